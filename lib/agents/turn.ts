@@ -1,0 +1,77 @@
+import type { AgentSettings } from "../config/settings.ts";
+
+/** Why a turn is taken; `GATEHOUSE_REASON` for kind `command`. */
+export type Reason = "start" | "retry" | "repair" | "modify" | "harden";
+
+/** Tokens and money. A cost that the agent did not report is null, never 0. */
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  cost_usd: number | null;
+}
+
+/** A conversation that an agent can continue. */
+export interface Session {
+  id: string;
+  /** What has been counted for it so far, so that an agent's session totals are counted once. */
+  counted: Usage;
+}
+
+/** How a turn ended, judged from events, errors and side files, and never from the model's prose. */
+export type Ending =
+  /** `confirmed` is false where the agent reports success and nothing could show whether that is true. */
+  | { kind: "finished"; confirmed: boolean }
+  /** `cause` is a few words: "length", "dropped stream", "silence". `sessionGone`: lost, or its context overflowed. */
+  | { kind: "cutoff"; cause: string; sessionGone?: boolean }
+  | { kind: "rate-limit"; retryAfterMs?: number }
+  /** `message` says what happened and how to fix it. */
+  | { kind: "fatal"; message: string }
+  /** The caller's signal ended it. */
+  | { kind: "interrupted" };
+
+/** What an agent does during a turn. Text is sanitized, free of keys and bounded in length. */
+export type Activity =
+  | { type: "session"; id: string }
+  | { type: "text"; text: string }
+  | { type: "tool"; name: string; detail: string }
+  /** A successful write; the path is relative to the workspace. */
+  | { type: "file"; path: string }
+  /** Spent since the previous `usage` of this session: the caller only adds. */
+  | ({ type: "usage" } & Usage);
+
+/** Puts a command line inside the sandbox, where `writable` folders are visible too. */
+export type Confine = (command: string[], writable?: string[]) => string[];
+
+/** All that one turn needs. */
+export interface TurnRequest {
+  agent: AgentSettings;
+  prompt: string;
+  /** The agent's working directory. */
+  workspace: string;
+  session: Session | null;
+  /** Added to the environment: `GATEHOUSE_RUN`, `GATEHOUSE_STEP`, `GATEHOUSE_TURN`, `GATEHOUSE_REASON`, and so on. */
+  env: Record<string, string>;
+  /** The file that receives the agent's output, with keys removed. */
+  transcript: string;
+  /** A folder outside the workspace for side files. It is the same for every turn of a session. */
+  scratch: string;
+  /** Keep the agent's saved sessions in `scratch` too, where the agent allows it. */
+  privateHistory: boolean;
+  /** Null when there is no sandbox. */
+  confine: Confine | null;
+  /** The folder where live processes are recorded, for `endSurvivors`. */
+  records: string;
+  timeoutMs: number;
+  idleMs: number;
+  signal: AbortSignal;
+  onActivity: (activity: Activity) => void;
+}
+
+/** What is known when a turn's whole process tree is gone. */
+export interface TurnResult {
+  ending: Ending;
+  /** The end of what the agent said, or of its errors. */
+  lastWords: string;
+  /** Tools that the agent was not permitted to use. */
+  refused: string[];
+}

@@ -1,0 +1,170 @@
+import { spawn, spawnSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const BINARY = [join(ROOT, "dist/gatehouse")];
+export const FROM_SOURCE = [Deno.execPath(), "run", "-A", join(ROOT, "main.ts")];
+
+/** What a test's PATH holds besides its own programs. No agent installed on this machine can be found through it. */
+const BASE_PROGRAMS = `git sh bash bwrap awk basename cat chmod cmp cp cut date diff dirname env false find grep head id
+  kill ln ls mkdir mkfifo mktemp mv nohup printf ps readlink rm rmdir sed seq setsid sleep sort stty tail tee test touch tr
+  true uname wc yes`.split(/\s+/);
+
+/** Where a program is on the PATH that the tests were started with. */
+export function which(program) {
+  return process.env.PATH.split(":").map((dir) => join(dir, program)).find((path) => fs.existsSync(path));
+}
+
+/** Resolves with the first truthy result of `condition`; fails after `limitMs`. */
+export async function until(condition, what = String(condition), limitMs = 60_000) {
+  const deadline = Date.now() + limitMs;
+  for (;;) {
+    const result = await condition();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${typeof what === "function" ? what() : what}`);
+    await new Promise((resolve) => setTimeout(resolve, 15));
+  }
+}
+
+/** Whether a process exists and is not a zombie. */
+export function isAlive(pid) {
+  const state = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim();
+  return state !== "" && !state.startsWith("Z");
+}
+
+/** A throw-away world: a repository with one commit, and its own HOME, GATEHOUSE_HOME and PATH. */
+export class Scene {
+  dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "gatehouse-test-")));
+  repo = join(this.dir, "repo");
+  home = join(this.dir, "home");
+  bin = join(this.dir, "bin");
+  /** Outside the repository and writable in the sandbox: where scripted agents leave evidence. */
+  out = join(this.dir, "out");
+  program = BINARY;
+  env = {
+    PATH: this.bin,
+    HOME: this.home,
+    GATEHOUSE_HOME: join(this.dir, "state"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    LANG: "C.UTF-8",
+    DENO_DIR: process.env.DENO_DIR ?? join(process.env.HOME, ".cache/deno"),
+    DENO_NO_UPDATE_CHECK: "1",
+    OUT: this.out,
+  };
+  #children = new Set();
+
+  constructor(files = { "README.md": "A project.\n" }) {
+    for (const dir of [this.repo, this.home, this.bin, this.out]) fs.mkdirSync(dir);
+    this.allow(...BASE_PROGRAMS);
+    fs.writeFileSync(join(this.home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@example.invalid\n");
+    this.git("init", "-q", "-b", "main");
+    this.commit(files);
+  }
+
+  /** Puts programs of this machine on the scene's PATH. */
+  allow(...programs) {
+    for (const program of programs) {
+      const path = which(program);
+      if (path && !fs.existsSync(join(this.bin, program))) fs.symlinkSync(path, join(this.bin, program));
+    }
+  }
+
+  /** Writes files, relative to the repository unless `dir` is given. Those that start with `#!` are executable. */
+  write(files, dir = this.repo) {
+    for (const [path, content] of Object.entries(files)) {
+      fs.mkdirSync(dirname(join(dir, path)), { recursive: true });
+      fs.writeFileSync(join(dir, path), content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
+    }
+  }
+
+  read(path, dir = this.repo) {
+    return fs.readFileSync(join(dir, path), "utf8");
+  }
+
+  exists(path, dir = this.repo) {
+    return fs.existsSync(join(dir, path));
+  }
+
+  commit(files, message = "Add files") {
+    this.write(files);
+    this.git("add", "--", ...Object.keys(files));
+    this.git("commit", "-q", "--allow-empty", "-m", message);
+  }
+
+  git(...args) {
+    const result = spawnSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8" });
+    if (result.status !== 0) throw new Error(`git ${args.join(" ")}: ${result.stderr}`);
+    return result.stdout.trimEnd();
+  }
+
+  /** Starts Gatehouse. `done` resolves with its exit code and output; `output()` is what it has printed so far. */
+  start(args, { cwd = this.repo, env = {}, input = "" } = {}) {
+    const child = spawn(this.program[0], [...this.program.slice(1), ...args], { cwd, env: { ...this.env, ...env } });
+    this.#children.add(child);
+    let stdout = "", stderr = "";
+    child.stdout.setEncoding("utf8").on("data", (text) => stdout += text);
+    child.stderr.setEncoding("utf8").on("data", (text) => stderr += text);
+    child.stdin.on("error", () => {}).end(input);
+    const done = new Promise((resolve) =>
+      child.on("close", (code, signal) => {
+        this.#children.delete(child);
+        resolve({ code, signal, stdout, stderr, output: stdout + stderr });
+      })
+    );
+    return { child, done, output: () => stdout + stderr };
+  }
+
+  /** Runs Gatehouse to its end, and fails unless it exits with `code`. */
+  async exits(code, args, options) {
+    const result = await this.start(args, options).done;
+    if (result.code !== code) {
+      throw new Error(
+        `gatehouse ${args.join(" ").slice(0, 200)} exited ${result.code}, not ${code}:\n${result.output}`,
+      );
+    }
+    return result;
+  }
+
+  /** What `status --json` prints. */
+  async state(...args) {
+    return JSON.parse((await this.start(["status", "--json", ...args]).done).stdout);
+  }
+
+  /** The run's journal. */
+  async events(...args) {
+    const { stdout } = await this.exits(0, ["logs", "--json", ...args]);
+    return stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  }
+
+  async dispose() {
+    const closed = [...this.#children].map((child) => new Promise((resolve) => child.on("close", resolve)));
+    for (const child of this.#children) child.kill("SIGTERM");
+    await Promise.all(closed);
+    if (fs.existsSync(join(this.env.GATEHOUSE_HOME, "runs"))) {
+      const { stdout } = await this.start(["runs", "--all", "--json"], { cwd: this.dir }).done;
+      for (const run of JSON.parse(stdout || "[]").filter((run) => run.status === "running")) {
+        await this.start(["stop", "--run", run.run_id], { cwd: this.dir }).done;
+      }
+    }
+    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** A test that gets a new scene, which is removed afterwards. */
+export function scenario(name, body, options = {}) {
+  Deno.test({
+    name,
+    ...options,
+    async fn(t) {
+      const scene = new Scene();
+      try {
+        await body(scene, t);
+      } finally {
+        await scene.dispose();
+      }
+    },
+  });
+}
