@@ -1,0 +1,154 @@
+import { realpathSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
+import type { Activity, TurnRequest, Usage } from "./turn.ts";
+
+/** A turn may report this many activities at once, and `REFILL` more at each tick. */
+const BURST = 2000;
+const REFILL = 2;
+const LONGEST_TEXT = 2000;
+const MOST_FILES = 10_000;
+const LAST_LINES = 30;
+const NOTHING: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
+
+/**
+ * What an agent does, made fit for the journal: sanitized, free of keys, and bounded in length and rate. In a flood, text
+ * and tools are left to the transcript, while usage and the session are only delayed.
+ */
+export class ActivityFeed {
+  #allowance = BURST;
+  #warned = false;
+  #session: string | undefined;
+  #unsentSession = false;
+  #unsentUsage: Usage | null = null;
+  #counted: Usage;
+  readonly #files = new Set<string>();
+  #said: string[] = [];
+
+  constructor(
+    private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity">,
+    private readonly redact: (text: string) => string,
+  ) {
+    this.#session = request.session?.id;
+    this.#counted = request.session?.counted ?? NOTHING;
+  }
+
+  /** The id of the agent's session. Repeats, and ids that could not be handed back, are ignored. */
+  session(id: string): void {
+    if (id === this.#session || !/^[^\p{Cc}]{1,500}$/u.test(id)) return;
+    this.#session = id;
+    this.#counted = NOTHING;
+    this.#unsentSession = true;
+    if (this.#spend()) this.flush();
+  }
+
+  /** Something that the agent said, or an error that it reported. */
+  text(text: string): void {
+    if (text.includes("\n")) return text.split("\n").forEach((line) => this.text(line));
+    if (text === "") return;
+    // A key that straddles the cut must still be whole when it is looked for.
+    const kept = text.length > 2 * LONGEST_TEXT ? detached(text.slice(0, 2 * LONGEST_TEXT)) : text;
+    if (this.#said.push(kept) >= 2 * LAST_LINES) this.#said = this.#said.slice(-LAST_LINES);
+    if (!this.#spend()) return this.#warn();
+    const clean = this.#clean(kept).trimEnd();
+    if (clean === "") return;
+    this.#send({ type: "text", text: clean.length > LONGEST_TEXT ? clean.slice(0, LONGEST_TEXT) + "…" : clean });
+  }
+
+  /** A tool that the agent uses, and on what. */
+  tool(name: string, detail: string): void {
+    if (!this.#spend()) return this.#warn();
+    const short = this.#clean(detail.slice(0, 2 * LONGEST_TEXT)).replaceAll(this.request.workspace + "/", "");
+    this.#send({ type: "tool", name: oneLine(this.#clean(name), 60), detail: oneLine(short) });
+  }
+
+  /** A successful write. Paths outside the workspace are ignored. */
+  file(path: string): void {
+    const inside = path.length > 4096 ? null : insideWorkspace(this.request.workspace, path);
+    if (inside === null || this.#clean(inside) !== inside) return;
+    const isNew = !this.#files.has(inside) && this.#files.size < MOST_FILES;
+    if (isNew) this.#files.add(inside);
+    if (this.#spend() || isNew) this.#send({ type: "file", path: inside });
+  }
+
+  /** Usage that has not been reported before. */
+  spent(usage: Usage): void {
+    this.#counted = add(this.#counted, usage);
+    this.#unsentUsage = add(this.#unsentUsage ?? NOTHING, usage);
+    if (this.#spend()) this.flush();
+  }
+
+  /** The whole session's usage, of which only the part not yet counted is passed on. */
+  sessionTotal(total: Usage): void {
+    const counted = this.#counted;
+    const rest = {
+      input_tokens: Math.max(0, total.input_tokens - counted.input_tokens),
+      output_tokens: Math.max(0, total.output_tokens - counted.output_tokens),
+      cost_usd: total.cost_usd === null ? null : Math.max(0, total.cost_usd - (counted.cost_usd ?? 0)),
+    };
+    if (rest.input_tokens + rest.output_tokens > 0 || rest.cost_usd !== null) this.spent(rest);
+  }
+
+  /** Lets a little more through. Call it a few times a second. */
+  tick(): void {
+    this.#allowance = Math.min(BURST, this.#allowance + REFILL);
+    this.flush();
+  }
+
+  /** Sends what was delayed. */
+  flush(): void {
+    const usage = this.#unsentUsage;
+    if (this.#unsentSession && this.#session) this.#send({ type: "session", id: this.#session });
+    this.#unsentSession = false;
+    this.#unsentUsage = null;
+    if (usage) this.#send({ type: "usage", ...usage });
+  }
+
+  /** The end of what was said. */
+  lastWords(): string {
+    return lastLines(this.#clean(this.#said.join("\n")), LAST_LINES);
+  }
+
+  #clean(text: string): string {
+    return this.redact(sanitize(text));
+  }
+
+  #spend(): boolean {
+    return this.#allowance > 0 && this.#allowance-- > 0;
+  }
+
+  #warn(): void {
+    if (!this.#warned) this.#send({ type: "text", text: "[Too much output to show all of it: see the transcript.]" });
+    this.#warned = true;
+  }
+
+  #send(activity: Activity): void {
+    this.request.onActivity(activity);
+  }
+}
+
+/** A copy that does not keep alive the long string that `text` was sliced from. */
+function detached(text: string): string {
+  return new TextDecoder().decode(new TextEncoder().encode(text));
+}
+
+function add(a: Usage, b: Usage): Usage {
+  return {
+    input_tokens: a.input_tokens + b.input_tokens,
+    output_tokens: a.output_tokens + b.output_tokens,
+    cost_usd: a.cost_usd === null && b.cost_usd === null ? null : (a.cost_usd ?? 0) + (b.cost_usd ?? 0),
+  };
+}
+
+/** `path` relative to the workspace, which an agent may know by its real path; null when it lies outside. */
+function insideWorkspace(workspace: string, path: string): string | null {
+  const within = (root: string): string | null => {
+    const inside = relative(root, resolve(root, path));
+    return inside === "" || inside === ".." || inside.startsWith("../") ? null : inside;
+  };
+  try {
+    return within(workspace) ?? within(realpathSync(workspace));
+  } catch {
+    return null; // The agent has removed its own workspace.
+  }
+}

@@ -1,0 +1,54 @@
+import type { Adapter } from "../adapter.ts";
+import type { JsonEvent } from "../json_event.ts";
+import type { Ending } from "../turn.ts";
+
+/** Any program: its output is text, but for four kinds of JSON line. */
+export const command: Adapter = ({ agent, session }, feed, verdict) => ({
+  args: agent.args,
+  env: {
+    GATEHOUSE_SESSION: session?.id,
+    GATEHOUSE_MODEL: agent.model,
+    GATEHOUSE_EFFORT: agent.effort,
+    GATEHOUSE_BASE_URL: agent.base_url,
+  },
+  decode(event) {
+    switch (event.text("type")) {
+      case "session":
+        return feed.session(event.text("id") || String(event.amount("id") ?? ""));
+      case "file":
+        return feed.file(event.text("path"));
+      case "usage":
+        return feed.spent({
+          input_tokens: event.sum("input_tokens"),
+          output_tokens: event.sum("output_tokens"),
+          cost_usd: event.amount("cost_usd"),
+        });
+      case "finish":
+        return verdict.result(endingOf(event, agent.name));
+      default:
+        return "text";
+    }
+  },
+  conclude: ({ code }) => !verdict.isFinal && code === 0 ? { kind: "finished", confirmed: true } : undefined,
+});
+
+function endingOf(finish: JsonEvent, agent: string): Ending {
+  const reason = finish.text("reason");
+  switch (reason) {
+    case "stop":
+      return { kind: "finished", confirmed: true };
+    case "rate-limit": {
+      const seconds = finish.amount("retry_after");
+      return seconds === null ? { kind: "rate-limit" } : { kind: "rate-limit", retryAfterMs: seconds * 1000 };
+    }
+    case "fatal":
+      return {
+        kind: "fatal",
+        message: finish.text("message") || `Agent "${agent}" reported a fatal error. Mend what its output names.`,
+      };
+    case "session-gone":
+      return { kind: "cutoff", cause: "lost session", sessionGone: true };
+    default:
+      return { kind: "cutoff", cause: reason || "no finish reason" };
+  }
+}

@@ -1,0 +1,120 @@
+import { mkdirSync } from "node:fs";
+import type { AgentKind, AgentSettings } from "../config/settings.ts";
+import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
+import { ActivityFeed } from "./activity_feed.ts";
+import type { Adapter, Driver } from "./adapter.ts";
+import { JsonEvent } from "./json_event.ts";
+import { command } from "./kinds/command.ts";
+import { apiKeyOf, redactor } from "./redactor.ts";
+import { type Outcome, type Stream, supervise } from "./supervise.ts";
+import { installHint } from "./traits.ts";
+import { Transcript } from "./transcript.ts";
+import type { Ending, TurnRequest, TurnResult } from "./turn.ts";
+import { Verdict } from "./verdict.ts";
+
+const ADAPTERS: Partial<Record<AgentKind, Adapter>> = { command };
+const TICK_MS = 200;
+/** Some agents run a prompt that starts with a slash as a command of their own, and never show it to the model. */
+const PROMPT_START = "Your task:\n\n";
+
+/**
+ * Runs one turn of an agent, and resolves when its whole process tree is gone. It rejects, also only then, when the
+ * transcript cannot be written or `onActivity` throws.
+ */
+export async function runTurn(request: TurnRequest): Promise<TurnResult> {
+  const { agent } = request;
+  if (agent.api_key_env !== undefined && !apiKeyOf(agent)) {
+    const message = `Agent "${agent.name}" takes its key from ${agent.api_key_env}, which is not set. Export it.`;
+    return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
+  }
+  mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
+  const redact = redactor([agent]);
+  const feed = new ActivityFeed(request, redact);
+  const transcript = new Transcript(request.transcript, redact);
+  try {
+    const { ending, refused } = await drive(request, feed, transcript);
+    const clean = (text: string): string => redact(sanitize(text));
+    if (ending.kind === "cutoff") ending.cause = oneLine(clean(ending.cause), 80);
+    if (ending.kind === "fatal") ending.message = lastLines(clean(ending.message));
+    return { ending, lastWords: feed.lastWords(), refused: refused.map((tool) => oneLine(clean(tool), 80)) };
+  } finally {
+    transcript.close(feed.lastWords());
+  }
+}
+
+async function drive(
+  request: TurnRequest,
+  feed: ActivityFeed,
+  transcript: Transcript,
+): Promise<Omit<TurnResult, "lastWords">> {
+  const { agent } = request;
+  const stopper = new AbortController();
+  const stop = (): void => stopper.abort();
+  const verdict = new Verdict(stop);
+  const driver = ADAPTERS[agent.kind]!(request, feed, verdict);
+  const commandLine = [...agent.command, ...driver.args];
+
+  let firstLine: string | undefined;
+  const onLine = (line: string, stream: Stream): void => {
+    firstLine ??= line.slice(0, 500);
+    if (readLine(driver, feed, line, stream) !== "fragment") transcript.add(line);
+  };
+  let failure: { error: unknown } | undefined;
+  const ticker = setInterval(() => {
+    try {
+      driver.poll?.();
+      feed.tick();
+      verdict.tick();
+      transcript.flush();
+    } catch (error) {
+      failure ??= { error };
+      stop();
+    }
+  }, TICK_MS);
+
+  const outcome = await supervise({
+    command: request.confine?.(commandLine, [request.scratch]) ?? commandLine,
+    cwd: request.workspace,
+    env: { ...driver.env, ...agent.env, ...driver.forcedEnv, ...request.env },
+    input: agent.kind !== "command" && /^\s*[/!@$]/.test(request.prompt)
+      ? PROMPT_START + request.prompt
+      : request.prompt,
+    timeoutMs: request.timeoutMs,
+    idleMs: request.idleMs,
+    signal: AbortSignal.any([request.signal, stopper.signal]),
+    records: request.records,
+    onLine,
+  }).finally(() => clearInterval(ticker));
+  if (failure) throw failure.error;
+
+  driver.poll?.();
+  const concluded = driver.conclude?.(outcome);
+  feed.flush();
+  const sandboxFailed = request.confine !== null && outcome.code === 1 && firstLine?.startsWith("bwrap: ");
+  const ending: Ending = request.signal.aborted
+    ? { kind: "interrupted" }
+    : outcome.end === "unstartable" || sandboxFailed
+    ? cannotStart(agent, outcome.detail ?? firstLine)
+    : concluded ?? endingOf(verdict, outcome);
+  return { ending, refused: [...verdict.refused] };
+}
+
+function readLine(driver: Driver, feed: ActivityFeed, line: string, stream: Stream): ReturnType<Driver["decode"]> {
+  if (stream === "stderr") return driver.stderr?.(line) === false ? undefined : feed.text(line);
+  const event = JsonEvent.parse(line);
+  const use = event ? driver.decode(event) : "text";
+  return use === "text" ? feed.text(line) : use;
+}
+
+function cannotStart(agent: AgentSettings, reason: string = "unknown reason"): Ending {
+  const what = `Agent "${agent.name}" could not start ${agent.command[0]} (${reason}).`;
+  return { kind: "fatal", message: `${what} ${installHint(agent.kind)}` };
+}
+
+function endingOf({ ending, isFinal }: Verdict, { end, code, detail }: Outcome): Ending {
+  if (ending && (isFinal || end === "exit" || ending.kind === "rate-limit")) return ending;
+  if (end === "timeout") return { kind: "cutoff", cause: "timeout" };
+  if (end === "idle") return { kind: "cutoff", cause: "silence" };
+  if (code === 0) return { kind: "cutoff", cause: "no finish reason" };
+  return { kind: "cutoff", cause: code === null ? `killed by ${detail ?? "a signal"}` : `exit code ${code}` };
+}

@@ -1,0 +1,59 @@
+import type { AgentKind, AgentSettings } from "../config/settings.ts";
+
+export { redactor } from "./redactor.ts";
+
+/** What is known of each kind without running it. */
+export const KINDS: Record<Exclude<AgentKind, "command">, { npm: string; tested: string; signIn: string }> = {
+  opencode: { npm: "opencode-ai", tested: "1.19.5", signIn: "opencode auth login" },
+  claude: { npm: "@anthropic-ai/claude-code", tested: "2.1.358", signIn: "claude auth login" },
+  codex: { npm: "@openai/codex", tested: "0.177.3", signIn: "codex login" },
+  copilot: { npm: "@github/copilot", tested: "1.0.102", signIn: "copilot login" },
+  gemini: { npm: "@google/gemini-cli", tested: "0.72.0", signIn: "gemini" },
+};
+
+/** The first match wins, so that a distilled "deepseek-r1-qwen" counts as its base. */
+const MODEL_FAMILIES: [RegExp, string][] = [
+  [/claude|\b(sonnet|opus|haiku)/, "anthropic"],
+  [/\bgpt|codex|\bo[134]\b/, "openai"],
+  [/gemini|gemma/, "google"],
+  [/qwen|\bqwq/, "qwen"],
+  [/(?<!o)llama/, "meta"],
+  [/deepseek/, "deepseek"],
+  [/[a-z]stral|mixtral/, "mistral"],
+  [/\bgrok/, "xai"],
+  [/\bkimi/, "moonshot"],
+  [/\bglm/, "zhipu"],
+  [/\bphi-?\d/, "microsoft"],
+  [/granite/, "ibm"],
+  [/minimax/, "minimax"],
+];
+const KIND_FAMILIES: Partial<Record<AgentKind, string>> = { claude: "anthropic", codex: "openai", gemini: "google" };
+
+function familyOfName(name: string): string | undefined {
+  return MODEL_FAMILIES.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+/** The model's family under one name ("claude" and "anthropic" are the same), or null when it is not known. */
+export function familyOf(agent: AgentSettings): string | null {
+  const stated = agent.family?.trim().toLowerCase();
+  if (stated) return familyOfName(stated) ?? stated;
+  if (agent.model) return familyOfName(agent.model.toLowerCase().replace(/^.*\//, "")) ?? null;
+  return agent.base_url ? null : KIND_FAMILIES[agent.kind] ?? null;
+}
+
+/** The agent for a person's eyes: "opencode local/qwen3". */
+export function agentLabel(agent: AgentSettings): string {
+  return agent.model ? `${agent.kind} ${agent.model}` : agent.kind;
+}
+
+/** Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. */
+export function keepsHistoryPrivate(agent: AgentSettings): boolean {
+  return agent.kind === "command";
+}
+
+/** What to do when a kind's program is missing. */
+export function installHint(kind: AgentKind): string {
+  return kind === "command"
+    ? "Check the agent's `command` in gatehouse.yaml."
+    : `Install it with \`npm install -g ${KINDS[kind].npm}\`, or give its path as the agent's \`command\`.`;
+}
