@@ -174,8 +174,8 @@ export const stateSchema = z.object({
     /** The sealer's agent saved its session outside the vault. */
     history_exposed: flag,
   })),
-  /** The open tests' command, frozen by the first build, and the builder's model family. */
-  build: z.nullable(z.object({ test: text, family: maybeText })),
+  /** The open tests' command, frozen by the first build; how they last went there; and the builder's model family. */
+  build: z.nullable(z.object({ test: text, open_tests: testCounts, family: maybeText })),
   measurement: z.nullable(measurement),
   hardening: z.nullable(z.object({
     /** The commit before hardening. */
@@ -192,8 +192,12 @@ export const stateSchema = z.object({
     onto: text,
     /** What failed on the merged result, when the target branch had moved. */
     problems: texts,
-    /** The squashed commit, stored before it lands. */
+    /** The squashed commit, stored before it lands. It stays null if the run changed nothing that is delivered. */
     commit: maybeText,
+    /** The work is on the target branch and the artifacts are saved: only cleaning up remains. */
+    landed: flag,
+    /** Why the last approval could not be carried out. */
+    obstacle: maybeText,
   }),
   /** After Abort or Reject: a commit that holds the discarded work until git collects it. */
   last_commit: maybeText,

@@ -1,0 +1,93 @@
+import { spawnSync } from "node:child_process";
+import { errorCode, GatehouseError, UsageError } from "../errors.ts";
+import { inheritedEnvironment } from "./environment.ts";
+
+/** Where a git command runs. With `gitDir`, git discovers nothing from files that an agent could have changed. */
+export interface Place {
+  cwd: string;
+  gitDir?: string;
+  /** Whether `cwd` is the work tree of `gitDir`. */
+  workTree?: boolean;
+  /** An index file other than the git directory's own. */
+  index?: string;
+  /** `key=value` settings. */
+  config?: string[];
+}
+
+/** How a git command ended. */
+export interface GitResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** What a call may add. */
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+}
+
+/** Gatehouse's own git work runs none of the person's hooks or daemons, and is on disk before the state refers to it. */
+const OWN_CONFIG = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "core.fsync=loose-object,reference",
+  "core.packedRefsTimeout=10000",
+  "submodule.recurse=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+];
+
+let baseEnvironment: Record<string, string> | undefined;
+
+/** The `-c` arguments for `key=value` settings. */
+export function configArguments(settings: string[]): string[] {
+  return settings.flatMap((setting) => ["-c", setting]);
+}
+
+/** Runs git with the person's own settings and nothing else, to learn what they are. */
+export function askGit(cwd: string, args: string[]): GitResult {
+  return spawnGit(cwd, args, {});
+}
+
+/** Runs git for Gatehouse's own work, and reports how it ended. */
+export function tryGit(place: Place, args: string[], { input, env }: GitOptions = {}): GitResult {
+  return spawnGit(place.cwd, [
+    ...configArguments([...OWN_CONFIG, ...place.config ?? []]),
+    ...(place.gitDir ? [`--git-dir=${place.gitDir}`] : []),
+    ...(place.workTree ? [`--work-tree=${place.cwd}`] : []),
+    ...args,
+  ], { input, env: { ...(place.index ? { GIT_INDEX_FILE: place.index } : {}), ...env } });
+}
+
+/** Runs git for Gatehouse's own work and returns its output without the last newline; throws if it fails. */
+export function git(place: Place, args: string[], options?: GitOptions): string {
+  const result = tryGit(place, args, options);
+  if (!result.ok) throw new GatehouseError(`git ${args[0]} failed in ${place.cwd}: ${result.stderr.trim()}`);
+  return result.stdout.replace(/\n$/, "");
+}
+
+/** The entries of output that was asked for with `-z`. */
+export function entries(output: string): string[] {
+  return output.split("\0").filter((entry) => entry !== "");
+}
+
+function spawnGit(cwd: string, args: string[], { input, env }: GitOptions): GitResult {
+  baseEnvironment ??= { ...inheritedEnvironment(), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
+  const result = spawnSync("git", ["-C", cwd, ...args], {
+    env: { ...baseEnvironment, ...env },
+    input,
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    encoding: "utf8",
+    maxBuffer: 1 << 29,
+  });
+  if (errorCode(result.error) === "ENOENT") throw new UsageError("git is not on PATH. Install git and try again.");
+  if (result.error && errorCode(result.error) !== "EPIPE") throw result.error;
+  if (result.signal) throw new GatehouseError(`git was ended by ${result.signal} in ${cwd}.`);
+  return { ok: result.status === 0, stdout: result.stdout, stderr: result.stderr };
+}

@@ -1,0 +1,86 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { UsageError } from "../errors.ts";
+import { askGit, type Place, tryGit } from "./git.ts";
+
+/** The person's checkout, and the git directory that all its worktrees share. */
+export interface Repository {
+  root: string;
+  git_dir: string;
+}
+
+/** The repository that holds `cwd`. */
+export function findRepository(cwd: string): Repository {
+  const { ok, stdout, stderr } = askGit(cwd, ["rev-parse", "--show-toplevel", "--git-common-dir"]);
+  if (ok) {
+    const [root, gitDir] = stdout.split("\n");
+    return { root, git_dir: realpathSync(resolve(cwd, gitDir)) };
+  }
+  if (!stderr.includes("not a git repository")) throw new UsageError(`git cannot work in ${cwd}: ${stderr.trim()}`);
+  throw new UsageError(
+    `${cwd} is not in a git repository. Make one with: git init && git add -A && git commit -m "First commit"`,
+  );
+}
+
+/** The branch that is checked out, and its commit: where a run starts. */
+export function startingPoint({ root }: Repository): { branch: string; base: string } {
+  const base = resolveCommit({ cwd: root }, "HEAD");
+  if (base === null) {
+    throw new UsageError(
+      'This repository has no commit yet. Make one with: git add -A && git commit -m "First commit"',
+    );
+  }
+  const ref = tryGit({ cwd: root }, ["symbolic-ref", "--quiet", "HEAD"]);
+  if (!ref.ok) {
+    throw new UsageError("HEAD is detached, and a run delivers to a branch. Make one with: git switch -c NAME");
+  }
+  if (resolveCommit({ cwd: root }, "refs/heads/gatehouse") !== null) {
+    throw new UsageError(
+      'A branch named "gatehouse" leaves no room for branches named gatehouse/RUN. Rename it with: git branch -m gatehouse NAME',
+    );
+  }
+  return { branch: ref.stdout.trim().replace(/^refs\/heads\//, ""), base };
+}
+
+/** The place for commands that need only objects and refs. */
+export function shared(repository: Repository): Place {
+  return { cwd: repository.git_dir, gitDir: repository.git_dir };
+}
+
+/** The commit that `name` stands for; null if there is none. */
+export function resolveCommit(place: Place, name: string): string | null {
+  const { ok, stdout } = tryGit(place, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
+  return ok ? stdout.trim() : null;
+}
+
+/** The tip of a branch; null if it does not exist. */
+export function branchTip(repository: Repository, branch: string): string | null {
+  return resolveCommit(shared(repository), `refs/heads/${branch}`);
+}
+
+/** Whether `commit` is `descendant` or in its history. */
+export function isAncestor(repository: Repository, commit: string, descendant: string): boolean {
+  return tryGit(shared(repository), ["merge-base", "--is-ancestor", commit, descendant]).ok;
+}
+
+/** Whether the person has changes to tracked files that no commit holds. */
+export function hasUncommittedChanges({ root }: Repository): boolean {
+  return tryGit({ cwd: root }, ["status", "--porcelain", "--untracked-files=no"]).stdout !== "";
+}
+
+/** The folder of the person's hooks. A relative `core.hooksPath` means their checkout, never one an agent wrote. */
+export function hooksFolder({ root }: Repository): string {
+  return resolve(root, askGit(root, ["rev-parse", "--git-path", "hooks"]).stdout.trimEnd());
+}
+
+/** The file of patterns that the person ignores in every repository. */
+export function globalIgnoreFile({ root }: Repository): string {
+  const configured = askGit(root, ["config", "--path", "core.excludesFile"]).stdout.trimEnd();
+  return configured ? resolve(root, configured) : join(userConfigFolder(), "git/ignore");
+}
+
+/** `XDG_CONFIG_HOME`, or its default. */
+export function userConfigFolder(): string {
+  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+}
