@@ -49,6 +49,9 @@ export interface Finding {
   message: string;
 }
 
+/** A finding before it is tied to a file. */
+export type Problem = Omit<Finding, "path">;
+
 /** The content hash of each artifact that exists, by path. */
 export type Fingerprints = Record<string, string>;
 

@@ -1,0 +1,143 @@
+import { type Dirent, lstatSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+const ANY_DEPTH = Symbol("**");
+/** One level of a pattern: a plain name, a wildcard, or any number of folders. */
+type Segment = string | { wildcard: RegExp; hidden: boolean } | typeof ANY_DEPTH;
+
+const MAX_ALTERNATIVES = 1024;
+const BRACES = /^((?:\\.|[^\\])*?)\{((?:\\.|[^\\{},])*(?:,(?:\\.|[^\\{},])*)+)\}/s;
+const TOKEN = /\\.|\*+|\?|\[[!^]?[^\]\\]+\]|./gsu;
+const RANGES = /^\[[!^]?(?:\d-\d|[a-z]-[a-z]|[A-Z]-[A-Z])+\]$/;
+const compiled = new Map<string, Segment[][]>();
+
+/** `text` as a regular expression that matches only itself. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** A pattern that matches `path` and nothing else. */
+export function escapeGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}]/g, "\\$&");
+}
+
+function expandBraces(pattern: string): string[] {
+  const done: string[] = [];
+  const pending = [pattern];
+  for (let next = pending.pop(); next !== undefined && done.length < MAX_ALTERNATIVES; next = pending.pop()) {
+    const group = next.includes("{") ? BRACES.exec(next) : null;
+    if (!group) done.push(next);
+    else for (const choice of group[2].split(",")) pending.push(group[1] + choice + next.slice(group[0].length));
+  }
+  return done;
+}
+
+/** Brackets match themselves, as in `[id]`, and also one of their characters if they can be read that way. */
+function bracketSource(token: string): string {
+  const members = `[${token.slice(1, -1).replace(/^!/, "^").replaceAll("[", "\\[")}]`;
+  try {
+    return `(?:${escapeRegExp(token)}|${new RegExp(members, "u").source})`;
+  } catch {
+    return escapeRegExp(token);
+  }
+}
+
+function compileSegment(text: string): Segment {
+  if (text === "**") return ANY_DEPTH;
+  const tokens = text.match(TOKEN) ?? [];
+  if (!tokens.some((token) => token[0] === "*" || token === "?" || RANGES.test(token))) {
+    return text.replace(/\\(.)/gs, "$1");
+  }
+  const source = tokens.map((token) => {
+    if (token[0] === "*") return ".*";
+    if (token === "?") return ".";
+    return token.length > 2 && token[0] === "[" ? bracketSource(token) : escapeRegExp(token.replace(/^\\(?=.)/s, ""));
+  });
+  return { wildcard: new RegExp(`^${source.join("").normalize("NFC")}$`, "su"), hidden: text.startsWith(".") };
+}
+
+function compile(pattern: string): Segment[][] {
+  let alternatives = compiled.get(pattern);
+  if (!alternatives) {
+    alternatives = expandBraces(pattern).map((choice) => {
+      const parts = choice.split("/").filter((part) => part !== "" && part !== ".");
+      const segments = parts.filter((part, index) => part !== "**" || parts[index - 1] !== "**").map(compileSegment);
+      return segments.at(-1) === ANY_DEPTH ? [...segments, compileSegment("*")] : segments;
+    });
+    compiled.set(pattern, alternatives);
+  }
+  return alternatives;
+}
+
+/** The one path that `pattern` names, or null if it has wildcards. */
+export function literalPath(pattern: string): string | null {
+  const [segments, ...others] = compile(pattern);
+  return others.length === 0 && segments.every((segment) => typeof segment === "string") ? segments.join("/") : null;
+}
+
+/** Whether some reading of `pattern` goes through a folder or file called `name`, in any case. */
+export function hasSegment(pattern: string, name: string): boolean {
+  return compile(pattern).flat().some((segment) => typeof segment === "string" && segment.toLowerCase() === name);
+}
+
+/** Whether the relative `path` fits `pattern`. Hidden files count like any others. */
+export function matches(pattern: string, path: string): boolean {
+  const names = path.normalize("NFC").split("/");
+  const fits = (segments: Segment[], at: number, depth: number): boolean => {
+    if (at === segments.length || depth === names.length) return at === segments.length && depth === names.length;
+    const segment = segments[at];
+    if (segment === ANY_DEPTH) return fits(segments, at + 1, depth) || fits(segments, at, depth + 1);
+    const name = names[depth];
+    const same = typeof segment === "string" ? segment.normalize("NFC") === name : segment.wildcard.test(name);
+    return same && fits(segments, at + 1, depth + 1);
+  };
+  return compile(pattern).some((segments) => fits(segments, 0, 0));
+}
+
+/** A folder's entries; none if it cannot be listed. */
+export function listFolder(path: string): Dirent[] {
+  try {
+    return readdirSync(path, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Pipes and broken links count, so that whoever reads them can say what is wrong. */
+function isFileLike(path: string): boolean {
+  try {
+    const stats = lstatSync(path);
+    return stats.isSymbolicLink() ? !statSync(path, { throwIfNoEntry: false })?.isDirectory() : !stats.isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The files under `root` that fit `pattern`, relative and sorted. Nothing enters `.git`; `**` enters neither
+ * `node_modules` nor links; and a wildcard leaves out hidden files such as `.gitkeep` unless it starts with a dot.
+ */
+export function expand(root: string, pattern: string): string[] {
+  const found = new Set<string>();
+  const walk = (segments: Segment[], at: number, path: string): void => {
+    if (at === segments.length) {
+      if (isFileLike(join(root, path))) found.add(path);
+      return;
+    }
+    const segment = segments[at];
+    const enter = (name: string, next: number): void => {
+      if (name !== ".git" && name !== "..") walk(segments, next, path === "" ? name : `${path}/${name}`);
+    };
+    if (typeof segment === "string") return enter(segment, at + 1);
+    if (segment === ANY_DEPTH) walk(segments, at + 1, path);
+    for (const entry of listFolder(join(root, path))) {
+      if (segment === ANY_DEPTH) {
+        if (entry.isDirectory() && entry.name !== "node_modules") enter(entry.name, at);
+      } else if (segment.wildcard.test(entry.name.normalize("NFC"))) {
+        if (segment.hidden || at < segments.length - 1 || !entry.name.startsWith(".")) enter(entry.name, at + 1);
+      }
+    }
+  };
+  for (const segments of compile(pattern)) walk(segments, 0, "");
+  return [...found].sort();
+}

@@ -1,0 +1,74 @@
+import { type DataDocument, MAX_DEPTH, parseYamlDocument, type Position, YamlError } from "./yaml.ts";
+
+const START: Position = { line: 1, column: 1 };
+/** Positions come from the YAML parser, which is too slow to be worth it beyond this many characters. */
+const MAX_LOCATED = 2_000_000;
+
+const MISTAKES: [RegExp, string][] = [
+  [/^\s*```/, "the whole file is wrapped in a code fence; remove the ``` lines"],
+  [/\/[/*]/, "JSON has no comments"],
+  [/,\s*[\]}]/, "JSON allows no comma before a closing bracket"],
+  [/['“”]/, 'JSON strings need straight double quotes (")'],
+  [/[\u00a0\u202f]/, "a non-breaking space stands where JSON needs a plain one"],
+  [/\b(?!true\b|false\b|null\b)[A-Za-z_]\w*/, "a word outside double quotes"],
+];
+
+/** The data in strict JSON, with positions. Throws `YamlError`, whose message is the same in every runtime. */
+export function parseJsonDocument(text: string): DataDocument {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw explain(text);
+  }
+  if (isTooDeep(value, 0)) throw new YamlError(`nested more than ${MAX_DEPTH} levels deep`, START);
+  let located: DataDocument | YamlError | undefined;
+  return {
+    value,
+    locate(path, part): Position {
+      located ??= asYaml(text);
+      return located instanceof YamlError ? START : located.locate(path, part);
+    },
+  };
+}
+
+function isTooDeep(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth > MAX_DEPTH || Object.values(value).some((child) => isTooDeep(child, depth + 1));
+}
+
+function asYaml(text: string): DataDocument | YamlError {
+  if (text.length > MAX_LOCATED) return new YamlError("", START);
+  try {
+    return parseYamlDocument(text.replaceAll("\t", " "));
+  } catch (error) {
+    if (error instanceof YamlError) return error;
+    throw error;
+  }
+}
+
+function explain(text: string): YamlError {
+  const at = (offset: number): Position => {
+    const before = text.slice(0, offset).split("\n");
+    return { line: before.length, column: before.at(-1)!.length + 1 };
+  };
+  const blank = (part: string): string => "0".repeat(part.length);
+  const bare = text.replace(/\\./g, blank).replace(/"[^"\n]*(?:"|$)/gm, blank);
+  for (const [pattern, problem] of MISTAKES) {
+    const found = pattern.exec(bare);
+    if (found) return new YamlError(`not valid JSON: ${problem}`, at(found.index));
+  }
+  if (bare.split(/[[{]/).length > bare.split(/[\]}]/).length) {
+    return new YamlError("not valid JSON: it ends before its brackets are closed", at(text.trimEnd().length));
+  }
+  const parsed = asYaml(text);
+  return new YamlError(
+    "not valid JSON: check its commas, quotes and escapes",
+    parsed instanceof YamlError ? parsed : START,
+  );
+}
+
+/** Reads `text` as JSON if `path` is named so, else as YAML. */
+export function parseDataFile(path: string, text: string): DataDocument {
+  return /\.(json|sarif)$/i.test(path) ? parseJsonDocument(text) : parseYamlDocument(text);
+}
