@@ -9,7 +9,8 @@ mkdir -p "$target"
 cp "tools/$name/package.json" "tools/$name/package-lock.json" "$target/"
 
 if command -v npm >/dev/null 2>&1; then
-  (cd "$target" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+  # Not `npm ci`, which refuses a lock that lacks the build for some other platform. The lock is followed all the same.
+  (cd "$target" && npm install --no-save --ignore-scripts --no-audit --no-fund --loglevel=error)
 elif command -v deno >/dev/null 2>&1; then
   echo '{ "nodeModulesDir": "manual" }' >"$target/deno.json"
   (cd "$target" && deno install --quiet)

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
+import type { Transcript } from "./transcript.ts";
 import type { Activity, TurnRequest, Usage } from "./turn.ts";
 
 /** A turn may report this many activities at once, and `REFILL` more at each tick. */
@@ -28,6 +29,7 @@ export class ActivityFeed {
   constructor(
     private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity">,
     private readonly redact: (text: string) => string,
+    private readonly transcript: Transcript,
   ) {
     this.#session = request.session?.id;
     this.#counted = request.session?.counted ?? NOTHING;
@@ -53,6 +55,12 @@ export class ActivityFeed {
     const clean = this.#clean(kept).trimEnd();
     if (clean === "") return;
     this.#send({ type: "text", text: clean.length > LONGEST_TEXT ? clean.slice(0, LONGEST_TEXT) + "…" : clean });
+  }
+
+  /** A line of text that came in fragments, none of which is in the transcript. */
+  joined(line: string): void {
+    this.transcript.add(JSON.stringify({ type: "joined_text", text: line }));
+    this.text(line);
   }
 
   /** A tool that the agent uses, and on what. */

@@ -13,7 +13,7 @@ export interface Driver {
   args: string[];
   /** The agent's own `env` is laid over this, but for the variables in `forcedEnv`. */
   env: Record<string, string | undefined>;
-  forcedEnv?: Record<string, string>;
+  forcedEnv?: Record<string, string | undefined>;
   /**
    * Decodes one event. "text" shows the line as it is. "fragment" keeps it out of the transcript, for a piece of streamed
    * text that is repeated whole later: a key split between two pieces could not be removed.
@@ -26,3 +26,16 @@ export interface Driver {
   /** The ending, where the exit code or a side file has a part in it; otherwise the verdict's stands. */
   conclude?(outcome: Outcome): Ending | undefined;
 }
+
+/** `[name, value]`, or nothing without a value. */
+export function flag(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [name, value];
+}
+
+/** What a tool call is about, from its input: the command, file or pattern. */
+export function subjectOf(input: JsonEvent): string {
+  return input.text("command", "filePath", "file_path", "pattern", "path", "dir_path", "url", "query", "description");
+}
+
+/** Stands for the key of a local server that wants none, so that the agent sends it no real one. */
+export const NO_KEY = "none";

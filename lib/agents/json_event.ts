@@ -46,9 +46,22 @@ export class JsonEvent {
     return Math.round(paths.reduce((total, path) => total + (this.amount(path) ?? 0), 0));
   }
 
+  /** This data with `additions` laid over it: maps merge by key, lists are joined, and `undefined` changes nothing. */
+  merged(additions: object): unknown {
+    return merge(this.data, additions);
+  }
+
   /** The items of the list, or the values of the map, at a path. */
   items(path: string): JsonEvent[] {
     const value = this.value(path);
     return typeof value === "object" && value !== null ? Object.values(value).map((item) => new JsonEvent(item)) : [];
   }
+}
+
+function merge(base: unknown, additions: unknown): unknown {
+  if (Array.isArray(additions)) return Array.isArray(base) ? [...base, ...additions] : additions;
+  if (typeof additions !== "object" || additions === null) return additions ?? base;
+  const result: Record<string, unknown> = typeof base === "object" ? { ...base } : {};
+  for (const [key, value] of Object.entries(additions)) result[key] = merge(result[key], value);
+  return result;
 }

@@ -38,6 +38,7 @@ export class LineSplitter {
   end(): void {
     const rest = this.#pending + this.#decoder.end();
     if (rest !== "" && !this.#dropping) this.#emit(rest);
+    this.#dropping = false;
   }
 
   #emit(line: string): void {

@@ -3,16 +3,22 @@ import type { AgentKind, AgentSettings } from "../config/settings.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
 import { ActivityFeed } from "./activity_feed.ts";
 import type { Adapter, Driver } from "./adapter.ts";
+import { ownFolder } from "./agent_home.ts";
 import { JsonEvent } from "./json_event.ts";
+import { claude } from "./kinds/claude.ts";
+import { codex } from "./kinds/codex.ts";
 import { command } from "./kinds/command.ts";
+import { copilot } from "./kinds/copilot.ts";
+import { gemini } from "./kinds/gemini.ts";
+import { opencode } from "./kinds/opencode.ts";
 import { apiKeyOf, redactor } from "./redactor.ts";
 import { type Outcome, type Stream, supervise } from "./supervise.ts";
 import { installHint } from "./traits.ts";
 import { Transcript } from "./transcript.ts";
 import type { Ending, TurnRequest, TurnResult } from "./turn.ts";
-import { Verdict } from "./verdict.ts";
+import { cutoff, Verdict } from "./verdict.ts";
 
-const ADAPTERS: Partial<Record<AgentKind, Adapter>> = { command };
+const ADAPTERS: Record<AgentKind, Adapter> = { opencode, claude, codex, copilot, gemini, command };
 const TICK_MS = 200;
 /** Some agents run a prompt that starts with a slash as a command of their own, and never show it to the model. */
 const PROMPT_START = "Your task:\n\n";
@@ -29,14 +35,20 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   }
   mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
   const redact = redactor([agent]);
-  const feed = new ActivityFeed(request, redact);
   const transcript = new Transcript(request.transcript, redact);
+  const feed = new ActivityFeed(request, redact, transcript);
   try {
     const { ending, refused } = await drive(request, feed, transcript);
-    const clean = (text: string): string => redact(sanitize(text));
-    if (ending.kind === "cutoff") ending.cause = oneLine(clean(ending.cause), 80);
-    if (ending.kind === "fatal") ending.message = lastLines(clean(ending.message));
-    return { ending, lastWords: feed.lastWords(), refused: refused.map((tool) => oneLine(clean(tool), 80)) };
+    const short = (text: string): string => oneLine(redact(sanitize(text)), 120);
+    return {
+      ending: ending.kind === "cutoff"
+        ? { ...ending, cause: short(ending.cause) }
+        : ending.kind === "fatal"
+        ? { ...ending, message: lastLines(redact(sanitize(ending.message))) }
+        : ending,
+      lastWords: feed.lastWords(),
+      refused: refused.map(short),
+    };
   } finally {
     transcript.close(feed.lastWords());
   }
@@ -51,8 +63,11 @@ async function drive(
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   const verdict = new Verdict(stop);
-  const driver = ADAPTERS[agent.kind]!(request, feed, verdict);
+  const driver = ADAPTERS[agent.kind](request, feed, verdict);
   const commandLine = [...agent.command, ...driver.args];
+
+  // Agents put long tool output and error reports, with the conversation, in the temporary folder.
+  const temporary = request.privateHistory && agent.kind !== "command" && { TMPDIR: ownFolder(request.scratch, "tmp") };
 
   let firstLine: string | undefined;
   const onLine = (line: string, stream: Stream): void => {
@@ -75,7 +90,7 @@ async function drive(
   const outcome = await supervise({
     command: request.confine?.(commandLine, [request.scratch]) ?? commandLine,
     cwd: request.workspace,
-    env: { ...driver.env, ...agent.env, ...driver.forcedEnv, ...request.env },
+    env: { ...driver.env, ...agent.env, ...driver.forcedEnv, ...temporary, ...request.env },
     input: agent.kind !== "command" && /^\s*[/!@$]/.test(request.prompt)
       ? PROMPT_START + request.prompt
       : request.prompt,
@@ -113,8 +128,8 @@ function cannotStart(agent: AgentSettings, reason: string = "unknown reason"): E
 
 function endingOf({ ending, isFinal }: Verdict, { end, code, detail }: Outcome): Ending {
   if (ending && (isFinal || end === "exit" || ending.kind === "rate-limit")) return ending;
-  if (end === "timeout") return { kind: "cutoff", cause: "timeout" };
-  if (end === "idle") return { kind: "cutoff", cause: "silence" };
-  if (code === 0) return { kind: "cutoff", cause: "no finish reason" };
-  return { kind: "cutoff", cause: code === null ? `killed by ${detail ?? "a signal"}` : `exit code ${code}` };
+  if (end === "timeout") return cutoff("timeout");
+  if (end === "idle") return cutoff("silence");
+  if (code === 0) return cutoff("no finish reason");
+  return cutoff(code === null ? `killed by ${detail ?? "a signal"}` : `exit code ${code}`);
 }

@@ -1,4 +1,7 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { AgentKind, AgentSettings } from "../config/settings.ts";
+import { usualFolder } from "./agent_home.ts";
 
 export { redactor } from "./redactor.ts";
 
@@ -28,6 +31,7 @@ const MODEL_FAMILIES: [RegExp, string][] = [
   [/minimax/, "minimax"],
 ];
 const KIND_FAMILIES: Partial<Record<AgentKind, string>> = { claude: "anthropic", codex: "openai", gemini: "google" };
+const KEYRING_SIGN_IN = /^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m;
 
 function familyOfName(name: string): string | undefined {
   return MODEL_FAMILIES.find(([pattern]) => pattern.test(name))?.[1];
@@ -46,9 +50,14 @@ export function agentLabel(agent: AgentSettings): string {
   return agent.model ? `${agent.kind} ${agent.model}` : agent.kind;
 }
 
-/** Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. */
+/**
+ * Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. It does not for a Codex whose
+ * sign-in is in the system's keyring: that entry belongs to the usual home folder.
+ */
 export function keepsHistoryPrivate(agent: AgentSettings): boolean {
-  return agent.kind === "command";
+  if (agent.kind !== "codex" || agent.base_url || agent.api_key_env) return true;
+  const settings = join(usualFolder(agent, "CODEX_HOME", ".codex"), "config.toml");
+  return !existsSync(settings) || !KEYRING_SIGN_IN.test(readFileSync(settings, "utf8"));
 }
 
 /** What to do when a kind's program is missing. */

@@ -1,8 +1,27 @@
 import type { Ending } from "./turn.ts";
 
+/** A turn that the agent is known to have finished. */
+export const FINISHED: Ending = { kind: "finished", confirmed: true };
+/** A turn that could not begin, because the agent no longer has the session. */
+export const LOST_SESSION: Ending = { kind: "cutoff", cause: "lost session", sessionGone: true };
+
+/** A cutoff, with its cause in a few words. */
+export function cutoff(cause: string): Ending {
+  return { kind: "cutoff", cause };
+}
+
+/** What the finish reason of a reply makes of a turn that the agent calls a success; null: the reason is not known. */
+export function endingOfReason(reason: string | null): Ending {
+  if (reason === null) return { kind: "finished", confirmed: false };
+  if (/^(stop|end_turn|stop_sequence|completed|tool_calls|tool_use)$/i.test(reason)) return FINISHED;
+  return cutoff(/^(length|max_(output_)?tokens)$/i.test(reason) ? "length" : reason.toLowerCase().replaceAll("_", " "));
+}
+
 const MOST_UNFINISHED_REPLIES = 5;
 /** How long an agent that has given its result may take to exit. */
 const EXIT_GRACE_MS = 3000;
+/** How long an agent may wait out a rate limit by itself. Longer waits are the engine's, which shows them. */
+const THROTTLE_GRACE_MS = 10_000;
 const MOST_REFUSALS = 20;
 
 /** What an agent's events say so far about how its turn ends, and whether to wait for more. */
@@ -13,6 +32,7 @@ export class Verdict {
   readonly refused = new Set<string>();
   #decided = false;
   #resultAt: number | null = null;
+  #throttledAt: number | null = null;
   #unfinished = 0;
 
   /** `stop` ends the agent's processes. */
@@ -23,11 +43,16 @@ export class Verdict {
     return this.#decided || this.#resultAt !== null;
   }
 
-  /** The agent is at work, and any earlier result was not its last. `ending` holds if it now falls silent or exits. */
-  working(ending: Ending | null = null): void {
+  /** The agent is at work, and any earlier result was not its last. */
+  working(): void {
     if (this.#decided) return;
-    this.ending = ending;
-    this.#resultAt = null;
+    this.ending = null;
+    this.#resultAt = this.#throttledAt = null;
+  }
+
+  /** The agent may go on, but if it exits now, this is the ending. */
+  pending(ending: Ending): void {
+    if (!this.isFinal) this.ending = ending;
   }
 
   /** The agent gave its result, and should now exit. */
@@ -50,12 +75,25 @@ export class Verdict {
     this.#unfinished = 0;
   }
 
-  /** The model did not complete a reply. Some agents would ask again for ever, so five in a row end the turn. */
-  unfinished(cause: string, sessionGone: boolean = false): void {
-    const gone = sessionGone ? { sessionGone } : {};
-    this.working({ kind: "cutoff", cause, ...gone });
-    if (++this.#unfinished < MOST_UNFINISHED_REPLIES) return;
-    this.decide({ kind: "cutoff", cause: `five unfinished replies: ${cause}`, ...gone });
+  /** A reply failed or was cut off, and the agent may ask again. Some would for ever, so this is where it ends. */
+  unfinished(ending: Ending): void {
+    if (this.#decided) return;
+    this.ending = ending;
+    this.#resultAt = null;
+    if (ending.kind === "fatal") this.decide(ending);
+    if (ending.kind === "rate-limit") {
+      this.#throttledAt ??= performance.now();
+      if ((ending.retryAfterMs ?? 0) > THROTTLE_GRACE_MS) this.decide(ending);
+    }
+    this.count(ending);
+  }
+
+  /** Counts a reply towards the five unfinished ones, and no more: a side file may tell of it after later events. */
+  count(reply: Ending): void {
+    if (reply.kind === "finished") this.replied();
+    if (reply.kind === "cutoff" && ++this.#unfinished >= MOST_UNFINISHED_REPLIES) {
+      this.decide({ ...reply, cause: `${reply.cause}, five times in a row` });
+    }
   }
 
   /** A tool was not permitted. */
@@ -63,8 +101,10 @@ export class Verdict {
     if (this.refused.size < MOST_REFUSALS) this.refused.add(tool.slice(0, 200) || "a tool");
   }
 
-  /** Stops an agent that hangs after its result. Call it a few times a second. */
+  /** Stops an agent that hangs after its result, or on a rate limit. Call it a few times a second. */
   tick(): void {
-    if (this.#resultAt !== null && performance.now() - this.#resultAt > EXIT_GRACE_MS) this.stop();
+    const since = (time: number | null): number => time === null ? 0 : performance.now() - time;
+    const overdue = since(this.#resultAt) > EXIT_GRACE_MS || since(this.#throttledAt) > THROTTLE_GRACE_MS;
+    if (overdue && this.ending) this.decide(this.ending);
   }
 }

@@ -1,6 +1,7 @@
 import type { Adapter } from "../adapter.ts";
 import type { JsonEvent } from "../json_event.ts";
 import type { Ending } from "../turn.ts";
+import { cutoff, FINISHED, LOST_SESSION } from "../verdict.ts";
 
 /** Any program: its output is text, but for four kinds of JSON line. */
 export const command: Adapter = ({ agent, session }, feed, verdict) => ({
@@ -29,14 +30,14 @@ export const command: Adapter = ({ agent, session }, feed, verdict) => ({
         return "text";
     }
   },
-  conclude: ({ code }) => !verdict.isFinal && code === 0 ? { kind: "finished", confirmed: true } : undefined,
+  conclude: ({ code }) => !verdict.isFinal && code === 0 ? FINISHED : undefined,
 });
 
 function endingOf(finish: JsonEvent, agent: string): Ending {
   const reason = finish.text("reason");
   switch (reason) {
     case "stop":
-      return { kind: "finished", confirmed: true };
+      return FINISHED;
     case "rate-limit": {
       const seconds = finish.amount("retry_after");
       return seconds === null ? { kind: "rate-limit" } : { kind: "rate-limit", retryAfterMs: seconds * 1000 };
@@ -47,8 +48,8 @@ function endingOf(finish: JsonEvent, agent: string): Ending {
         message: finish.text("message") || `Agent "${agent}" reported a fatal error. Mend what its output names.`,
       };
     case "session-gone":
-      return { kind: "cutoff", cause: "lost session", sessionGone: true };
+      return LOST_SESSION;
     default:
-      return { kind: "cutoff", cause: reason || "no finish reason" };
+      return cutoff(reason || "no finish reason");
   }
 }

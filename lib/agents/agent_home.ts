@@ -1,0 +1,34 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { AgentSettings } from "../config/settings.ts";
+
+/** A variable as the agent would see it without Gatehouse. */
+export function variableOf(agent: AgentSettings, name: string): string | undefined {
+  return agent.env[name] ?? process.env[name];
+}
+
+/** Where the agent usually keeps something: the folder that `variable` names, else `fallback` under the home folder. */
+export function usualFolder(agent: AgentSettings, variable: string, fallback: string): string {
+  return variableOf(agent, variable) || join(variableOf(agent, "HOME") || homedir(), fallback);
+}
+
+/** Makes the folder `name` in `parent`. An earlier turn may have left a link there, which is never followed. */
+export function ownFolder(parent: string, name: string): string {
+  const path = join(parent, name);
+  if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  rmSync(path, { force: true });
+  mkdirSync(path, { mode: 0o700 });
+  return path;
+}
+
+/**
+ * Links the `shared` entries of the agent's `usual` folder into a stand-in for it. The agent then has the person's
+ * sign-in and settings, none of which is copied, while all else that it saves stays in the stand-in.
+ */
+export function share(usual: string, standIn: string, shared: RegExp): void {
+  for (const name of existsSync(usual) ? readdirSync(usual) : []) {
+    const link = join(standIn, name);
+    if (shared.test(name) && !lstatSync(link, { throwIfNoEntry: false })) symlinkSync(join(usual, name), link);
+  }
+}

@@ -1,0 +1,110 @@
+import type { AgentSettings } from "../../config/settings.ts";
+import { type Adapter, flag } from "../adapter.ts";
+import { ownFolder, share, usualFolder } from "../agent_home.ts";
+import type { JsonEvent } from "../json_event.ts";
+import { endingOfError } from "../provider_errors.ts";
+import { apiKeyOf } from "../redactor.ts";
+import { keepsHistoryPrivate } from "../traits.ts";
+import type { TurnRequest } from "../turn.ts";
+import { FINISHED, LOST_SESSION } from "../verdict.ts";
+
+const SETTINGS = /^(auth\.json|\.env|(.*\.)?config\.toml|AGENTS.*\.md|hooks\.json|agents|prompts|rules|skills)$/;
+
+/** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
+export const codex: Adapter = (request, feed, verdict) => {
+  const { agent, session } = request;
+
+  function readItem(item: JsonEvent, completed: boolean): void {
+    const type = item.text("type");
+    if (type === "error") return feed.text(item.text("message"));
+    verdict.working();
+    verdict.replied();
+    if (!completed) {
+      const subject = item.text("command", "changes.0.path", "query", "tool");
+      return feed.tool({ command_execution: "shell", file_change: "patch" }[type as "file_change"] ?? type, subject);
+    }
+    if (type === "agent_message") feed.text(item.text("text"));
+    if (type === "file_change" && item.text("status") === "completed") {
+      for (const change of item.items("changes")) if (change.text("kind") !== "delete") feed.file(change.text("path"));
+    }
+    if (type === "file_change" && item.text("status") === "failed") verdict.refuse("patch");
+    if (item.text("status") === "declined") verdict.refuse("shell");
+    if (item.text("status") === "failed" && item.text("aggregated_output").startsWith("bwrap: ")) {
+      verdict.refuse("shell (Codex's own sandbox cannot start here: see `args` in docs/agents.md)");
+    }
+  }
+
+  const settings = {
+    approval_policy: "never",
+    // Its own sandbox cannot start inside Gatehouse's, and is not needed there.
+    sandbox_mode: request.confine ? "danger-full-access" : "workspace-write",
+    "sandbox_workspace_write.network_access": true,
+    model_reasoning_effort: agent.effort,
+    ...providerSettings(agent),
+  };
+  return {
+    args: [
+      ...["exec", "--json", "--skip-git-repo-check", "--cd", request.workspace],
+      ...Object.entries(settings).flatMap(([key, value]) =>
+        value === undefined ? [] : ["-c", `${key}=${JSON.stringify(value)}`]
+      ),
+      ...flag("--model", agent.model),
+      ...agent.args,
+      ...flag("resume", session?.id),
+      "-",
+    ],
+    env: agent.api_key_env && !agent.base_url ? { CODEX_API_KEY: apiKeyOf(agent) } : {},
+    forcedEnv: request.privateHistory && keepsHistoryPrivate(agent) ? privateHome(request) : {},
+    decode(event) {
+      switch (event.text("type")) {
+        case "thread.started":
+          // Asked for a thread that it does not know, it may silently start a new one.
+          if (session && event.text("thread_id") !== session.id) return verdict.decide(LOST_SESSION);
+          return feed.session(event.text("thread_id"));
+        case "item.started":
+        case "item.completed":
+          return readItem(event.at("item"), event.text("type") === "item.completed");
+        case "error":
+          feed.text(event.text("message"));
+          return verdict.unfinished(endingOfError(agent, { message: event.text("message") }));
+        case "turn.failed":
+          return verdict.result(endingOfError(agent, { message: event.text("error.message") }));
+        case "turn.completed":
+          feed.sessionTotal({
+            input_tokens: event.sum("usage.input_tokens"),
+            output_tokens: event.sum("usage.output_tokens"),
+            cost_usd: null,
+          });
+          return verdict.result(FINISHED);
+      }
+    },
+    stderr(line) {
+      if (session && line.includes("no rollout found")) verdict.decide(LOST_SESSION);
+      if (line.includes("patch rejected")) verdict.refuse("patch");
+      return !line.startsWith("WARNING: proceeding");
+    },
+  };
+};
+
+function providerSettings({ base_url, api_key_env }: AgentSettings): Record<string, string | boolean | undefined> {
+  if (!base_url) return {};
+  return {
+    model_provider: "gatehouse",
+    "model_providers.gatehouse.name": "local",
+    "model_providers.gatehouse.base_url": base_url,
+    "model_providers.gatehouse.env_key": api_key_env,
+    "model_providers.gatehouse.wire_api": "responses",
+    check_for_update_on_startup: false,
+    web_search: "disabled",
+    "analytics.enabled": false,
+    "feedback.enabled": false,
+    "features.plugins": false,
+    "features.apps": false,
+  };
+}
+
+function privateHome({ agent, scratch }: TurnRequest): Record<string, string> {
+  const home = ownFolder(scratch, "codex");
+  share(usualFolder(agent, "CODEX_HOME", ".codex"), home, SETTINGS);
+  return { CODEX_HOME: home, CODEX_SQLITE_HOME: home };
+}

@@ -1,0 +1,107 @@
+import type { AgentSettings } from "../../config/settings.ts";
+import { type Adapter, flag, NO_KEY, subjectOf } from "../adapter.ts";
+import type { JsonEvent } from "../json_event.ts";
+import { LineSplitter } from "../line_splitter.ts";
+import { endingOfError } from "../provider_errors.ts";
+import { apiKeyOf } from "../redactor.ts";
+import { SideFile } from "../side_file.ts";
+import { cutoff, endingOfReason, FINISHED, LOST_SESSION } from "../verdict.ts";
+import { geminiHome } from "./gemini_home.ts";
+
+/** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */
+const STATUS_OF_EXIT_CODE: Record<number, number> = { 41: 401, 145: 401, 147: 403, 148: 404, 173: 429 };
+const NOISE =
+  /^(\s+at |YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
+
+/** Gemini CLI. It reports a cut-off reply as success: the finish reason comes from a hook. */
+export const gemini: Adapter = (request, feed, verdict) => {
+  const { agent, session } = request;
+  const { home, reasons } = geminiHome(request);
+  const writes = new Map<string, string>();
+  let lastTool = "";
+  let lastError = "";
+  let lastReason: string | null = null;
+  const chunks = new SideFile(reasons, (chunk) => {
+    lastReason = chunk.text("finishReason");
+    if (lastReason !== "") verdict.count(endingOfReason(lastReason));
+  });
+  // Its words come only in pieces.
+  const words = new LineSplitter((line) => feed.joined(line));
+
+  function readToolUse(call: JsonEvent): void {
+    lastTool = call.text("tool_name");
+    verdict.working();
+    feed.tool(lastTool, subjectOf(call.at("parameters")));
+    if (writes.size > 1000) writes.clear();
+    if (/^(write_file|replace)$/.test(lastTool)) writes.set(call.text("tool_id"), call.text("parameters.file_path"));
+  }
+
+  function readToolResult(result: JsonEvent): void {
+    if (result.text("status") === "success") feed.file(writes.get(result.text("tool_id")) ?? "");
+    writes.delete(result.text("tool_id"));
+    if (/^(tool_not_registered|policy_violation|path_not_in_workspace)$/.test(result.text("error.type"))) {
+      verdict.refuse(lastTool);
+    }
+  }
+
+  function readResult(result: JsonEvent): void {
+    const [input_tokens, output_tokens] = [result.sum("stats.input_tokens"), result.sum("stats.output_tokens")];
+    feed.spent({ input_tokens, output_tokens, cost_usd: null });
+    feed.text(result.text("error.message"));
+    lastError = result.text("error.message") || lastError;
+    verdict.result(result.text("status") === "success" ? FINISHED : endingOfError(agent, { message: lastError }));
+  }
+
+  return {
+    args: [
+      ...["--output-format", "stream-json", "--skip-trust", "--approval-mode", "yolo"],
+      ...flag("--resume", session?.id),
+      ...flag("--model", agent.model),
+      ...agent.args,
+    ],
+    env: providerSettings(agent),
+    forcedEnv: { GEMINI_CLI_HOME: home },
+    decode(event) {
+      if (event.text("type") === "message" && event.text("role") === "assistant") {
+        verdict.working();
+        words.push(new TextEncoder().encode(event.text("content")));
+        return "fragment";
+      }
+      words.end();
+      switch (event.text("type")) {
+        case "init":
+          return feed.session(event.text("session_id"));
+        case "tool_use":
+          return readToolUse(event);
+        case "tool_result":
+          return readToolResult(event);
+        case "error":
+          return feed.text(lastError = event.text("message"));
+        case "result":
+          return readResult(event);
+      }
+    },
+    stderr(line) {
+      if (session && line.startsWith("Error resuming session")) verdict.decide(LOST_SESSION);
+      if (/^Attempt \d+ failed/.test(line)) verdict.unfinished(endingOfError(agent, { message: line }));
+      return !NOISE.test(line);
+    },
+    poll: () => chunks.read(),
+    conclude({ code }) {
+      words.end();
+      const status = STATUS_OF_EXIT_CODE[code ?? 0];
+      if (status) return endingOfError(agent, { message: lastError || feed.lastWords().slice(-500), status });
+      if (verdict.ending?.kind !== "finished") return undefined;
+      return lastReason === "" ? cutoff("no finish reason") : endingOfReason(lastReason);
+    },
+  };
+};
+
+function providerSettings(agent: AgentSettings): Record<string, string | undefined> {
+  if (!agent.base_url) return agent.api_key_env ? { GEMINI_API_KEY: apiKeyOf(agent) } : {};
+  return {
+    GOOGLE_GEMINI_BASE_URL: agent.base_url.replace(/(\/v1(beta)?)?\/?$/, ""),
+    GEMINI_API_KEY: apiKeyOf(agent) ?? NO_KEY,
+    GOOGLE_API_KEY: undefined,
+  };
+}

@@ -1,0 +1,105 @@
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { formatFor, frame } from "./wire_formats.ts";
+
+/** Each agent's own tools, by name, as arguments for `write` and `shell`. */
+const WRITE_TOOLS = {
+  write: (filePath, content) => ({ filePath, content }),
+  Write: (file_path, content) => ({ file_path, content }),
+  write_file: (file_path, content) => ({ file_path, content }),
+  create: (path, file_text) => ({ path, file_text }),
+  exec_command: (path, content) => {
+    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
+    return { cmd: `apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nPATCH` };
+  },
+};
+const SHELL_TOOLS = {
+  bash: (command) => ({ command, description: "Run a command" }),
+  Bash: (command) => ({ command }),
+  run_shell_command: (command) => ({ command }),
+  exec_command: (cmd) => ({ cmd, yield_time_ms: 30_000 }),
+};
+
+/**
+ * A model on loopback that says what a test tells it to, in the API of whichever agent asks.
+ *
+ * `script` is a list of replies, whose last one repeats, or a function from a request to a reply. A reply is one of:
+ * - `{ write: path, content }` or `{ shell: command }`: a call of the agent's own tool;
+ * - `{ text, end }`, where `end` is "stop" (the default), "length", "drop", "eof" (no finish reason) or "stall";
+ * - `{ status, message, retryAfter }`: an HTTP error.
+ */
+export class ModelServer {
+  /** The requests so far: `{ url, headers, body, text }`, where `text` is the body as it was sent. */
+  requests = [];
+  url;
+  #script;
+  #server = createServer((request, response) => this.#receive(request, response));
+
+  static async start(script) {
+    const model = new ModelServer();
+    model.play(script);
+    await new Promise((resolve) => model.#server.listen(0, "127.0.0.1", resolve));
+    model.url = `http://127.0.0.1:${model.#server.address().port}/v1`;
+    return model;
+  }
+
+  /** Goes on with another script. */
+  play(script) {
+    this.#script = Array.isArray(script) ? inOrder(script) : script;
+  }
+
+  async close() {
+    this.#server.closeAllConnections();
+    await new Promise((resolve) => this.#server.close(resolve));
+  }
+
+  #receive(incoming, response) {
+    let text = "";
+    incoming.setEncoding("utf8").on("data", (chunk) => text += chunk).on("end", () => {
+      const format = formatFor(incoming.url);
+      if (!format) return fail(response, { status: 404, message: "No such path" });
+      const request = { url: incoming.url, headers: incoming.headers, body: JSON.parse(text), text };
+      // Claude Code follows a broken stream with a request that is not streamed. That one breaks too.
+      if (incoming.url.includes("/messages") && !request.body.stream) return response.destroy();
+      const id = String(this.requests.push(request));
+      const reply = this.#script(request);
+      if (reply.status) return fail(response, reply);
+      const call = reply.text === undefined ? toolCall(reply, request) : undefined;
+      stream(response, format({ id, text: reply.text, call, cut: reply.end === "length" }), reply.end);
+    });
+  }
+}
+
+/** A script that gives these replies in order, and then the last one again and again. */
+export function inOrder(replies) {
+  let next = 0;
+  return () => replies[Math.min(next++, replies.length - 1)];
+}
+
+function toolCall(reply, request) {
+  const offered = (request.body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool);
+  const tools = reply.write ? WRITE_TOOLS : SHELL_TOOLS;
+  const name = offered.map((tool) => tool.name).find((name) => Object.hasOwn(tools, name)) ?? Object.keys(tools)[0];
+  // Copilot takes only absolute paths, and tells the model where it works.
+  const folder = name === "create" ? /Current working directory: ([^\\]+)/.exec(request.text)[1] : "";
+  const input = reply.write ? tools[name](join(folder, reply.write), reply.content) : tools[name](reply.shell);
+  return { name, json: JSON.stringify(input) };
+}
+
+function stream(response, { body, close }, end) {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  const start = body.map(frame).join("");
+  // The pause lets the agent read the start before the connection breaks.
+  if (end === "drop") response.write(start, () => setTimeout(() => response.destroy(), 50));
+  else if (end === "stall") response.write(start);
+  else response.end(end === "eof" ? start : start + close.map(frame).join(""));
+}
+
+function fail(response, { status, message = `Scripted error ${status}`, retryAfter }) {
+  const type = { 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error" }[status];
+  const headers = { "content-type": "application/json", ...(retryAfter && { "retry-after": String(retryAfter) }) };
+  response.writeHead(status, headers);
+  response.end(
+    JSON.stringify({ type: "error", error: { type: type ?? "invalid_request_error", message, code: status } }),
+  );
+}
