@@ -45,6 +45,8 @@ export interface Settings {
   limits: Limits;
   workspace: WorkspaceSettings;
   notify?: string[];
+  /** Nothing named a default agent, so it was found on PATH. */
+  detected?: boolean;
 }
 
 /** The agent that a step's `agent` means: the one so named, else `default`. */

@@ -1,0 +1,93 @@
+import { isAbsolute } from "node:path";
+import { UsageError } from "../errors.ts";
+import { didYouMean } from "../text/suggest.ts";
+import { builtinFile, BUILTINS } from "./builtins.ts";
+import { type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
+import { workspacePath } from "./paths.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { readAgents, withProgramResolved } from "./read_agents.ts";
+import { readPhases } from "./read_phases.ts";
+import type { Limits, Settings } from "./settings.ts";
+import { diskFile, type File, open, type Place } from "./source.ts";
+
+export type { Overrides };
+
+const MINUTE = 60_000;
+const DEFAULT_LIMITS: Limits = {
+  retries: 1,
+  repairs: 2,
+  hardening: 3,
+  timeout: 60 * MINUTE,
+  idle: 10 * MINUTE,
+  wait: 360 * MINUTE,
+  parallel: 2,
+};
+
+/** The whole configuration for the repository at `root`, and the project file that was read. Throws `UsageError`. */
+export function loadConfig(
+  root: string,
+  overrides: Overrides,
+): { pipeline: Pipeline; settings: Settings; file: string | null } {
+  const { layers, file } = readLayers(root, overrides);
+  const settings = mergeSettings(layers, overrides);
+  return { pipeline: choosePipeline(root, layers, overrides, settings), settings, file };
+}
+
+/** As `loadConfig`, for a run whose pipeline is frozen: phases, prompts and schemas are not read. */
+export function loadSettings(root: string, overrides: Overrides): { settings: Settings; file: string | null } {
+  const { layers, file } = readLayers(root, overrides);
+  return { settings: mergeSettings(layers, overrides), file };
+}
+
+function mergeSettings(layers: Layer[], overrides: Overrides): Settings {
+  const settings: Settings = {
+    ...readAgents(layers, overrides),
+    limits: { ...DEFAULT_LIMITS },
+    workspace: { copy: [], sandbox: "auto" },
+  };
+  for (const { written: { limits, workspace, notify }, place, folder } of layers) {
+    const copy = workspace?.copy?.map((path, index) => workspacePath(path, place.at("workspace", "copy", index)));
+    Object.assign(settings.limits, limits);
+    Object.assign(settings.workspace, workspace, copy && { copy });
+    if (typeof notify === "string") settings.notify = ["sh", "-c", notify];
+    else if (notify?.length) settings.notify = withProgramResolved(notify, folder);
+    else if (notify) delete settings.notify;
+  }
+  return settings;
+}
+
+function choosePipeline(root: string, layers: Layer[], { pipeline }: Overrides, settings: Settings): Pipeline {
+  const layer = layers.findLast(({ written }) => written.phases !== undefined || written.pipeline !== undefined);
+  if (pipeline !== undefined || !layer) {
+    const name = pipeline ?? "full";
+    if (!BUILTINS.includes(name) && !isAbsolute(name)) throw new UsageError(`--pipeline: ${unknownPipeline(name)}`);
+    return readPipeline(name, diskFile(root, name), settings);
+  }
+  const { written, place } = layer;
+  if (written.pipeline === undefined) {
+    return { name: "custom", phases: readPhases(written.phases, place.at("phases"), settings) };
+  }
+  const at = place.at("pipeline");
+  if (written.phases !== undefined) at.fail('give "pipeline" or "phases", not both', "key");
+  if (!BUILTINS.includes(written.pipeline) && !/[./]/.test(written.pipeline)) {
+    at.fail(unknownPipeline(written.pipeline));
+  }
+  return readPipeline(written.pipeline, place.file.sibling(written.pipeline), settings, at);
+}
+
+function unknownPipeline(name: string): string {
+  return `unknown pipeline "${name}"${didYouMean(name, BUILTINS)}; choose ${BUILTINS.join(", ")} or a YAML file's path`;
+}
+
+/** The built-in pipeline called `name` if there is one, else the one in `file`. */
+function readPipeline(name: string, file: File, settings: Settings, namedAt?: Place): Pipeline {
+  const builtin = BUILTINS.includes(name);
+  const opened = open(builtin ? builtinFile(`${name}.yaml`) : file, "configuration", namedAt);
+  const { phases, $schema: _schema, ...others } = readTopLevel(opened);
+  for (const key of Object.keys(others)) {
+    const advice = `move "${key}" to gatehouse.yaml, or give this file to --config`;
+    opened.place.at(key).fail(`a pipeline's file holds only "phases"; ${advice}`, "key");
+  }
+  if (phases === undefined) opened.place.fail('"phases" is missing');
+  return { name: builtin ? name : "custom", phases: readPhases(phases, opened.place.at("phases"), settings) };
+}

@@ -1,0 +1,61 @@
+import type { Artifact, Section } from "../contracts/contract.ts";
+import { literalPath } from "../contracts/glob.ts";
+import { parseHeading } from "../contracts/headings.ts";
+import { oneLine } from "../text/sanitize.ts";
+import type { WrittenArtifact } from "./phases_schema.ts";
+import { readSchema } from "./read_schema.ts";
+import type { Place } from "./source.ts";
+
+function readSection(written: NonNullable<WrittenArtifact["headings"]>[number], place: Place): Section {
+  const { heading, ...rules } = typeof written === "string" ? { heading: written } : written;
+  const title = oneLine(heading, 60).replace(/^[#“”‘’\s]+|[“”‘’]+$/g, "");
+  const problem = `a heading is one line that starts with its level, as in "# ${title || "Scope"}", in straight quotes`;
+  return { ...parseHeading(heading) ?? place.at("heading").fail(problem), ...rules };
+}
+
+/** The artifact written at `place`, whose `path` has been checked already. */
+export function readArtifact(written: WrittenArtifact, path: string, place: Place): Artifact {
+  const { min_count = 1, fresh = true, headings = [], forbid = [], frontmatter, schema } = written;
+  if (written.path.endsWith("/")) {
+    place.at("path").fail(`an artifact is a file; for all in a folder, write "${path}/**"`);
+  }
+  if (min_count > 1 && literalPath(path) !== null) {
+    place.at("min_count").fail(`"${path}" is one file, so it can never match ${min_count} times; use a glob`);
+  }
+  if (schema !== undefined && (headings.length > 0 || frontmatter !== undefined || /\.(md|markdown)$/i.test(path))) {
+    place.at("schema").fail('"schema" is for YAML and JSON files; for a Markdown file use "frontmatter"', "key");
+  }
+  if (frontmatter === false || schema === false) {
+    place.at(schema === false ? "schema" : "frontmatter").fail(
+      "no file can satisfy the schema false; leave the key out",
+    );
+  }
+  return {
+    path,
+    min_count,
+    fresh,
+    headings: headings.map((heading, index) => readSection(heading, place.at("headings", index))),
+    forbid,
+    ...frontmatter !== undefined && {
+      frontmatter: frontmatter === true ? { minProperties: 1 } : readSchema(frontmatter, place.at("frontmatter")),
+    },
+    ...schema !== undefined && { schema: readSchema(schema, place.at("schema")) },
+  };
+}
+
+/** The report that every `build` step writes last. It must name the test command unless the configuration does. */
+export function buildReport(hasTestCommand: boolean): Artifact {
+  return {
+    path: ".gatehouse/BUILD.md",
+    min_count: 1,
+    fresh: true,
+    headings: [{ level: 1, title: "Summary" }, { level: 1, title: "Tests" }],
+    forbid: [],
+    ...!hasTestCommand && {
+      frontmatter: {
+        required: ["test"],
+        properties: { test: { type: "string", pattern: "\\S", description: "the shell command that runs the tests" } },
+      },
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { valueAt } from "../contracts/schema_problems.ts";
+import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import type { AgentKind } from "./settings.ts";
+
+/** How a project is prepared and tested. */
+export interface Commands {
+  setup?: string;
+  test?: string;
+}
+
+/** A lock file, the command that installs from it, and the one that runs the `test` script. */
+const NODE_MANAGERS = [
+  ["pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test"],
+  ["yarn.lock", "yarn install --frozen-lockfile", "yarn test"],
+  ["bun.lock", "bun install --frozen-lockfile", "bun run test"],
+  ["bun.lockb", "bun install --frozen-lockfile", "bun run test"],
+  ["package-lock.json", "npm ci", "npm test"],
+];
+
+/** A file that marks a kind of project, what it must hold, and the commands that go with it. The first to fit wins. */
+const PROJECTS: [string, RegExp, Commands][] = [
+  ["Makefile", /^test[ \t]*:(?!=)/m, { test: "make test" }],
+  ["deno.json", /"test"\s*:\s*"/, { test: "deno task test" }],
+  ["deno.json", /^/, { test: "deno test -A" }],
+  ["deno.jsonc", /^/, { test: "deno test -A" }],
+  ["Cargo.toml", /^/, { test: "cargo test" }],
+  ["go.mod", /^/, { test: "go test ./..." }],
+  ["uv.lock", /^name = "pytest"/m, { setup: "uv sync --frozen", test: "uv run pytest" }],
+  ["poetry.lock", /^name = "pytest"/m, { setup: "poetry install", test: "poetry run pytest" }],
+  ["pytest.ini", /^/, { test: "python3 -m pytest" }],
+  ["pyproject.toml", /pytest/, { test: "python3 -m pytest" }],
+  ["requirements.txt", /^pytest\b/m, { test: "python3 -m pytest" }],
+  ["Gemfile", /rspec/, { setup: "bundle install", test: "bundle exec rspec" }],
+  ["gradlew", /^/, { test: "./gradlew test" }],
+  ["pom.xml", /^/, { test: "mvn -q test" }],
+];
+
+function textOf(root: string, path: string): string | undefined {
+  const text = readWorkspaceText(root, path);
+  return typeof text === "string" ? text : undefined;
+}
+
+function nodeCommands(root: string): Commands {
+  let manifest: unknown;
+  try {
+    manifest = JSON.parse(textOf(root, "package.json") ?? "");
+  } catch {
+    return {};
+  }
+  const hasDependencies = valueAt(manifest, ["dependencies"]) ?? valueAt(manifest, ["devDependencies"]);
+  const [, setup, test] = NODE_MANAGERS.find(([lock]) => existsSync(join(root, lock))) ??
+    ["", hasDependencies ? "npm install --no-package-lock" : undefined, "npm test"];
+  const script = valueAt(manifest, ["scripts", "test"]);
+  return { setup, test: typeof script === "string" && !script.includes("no test specified") ? test : undefined };
+}
+
+/** The set-up and test commands that the files in `root` suggest. Nothing is run. */
+export function detectCommands(root: string): Commands {
+  const node = nodeCommands(root);
+  const fitting = PROJECTS.filter(([file, content]) => {
+    const text = textOf(root, file);
+    return text !== undefined && content.test(text);
+  }).map(([, , commands]) => commands);
+  const all = [node, ...fitting];
+  return { setup: all.find(({ setup }) => setup)?.setup, test: all.find(({ test }) => test)?.test };
+}
+
+/** A short commented gatehouse.yaml. What was not found is there as a comment to fill in. */
+export function starterConfig(agent: AgentKind | undefined, { setup, test }: Commands, pipeline: string): string {
+  const unless = (found: unknown): string => found ? "" : "# ";
+  return `# Gatehouse's configuration. \`gatehouse schema\` lists every key; \`gatehouse doctor\` checks this file.
+
+agents:
+  # The kinds are opencode, claude, codex, copilot, gemini and command. Add \`model: NAME\` to choose a model.
+  ${unless(agent)}default: { kind: ${agent ?? "opencode"} }
+
+workspace:
+  # Prepares each fresh checkout.
+  ${unless(setup)}setup: ${setup ?? "make deps"}
+  # Runs the project's tests. It must pass before a run starts.
+  ${unless(test)}test: ${test ?? "make test"}
+  # Untracked files that a checkout needs. They are never committed.
+  # copy: [.env]
+
+# limits: { retries: 1, repairs: 2, timeout: 60m, cost_usd: 10 }
+
+# full, express, recon or a file's path. \`gatehouse init --eject NAME\` copies a built-in one for editing.
+pipeline: ${pipeline}
+`;
+}
