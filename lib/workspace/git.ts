@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { errorCode, GatehouseError, UsageError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
 
@@ -72,15 +72,46 @@ export function git(place: Place, args: string[], options?: GitOptions): string 
   return result.stdout.replace(/\n$/, "");
 }
 
+/**
+ * Runs git in the person's checkout, with their settings and hooks. It gets a session of its own and is never signalled,
+ * so that neither Ctrl-C nor the engine's death leaves their files half updated. After `timeoutMs` it is left to itself.
+ */
+export function waitForGit(cwd: string, args: string[], timeoutMs: number): Promise<GitResult> {
+  const child = spawn("git", args, { cwd, env: environment(), detached: true, stdio: ["ignore", "ignore", "pipe"] });
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => stderr = (stderr + text).slice(-10_000));
+  return new Promise((resolve, reject) => {
+    const end = (ok: boolean): void => {
+      clearTimeout(timer);
+      child.stderr.destroy();
+      child.unref();
+      resolve({ ok, stdout: "", stderr });
+    };
+    const timer = setTimeout(() => end(false), Math.min(timeoutMs, 2 ** 31 - 1));
+    child.on("error", reject);
+    // A hook's background job may hold the pipe open, so success does not wait for it to close.
+    child.on("exit", (code) => code === 0 && end(true));
+    child.on("close", (code) => end(code === 0));
+  });
+}
+
 /** The entries of output that was asked for with `-z`. */
 export function entries(output: string): string[] {
   return output.split("\0").filter((entry) => entry !== "");
 }
 
+function environment(): Record<string, string> {
+  return baseEnvironment ??= {
+    ...inheritedEnvironment(),
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_OPTIONAL_LOCKS: "0",
+    LC_ALL: "C",
+  };
+}
+
 function spawnGit(cwd: string, args: string[], { input, env }: GitOptions): GitResult {
-  baseEnvironment ??= { ...inheritedEnvironment(), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
   const result = spawnSync("git", ["-C", cwd, ...args], {
-    env: { ...baseEnvironment, ...env },
+    env: { ...environment(), ...env },
     input,
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     encoding: "utf8",

@@ -1,0 +1,173 @@
+import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Finding } from "../contracts/contract.ts";
+import { GatehouseError } from "../errors.ts";
+import { clearPath, remove, textOf } from "../store/files.ts";
+import type { State } from "../store/state.ts";
+import { type Change, GITLINK } from "./changes.ts";
+import { setRef } from "./commits.ts";
+import { initialiseSubmodules, submodulesOf } from "./furnish.ts";
+import { entries, git, type Place, tryGit } from "./git.ts";
+import { untrackedFiles, untrackedPaths, writeIgnoreFile } from "./ignore.ts";
+import { addLinked, linkedPlace } from "./linked.ts";
+
+/** What an unfinished merge or rebase, or a killed git, leaves in a git directory. */
+const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "index.lock"];
+
+/**
+ * The run's own worktree. Snapshots go through an index that only Gatehouse uses, so nothing that an agent stages,
+ * hides or locks in the ordinary one has any effect.
+ */
+export class Worktree {
+  readonly dir: string;
+  readonly #state: State;
+  readonly #copied: string[];
+  readonly #gitDir: string;
+  readonly #ownIndex: string;
+  #ignoring: string | null = null;
+  #tree: string | null = null;
+  #forced = new Set<string>();
+  #uncommittable: string[] = [];
+
+  /** `copied` paths are never committed. */
+  constructor(state: State, copied: string[]) {
+    this.dir = state.worktree_path;
+    this.#state = state;
+    this.#copied = copied;
+    this.#gitDir = linkedPlace(state.repository, this.dir).gitDir;
+    this.#ownIndex = join(this.#gitDir, "gatehouse-index");
+  }
+
+  /** Whether both the files and their git directory are still there. */
+  exists(): boolean {
+    return existsSync(this.dir) && existsSync(this.#ownIndex);
+  }
+
+  /** Checks out the run's last accepted commit afresh. */
+  async create(): Promise<void> {
+    const { repository, head } = this.#state;
+    await addLinked(repository, this.dir, head);
+    initialiseSubmodules(repository.root, this.dir);
+    linkSync(join(this.#gitDir, "index"), this.#ownIndex);
+    this.#ignoring = null;
+    this.changed();
+    this.returnToBranch();
+  }
+
+  /** Removes the lock files of a git that was killed with the engine. Only the holder of the run's lock may. */
+  clearStaleLocks(): void {
+    const { repository, branch } = this.#state;
+    const locked = [this.#ownIndex, join(this.#gitDir, "HEAD"), join(repository.git_dir, "refs/heads", branch)];
+    for (const path of locked) rmSync(path + ".lock", { force: true });
+  }
+
+  /** Says that the files may have changed since the last snapshot. */
+  changed(): void {
+    this.#tree = null;
+    this.#forced.clear();
+  }
+
+  /** The git tree of the files as they are, with `artifacts` in it even if git ignores them. */
+  snapshot(artifacts: string[] = []): string {
+    const unforced = artifacts.filter((path) => !this.#forced.has(path));
+    if (this.#tree !== null && unforced.length === 0) return this.#tree;
+    const place = this.#place();
+    if (this.#tree === null) this.#addAll(place);
+    // This fails for a path beyond a symbolic link or inside a submodule, which validation reports in its own words.
+    if (unforced.length > 0) tryGit(place, ["update-index", "--add", "-z", "--stdin"], { input: unforced.join("\0") });
+    for (const path of unforced) this.#forced.add(path);
+    if (this.#copied.length > 0) {
+      git(place, ["reset", "--quiet", this.#state.head, "--", ...this.#copied.map((path) => `:(literal)${path}`)]);
+    }
+    return this.#tree = git(place, ["write-tree"]);
+  }
+
+  /** The paths that have appeared since the last snapshot and that git does not ignore. */
+  newPaths(): string[] {
+    return untrackedPaths(this.#place());
+  }
+
+  /** Those of `paths` that git ignores, tracked or not. */
+  ignored(paths: string[]): string[] {
+    if (paths.length === 0) return [];
+    const input = paths.map((path) => `./${path}\0`).join("");
+    const { stdout } = tryGit(this.#place(), ["check-ignore", "--no-index", "-z", "--stdin"], { input });
+    return entries(stdout).map((path) => path.slice(2));
+  }
+
+  /** Work that a commit would silently lose: nested repositories, and changes inside submodules. */
+  uncommittable(changes: Change[]): Finding[] {
+    const links = changes.filter(({ newMode }) => newMode === GITLINK);
+    const nested = links.filter(({ oldMode }) => oldMode !== GITLINK).map(({ path }) => path);
+    const moved = links.filter(({ oldMode }) => oldMode === GITLINK).map(({ path }) => path);
+    if (nested.length > 0) {
+      // Left in the index, the folder would still count as a submodule after its .git had been removed.
+      git(this.#place(), ["update-index", "--force-remove", "--", ...nested]);
+      this.changed();
+    }
+    const finding = (message: string) => (path: string): Finding => ({ path, line: null, rule: "writes", message });
+    return [
+      ...[...nested, ...this.#uncommittable].map(
+        finding("is a nested git repository, whose files cannot be delivered; remove its .git folder"),
+      ),
+      ...[...new Set([...moved, ...this.#dirtySubmodules()])].map(
+        finding("is a submodule, and changes inside it cannot be delivered; undo them"),
+      ),
+    ];
+  }
+
+  /** Puts HEAD back on the run's branch and the branch back on the last accepted commit. The files stay. */
+  returnToBranch(): void {
+    const { repository, branch, head } = this.#state;
+    const ref = `refs/heads/${branch}`;
+    if (textOf(join(repository.git_dir, ref)) !== head + "\n") setRef(repository, ref, head);
+    if (textOf(join(this.#gitDir, "HEAD")) !== `ref: ${ref}\n`) git(this.#place(), ["symbolic-ref", "HEAD", ref]);
+    const pointer = `gitdir: ${this.#gitDir}\n`;
+    if (textOf(join(this.dir, ".git")) !== pointer) writeFileSync(clearPath(this.dir, ".git"), pointer);
+    for (const name of UNFINISHED) if (existsSync(join(this.#gitDir, name))) remove(join(this.#gitDir, name));
+  }
+
+  /** After the last snapshot was accepted as a commit, makes `git status` in the worktree agree. */
+  publish(): void {
+    this.returnToBranch();
+    // git replaces an index and never writes into one, so the two names can share a file.
+    const link = this.#ownIndex + ".link";
+    rmSync(link, { force: true });
+    linkSync(this.#ownIndex, link);
+    renameSync(link, join(this.#gitDir, "index"));
+  }
+
+  /** Makes the files those of the last accepted commit. What git ignores stays. */
+  reset(): void {
+    this.snapshot();
+    git(this.#place(), ["read-tree", "--reset", "-u", this.#state.head]);
+    this.changed();
+    this.publish();
+  }
+
+  #addAll(place: Place): void {
+    const { ok, stderr } = tryGit(place, ["add", "--all", "--ignore-errors"]);
+    // git refuses a nested repository that has no commit. Anything else that it refuses would be lost.
+    const refused = ok ? [] : untrackedFiles(place);
+    if (!ok && (refused.length === 0 || refused.some((path) => !path.endsWith("/")))) {
+      throw new GatehouseError(`git cannot record the files in ${this.dir}: ${stderr.trim()}`);
+    }
+    this.#uncommittable = refused.map((path) => path.slice(0, -1));
+  }
+
+  #dirtySubmodules(): string[] {
+    return submodulesOf(this.dir).map(({ path }) => path).filter((path) =>
+      existsSync(join(this.dir, path, ".git")) &&
+      tryGit({ cwd: join(this.dir, path) }, ["status", "--porcelain"]).stdout !== ""
+    );
+  }
+
+  #place(): Place {
+    const { repository, byproducts } = this.#state;
+    const file = join(this.#gitDir, "gatehouse-ignore");
+    const paths = [...this.#copied, ...byproducts];
+    if (this.#ignoring !== paths.join("\0")) writeIgnoreFile(file, repository, paths);
+    this.#ignoring = paths.join("\0");
+    return { ...linkedPlace(repository, this.dir), index: this.#ownIndex, config: [`core.excludesFile=${file}`] };
+  }
+}
