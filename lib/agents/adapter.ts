@@ -7,6 +7,12 @@ import type { Verdict } from "./verdict.ts";
 /** Prepares one turn of one kind of agent. Its decoder tells `feed` what the agent does, and `verdict` how it goes. */
 export type Adapter = (request: TurnRequest, feed: ActivityFeed, verdict: Verdict) => Driver;
 
+/**
+ * What else becomes of a decoded line. "text" shows it as it is. "fragment" keeps it out of the transcript, for a piece of
+ * streamed text that is repeated whole later: a key split between two pieces could not be removed.
+ */
+export type LineUse = "text" | "fragment" | void;
+
 /** How to start an agent, and how to read it. The prompt always goes to stdin. */
 export interface Driver {
   /** What follows the agent's `command`; the agent's own `args` are among them. */
@@ -14,11 +20,8 @@ export interface Driver {
   /** The agent's own `env` is laid over this, but for the variables in `forcedEnv`. */
   env: Record<string, string | undefined>;
   forcedEnv?: Record<string, string | undefined>;
-  /**
-   * Decodes one event. "text" shows the line as it is. "fragment" keeps it out of the transcript, for a piece of streamed
-   * text that is repeated whole later: a key split between two pieces could not be removed.
-   */
-  decode(event: JsonEvent): "text" | "fragment" | void;
+  /** Decodes one event. */
+  decode(event: JsonEvent): LineUse;
   /** Reads a line of stderr; false keeps it off the screen. */
   stderr?(line: string): boolean | void;
   /** Reads side files. Called a few times a second, and once more when the agent is gone. */

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import type { AgentKind, AgentSettings } from "../config/settings.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
 import { ActivityFeed } from "./activity_feed.ts";
-import type { Adapter, Driver } from "./adapter.ts";
+import type { Adapter, Driver, LineUse } from "./adapter.ts";
 import { ownFolder } from "./agent_home.ts";
 import { JsonEvent } from "./json_event.ts";
 import { claude } from "./kinds/claude.ts";
@@ -114,7 +114,7 @@ async function drive(
   return { ending, refused: [...verdict.refused] };
 }
 
-function readLine(driver: Driver, feed: ActivityFeed, line: string, stream: Stream): ReturnType<Driver["decode"]> {
+function readLine(driver: Driver, feed: ActivityFeed, line: string, stream: Stream): LineUse {
   if (stream === "stderr") return driver.stderr?.(line) === false ? undefined : feed.text(line);
   const event = JsonEvent.parse(line);
   const use = event ? driver.decode(event) : "text";

@@ -1,16 +1,17 @@
 import type { AgentSettings } from "../../config/settings.ts";
-import { type Adapter, flag, NO_KEY, subjectOf } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder, variableOf } from "../agent_home.ts";
 import type { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
 import type { Ending, TurnRequest } from "../turn.ts";
-import { cutoff, FINISHED, LOST_SESSION } from "../verdict.ts";
+import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 const SETTINGS = /^(settings\.json|CLAUDE\.md|agents|commands|hooks|output-styles|plugins|rules|skills)$/;
 
 /** Claude Code. A turn is complete when its `result` is no error and has `terminal_reason: completed`. */
-export const claude: Adapter = (request, feed, verdict) => {
+export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
   const { agent, session } = request;
   let inputTokens = 0;
 
@@ -69,7 +70,7 @@ export const claude: Adapter = (request, feed, verdict) => {
     ],
     env: { DISABLE_AUTOUPDATER: "1", ...providerSettings(agent) },
     forcedEnv: request.privateHistory ? privateHome(request) : {},
-    decode(event) {
+    decode(event): LineUse {
       switch (event.text("type")) {
         case "system":
           return readSystem(event);
@@ -90,11 +91,11 @@ export const claude: Adapter = (request, feed, verdict) => {
           return readResult(event);
       }
     },
-    stderr(line) {
+    stderr(line): void {
       if (session && line.includes("No conversation found")) verdict.decide(LOST_SESSION);
     },
   };
-};
+}
 
 function endingOf(result: JsonEvent, agent: AgentSettings): Ending {
   const reason = result.text("terminal_reason");

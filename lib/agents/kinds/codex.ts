@@ -1,17 +1,18 @@
 import type { AgentSettings } from "../../config/settings.ts";
-import { type Adapter, flag } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import { type Driver, flag, type LineUse } from "../adapter.ts";
 import { ownFolder, share, usualFolder } from "../agent_home.ts";
 import type { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
 import { keepsHistoryPrivate } from "../traits.ts";
 import type { TurnRequest } from "../turn.ts";
-import { FINISHED, LOST_SESSION } from "../verdict.ts";
+import { FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 const SETTINGS = /^(auth\.json|\.env|(.*\.)?config\.toml|AGENTS.*\.md|hooks\.json|agents|prompts|rules|skills)$/;
 
 /** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
-export const codex: Adapter = (request, feed, verdict) => {
+export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
   const { agent, session } = request;
 
   function readItem(item: JsonEvent, completed: boolean): void {
@@ -55,7 +56,7 @@ export const codex: Adapter = (request, feed, verdict) => {
     ],
     env: agent.api_key_env && !agent.base_url ? { CODEX_API_KEY: apiKeyOf(agent) } : {},
     forcedEnv: request.privateHistory && keepsHistoryPrivate(agent) ? privateHome(request) : {},
-    decode(event) {
+    decode(event): LineUse {
       switch (event.text("type")) {
         case "thread.started":
           // Asked for a thread that it does not know, it may silently start a new one.
@@ -78,13 +79,13 @@ export const codex: Adapter = (request, feed, verdict) => {
           return verdict.result(FINISHED);
       }
     },
-    stderr(line) {
+    stderr(line): boolean {
       if (session && line.includes("no rollout found")) verdict.decide(LOST_SESSION);
       if (line.includes("patch rejected")) verdict.refuse("patch");
       return !line.startsWith("WARNING: proceeding");
     },
   };
-};
+}
 
 function providerSettings({ base_url, api_key_env }: AgentSettings): Record<string, string | boolean | undefined> {
   if (!base_url) return {};

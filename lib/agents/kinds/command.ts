@@ -1,37 +1,40 @@
-import type { Adapter } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import type { Driver, LineUse } from "../adapter.ts";
 import type { JsonEvent } from "../json_event.ts";
-import type { Ending } from "../turn.ts";
-import { cutoff, FINISHED, LOST_SESSION } from "../verdict.ts";
+import type { Ending, TurnRequest } from "../turn.ts";
+import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 /** Any program: its output is text, but for four kinds of JSON line. */
-export const command: Adapter = ({ agent, session }, feed, verdict) => ({
-  args: agent.args,
-  env: {
-    GATEHOUSE_SESSION: session?.id,
-    GATEHOUSE_MODEL: agent.model,
-    GATEHOUSE_EFFORT: agent.effort,
-    GATEHOUSE_BASE_URL: agent.base_url,
-  },
-  decode(event) {
-    switch (event.text("type")) {
-      case "session":
-        return feed.session(event.text("id") || String(event.amount("id") ?? ""));
-      case "file":
-        return feed.file(event.text("path"));
-      case "usage":
-        return feed.spent({
-          input_tokens: event.sum("input_tokens"),
-          output_tokens: event.sum("output_tokens"),
-          cost_usd: event.amount("cost_usd"),
-        });
-      case "finish":
-        return verdict.result(endingOf(event, agent.name));
-      default:
-        return "text";
-    }
-  },
-  conclude: ({ code }) => !verdict.isFinal && code === 0 ? FINISHED : undefined,
-});
+export function command({ agent, session }: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
+  return {
+    args: agent.args,
+    env: {
+      GATEHOUSE_SESSION: session?.id,
+      GATEHOUSE_MODEL: agent.model,
+      GATEHOUSE_EFFORT: agent.effort,
+      GATEHOUSE_BASE_URL: agent.base_url,
+    },
+    decode(event): LineUse {
+      switch (event.text("type")) {
+        case "session":
+          return feed.session(event.text("id") || String(event.amount("id") ?? ""));
+        case "file":
+          return feed.file(event.text("path"));
+        case "usage":
+          return feed.spent({
+            input_tokens: event.sum("input_tokens"),
+            output_tokens: event.sum("output_tokens"),
+            cost_usd: event.amount("cost_usd"),
+          });
+        case "finish":
+          return verdict.result(endingOf(event, agent.name));
+        default:
+          return "text";
+      }
+    },
+    conclude: ({ code }) => !verdict.isFinal && code === 0 ? FINISHED : undefined,
+  };
+}
 
 function endingOf(finish: JsonEvent, agent: string): Ending {
   const reason = finish.text("reason");

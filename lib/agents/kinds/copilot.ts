@@ -1,17 +1,23 @@
 import { join } from "node:path";
 import type { AgentSettings } from "../../config/settings.ts";
-import { type Adapter, flag, subjectOf } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder } from "../agent_home.ts";
 import type { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
 import { SideFile } from "../side_file.ts";
-import { cutoff, endingOfReason, FINISHED, LOST_SESSION } from "../verdict.ts";
+import type { Ending, TurnRequest } from "../turn.ts";
+import { cutoff, endingOfReason, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 const SETTINGS = /^((.*-)?config\.json|settings\.json|copilot-instructions\.md|agents|hooks|instructions|skills)$/;
 
 /** GitHub Copilot CLI. It reports a cut-off reply as success: the finish reason and usage are only in its session's file. */
-export const copilot: Adapter = ({ agent, session, scratch, privateHistory }, feed, verdict) => {
+export function copilot(
+  { agent, session, scratch, privateHistory }: TurnRequest,
+  feed: ActivityFeed,
+  verdict: Verdict,
+): Driver {
   const id = session?.id ?? crypto.randomUUID();
   const usual = usualFolder(agent, "COPILOT_HOME", ".copilot");
   const home = privateHistory ? ownFolder(scratch, "copilot") : usual;
@@ -28,7 +34,7 @@ export const copilot: Adapter = ({ agent, session, scratch, privateHistory }, fe
     verdict.count(endingOfReason(lastReason));
   });
 
-  function readFailure(data: JsonEvent): ReturnType<typeof endingOfError> {
+  function readFailure(data: JsonEvent): Ending {
     const message = data.text("message", "errorMessage");
     feed.text(message);
     return endingOfError(agent, { message, status: data.amount("statusCode") });
@@ -44,7 +50,7 @@ export const copilot: Adapter = ({ agent, session, scratch, privateHistory }, fe
     ],
     env: providerSettings(agent),
     forcedEnv: privateHistory ? { COPILOT_HOME: home } : {},
-    decode(event) {
+    decode(event): LineUse {
       const [type, data] = [event.text("type"), event.at("data")];
       if (type.endsWith("_delta")) {
         verdict.working();
@@ -79,14 +85,14 @@ export const copilot: Adapter = ({ agent, session, scratch, privateHistory }, fe
           return failed ? undefined : verdict.result(event.amount("exitCode") === 0 ? FINISHED : cutoff("agent error"));
       }
     },
-    stderr(line) {
+    stderr(line): void {
       if (session && line.includes("No session, task, or name matched")) verdict.decide(LOST_SESSION);
       else if (line.startsWith("Error: ")) verdict.pending(endingOfError(agent, { message: line }));
     },
     poll: () => records.read(),
     conclude: () => verdict.ending?.kind === "finished" ? endingOfReason(lastReason) : undefined,
   };
-};
+}
 
 function providerSettings(agent: AgentSettings): Record<string, string | undefined> {
   if (!agent.base_url) return agent.api_key_env ? { COPILOT_GITHUB_TOKEN: apiKeyOf(agent) } : {};

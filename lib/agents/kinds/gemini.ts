@@ -1,11 +1,13 @@
 import type { AgentSettings } from "../../config/settings.ts";
-import { type Adapter, flag, NO_KEY, subjectOf } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "../adapter.ts";
 import type { JsonEvent } from "../json_event.ts";
 import { LineSplitter } from "../line_splitter.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
 import { SideFile } from "../side_file.ts";
-import { cutoff, endingOfReason, FINISHED, LOST_SESSION } from "../verdict.ts";
+import type { Ending, TurnRequest } from "../turn.ts";
+import { cutoff, endingOfReason, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 import { geminiHome } from "./gemini_home.ts";
 
 /** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */
@@ -14,7 +16,7 @@ const NOISE =
   /^(\s+at |YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
 
 /** Gemini CLI. It reports a cut-off reply as success: the finish reason comes from a hook. */
-export const gemini: Adapter = (request, feed, verdict) => {
+export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
   const { agent, session } = request;
   const { home, reasons } = geminiHome(request);
   const writes = new Map<string, string>();
@@ -61,7 +63,7 @@ export const gemini: Adapter = (request, feed, verdict) => {
     ],
     env: providerSettings(agent),
     forcedEnv: { GEMINI_CLI_HOME: home },
-    decode(event) {
+    decode(event): LineUse {
       if (event.text("type") === "message" && event.text("role") === "assistant") {
         verdict.working();
         words.push(new TextEncoder().encode(event.text("content")));
@@ -81,13 +83,13 @@ export const gemini: Adapter = (request, feed, verdict) => {
           return readResult(event);
       }
     },
-    stderr(line) {
+    stderr(line): boolean {
       if (session && line.startsWith("Error resuming session")) verdict.decide(LOST_SESSION);
       if (/^Attempt \d+ failed/.test(line)) verdict.unfinished(endingOfError(agent, { message: line }));
       return !NOISE.test(line);
     },
     poll: () => chunks.read(),
-    conclude({ code }) {
+    conclude({ code }): Ending | undefined {
       words.end();
       const status = STATUS_OF_EXIT_CODE[code ?? 0];
       if (status) return endingOfError(agent, { message: lastError || feed.lastWords().slice(-500), status });
@@ -95,7 +97,7 @@ export const gemini: Adapter = (request, feed, verdict) => {
       return lastReason === "" ? cutoff("no finish reason") : endingOfReason(lastReason);
     },
   };
-};
+}
 
 function providerSettings(agent: AgentSettings): Record<string, string | undefined> {
   if (!agent.base_url) return agent.api_key_env ? { GEMINI_API_KEY: apiKeyOf(agent) } : {};

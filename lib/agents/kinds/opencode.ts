@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import type { AgentSettings } from "../../config/settings.ts";
-import { type Adapter, flag, subjectOf } from "../adapter.ts";
+import type { ActivityFeed } from "../activity_feed.ts";
+import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder, variableOf } from "../agent_home.ts";
 import { JsonEvent } from "../json_event.ts";
 import { endingOfError, retryAfter } from "../provider_errors.ts";
 import type { TurnRequest } from "../turn.ts";
-import { cutoff, FINISHED, LOST_SESSION } from "../verdict.ts";
+import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 const OFFLINE = {
   OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -16,7 +17,7 @@ const OFFLINE = {
 const REFUSAL = /^The user (rejected permission|has specified a rule)/;
 
 /** opencode. A turn is complete when its last event is a step that finished with `stop`. */
-export const opencode: Adapter = (request, feed, verdict) => {
+export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
   const { agent, session, workspace } = request;
   let usedTool = false;
   let compacting = false;
@@ -72,7 +73,7 @@ export const opencode: Adapter = (request, feed, verdict) => {
       ...(agent.base_url && OFFLINE),
     },
     forcedEnv: { ...providerSettings(agent), ...(request.privateHistory && privateData(request)) },
-    decode(event) {
+    decode(event): LineUse {
       feed.session(event.text("sessionID"));
       switch (event.text("type")) {
         case "step_start":
@@ -88,11 +89,11 @@ export const opencode: Adapter = (request, feed, verdict) => {
           return readError(event.at("error"));
       }
     },
-    stderr(line) {
+    stderr(line): void {
       if (session && line.includes("Session not found")) verdict.decide(LOST_SESSION);
     },
   };
-};
+}
 
 /** The model's name at the server: what follows the provider's. */
 function servedModel({ model = "default" }: AgentSettings): string {
