@@ -1,4 +1,5 @@
 import type { AgentSettings } from "../config/settings.ts";
+import { apiKeyOf } from "./redactor.ts";
 import { KINDS } from "./traits.ts";
 import type { Ending } from "./turn.ts";
 
@@ -41,6 +42,12 @@ export function endingOfError(agent: AgentSettings, error: ProviderError): Endin
   if (status === 402) return fatal(`Agent "${agent.name}" was refused: ${message}\nCheck its billing.`);
   const cause = CUTOFFS.find(([pattern]) => pattern.test(message))?.[1];
   return { kind: "cutoff", cause: cause ?? (status ? `HTTP ${status}` : "provider error") };
+}
+
+/** What to say when the variable that should hold the agent's key does not; else null. */
+export function missingKey(agent: AgentSettings): string | null {
+  if (agent.api_key_env === undefined || apiKeyOf(agent)) return null;
+  return `Agent "${agent.name}" takes its key from ${agent.api_key_env}, which is not set. Export it.`;
 }
 
 /** The wait that a `Retry-After` header asks for, in seconds or as a date. */

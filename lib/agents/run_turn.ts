@@ -11,7 +11,8 @@ import { command } from "./kinds/command.ts";
 import { copilot } from "./kinds/copilot.ts";
 import { gemini } from "./kinds/gemini.ts";
 import { opencode } from "./kinds/opencode.ts";
-import { apiKeyOf, redactor } from "./redactor.ts";
+import { missingKey } from "./provider_errors.ts";
+import { redactor } from "./redactor.ts";
 import { type Outcome, type Stream, supervise } from "./supervise.ts";
 import { installHint } from "./traits.ts";
 import { Transcript } from "./transcript.ts";
@@ -29,10 +30,8 @@ const PROMPT_START = "Your task:\n\n";
  */
 export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   const { agent } = request;
-  if (agent.api_key_env !== undefined && !apiKeyOf(agent)) {
-    const message = `Agent "${agent.name}" takes its key from ${agent.api_key_env}, which is not set. Export it.`;
-    return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
-  }
+  const message = missingKey(agent);
+  if (message) return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
   mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
   const redact = redactor([agent]);
   const transcript = new Transcript(request.transcript, redact);

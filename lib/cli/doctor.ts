@@ -1,0 +1,152 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { loadConfig } from "../config/load.ts";
+import { repositoryRoot } from "../config/project_file.ts";
+import type { Settings, WorkspaceSettings } from "../config/settings.ts";
+import { describeError, EXIT } from "../errors.ts";
+import { gatehouseHome } from "../store/home.ts";
+import { count } from "../text/format.ts";
+import { span, type Style } from "../ui/line.ts";
+import { paint } from "../ui/paint.ts";
+import { canUseFullScreen, detectTheme } from "../ui/theme.ts";
+import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../workspace/git_version.ts";
+import { findRepository, startingPoint } from "../workspace/repository.ts";
+import { sandboxProblem } from "../workspace/sandbox.ts";
+import { examineAgents } from "./doctor_agents.ts";
+
+/** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
+export interface Diagnosis {
+  subject: string;
+  level: "ok" | "warn" | "fail";
+  text: string;
+}
+
+const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
+const SUBJECT_WIDTH = 15;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** `gatehouse doctor`: checks all that a run needs, and with `probe` sends each agent one tiny prompt. */
+export async function doctor(options: { config?: string; probe?: boolean }): Promise<number> {
+  const stop = new AbortController();
+  const interrupt = (): void => stop.abort();
+  const tally = { ok: 0, warn: 0, fail: 0 };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  try {
+    for await (const diagnosis of examine(options, stop.signal)) {
+      if (stop.signal.aborted) return EXIT.interrupted;
+      tally[diagnosis.level]++;
+      print(diagnosis);
+    }
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+  const warnings = tally.warn > 0 ? `, ${count(tally.warn, "warning")}` : "";
+  const next = options.probe || tally.fail > 0 ? "" : " To try the agents' sign-in and model: gatehouse doctor --probe";
+  process.stdout.write(`\n${tally.fail > 0 ? count(tally.fail, "problem") : "No problems"}${warnings}.${next}\n`);
+  return tally.fail > 0 ? EXIT.failed : EXIT.ok;
+}
+
+async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSignal): AsyncGenerator<Diagnosis> {
+  const root = repositoryRoot(process.cwd());
+  const git = examineGit();
+  yield git;
+  if (git.level === "ok") yield examineRepository();
+  yield examineHome();
+  const { settings, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
+  yield diagnosis;
+  const sandbox = examineSandbox(settings?.workspace.sandbox ?? "auto");
+  yield sandbox;
+  yield examineTerminal();
+  if (!settings) return;
+  const probe = options.probe ? { sandboxed: sandbox.level === "ok", readOnly: root ? [root] : [] } : null;
+  yield* examineAgents(settings, probe, signal);
+}
+
+function print({ subject, level, text }: Diagnosis): void {
+  const lines = text.split("\n").map((line, index) =>
+    index === 0
+      ? [span(level.padEnd(6), STYLES[level]), span(`${subject} `.padEnd(SUBJECT_WIDTH), "strong"), span(line)]
+      : [span(" ".repeat(6 + SUBJECT_WIDTH) + line)]
+  );
+  process.stdout.write(paint(lines, detectTheme({})).join("\n") + "\n");
+}
+
+function examineGit(): Diagnosis {
+  const version = gitVersion();
+  if (version !== null && isSupportedGit(version)) return { subject: "git", level: "ok", text: version };
+  const fact = version === null ? "not on PATH" : `${version} is too old`;
+  return { subject: "git", level: "fail", text: `${fact}\nInstall git ${MINIMUM_GIT} or later.` };
+}
+
+/** Only a warning: a new machine is often examined from a home folder. */
+function examineRepository(): Diagnosis {
+  try {
+    const repository = findRepository(process.cwd());
+    return { subject: "repository", level: "ok", text: `${repository.root}, on ${startingPoint(repository).branch}` };
+  } catch (error) {
+    return { subject: "repository", level: "warn", text: describeError(error) };
+  }
+}
+
+function examineHome(): Diagnosis {
+  const home = gatehouseHome();
+  let nearest = home;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  if (isWritableFolder(nearest)) return { subject: "state folder", level: "ok", text: home };
+  const text = `${nearest} is not a folder that you can write\nSet GATEHOUSE_HOME to one that is.`;
+  return { subject: "state folder", level: "fail", text };
+}
+
+function isWritableFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK | constants.X_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function examineConfiguration(root: string, config?: string): { settings?: Settings; diagnosis: Diagnosis } {
+  const subject = "configuration";
+  try {
+    const { pipeline, settings, file } = loadConfig(root, { config: config && resolve(config) });
+    const text = `${file ?? "no gatehouse.yaml"}: ${pipeline.name} pipeline`;
+    return { settings, diagnosis: { subject, level: "ok", text } };
+  } catch (error) {
+    const text = `${describeError(error)}\nMend this, and the agents will be checked too.`;
+    return { diagnosis: { subject, level: "fail", text } };
+  }
+}
+
+function examineSandbox(wanted: WorkspaceSettings["sandbox"]): Diagnosis {
+  const subject = "sandbox";
+  const risk = "Agents can write your checkout and read sealed tests.";
+  if (wanted === "off") {
+    return { subject, level: "warn", text: `off\n${risk} Remove \`sandbox: off\` to confine them.` };
+  }
+  const problem = sandboxProblem();
+  if (problem === null) return { subject, level: "ok", text: "bubblewrap works" };
+  const fix = process.platform !== "linux"
+    ? "Use a Linux machine"
+    : problem.includes("PATH")
+    ? "Install the bubblewrap package"
+    : "Allow unprivileged user namespaces";
+  return wanted === "required"
+    ? { subject, level: "fail", text: `${problem}\n${fix}, or set \`workspace.sandbox\` to auto.` }
+    : { subject, level: "warn", text: `${problem}\n${risk} ${fix} to confine them.` };
+}
+
+function examineTerminal(): Diagnosis {
+  const subject = "terminal";
+  const { ascii, width } = detectTheme({});
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    return { subject, level: "ok", text: "none: a run prints plain lines, and exits 3 at a checkpoint" };
+  }
+  if (!canUseFullScreen()) {
+    const text = "TERM is dumb, so a run prints plain lines\nFor the full screen, set TERM to your terminal's name.";
+    return { subject, level: "warn", text };
+  }
+  return ascii
+    ? { subject, level: "warn", text: "the locale is not UTF-8, so boxes are drawn in ASCII\nSet LANG=C.UTF-8." }
+    : { subject, level: "ok", text: `${width} columns, UTF-8` };
+}
