@@ -14,8 +14,7 @@ export interface ProviderError {
 const STATUS = /\b(?:status(?: ?code)?|HTTP|API Error|last error|"code")"?[:= ]{1,3}([45]\d\d)\b/i;
 const SIGN_IN =
   /(invalid|incorrect|missing|no) (x-)?api[ -]key|api key (is )?(not valid|missing|expired)|not (logged|signed) in|no authentication|invalid auth method|set an auth method|unauthorized|missing environment variable|(log|sign) in again/i;
-const OVERFLOW =
-  /context.{0,30}(length|window|size|overflow)|prompt.is.too.long|prompt_too_long|token count.{0,30}exceeds/i;
+const OVERFLOW = /context.{0,30}(length|window|size|overflow)|prompt.{1,4}too.long|token count.{0,30}exceeds/i;
 const RATE_LIMIT = /rate.?limit|too many requests|quota|usage limit|resource.exhausted/i;
 const UNKNOWN_MODEL =
   /model.?not.?found|unknown model|model.{0,80}(not found|does not exist|not available|not supported)/i;

@@ -126,7 +126,7 @@ function cannotStart(agent: AgentSettings, reason: string = "unknown reason"): E
 }
 
 function endingOf({ ending, isFinal }: Verdict, { end, code, detail }: Outcome): Ending {
-  if (ending && (isFinal || end === "exit" || ending.kind === "rate-limit")) return ending;
+  if (ending && (isFinal || end === "exit" || ending.kind === "rate-limit" || ending.kind === "fatal")) return ending;
   if (end === "timeout") return cutoff("timeout");
   if (end === "idle") return cutoff("silence");
   if (code === 0) return cutoff("no finish reason");

@@ -78,9 +78,10 @@ export class Verdict {
   /** A reply failed or was cut off, and the agent may ask again. Some would for ever, so this is where it ends. */
   unfinished(ending: Ending): void {
     if (this.#decided) return;
+    // After one refusal an agent may renew its token, so only the second in a row is final.
+    if (ending.kind === "fatal" && this.ending?.kind === "fatal") return this.decide(ending);
     this.ending = ending;
     this.#resultAt = null;
-    if (ending.kind === "fatal") this.decide(ending);
     if (ending.kind === "rate-limit") {
       this.#throttledAt ??= performance.now();
       if ((ending.retryAfterMs ?? 0) > THROTTLE_GRACE_MS) this.decide(ending);

@@ -1,4 +1,4 @@
-import { createServer } from "node:http";
+import { createServer, STATUS_CODES } from "node:http";
 import { join } from "node:path";
 import { formatFor, frame } from "./wire_formats.ts";
 
@@ -20,6 +20,14 @@ const SHELL_TOOLS = {
   exec_command: (cmd) => ({ cmd, yield_time_ms: 30_000 }),
 };
 
+/** A refusal for length, in the words of each API: an agent knows only its own provider's. */
+export const OVERFLOW = {
+  status: 400,
+  message:
+    "prompt is too long: 210000 tokens > 200000 maximum. This model's maximum context length is 200000 tokens. " +
+    "The input token count (210000) exceeds the maximum number of tokens allowed (200000).",
+};
+
 /**
  * A model on loopback that says what a test tells it to, in the API of whichever agent asks.
  *
@@ -33,6 +41,7 @@ export class ModelServer {
   requests = [];
   url;
   #script;
+  #lastReply;
   #server = createServer((request, response) => this.#receive(request, response));
 
   static async start(script) {
@@ -57,12 +66,14 @@ export class ModelServer {
     let text = "";
     incoming.setEncoding("utf8").on("data", (chunk) => text += chunk).on("end", () => {
       const format = formatFor(incoming.url);
-      if (!format) return fail(response, { status: 404, message: "No such path" });
+      if (!format || incoming.method !== "POST") return fail(response, { status: 404, message: "No such path" });
       const request = { url: incoming.url, headers: incoming.headers, body: JSON.parse(text), text };
-      // Claude Code follows a broken stream with a request that is not streamed. That one breaks too.
-      if (incoming.url.includes("/messages") && !request.body.stream) return response.destroy();
+      // Claude Code follows a failed request with one that is not streamed. That one fails in the same way.
+      if (incoming.url.includes("/messages") && !request.body.stream) {
+        return this.#lastReply?.status ? fail(response, this.#lastReply) : response.destroy();
+      }
       const id = String(this.requests.push(request));
-      const reply = this.#script(request);
+      const reply = this.#lastReply = this.#script(request);
       if (reply.status) return fail(response, reply);
       const call = reply.text === undefined ? toolCall(reply, request) : undefined;
       stream(response, format({ id, text: reply.text, call, cut: reply.end === "length" }), reply.end);
@@ -95,7 +106,7 @@ function stream(response, { body, close }, end) {
   else response.end(end === "eof" ? start : start + close.map(frame).join(""));
 }
 
-function fail(response, { status, message = `Scripted error ${status}`, retryAfter }) {
+function fail(response, { status, message = STATUS_CODES[status], retryAfter }) {
   const type = { 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error" }[status];
   const headers = { "content-type": "application/json", ...(retryAfter && { "retry-after": String(retryAfter) }) };
   response.writeHead(status, headers);

@@ -91,8 +91,9 @@ export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
           return readResult(event);
       }
     },
-    stderr(line): void {
+    stderr(line): boolean {
       if (session && line.includes("No conversation found")) verdict.decide(LOST_SESSION);
+      return !line.startsWith("[claude-code:unrecognized_model]");
     },
   };
 }

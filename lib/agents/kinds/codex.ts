@@ -17,7 +17,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
 
   function readItem(item: JsonEvent, completed: boolean): void {
     const type = item.text("type");
-    if (type === "error") return feed.text(item.text("message"));
+    if (type === "error") return feed.text(item.text("message").replace(/^Model metadata for .*/s, ""));
     verdict.working();
     verdict.replied();
     if (!completed) {
@@ -33,6 +33,13 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
     if (item.text("status") === "failed" && item.text("aggregated_output").startsWith("bwrap: ")) {
       verdict.refuse("shell (Codex's own sandbox cannot start here: see `args` in docs/agents.md)");
     }
+  }
+
+  function readError(text: string): void {
+    feed.text(text);
+    const message = text.replace(/^Reconnecting\.\.\. \d+\/\d+ \((.*)\)$/s, "$1");
+    // Where a proxy refuses WebSockets, it goes over to HTTP by itself after five attempts.
+    if (!/\bwss?:\/\/|websocket/i.test(message)) verdict.unfinished(endingOfError(agent, { message }));
   }
 
   const settings = {
@@ -66,8 +73,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
         case "item.completed":
           return readItem(event.at("item"), event.text("type") === "item.completed");
         case "error":
-          feed.text(event.text("message"));
-          return verdict.unfinished(endingOfError(agent, { message: event.text("message") }));
+          return readError(event.text("message"));
         case "turn.failed":
           return verdict.result(endingOfError(agent, { message: event.text("error.message") }));
         case "turn.completed":

@@ -3,7 +3,7 @@ import type { AgentSettings } from "../../config/settings.ts";
 import type { ActivityFeed } from "../activity_feed.ts";
 import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder } from "../agent_home.ts";
-import type { JsonEvent } from "../json_event.ts";
+import { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
 import { SideFile } from "../side_file.ts";
@@ -35,7 +35,8 @@ export function copilot(
   });
 
   function readFailure(data: JsonEvent): Ending {
-    const message = data.text("message", "errorMessage");
+    const body = data.text("message", "errorMessage");
+    const message = JsonEvent.parse(body)?.text("message") || body;
     feed.text(message);
     return endingOfError(agent, { message, status: data.amount("statusCode") });
   }

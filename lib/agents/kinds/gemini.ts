@@ -12,8 +12,9 @@ import { geminiHome } from "./gemini_home.ts";
 
 /** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */
 const STATUS_OF_EXIT_CODE: Record<number, number> = { 41: 401, 145: 401, 147: 403, 148: 404, 173: 429 };
+const REFUSAL = /^(tool_not_registered|policy_violation|path_not_in_workspace|\w+: Path not in workspace):/;
 const NOISE =
-  /^(\s+at |YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
+  /^(\s+at |\s+status: \d+$|\}$|YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
 
 /** Gemini CLI. It reports a cut-off reply as success: the finish reason comes from a hook. */
 export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
@@ -41,9 +42,7 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
   function readToolResult(result: JsonEvent): void {
     if (result.text("status") === "success") feed.file(writes.get(result.text("tool_id")) ?? "");
     writes.delete(result.text("tool_id"));
-    if (/^(tool_not_registered|policy_violation|path_not_in_workspace)$/.test(result.text("error.type"))) {
-      verdict.refuse(lastTool);
-    }
+    if (REFUSAL.test(`${result.text("error.type")}: ${result.text("error.message")}`)) verdict.refuse(lastTool);
   }
 
   function readResult(result: JsonEvent): void {

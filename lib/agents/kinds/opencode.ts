@@ -14,6 +14,7 @@ const OFFLINE = {
   OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
   npm_config_offline: "true",
 };
+const LOGGED_ERROR = / (?:error\.)?error="((?:[^"\\]|\\.)*)/;
 const REFUSAL = /^The user (rejected permission|has specified a rule)/;
 
 /** opencode. A turn is complete when its last event is a step that finished with `stop`. */
@@ -21,6 +22,8 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verd
   const { agent, session, workspace } = request;
   let usedTool = false;
   let compacting = false;
+  let streaming = false;
+  let logged = "";
 
   function readTool(part: JsonEvent): void {
     const [tool, state] = [part.text("tool"), part.at("state")];
@@ -33,6 +36,7 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verd
   }
 
   function readStep(part: JsonEvent): void {
+    streaming = false;
     feed.spent({
       input_tokens: part.sum("tokens.input", "tokens.cache.read", "tokens.cache.write"),
       output_tokens: part.sum("tokens.output", "tokens.reasoning"),
@@ -52,11 +56,23 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verd
   }
 
   function readError(error: JsonEvent): void {
-    const message = `${error.text("name")}: ${error.text("data.message")}`;
+    const told = `${error.text("name")}: ${error.text("data.message")}`;
+    const message = told.startsWith("UnknownError: Unexpected server error") ? logged || told : told;
     feed.text(message);
+    streaming = false;
     compacting = error.text("name") === "ContextOverflowError";
     const retryAfterMs = retryAfter(error.text("data.responseHeaders.retry-after"));
     verdict.unfinished(endingOfError(agent, { message, status: error.amount("data.statusCode"), retryAfterMs }));
+  }
+
+  /** It retries a failed request with no event, for as long as the provider asks. Only its log tells of that. */
+  function readLog(line: string): void {
+    logged = LOGGED_ERROR.exec(line)?.[1] ?? "";
+    const ending = endingOfError(agent, { message: logged });
+    if (ending.kind === "fatal" && line.includes(" message=failed ")) verdict.pending(ending);
+    if (!/ message="stream error" .* small=false /.test(line)) return;
+    feed.text(`Request failed: ${logged}`);
+    if (ending.kind === "rate-limit") verdict.unfinished(ending);
   }
 
   return {
@@ -77,7 +93,8 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verd
       feed.session(event.text("sessionID"));
       switch (event.text("type")) {
         case "step_start":
-          usedTool = false;
+          if (streaming) feed.text("The reply broke off, and was asked for again.");
+          [usedTool, streaming] = [false, true];
           return verdict.working();
         case "text":
           return event.value("part.synthetic") ? verdict.working() : feed.text(event.text("part.text"));
@@ -89,15 +106,18 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, verdict: Verd
           return readError(event.at("error"));
       }
     },
-    stderr(line): void {
+    stderr(line): boolean {
       if (session && line.includes("Session not found")) verdict.decide(LOST_SESSION);
+      if (!line.startsWith("timestamp=")) return true;
+      readLog(line.slice(0, 4000));
+      return false;
     },
   };
 }
 
-/** The model's name at the server: what follows the provider's. */
+/** The model's name at the server, which may itself hold a slash. `local/` is opencode's name for that server. */
 function servedModel({ model = "default" }: AgentSettings): string {
-  return model.slice(model.indexOf("/") + 1);
+  return model.replace(/^local\//, "");
 }
 
 /** `base_url` and `api_key_env` as inline configuration, added to any that the person has. */
