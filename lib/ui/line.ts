@@ -15,7 +15,9 @@ export type Style =
   | "accent"
   | "heading"
   | "selected"
-  | "match";
+  | "match"
+  /** An empty span that shows where the terminal's cursor belongs. */
+  | "cursor";
 
 /** Text in one style, free of control characters. Only `span` makes one from outside text. */
 export interface Span {

@@ -19,6 +19,7 @@ const RENDITIONS: Record<Style, [colour: string, monochrome: string]> = {
   heading: ["1;36", "1"],
   selected: ["1;7", "1;7"],
   match: ["7;33", "7"],
+  cursor: ["", ""],
 };
 
 /** Each ASCII character, and the glyphs of the same width that it stands in for. */

@@ -1,0 +1,23 @@
+import { type Described, keyLabel } from "../bindings.ts";
+import { fit, span } from "../line.ts";
+import { type Document, paragraph, sectioned } from "./document.ts";
+
+/** Bindings under the name of the place where they work. */
+export type HelpGroup = readonly [title: string, bindings: readonly Described[]];
+
+const KEY_COLUMNS = 28;
+/** These belong to the display, under every page. */
+const DISPLAY_KEYS: Described[] = [
+  { keys: ["ctrl-z"], help: "suspend to the shell; the run goes on" },
+  { keys: ["ctrl-l"], help: "draw the screen again" },
+];
+
+/** The help, made from the bindings themselves. */
+export function helpDocument(groups: readonly HelpGroup[]): Document {
+  return sectioned([...groups, ["Anywhere", DISPLAY_KEYS] as const].map(([title, bindings]) => [
+    title,
+    bindings.map(({ keys, help }) =>
+      paragraph([span(help)], fit([span(`  ${keys.map(keyLabel).join(" ")}`, "strong")], KEY_COLUMNS))
+    ),
+  ]));
+}

@@ -1,0 +1,130 @@
+import MarkdownIt, { type Token } from "markdown-it";
+import { type Block, block } from "../blocks.ts";
+import { clip, gap, type Line, lineText, lineWidth, restyle, rule, type Span, span, type Style, widest } from "../line.ts";
+import { chop, wrap } from "../wrap.ts";
+import type { Document, Section } from "./document.ts";
+import { type Table, tableLayout } from "./table.ts";
+
+const FRONTMATTER = /^\ufeff?---[ \t]*\r?\n([^]*?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
+const INLINE_STYLES: Record<string, Style> = { strong: "strong", em: "emphasis", s: "struck", a: "link" };
+/** Longer lines of prose are hard to read. */
+const PROSE_COLUMNS = 100;
+
+/** Markdown as a document, with its headings as the outline. HTML stays text, so that nothing is hidden. */
+export function markdownDocument(text: string): Document {
+  const builder = new Builder();
+  const frontmatter = FRONTMATTER.exec(text);
+  if (frontmatter) builder.code(frontmatter[1], "frontmatter");
+  builder.add(new MarkdownIt().parse(text.slice(frontmatter?.[0].length ?? 0), {}));
+  return builder;
+}
+
+class Builder implements Document {
+  readonly blocks: Block[] = [];
+  readonly sections: Section[] = [];
+  /** For each open quote or list item: what starts its next row, and what starts the rows after that. */
+  readonly #margins: { first: Span; rest: Span }[] = [];
+  #spaceOwed = false;
+
+  add(tokens: Token[]): void {
+    tokens.forEach((token, index) => {
+      const { type } = token;
+      if (type === "heading_open") this.#heading(Number(token.tag[1]), inline(tokens[index + 1]).flat());
+      else if (type === "paragraph_open") this.#paragraph(inline(tokens[index + 1]), token.hidden);
+      else if (type === "fence" || type === "code_block") this.code(token.content.replace(/\n$/, ""), token.info);
+      else if (type === "table_open") this.#table(readTable(tokens, index));
+      else if (type === "hr") this.#push("", (width) => [[rule("─", width)]]);
+      else if (type === "blockquote_open") this.#indent(span("│ ", "faint"), span("│ ", "faint"));
+      else if (type === "list_item_open") this.#item(token.info === "" ? "• " : `${token.info}${token.markup} `);
+      else if (type === "blockquote_close" || type === "list_item_close") this.#margins.pop();
+      else if (type.endsWith("_list_close") && this.#margins.length === 0) this.#spaceOwed = true;
+    });
+  }
+
+  code(source: string, language: string): void {
+    const bar = span("┃ ", "faint");
+    if (language !== "") this.#push(language, () => [[bar, span(language, "faint")]], false);
+    for (const line of source.split("\n")) {
+      this.#push(line, (width) => chop(span(line, "accent"), width - 2).map((piece) => [bar, piece]), false);
+    }
+    this.#spaceOwed = true;
+  }
+
+  #heading(level: number, line: Line): void {
+    const title = lineText(line);
+    this.#push(title, (width) => {
+      if (level > 2) return wrap(restyle(line, "strong"), width, [span(`${"#".repeat(level)} `, "faint")]);
+      const rows = wrap(restyle(line, "heading"), width);
+      return [...rows, [rule(level === 1 ? "━" : "─", widest(rows), "accent")]];
+    }, level > 2);
+    this.sections.push({ title, depth: level - 1, detail: [], block: this.blocks.length - 1 });
+  }
+
+  #paragraph(lines: Line[], tight: boolean): void {
+    const layOut = (width: number): Line[] => lines.flatMap((line) => wrap(line, Math.min(width, PROSE_COLUMNS)));
+    this.#push(lines.map(lineText).join(" "), layOut, !tight);
+  }
+
+  #table(table: Table): void {
+    const layOut = tableLayout(table);
+    table.rows.forEach((row, index) => this.#push(row.map(lineText).join(" "), (width) => layOut(index, width), false));
+    this.#spaceOwed = true;
+  }
+
+  #item(marker: string): void {
+    this.#indent(span(marker, "accent"), gap(marker.length));
+  }
+
+  #indent(first: Span, rest: Span): void {
+    this.#space();
+    this.#margins.push({ first, rest });
+  }
+
+  #space(): void {
+    const margin = this.#margins.map(({ rest }) => rest);
+    if (this.#spaceOwed) this.blocks.push(block("", (width) => [clip(margin, width)]));
+    this.#spaceOwed = false;
+  }
+
+  #push(text: string, layOut: (width: number) => Line[], spaceAfter: boolean = true): void {
+    this.#space();
+    const first = this.#margins.map((margin) => margin.first);
+    const rest = this.#margins.map((margin) => margin.first = margin.rest);
+    this.blocks.push(block(text, (width) => {
+      const rows = layOut(Math.max(1, width - lineWidth(rest)));
+      return rows.map((row, index) => clip([...(index === 0 ? first : rest), ...row], width));
+    }));
+    this.#spaceOwed = spaceAfter;
+  }
+}
+
+/** The text of an inline token; a hard break starts another line. */
+function inline({ children }: Token): Line[] {
+  const lines: Span[][] = [[]];
+  const styles: Style[] = [];
+  let target = "";
+  for (const token of children ?? []) {
+    const line = lines[lines.length - 1];
+    if (token.nesting === 1) styles.push(INLINE_STYLES[token.tag] ?? "plain");
+    if (token.nesting === -1) styles.pop();
+    if (token.type === "link_open") target = token.markup === "autolink" ? "" : ` (${token.attrGet("href")})`;
+    else if (token.type === "link_close") line.push(span(target, "faint"));
+    else if (token.type === "hardbreak") lines.push([]);
+    else if (token.type === "softbreak") line.push(gap(1));
+    else if (token.type === "code_inline") line.push(span(token.content, "accent"));
+    else if (token.type === "image") line.push(span(`[image: ${token.content}] (${token.attrGet("src")})`, "faint"));
+    else line.push(span(token.content, styles.at(-1)));
+  }
+  return lines;
+}
+
+function readTable(tokens: Token[], start: number): Table {
+  const table: Table = { rows: [], rightAligned: [] };
+  for (let index = start; tokens[index].type !== "table_close"; index++) {
+    const token = tokens[index];
+    if (token.type === "tr_open") table.rows.push([]);
+    if (token.type === "th_open") table.rightAligned.push(token.attrGet("style") === "text-align:right");
+    if (token.type === "inline") table.rows[table.rows.length - 1].push(inline(token).flat());
+  }
+  return table;
+}

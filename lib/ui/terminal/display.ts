@@ -1,0 +1,140 @@
+import type { Line } from "../line.ts";
+import type { Theme } from "../theme.ts";
+import { Canvas } from "./canvas.ts";
+import { type Key, Keyboard } from "./keyboard.ts";
+import type { Size, Terminal } from "./terminal.ts";
+
+/** What fills the screen. The display calls it, and then draws what it shows. */
+export interface Page {
+  /** Looks for changes in the world. */
+  poll(): void;
+  press(key: Key): void;
+  /** The rows to show. The same array while nothing has changed. */
+  view(size: Size): readonly Line[];
+  /** Names the question on the screen. When it changes, keys that were typed before do not answer it. */
+  question(): string;
+}
+
+const POLL_MS = 50;
+
+/** Runs pages on a terminal: feeds them keys and time, and draws them. */
+export class Display {
+  readonly theme: Theme;
+  readonly #terminal: Terminal;
+  readonly #canvas: Canvas;
+  readonly #keyboard: Keyboard;
+  #showing: { page: Page; resolve: () => void; reject: (error: unknown) => void } | null = null;
+  #drawn: readonly Line[] | null = null;
+  #question: string | null = null;
+  #lent = false;
+  #ended = false;
+
+  constructor(terminal: Terminal, theme: Theme) {
+    this.theme = theme;
+    this.#terminal = terminal;
+    this.#canvas = new Canvas(theme);
+    this.#keyboard = new Keyboard(terminal, (key) => this.#press(key));
+  }
+
+  /** Whether the terminal is gone, or the process was asked to end. */
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Holds the terminal while `use` shows its pages, and restores it however that ends. */
+  async hold<Result>(use: () => Promise<Result>): Promise<Result> {
+    const timer = setInterval(() => this.act(() => this.#showing?.page.poll()), POLL_MS);
+    try {
+      this.#terminal.open({
+        input: (bytes) => this.act(() => this.#keyboard.receive(bytes)),
+        invalidated: () => this.act(() => this.#forget()),
+        ended: () => {
+          this.#ended = true;
+          this.leave();
+        },
+        crashed: (error) => this.#showing?.reject(error),
+      });
+      return await use();
+    } finally {
+      clearInterval(timer);
+      this.#showing = null;
+      await this.#keyboard.quiet();
+      this.#terminal.close();
+    }
+  }
+
+  /** Shows a page until `leave` is called. Fails if the page throws. */
+  show(page: Page): Promise<void> {
+    if (this.#ended) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      this.#showing = { page, resolve, reject };
+      this.#question = null;
+      this.act(() => page.poll());
+    });
+  }
+
+  /** Ends the present `show`. */
+  leave(): void {
+    this.#showing?.resolve();
+    this.#showing = null;
+  }
+
+  /** Runs `change`, then draws the result. */
+  act(change: () => void): void {
+    try {
+      change();
+      this.#draw();
+    } catch (error) {
+      this.#showing?.reject(error);
+      this.#showing = null;
+    }
+  }
+
+  /** Lends the terminal to another program, such as an editor. */
+  lend<Result>(use: () => Promise<Result>): Promise<Result> {
+    return this.#away(() => this.#terminal.lend(use));
+  }
+
+  async #away<Result>(until: () => Promise<Result>): Promise<Result> {
+    this.#lent = true;
+    try {
+      await this.#keyboard.quiet();
+      return await until();
+    } finally {
+      this.#lent = false;
+      this.#question = null;
+    }
+  }
+
+  #press(key: Key): void {
+    if (this.#lent) return;
+    if (key.name === "ctrl-z") this.#away(() => this.#terminal.suspend()).catch(this.#showing?.reject);
+    else if (key.name === "ctrl-l") this.#forget();
+    else this.#showing?.page.press(key);
+    // Esc is reported by a timer, outside any `act`.
+    if (key.name === "esc") this.act(() => {});
+  }
+
+  #forget(): void {
+    this.#canvas.forget();
+    this.#drawn = null;
+  }
+
+  #draw(): void {
+    const page = this.#showing?.page;
+    if (!page || this.#lent) return;
+    const question = page.question();
+    if (question === this.#question) return this.#paint(page);
+    this.#question = question;
+    this.#keyboard.fence(() => this.#paint(page));
+  }
+
+  #paint(page: Page): void {
+    const size = this.#terminal.size();
+    const lines = page.view(size);
+    if (lines === this.#drawn) return;
+    this.#drawn = lines;
+    const output = this.#canvas.draw(lines, size);
+    if (output !== "") this.#terminal.write(output);
+  }
+}
