@@ -1,4 +1,5 @@
 import { clip, fit, gap, type Line, lineWidth, rule, span, type Style } from "./line.ts";
+import { textWidth } from "./width.ts";
 
 /** The columns that a frame's borders and margins take. */
 export const FRAME_EDGES = 4;
@@ -47,4 +48,15 @@ export function around<Item>(items: readonly Item[], focus: number, height: numb
 export function listRow(line: Line, selected: boolean, width: number): Line {
   if (!selected) return [gap(2), ...line];
   return fit([span("▸ "), ...line], width).map(({ text }) => ({ text, style: "selected" }));
+}
+
+/** A path without as many of its first folders as `width` needs: its end tells more than its start. */
+export function shortPath(path: string, width: number): string {
+  const parts = path.split("/");
+  let short = path;
+  while (textWidth(short) > width && parts.length > 1) {
+    parts.shift();
+    short = parts.length > 1 ? `…/${parts.join("/")}` : parts[0];
+  }
+  return short;
 }

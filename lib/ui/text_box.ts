@@ -21,7 +21,8 @@ const REACH = 64;
 
 const previous: Place = ({ text, cursor }) =>
   cursor - ([...graphemes(text.slice(Math.max(0, cursor - REACH), cursor))].at(-1)?.length ?? 0);
-const next: Place = ({ text, cursor }) => cursor + (graphemes(text.slice(cursor, cursor + REACH)).next().value?.length ?? 0);
+const next: Place = ({ text, cursor }) =>
+  cursor + (graphemes(text.slice(cursor, cursor + REACH)).next().value?.length ?? 0);
 const lineStart: Place = ({ text, cursor }) => text.slice(0, cursor).lastIndexOf("\n") + 1;
 const lineEnd: Place = ({ text, cursor }) => (text + "\n").indexOf("\n", cursor);
 const wordEnd: Place = ({ text, cursor }) => cursor + (/^\s*\S*/.exec(text.slice(cursor))?.[0].length ?? 0);
@@ -65,7 +66,11 @@ export function edit(box: TextBox, key: Key): TextBox {
 /** The box with `text`, made safe, at its cursor. */
 export function insert(box: TextBox, text: string): TextBox {
   const added = sanitize(text);
-  return { ...box, text: box.text.slice(0, box.cursor) + added + box.text.slice(box.cursor), cursor: box.cursor + added.length };
+  return {
+    ...box,
+    text: box.text.slice(0, box.cursor) + added + box.text.slice(box.cursor),
+    cursor: box.cursor + added.length,
+  };
 }
 
 /** At most `height` rows of the text around the cursor, broken between words. */
@@ -114,6 +119,10 @@ function erase(place: Place): (box: TextBox) => TextBox {
 function cutTo(place: Place): (box: TextBox) => TextBox {
   return (box) => {
     const [start, end] = [box.cursor, place(box)].sort((a, b) => a - b);
-    return { text: box.text.slice(0, start) + box.text.slice(end), cursor: start, cut: box.text.slice(start, end) || box.cut };
+    return {
+      text: box.text.slice(0, start) + box.text.slice(end),
+      cursor: start,
+      cut: box.text.slice(start, end) || box.cut,
+    };
   };
 }

@@ -1,6 +1,7 @@
 import { type Described, keyLabel } from "../bindings.ts";
 import { fit, span } from "../line.ts";
-import { type Document, paragraph, sectioned } from "./document.ts";
+import { paragraph, sectioned } from "./document.ts";
+import { openReader, type Reader } from "./reader.ts";
 
 /** Bindings under the name of the place where they work. */
 export type HelpGroup = readonly [title: string, bindings: readonly Described[]];
@@ -12,12 +13,16 @@ const DISPLAY_KEYS: Described[] = [
   { keys: ["ctrl-l"], help: "draw the screen again" },
 ];
 
+/** The key that opens the help. */
+export const HELP_KEY: Described = { keys: ["?"], help: "show this help", hint: ["?", "help"] };
+
 /** The help, made from the bindings themselves. */
-export function helpDocument(groups: readonly HelpGroup[]): Document {
-  return sectioned([...groups, ["Anywhere", DISPLAY_KEYS] as const].map(([title, bindings]) => [
+export function helpReader(groups: readonly HelpGroup[]): Reader {
+  const document = sectioned([...groups, ["Anywhere", DISPLAY_KEYS] as const].map(([title, bindings]) => [
     title,
     bindings.map(({ keys, help }) =>
       paragraph([span(help)], fit([span(`  ${keys.map(keyLabel).join(" ")}`, "strong")], KEY_COLUMNS))
     ),
   ]));
+  return openReader(document, ["Keys"]);
 }

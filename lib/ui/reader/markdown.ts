@@ -1,6 +1,18 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import { type Block, block } from "../blocks.ts";
-import { clip, gap, type Line, lineText, lineWidth, restyle, rule, type Span, span, type Style, widest } from "../line.ts";
+import {
+  clip,
+  gap,
+  type Line,
+  lineText,
+  lineWidth,
+  restyle,
+  rule,
+  type Span,
+  span,
+  type Style,
+  widest,
+} from "../line.ts";
 import { chop, wrap } from "../wrap.ts";
 import type { Document, Section } from "./document.ts";
 import { type Table, tableLayout } from "./table.ts";

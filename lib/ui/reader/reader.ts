@@ -1,4 +1,4 @@
-import { type Binding, dispatch } from "../bindings.ts";
+import { type Binding, type Described, dispatch } from "../bindings.ts";
 import { lastPage, type Position, scrolled, TOP, type Viewport } from "../blocks.ts";
 import { lineText } from "../line.ts";
 import type { Key } from "../terminal/keyboard.ts";
@@ -74,12 +74,26 @@ const CHOOSING: readonly ReaderBinding[] = [
 
 const TYPING: readonly ReaderBinding[] = [
   { keys: ["enter"], help: "search", hint: ["Enter", "search"], act: startSearch },
-  { keys: ["esc", "ctrl-c"], help: "cancel", hint: ["Esc", "cancel"], act: ({ reader }) => ({ ...reader, typing: null }) },
+  {
+    keys: ["esc", "ctrl-c"],
+    help: "cancel",
+    hint: ["Esc", "cancel"],
+    act: ({ reader }) => ({ ...reader, typing: null }),
+  },
 ];
+
+/** The keys with which a reader's owner closes it. */
+export const CLOSE_KEY: Described = { keys: ["esc", "q", "ctrl-c"], help: "go back", hint: ["Esc", "back"] };
 
 /** A reader at the start of `document`. */
 export function openReader(document: Document, tabs: readonly string[], tab: number = 0): Reader {
   return { document, tabs, tab, top: TOP, section: null, choosing: false, typing: null, search: null };
+}
+
+/** `next`, a newer version of what `old` shows, at about the same place and with the same search being typed. */
+export function carryOver(old: Reader, next: Reader): Reader {
+  const block = Math.max(0, Math.min(old.top.block, next.document.blocks.length - 1));
+  return { ...next, top: { block, row: 0 }, typing: old.typing };
 }
 
 /** Whether the reader's outline or search takes every key. */

@@ -1,8 +1,7 @@
 import { isAtEnd, type Viewport, visibleRows } from "../blocks.ts";
-import { around, beside, frame, FRAME_EDGES, listRow, WIDE } from "../frame.ts";
+import { around, beside, frame, FRAME_EDGES, listRow, shortPath, WIDE } from "../frame.ts";
 import { gap, joinLines, type Line, lineWidth, span, spread } from "../line.ts";
 import { textBoxRows } from "../text_box.ts";
-import { textWidth } from "../width.ts";
 import { currentSection, type Reader } from "./reader.ts";
 import { highlight } from "./search.ts";
 
@@ -47,18 +46,11 @@ function outline(reader: Reader, width: number, height: number): Line[] {
     return listRow(spread([gap(2 * depth), span(name)], detail, room - 2), section === sections[current], room);
   });
   const status = [span(`${Math.max(1, current + 1)} of ${sections.length}`, "faint")];
-  return frame({ title: [span("Outline", "strong")], body, status, border: reader.choosing ? "accent" : "faint" }, width, height);
-}
-
-/** A path's end tells more than its start. */
-function shortPath(path: string, width: number): string {
-  const parts = path.split("/");
-  let short = path;
-  while (textWidth(short) > width && parts.length > 1) {
-    parts.shift();
-    short = parts.length > 1 ? `…/${parts.join("/")}` : parts[0];
-  }
-  return short;
+  return frame(
+    { title: [span("Outline", "strong")], body, status, border: reader.choosing ? "accent" : "faint" },
+    width,
+    height,
+  );
 }
 
 function tabTitle({ tabs, tab }: Reader, width: number): Line {
@@ -72,7 +64,10 @@ function searchStatus({ typing, search }: Reader, width: number): Line {
   if (typing) return [span("/", "heading"), ...textBoxRows(typing, width, 1)[0]];
   if (!search) return [];
   const { query, blocks, current } = search;
-  return [span(`/${query} `), blocks.length > 0 ? span(`${current + 1} of ${blocks.length}`) : span("not found", "bad")];
+  return [
+    span(`/${query} `),
+    blocks.length > 0 ? span(`${current + 1} of ${blocks.length}`) : span("not found", "bad"),
+  ];
 }
 
 function position({ document: { blocks }, top }: Reader, viewport: Viewport): Line {

@@ -45,6 +45,10 @@ export class Canvas {
     let encoded = "";
     let column = 1;
     for (const { text, style } of line) {
+      // Where an emoji is drawn narrower, this keeps the mark of a selection unbroken.
+      if (style === "selected" && !isNarrow(text)) {
+        encoded += `${styled(" ".repeat(textWidth(text)), style, this.#theme.colour)}\x1b[${column}G`;
+      }
       encoded += styled(this.#theme.ascii ? onlyAscii(text) : text, style, this.#theme.colour);
       column += textWidth(text);
       if (!this.#theme.ascii && !isNarrow(text)) encoded += `\x1b[${column}G`;

@@ -33,20 +33,20 @@ export class Display {
     this.theme = theme;
     this.#terminal = terminal;
     this.#canvas = new Canvas(theme);
-    this.#keyboard = new Keyboard(terminal, (key) => this.#press(key));
+    this.#keyboard = new Keyboard(terminal, (keys) => this.act(() => keys.forEach((key) => this.#press(key))));
   }
 
-  /** Whether the terminal is gone, or the process was asked to end. */
-  get ended(): boolean {
-    return this.#ended;
+  /** The terminal's present size. */
+  size(): Size {
+    return this.#terminal.size();
   }
 
   /** Holds the terminal while `use` shows its pages, and restores it however that ends. */
   async hold<Result>(use: () => Promise<Result>): Promise<Result> {
-    const timer = setInterval(() => this.act(() => this.#showing?.page.poll()), POLL_MS);
+    const timer = setInterval(() => this.#lent || this.act(() => this.#showing?.page.poll()), POLL_MS);
     try {
       this.#terminal.open({
-        input: (bytes) => this.act(() => this.#keyboard.receive(bytes)),
+        input: (bytes) => this.#keyboard.receive(bytes),
         invalidated: () => this.act(() => this.#forget()),
         ended: () => {
           this.#ended = true;
@@ -108,11 +108,10 @@ export class Display {
 
   #press(key: Key): void {
     if (this.#lent) return;
+    const page = this.#showing?.page;
     if (key.name === "ctrl-z") this.#away(() => this.#terminal.suspend()).catch(this.#showing?.reject);
     else if (key.name === "ctrl-l") this.#forget();
-    else this.#showing?.page.press(key);
-    // Esc is reported by a timer, outside any `act`.
-    if (key.name === "esc") this.act(() => {});
+    else page?.press({ ...key, deliberate: key.deliberate && page.question() === this.#question });
   }
 
   #forget(): void {

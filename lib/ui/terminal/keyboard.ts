@@ -17,7 +17,7 @@ const BURST = 4;
 /** Decodes a terminal's input, and knows which keys were typed ahead. */
 export class Keyboard {
   readonly #terminal: Terminal;
-  readonly #onKey: (key: Key) => void;
+  readonly #onKeys: (keys: Key[]) => void;
   readonly #decoder = new KeyDecoder();
   #escTimer: ReturnType<typeof setTimeout> | undefined;
   #answers = false;
@@ -25,9 +25,9 @@ export class Keyboard {
   #askedAt = 0;
   #onAnswer: () => void = () => {};
 
-  constructor(terminal: Terminal, onKey: (key: Key) => void) {
+  constructor(terminal: Terminal, onKeys: (keys: Key[]) => void) {
     this.#terminal = terminal;
-    this.#onKey = onKey;
+    this.#onKeys = onKeys;
   }
 
   /** Reports the keys in `bytes`. */
@@ -35,7 +35,9 @@ export class Keyboard {
     clearTimeout(this.#escTimer);
     const strokes = this.#decoder.decode(bytes);
     if (this.#decoder.undecided) this.#escTimer = setTimeout(() => this.#report(this.#decoder.settle(), true), ESC_MS);
-    this.#report(strokes, !typedAhead && strokes.filter(({ text }) => text !== "").length < BURST);
+    if (strokes.filter(({ text }) => text !== "").length < BURST) return this.#report(strokes, !typedAhead);
+    const isInnerBreak = ({ name }: Stroke, index: number): boolean => name === "enter" && index < strokes.length - 1;
+    this.#report(strokes.map((it, index) => isInnerBreak(it, index) ? { name: "paste", text: "\n" } : it), false);
   }
 
   /**
@@ -66,6 +68,7 @@ export class Keyboard {
   }
 
   #report(strokes: Stroke[], deliberate: boolean): void {
+    const keys: Key[] = [];
     for (const stroke of strokes) {
       if (Date.now() - this.#askedAt > ANSWER_MS) this.#unanswered = 0;
       if (stroke.name === "status-report") {
@@ -74,8 +77,9 @@ export class Keyboard {
         if (this.#unanswered === 0) this.#onAnswer();
       } else {
         // A terminal that has never answered may never do so, and is not waited for.
-        this.#onKey({ ...stroke, deliberate: deliberate && !(this.#answers && this.#unanswered > 0) });
+        keys.push({ ...stroke, deliberate: deliberate && !(this.#answers && this.#unanswered > 0) });
       }
     }
+    if (keys.length > 0) this.#onKeys(keys);
   }
 }

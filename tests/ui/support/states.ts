@@ -72,7 +72,7 @@ export function running(fields = {}) {
     build: null,
     measurement: null,
     hardening: null,
-    delivery: { approved: false, onto: "a".repeat(40), problems: [], commit: null },
+    delivery: { approved: false, onto: "a".repeat(40), problems: [], commit: null, landed: false, obstacle: null },
     last_commit: null,
     ...fields,
   });

@@ -1,0 +1,70 @@
+import type { State } from "../../store/state.ts";
+import { count, formatDuration } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import type { Viewport } from "../blocks.ts";
+import { viewPage } from "../chrome.ts";
+import { viewComposer } from "../composer.ts";
+import { around, frame, FRAME_EDGES, listRow } from "../frame.ts";
+import { gap, type Line, span, spread } from "../line.ts";
+import { outcomeBody } from "../outcome.ts";
+import { panelBody } from "../panel.ts";
+import { elapsedMs, runStanding, spending, standingMark } from "../progress.ts";
+import { viewReader } from "../reader/reader_view.ts";
+import { phaseStrip } from "../run/rail.ts";
+import { runTable } from "../run_table.ts";
+import { wrap } from "../wrap.ts";
+import { listKeys, type ListModel } from "./model.ts";
+
+const LEAST_HEIGHT_WITH_DETAILS = 14;
+const GOAL_ROWS = 3;
+
+/** The whole screen of the list of runs. */
+export function viewList(model: ListModel, ascii: boolean): Line[] {
+  const { runs, size, help } = model;
+  const tally = (["waiting", "running", "failed"] as const).flatMap((status) => {
+    const amount = runs.filter((run) => run.status === status).length;
+    return amount === 0 ? [] : [gap(1), standingMark(status, `${amount} ${status}`), gap(1)];
+  });
+  const header = [
+    spread([span(" Gatehouse", "strong")], tally, size.columns),
+    [span(` ${runs[0]?.repository.root ?? "Say what you want built, and review it at each checkpoint."}`, "faint")],
+  ];
+  const body = (area: Viewport): Line[] => help ? viewReader(help, area) : viewRuns(model, area, ascii);
+  return viewPage(model, header, body, listKeys(model));
+}
+
+function viewRuns({ runs, selected, now, writing, goal }: ListModel, area: Viewport, ascii: boolean): Line[] {
+  const { width, height } = area;
+  const labels = { title: "Goal of a new run", placeholder: "What should be built?" };
+  let lower: Line[] = [];
+  if (writing) lower = viewComposer(goal, labels, width, Math.min(height, Math.max(3, height >> 1)));
+  else if (runs.length > 0 && height >= LEAST_HEIGHT_WITH_DETAILS) {
+    const rows = Math.max(height >> 1, height - runs.length - 3);
+    lower = details(runs[selected], now, { width, height: rows }, ascii);
+  }
+  const own = height - lower.length;
+  const [heading, ...rows] = runTable(runs, now);
+  const listed = rows.map((row, index) => listRow(row, index === selected && !writing, width - FRAME_EDGES));
+  const pane = {
+    title: [span("Runs", writing ? "strong" : "heading")],
+    body: runs.length === 0
+      ? [[span("This repository has no runs yet.", "faint")]]
+      : [[gap(2), ...heading], ...around(listed, selected, own - 3)],
+    status: runs.length === 0 ? [] : [span(`${selected + 1} of ${count(runs.length, "run")}`, "faint")],
+    border: writing ? "faint" as const : "accent" as const,
+  };
+  return [...frame(pane, width, own), ...lower];
+}
+
+function details(state: State, now: number, { width, height }: Viewport, ascii: boolean): Line[] {
+  const room = width - FRAME_EDGES;
+  const facts = [state.mode, state.agent, formatDuration(elapsedMs(state, now)), ...spending(state)];
+  const standing = state.waiting ? panelBody(state.waiting.panel, room, ascii) : outcomeBody(state, room, height);
+  const body = [
+    ...wrap([span(oneLine(state.goal, 600), "strong")], room).slice(0, GOAL_ROWS),
+    [span(facts.filter(Boolean).join(" · "), "faint")],
+    phaseStrip(state, room),
+    ...(state.status === "running" ? [] : [[], ...standing]),
+  ];
+  return frame({ title: [span(state.run_id, "strong"), gap(2), runStanding(state)], body }, width, height);
+}

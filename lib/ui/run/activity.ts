@@ -1,0 +1,71 @@
+import type { RunEvent } from "../../store/events.ts";
+import { type Block, block, isAtEnd, lastPage, type Position, scrolled, type Viewport } from "../blocks.ts";
+import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../line.ts";
+import { clockTime, type Entry } from "../story.ts";
+import { wrap } from "../wrap.ts";
+
+/** The recent story of a run. */
+export interface Activity {
+  readonly blocks: readonly Block[];
+  /** Null while it follows the end. */
+  readonly top: Position | null;
+  /** For each step in a retry or repair, the sentence that tells why. */
+  readonly recoveries: ReadonlyMap<string, Line>;
+  readonly validation: Extract<RunEvent, { type: "validation" }> | null;
+}
+
+/** An event, and what the story says of it. */
+export type Told = readonly [event: RunEvent, entries: readonly Entry[]];
+
+/** The lines of activity that are kept. `gatehouse logs` has them all. */
+export const SCROLLBACK = 5000;
+const LONGEST_ENTRY = 4000;
+const LEAST_WIDTH_WITH_TIMES = 70;
+
+/** Before any event. */
+export const NO_ACTIVITY: Activity = { blocks: [], top: null, recoveries: new Map(), validation: null };
+
+/** The activity after more events. Whoever has scrolled back stays on the same line for as long as it is kept. */
+export function record(activity: Activity, news: readonly Told[]): Activity {
+  const recoveries = new Map(activity.recoveries);
+  let { validation, top } = activity;
+  for (const [event, entries] of news) {
+    if (event.type === "validation") validation = event;
+    if (event.type === "turn" || event.type === "step") recoveries.delete(event.step);
+    if (event.type === "turn" && (event.reason === "retry" || event.reason === "repair")) {
+      recoveries.set(event.step, entries[0].text);
+    }
+  }
+  const all = activity.blocks.concat(news.flatMap(([event, entries]) => entries.map((it) => entryBlock(event, it))));
+  const dropped = Math.max(0, all.length - SCROLLBACK);
+  if (top) top = top.block < dropped ? { block: 0, row: 0 } : { ...top, block: top.block - dropped };
+  return { blocks: all.slice(dropped), top, recoveries, validation };
+}
+
+/** The first row in view. */
+export function activityTop({ blocks, top }: Activity, viewport: Viewport): Position {
+  return top && !isAtEnd(blocks, top, viewport) ? top : lastPage(blocks, viewport);
+}
+
+/** The activity scrolled by `rows`. At the end it follows again. */
+export function scrollActivity(activity: Activity, rows: number, viewport: Viewport): Activity {
+  const top = scrolled(activity.blocks, activityTop(activity, viewport), rows, viewport);
+  return { ...activity, top: isAtEnd(activity.blocks, top, viewport) ? null : top };
+}
+
+function entryBlock(event: RunEvent, { at, step, mark, text }: Entry): Block {
+  return block(lineText(text), (width) => {
+    const roomy = width >= LEAST_WIDTH_WITH_TIMES;
+    const time = roomy ? [span(`${clockTime(at)} `, "faint")] : [];
+    if (event.type === "phase") {
+      const title = [...time, span("━━ ", "accent"), ...text, gap(1)];
+      return [clip([...title, rule("━", width - lineWidth(title), "accent")], width)];
+    }
+    // An item of a `for_each` step is known by its file's name, and in full where its turn starts.
+    const name = step.split(/[:/]/).at(-1) ?? "";
+    const item = event.type === "turn" && step.includes(":") ? [span(` · ${step}`, "faint")] : [];
+    const margin = [...time, ...fit([span(name, "faint")], roomy ? 10 : 6), gap(1)];
+    const hanging = [gap(lineWidth(margin)), event.type === "text" ? mark : gap(1), gap(1)];
+    return wrap(clip([...text, ...item], LONGEST_ENTRY), width, [...margin, mark, gap(1)], hanging);
+  });
+}

@@ -1,0 +1,89 @@
+import type { State } from "../../store/state.ts";
+import { active, type Binding, type Described, dispatch } from "../bindings.ts";
+import { compose, COMPOSING } from "../composer.ts";
+import type { Key } from "../terminal/keyboard.ts";
+import type { Dialog, RunModel, RunUpdate } from "./model.ts";
+
+type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
+
+const close = ({ model }: { model: RunModel }): RunUpdate => ({ model: { ...model, dialog: null } });
+const agree = (asked: Asked<"confirm">): RunUpdate => ({ ...close(asked), effect: asked.dialog.effect });
+
+const CONFIRMING: readonly Binding<Asked<"confirm">, RunUpdate>[] = [
+  { keys: ["y", "Y"], help: "yes", hint: ["y", "yes"], guarded: true, act: agree },
+  { keys: ["ctrl-c"], help: "yes", when: ({ dialog }) => dialog.effect.type === "stop", act: agree },
+  { keys: ["n", "N", "esc", "q", "ctrl-c"], help: "no", hint: ["n", "no"], act: close },
+];
+
+const PICKING: readonly Binding<Asked<"pick">, RunUpdate>[] = [
+  { keys: ["down", "j"], help: "next", hint: ["j/k", "move"], act: (asked) => movePick(asked, 1) },
+  { keys: ["up", "k"], help: "previous", act: (asked) => movePick(asked, -1) },
+  {
+    keys: ["enter", "e"],
+    help: "edit it",
+    hint: ["Enter", "edit"],
+    guarded: true,
+    act: ({ model, dialog }) => ({
+      ...close({ model }),
+      effect: { type: "edit", artifact: dialog.artifacts[dialog.selected] },
+    }),
+  },
+  { keys: ["esc", "q", "ctrl-c"], help: "cancel", hint: ["Esc", "cancel"], act: close },
+];
+
+/** What the feedback box has beyond any other. */
+export const AIMING: readonly Binding<Asked<"feedback">, RunUpdate>[] = [{
+  keys: ["tab"],
+  help: "send it to one step only, where there is a choice",
+  hint: ["Tab", "step"],
+  when: ({ model }) => targets(model.state).length > 0,
+  act: ({ model, dialog }) => {
+    const steps = targets(model.state);
+    const step = steps[steps.findIndex((id) => id === dialog.step) + 1] ?? null;
+    return { model: { ...model, dialog: { ...dialog, step } } };
+  },
+}];
+
+/** Whether the checkpoint that feedback is being written for is no longer the one that waits. */
+export function isAnswered({ dialog, state, busy }: RunModel): boolean {
+  return busy === null && dialog?.type === "feedback" && dialog.presentation !== state.waiting?.presentation;
+}
+
+/** The keys that work in the dialog. */
+export function dialogKeys(model: RunModel, dialog: Dialog): readonly Described[] {
+  if (dialog.type === "feedback") return [...COMPOSING, ...active(AIMING, { model, dialog })];
+  return dialog.type === "pick" ? PICKING : CONFIRMING;
+}
+
+/** A dialog takes every key. */
+export function pressInDialog(model: RunModel, dialog: Dialog, key: Key): RunUpdate {
+  if (dialog.type === "confirm") return dispatch(CONFIRMING, { model, dialog }, key) ?? { model };
+  if (dialog.type === "pick") return dispatch(PICKING, { model, dialog }, key) ?? { model };
+  return dispatch(AIMING, { model, dialog }, key) ?? write({ model, dialog }, key);
+}
+
+function write({ model, dialog: { presentation, step } }: Asked<"feedback">, key: Key): RunUpdate {
+  const { box, wish } = compose(model.draft, key);
+  if (wish === "cancel") return close({ model });
+  if (wish === "editor") return { model, effect: { type: "edit-draft" } };
+  if (wish !== "send") return { model: { ...model, draft: box } };
+  if (isAnswered(model)) {
+    const text = "Not sent: this checkpoint was answered elsewhere. Esc closes the box and keeps your text.";
+    return { model: { ...model, notice: { level: "error", text } } };
+  }
+  const decision = { choice: "modify" as const, feedback: box.text.trim(), ...(step === null ? {} : { step }) };
+  return { model, effect: { type: "decide", decision, presentation } };
+}
+
+function movePick({ model, dialog }: Asked<"pick">, by: number): RunUpdate {
+  const selected = Math.max(0, Math.min(dialog.artifacts.length - 1, dialog.selected + by));
+  return { model: { ...model, dialog: { ...dialog, selected } } };
+}
+
+/** The steps that feedback can single out: the phase's own if it has several, and the seal once it is disputed. */
+function targets({ phases, current_phase, hardening }: State): string[] {
+  const own = (phases.find(({ id }) => id === current_phase)?.steps ?? [])
+    .filter(({ kind }) => kind === "agent" || kind === "build" || kind === "seal");
+  const seals = phases.flatMap(({ steps }) => steps).filter(({ kind }) => kind === "seal" && hardening?.dispute);
+  return [...new Set([...(own.length > 1 ? own : []), ...seals].map(({ id }) => id))];
+}

@@ -1,0 +1,77 @@
+import { isFinished } from "../../store/state.ts";
+import { count } from "../../text/format.ts";
+import { isAtEnd, TOP, type Viewport, visibleRows } from "../blocks.ts";
+import { choiceLines, offers, whyDisabled } from "../choices.ts";
+import { frame, FRAME_EDGES } from "../frame.ts";
+import { gap, joinLines, type Line, span } from "../line.ts";
+import { outcomeBody, outcomeTitle } from "../outcome.ts";
+import { doubleBox, PANEL_EDGES, panelBody, panelTitle } from "../panel.ts";
+import { standingMark } from "../progress.ts";
+import { wrap } from "../wrap.ts";
+import { viewActivity } from "./activity_view.ts";
+import { viewDialog } from "./dialog_view.ts";
+import type { RunModel } from "./model.ts";
+
+/** Three rules and a row of text. */
+const LEAST_BOX = 4;
+const LEAST_PANE = 4;
+const LISTED_FINDINGS = 20;
+
+/** How many rows of the panel do not fit `area`. */
+export function panelOverflow(model: RunModel, area: Viewport): number {
+  const { body, room } = measure(model, area);
+  return body.length > room ? body.length - Math.max(1, room - 1) : 0;
+}
+
+/** A run at rest: its checkpoint, failure or end in a double box; what can be done; and in any room left, the work. */
+export function viewPanel(model: RunModel, area: Viewport): Line[] {
+  const { title, body, below, room } = measure(model, area);
+  if (room < 1) return [...title.slice(0, Math.max(0, area.height - below.length)), ...below];
+  const top = Math.min(model.panelTop, panelOverflow(model, area));
+  const shown = body.length > room ? scrolledBody(body, top, room) : body;
+  const lines = [...doubleBox(title, shown, area.width, model.state.status === "failed" ? "bad" : "accent"), ...below];
+  const rest = { width: area.width, height: area.height - lines.length };
+  if (rest.height < LEAST_PANE) return lines;
+  return [...lines, ...(model.preview ? viewPreview(model.preview, rest) : viewActivity(model, rest))];
+}
+
+function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]; below: Line[]; room: number } {
+  const { state, ascii } = model;
+  const width = area.width - PANEL_EDGES;
+  const title = state.waiting && state.status === "waiting"
+    ? panelTitle(state.waiting, width, ascii)
+    : wrap([span(outcomeTitle(state), "strong")], width, [standingMark(state.status), gap(1)]);
+  const body = state.waiting && state.status === "waiting"
+    ? panelBody(state.waiting.panel, width, ascii)
+    : outcomeBody(state, width, LISTED_FINDINGS);
+  const below = model.dialog ? viewDialog(model, model.dialog, area) : menu(model, area.width);
+  return { title, body, below, room: area.height - below.length - title.length - (LEAST_BOX - 1) };
+}
+
+function scrolledBody(body: Line[], top: number, room: number): Line[] {
+  if (room === 1) return [body[top]];
+  const hidden = body.length - top - (room - 1);
+  const more = hidden > 0 ? `↓ ${count(hidden, "more line")} · PgDn` : "↑ PgUp";
+  return [...body.slice(top, top + room - 1), [span(more, "warning")]];
+}
+
+function menu({ state, ascii, selected }: RunModel, width: number): Line[] {
+  if (state.waiting && state.status === "waiting") {
+    const offer = offers(state.waiting)[selected];
+    const meaning = offer.enabled ? `${offer.label}: ${offer.meaning}` : whyDisabled(offer, state.waiting);
+    return [...choiceLines(state.waiting, width, ascii, selected), [gap(2), span(meaning, "faint")]];
+  }
+  if (isFinished(state)) return [];
+  const ways = [["r", "Resume"], ["e", "Edit an artifact"], ["q", "Leave"]];
+  return [
+    [gap(2), ...joinLines(ways.map(([key, label]) => [span(key, "heading"), span(` ${label}`)]), gap(3))],
+    [gap(2), span("Resume validates the files as they are, then goes on", "faint")],
+  ];
+}
+
+function viewPreview({ name, document: { blocks } }: NonNullable<RunModel["preview"]>, area: Viewport): Line[] {
+  const viewport = { width: area.width - FRAME_EDGES, height: area.height - 2 };
+  const status = isAtEnd(blocks, TOP, viewport) ? [] : [span("v", "heading"), span(" reads on", "faint")];
+  const pane = { title: [span(name, "strong")], body: visibleRows(blocks, TOP, viewport), status };
+  return frame(pane, area.width, area.height);
+}

@@ -1,0 +1,93 @@
+import type { PhaseState, State, StepState } from "../../store/state.ts";
+import { count, formatDuration } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import { around, frame, FRAME_EDGES, shortPath } from "../frame.ts";
+import { gap, joinLines, type Line, lineWidth, rule, span, spread } from "../line.ts";
+import { itemProgress, phaseStanding, standingMark, stepStanding, workedMs } from "../progress.ts";
+import type { Activity } from "./activity.ts";
+import type { RunModel } from "./model.ts";
+
+/** Two borders, an empty row and the bar. */
+const AROUND_PHASES = 4;
+
+/** The phases and steps with the run's progress and, where there is room, the checklist of the last validation. */
+export function viewRail({ state, now, activity }: RunModel, width: number, height: number): Line[] {
+  const room = width - FRAME_EDGES;
+  const groups = state.phases.map((phase) => [
+    phaseRow(state, phase, now, room),
+    ...(showsSteps(phase) ? phase.steps.map((step) => stepRow(state, step, now, room)) : []),
+  ]);
+  const rows = groups.flat();
+  const current = Math.max(0, state.phases.findIndex(({ id }) => id === state.current_phase));
+  const atWork = state.phases[current]?.steps.findIndex(({ status }) => status !== "done") ?? -1;
+  const focus = groups.slice(0, current).flat().length + atWork + 1;
+
+  const spare = height - rows.length - AROUND_PHASES;
+  const checklist = spare >= 3 && activity.validation ? viewChecklist(activity.validation, width, spare) : [];
+  const own = height - checklist.length;
+  const body = [...around(rows, focus, own - AROUND_PHASES), [], progressBar(state, room)];
+  return [...frame({ title: [span("Phases", "strong")], body }, width, own), ...checklist];
+}
+
+/** The phases on one row, for a screen that has no room for the rail. The far ones lose their names first. */
+export function phaseStrip(state: State, width: number): Line {
+  const current = state.phases.findIndex(({ id }) => id === state.current_phase);
+  for (let reach = state.phases.length;; reach--) {
+    const line = joinLines(
+      state.phases.map((phase, index) => [
+        standingMark(phaseStanding(state, phase)),
+        span(Math.abs(index - current) > reach ? "" : ` ${phase.name}`, index === current ? "strong" : "faint"),
+      ]),
+      gap(2),
+    );
+    if (reach <= 0 || lineWidth(line) <= width) return line;
+  }
+}
+
+/** A phase's only step has nothing of its own to show. */
+function showsSteps({ steps }: PhaseState): boolean {
+  return steps.length > 1 || steps.some(({ items }) => items !== null);
+}
+
+function phaseRow(state: State, phase: PhaseState, now: number, width: number): Line {
+  const standing = phaseStanding(state, phase);
+  const style = standing === "pending" ? "faint" : standing === "done" ? "plain" : "strong";
+  const name = [standingMark(standing), span(` ${phase.name}`, style)];
+  return spread(name, duration(workedMs(state, phase.steps, now)), width);
+}
+
+function stepRow(state: State, step: StepState, now: number, width: number): Line {
+  const standing = stepStanding(state, step);
+  const name = span(` ${step.id} ${itemProgress(step)}`.trimEnd(), standing === "pending" ? "faint" : "plain");
+  return spread([gap(2), standingMark(standing), name], duration(workedMs(state, [step], now)), width);
+}
+
+function duration(ms: number): Line {
+  return ms > 0 ? [span(formatDuration(ms), "faint")] : [];
+}
+
+function progressBar(state: State, width: number): Line {
+  const total = state.phases.length;
+  const passed = state.phases.filter((phase) => phaseStanding(state, phase) === "done").length;
+  const steps = state.phases[passed]?.steps ?? [];
+  const started = steps.filter(({ status }) => status === "done").length / (steps.length + 1);
+  const label = ` ${passed}/${total}`;
+  const room = width - label.length;
+  const filled = Math.round(room * (passed + started) / Math.max(1, total));
+  return [rule("█", filled, "good"), rule("░", room - filled), span(label, "faint")];
+}
+
+function viewChecklist(validation: NonNullable<Activity["validation"]>, width: number, height: number): Line[] {
+  const { step, checklist, total } = validation;
+  if (checklist.length === 0) return [];
+  const body = checklist.toSorted((a, b) => Number(a.ok) - Number(b.ok)).slice(0, height - 2).map((item) => [
+    item.ok ? span("✓ ", "good") : span("✗ ", "bad"),
+    span(item.type === "check" ? `$ ${oneLine(item.label)}` : shortPath(item.label, width - FRAME_EDGES - 2)),
+  ]);
+  const status = [total === 0 ? span("no findings", "faint") : span(count(total, "finding"), "bad")];
+  return frame(
+    { title: [span("Contract", "strong"), span(` · ${step}`, "faint")], body, status },
+    width,
+    body.length + 2,
+  );
+}

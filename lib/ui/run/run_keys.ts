@@ -1,0 +1,163 @@
+import { isFinished, type Waiting } from "../../store/state.ts";
+import type { Binding } from "../bindings.ts";
+import { TOP, type Viewport } from "../blocks.ts";
+import { confirmation, offers, whyDisabled } from "../choices.ts";
+import { bodyArea } from "../chrome.ts";
+import { scrollActivity } from "./activity.ts";
+import { activityViewport } from "./activity_view.ts";
+import { layOut } from "./layout.ts";
+import type { Effect, RunModel, RunUpdate } from "./model.ts";
+import { panelOverflow } from "./panel_view.ts";
+
+/** A binding of the run's screen. */
+export type RunBinding = Binding<RunModel, RunUpdate>;
+
+const CHOICES = 4;
+
+const isRunning = ({ state }: RunModel): boolean => state.status === "running";
+const isWaiting = ({ state }: RunModel): boolean => state.status === "waiting";
+const isHalted = ({ state }: RunModel): boolean => state.status === "failed" || state.status === "interrupted";
+const mainArea = (model: RunModel): Viewport => layOut(model, bodyArea(model.size)).main;
+const asks = (effect: Effect) => (model: RunModel): RunUpdate => ({ model, effect });
+const onlyWhen = (when: (model: RunModel) => boolean, bindings: RunBinding[]): RunBinding[] =>
+  bindings.map((binding) => ({ ...binding, when }));
+
+/** Whether the engine is at rest and the worktree is still there, so that its files may be edited. */
+export function isEditable(model: RunModel): boolean {
+  return isWaiting(model) || isHalted(model);
+}
+
+/** The keys that answer a checkpoint. */
+export const DECIDING: readonly RunBinding[] = onlyWhen(isWaiting, [
+  {
+    keys: ["1", "2", "3", "4"],
+    help: "Approve, Modify, Skip remaining, Abort (Reject at Delivery)",
+    hint: ["1-4", "choose"],
+    guarded: true,
+    act: (model, key) => choose(model, Number(key.name) - 1),
+  },
+  { keys: ["right", "down", "j", "l", "tab"], help: "mark the next choice", act: (model) => mark(model, 1) },
+  { keys: ["left", "up", "k", "h", "shift-tab"], help: "mark the previous choice", act: (model) => mark(model, -1) },
+  { keys: ["enter"], help: "make the marked choice", guarded: true, act: (model) => choose(model, model.selected) },
+]);
+
+/** The keys of a run that has failed or was interrupted. */
+export const RESUMING: readonly RunBinding[] = onlyWhen(isHalted, [
+  {
+    keys: ["r"],
+    help: "validate the files and go on",
+    hint: ["r", "resume"],
+    guarded: true,
+    act: asks({ type: "resume" }),
+  },
+]);
+
+/** The keys of a run at work. */
+export const WATCHING: readonly RunBinding[] = onlyWhen(isRunning, [
+  { keys: ["up", "k"], help: "scroll the activity back", hint: ["j/k", "scroll"], act: (it) => scroll(it, () => -1) },
+  { keys: ["down", "j"], help: "scroll it forward", act: (model) => scroll(model, () => 1) },
+  { keys: ["pageup", "b"], help: "back a page", act: (model) => scroll(model, (page) => 1 - page) },
+  { keys: ["pagedown", " "], help: "forward a page", act: (model) => scroll(model, (page) => page - 1) },
+  {
+    keys: ["home", "g"],
+    help: "to the oldest line that is kept",
+    act: (model) => scroll({ ...model, activity: { ...model.activity, top: TOP } }, () => 0),
+  },
+  {
+    keys: ["end", "G"],
+    help: "follow the end",
+    act: (model) => ({ model: { ...model, activity: { ...model.activity, top: null } } }),
+  },
+]);
+
+/** The keys that open something to read. They work in a reader too. */
+export const OPENING: readonly RunBinding[] = [
+  { keys: ["v"], help: "read the artifacts", hint: ["v", "view"], act: asks({ type: "read", subject: "artifacts" }) },
+  {
+    keys: ["d"],
+    help: "read the diff: this phase, the whole run, or since the last look",
+    hint: ["d", "diff"],
+    when: ({ state }) => !isFinished(state),
+    act: asks({ type: "read", subject: "diff" }),
+  },
+  {
+    keys: ["f"],
+    help: "read findings and test results",
+    hint: ["f", "findings"],
+    act: asks({ type: "read", subject: "findings" }),
+  },
+  { keys: ["a"], help: "read and search the activity", act: asks({ type: "read", subject: "activity" }) },
+];
+
+/** The keys of any run at rest. */
+export const REVIEWING: readonly RunBinding[] = [
+  {
+    keys: ["e"],
+    help: "edit an artifact in $EDITOR, then validate it again",
+    hint: ["e", "edit"],
+    when: isEditable,
+    guarded: true,
+    act: asks({ type: "edit" }),
+  },
+  ...onlyWhen((model) => !isRunning(model), [
+    { keys: ["pagedown", " "], help: "scroll a long panel down", act: (model) => scrollPanel(model, 1) },
+    { keys: ["pageup", "b"], help: "scroll it up", act: (model) => scrollPanel(model, -1) },
+  ]),
+];
+
+/** Ctrl-C. */
+export const STOPPING: RunBinding = {
+  keys: ["ctrl-c"],
+  help: "stop the run, after asking; leave if it is not running",
+  act: (model) => {
+    if (!isRunning(model)) return { model, effect: { type: "leave" } };
+    const detail = "Its work is kept, and `gatehouse resume` goes on from there.";
+    const dialog = { type: "confirm", question: "Stop the run?", detail, effect: { type: "stop" } } as const;
+    return { model: { ...model, dialog, opened: null } };
+  },
+};
+
+/** The way out. */
+export const LEAVING: RunBinding = {
+  keys: ["q"],
+  help: "leave; the run goes on or keeps waiting",
+  hint: ["q", "leave"],
+  act: asks({ type: "leave" }),
+};
+
+function choose(before: RunModel, selected: number): RunUpdate {
+  const model = { ...before, selected };
+  const { waiting, repository } = model.state;
+  if (!waiting) return { model };
+  const offer = offers(waiting)[selected];
+  const { presentation } = waiting;
+  if (!offer.enabled) return { model: { ...before, notice: { level: "info", text: whyDisabled(offer, waiting) } } };
+  if (offer.choice === "modify") return { model: { ...model, dialog: { type: "feedback", presentation, step: null } } };
+  const effect: Effect = { type: "decide", decision: { choice: offer.choice }, presentation };
+  const question = confirmation(offer.choice, waiting, repository);
+  if (question === null) return { model, effect };
+  const detail = offer.choice === "approve"
+    ? mergeDetail(waiting)
+    : "Its worktree, branch and transcripts are deleted.";
+  return { model: { ...model, dialog: { type: "confirm", question, detail, effect } } };
+}
+
+function mergeDetail({ panel: { confidence } }: Waiting): string {
+  return `It lands as one commit.${confidence.level === "low" ? " Confidence in it is low." : ""}`;
+}
+
+function mark(model: RunModel, by: number): RunUpdate {
+  return { model: { ...model, selected: (model.selected + by + CHOICES) % CHOICES } };
+}
+
+function scroll(model: RunModel, rows: (page: number) => number): RunUpdate {
+  const viewport = activityViewport(model, mainArea(model));
+  return { model: { ...model, activity: scrollActivity(model.activity, rows(viewport.height), viewport) } };
+}
+
+function scrollPanel(model: RunModel, direction: number): RunUpdate {
+  const area = mainArea(model);
+  const most = panelOverflow(model, area);
+  const moved = Math.min(model.panelTop, most) + direction * Math.max(1, area.height - 10);
+  return { model: { ...model, panelTop: Math.max(0, Math.min(most, moved)) } };
+}

@@ -1,0 +1,62 @@
+import { describeError, GatehouseError } from "../../errors.ts";
+import type { State } from "../../store/state.ts";
+import { lastPage, type Viewport } from "../blocks.ts";
+import { diffDocument } from "../reader/diff.ts";
+import { type Document, remark, sourceDocument } from "../reader/document.ts";
+import { markdownDocument } from "../reader/markdown.ts";
+import { openReader, type Reader } from "../reader/reader.ts";
+import { readerViewport } from "../reader/reader_view.ts";
+import type { DiffScope, RunHandle } from "../run_handle.ts";
+import type { RunModel, Subject } from "./model.ts";
+import { resultsDocument } from "./results.ts";
+
+const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
+
+/** A reader of `subject` for `area`, at the tab with that index. The most useful tab is the first. */
+export function readSubject(
+  handle: RunHandle,
+  { state, activity }: RunModel,
+  { subject, tab = 0 }: { subject: Exclude<Subject, "help">; tab?: number },
+  area: Viewport,
+): Reader {
+  if (subject === "findings") {
+    return openReader(resultsDocument(state, activity.validation, handle.disputed()), ["Findings and tests"]);
+  }
+  if (subject === "activity") {
+    const reader = openReader({ blocks: activity.blocks, sections: [] }, ["Activity"]);
+    return { ...reader, top: lastPage(activity.blocks, readerViewport(reader, area)) };
+  }
+  if (subject === "diff") {
+    const scopes = diffScopes(state);
+    const index = Math.min(tab, scopes.length - 1);
+    return openReader(diffDocument(handle.diff(scopes[index])), scopes.map((scope) => SCOPES[scope]), index);
+  }
+  const artifacts = listArtifacts(handle);
+  const index = Math.min(tab, artifacts.length - 1);
+  return openReader(artifactDocument(handle, artifacts[index]), artifacts, index);
+}
+
+/** The artifacts, of which there is at least one. */
+export function listArtifacts(handle: RunHandle): string[] {
+  const artifacts = handle.artifacts();
+  if (artifacts.length === 0) throw new GatehouseError("This run has no artifacts yet.");
+  return artifacts;
+}
+
+/** An artifact as Markdown or as source. One that cannot be read says why, so that the others can still be reached. */
+export function artifactDocument(handle: RunHandle, artifact: string): Document {
+  let text: string;
+  try {
+    text = handle.read(artifact);
+  } catch (error) {
+    return remark(describeError(error));
+  }
+  if (text.trim() === "") return remark("This file is empty.");
+  if (text.includes("\0")) return remark("This file is not text.");
+  return /\.(md|markdown)$/i.test(artifact) ? markdownDocument(text) : sourceDocument(text);
+}
+
+function diffScopes({ waiting, checkpoints, last_seen_tree }: State): DiffScope[] {
+  const modified = last_seen_tree !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
+  return [...(modified ? ["since" as const] : []), ...(waiting?.delivery ? [] : ["phase" as const]), "run"];
+}

@@ -1,0 +1,31 @@
+import { ListPage } from "./list/page.ts";
+import { RunPage } from "./run/page.ts";
+import type { RunHandle, RunList } from "./run_handle.ts";
+import { Display } from "./terminal/display.ts";
+import type { Terminal } from "./terminal/terminal.ts";
+import { Tty } from "./terminal/tty.ts";
+import { detectTheme } from "./theme.ts";
+
+/**
+ * Shows a run on the full screen. Resolves, with the terminal restored, when the person leaves, the connection drops
+ * or, with `leaveWhenFinished`, the run comes to its end.
+ */
+export function showRun(
+  handle: RunHandle,
+  options: { ascii: boolean; leaveWhenFinished: boolean },
+  terminal: Terminal = new Tty(),
+): Promise<void> {
+  const display = new Display(terminal, detectTheme(options, { isTTY: true }));
+  return display.hold(() => display.show(new RunPage(display, handle, options.leaveWhenFinished)));
+}
+
+/** Shows the list of runs until the person quits. Leaving a run that was opened from it comes back to it. */
+export function showRuns(list: RunList, options: { ascii: boolean }, terminal: Terminal = new Tty()): Promise<void> {
+  const display = new Display(terminal, detectTheme(options, { isTTY: true }));
+  const page = new ListPage(display, list);
+  return display.hold(async () => {
+    for (let handle = await page.choose(); handle; handle = await page.choose()) {
+      await display.show(new RunPage(display, handle, false));
+    }
+  });
+}
