@@ -37,7 +37,7 @@ export class ActivityFeed {
 
   /** The id of the agent's session. Repeats, and ids that could not be handed back, are ignored. */
   session(id: string): void {
-    if (id === this.#session || !/^[^\p{Cc}]{1,500}$/u.test(id)) return;
+    if (id === this.#session || !/^[^\p{Cc}]{1,500}$/u.test(id) || this.#clean(id) !== id) return;
     this.#session = id;
     this.#counted = NOTHING;
     this.#unsentSession = true;

@@ -10,6 +10,7 @@ import type { TurnRequest } from "../turn.ts";
 import { FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 
 const SETTINGS = /^(auth\.json|\.env|(.*\.)?config\.toml|AGENTS.*\.md|hooks\.json|agents|prompts|rules|skills)$/;
+const TOOL_NAMES = new Map([["command_execution", "shell"], ["file_change", "patch"]]);
 
 /** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
 export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
@@ -22,7 +23,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
     verdict.replied();
     if (!completed) {
       const subject = item.text("command", "changes.0.path", "query", "tool");
-      return feed.tool({ command_execution: "shell", file_change: "patch" }[type as "file_change"] ?? type, subject);
+      return feed.tool(TOOL_NAMES.get(type) ?? type, subject);
     }
     if (type === "agent_message") feed.text(item.text("text"));
     if (type === "file_change" && item.text("status") === "completed") {

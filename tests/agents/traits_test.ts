@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { parsePs } from "../../lib/agents/process_table.ts";
+import { endingOfError, retryAfter } from "../../lib/agents/provider_errors.ts";
+import { familyOf, keepsHistoryPrivate, redactor } from "../../lib/agents/traits.ts";
+import { scenario } from "../support/scene.ts";
+
+const agent = (settings) => ({ name: "default", kind: "opencode", command: [], args: [], env: {}, ...settings });
+
+Deno.test("a model's family is known by its name, or by its agent, or not at all", () => {
+  const cases = [
+    [{ model: "ollama/qwen3" }, "qwen"],
+    [{ model: "openrouter/anthropic/claude-sonnet-4" }, "anthropic"],
+    [{ model: "x", family: "Claude" }, "anthropic"],
+    [{ kind: "claude" }, "anthropic"],
+    [{ kind: "claude", base_url: "http://127.0.0.1:1" }, null],
+    [{ kind: "copilot" }, null],
+    [{ model: "ollama-custom" }, null],
+  ];
+  for (const [settings, family] of cases) assert.equal(familyOf(agent(settings)), family, JSON.stringify(settings));
+});
+
+Deno.test("keys are masked wherever the agent's settings hold them, and ordinary values are not", () => {
+  const redact = redactor([agent({
+    api_key_env: "MINE",
+    base_url: "http://me:hunter22@127.0.0.1:1/v1",
+    env: { MINE: 'k"ey\\1', GH_TOKEN: "ghp_0123456789", CONFIG: '{"apiKey":"inline-secret"}', EDITOR: "some-editor" },
+  })]);
+  const text = `${JSON.stringify('k"ey\\1')} hunter22 ghp_0123456789 inline-secret some-editor`;
+  assert.equal(redact(text), '"[redacted]" [redacted] [redacted] [redacted] some-editor');
+});
+
+Deno.test("a provider's error is judged by its status, then by its words", () => {
+  const judge = (message, status) => endingOfError(agent(), { message, status });
+  assert.deepEqual(judge("Rate limit reached. Please try again in 20s."), { kind: "rate-limit", retryAfterMs: 20_000 });
+  assert.deepEqual(judge("Too many tokens for this context window", 429), { kind: "rate-limit" });
+  assert.deepEqual(judge("request 4290 failed", 500), { kind: "cutoff", cause: "HTTP 500" });
+  assert.equal(judge("the request exceeds the available context size", 400).sessionGone, true);
+  assert.match(judge("Forbidden", 403).message, /opencode auth login/);
+});
+
+Deno.test("Retry-After is read as seconds or as a date", () => {
+  assert.equal(retryAfter("1.5"), 1500);
+  assert(retryAfter(new Date(Date.now() + 7_200_000).toUTCString()) > 3_600_000);
+  assert.equal(retryAfter("soon"), undefined);
+});
+
+scenario("Codex's history cannot move when its sign-in is in the keyring", (scene) => {
+  const codex = agent({ kind: "codex", env: { CODEX_HOME: scene.out } });
+  assert(keepsHistoryPrivate(codex));
+  scene.write({ "config.toml": 'cli_auth_credentials_store = "keyring"\n' }, scene.out);
+  assert(!keepsHistoryPrivate(codex));
+  assert(keepsHistoryPrivate({ ...codex, api_key_env: "KEY" }));
+});
+
+Deno.test("where there is no /proc, processes are read from ps", () => {
+  const output =
+    "  7     1     7 Ss   /bin/sh -c x GATEHOUSE_TREE=abc\n  8     7     7 Z    (sleep)\n  9 1 9 R other\n";
+  assert.deepEqual(parsePs(output, "abc"), [
+    { pid: 7, parent: 1, session: 7, name: "/bin/sh", marked: true },
+    { pid: 9, parent: 1, session: 9, name: "other", marked: false },
+  ]);
+});
