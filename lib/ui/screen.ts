@@ -4,7 +4,6 @@ import type { RunHandle, RunList } from "./run_handle.ts";
 import { Display } from "./terminal/display.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 import { Tty } from "./terminal/tty.ts";
-import { detectTheme } from "./theme.ts";
 
 /**
  * Shows a run on the full screen. Resolves, with the terminal restored, when the person leaves, the connection drops
@@ -15,13 +14,13 @@ export function showRun(
   options: { ascii: boolean; leaveWhenFinished: boolean },
   terminal: Terminal = new Tty(),
 ): Promise<void> {
-  const display = new Display(terminal, detectTheme(options, { isTTY: true }));
+  const display = new Display(terminal, options.ascii);
   return display.hold(() => display.show(new RunPage(display, handle, options.leaveWhenFinished)));
 }
 
 /** Shows the list of runs until the person quits. Leaving a run that was opened from it comes back to it. */
 export function showRuns(list: RunList, options: { ascii: boolean }, terminal: Terminal = new Tty()): Promise<void> {
-  const display = new Display(terminal, detectTheme(options, { isTTY: true }));
+  const display = new Display(terminal, options.ascii);
   const page = new ListPage(display, list);
   return display.hold(async () => {
     for (let handle = await page.choose(); handle; handle = await page.choose()) {

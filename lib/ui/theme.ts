@@ -15,8 +15,9 @@ const DEFAULT_WIDTH = 80;
 export function detectTheme(
   options: { ascii?: boolean },
   stream: { isTTY?: boolean; columns?: number } = process.stdout,
+  env: NodeJS.ProcessEnv = process.env,
 ): Theme {
-  const { LC_ALL, LC_CTYPE, LANG, NO_COLOR, TERM } = process.env;
+  const { LC_ALL, LC_CTYPE, LANG, NO_COLOR, TERM } = env;
   const terminal = stream.isTTY === true;
   const locale = LC_ALL || LC_CTYPE || LANG;
   return {

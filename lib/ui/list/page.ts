@@ -51,7 +51,7 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
 
   protected async perform(effect: ListEffect): Promise<void> {
     if (effect.type === "edit-goal") {
-      const text = await this.display.lend(() => editText(this.model.goal.text));
+      const text = await this.display.lend((env) => editText(this.model.goal.text, env));
       this.model = { ...this.model, goal: textBox(text) };
       return;
     }

@@ -6,7 +6,7 @@ import { openReader, type Reader } from "./reader.ts";
 /** Bindings under the name of the place where they work. */
 export type HelpGroup = readonly [title: string, bindings: readonly Described[]];
 
-const KEY_COLUMNS = 28;
+const KEY_COLUMNS = 30;
 /** These belong to the display, under every page. */
 const DISPLAY_KEYS: Described[] = [
   { keys: ["ctrl-z"], help: "suspend to the shell; the run goes on" },

@@ -67,7 +67,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       case "edit":
         return await this.#edit(effect.artifact);
       case "edit-draft": {
-        const text = await this.display.lend(() => editText(this.model.draft.text));
+        const text = await this.display.lend((env) => editText(this.model.draft.text, env));
         this.model = { ...this.model, draft: textBox(text) };
         return;
       }
@@ -122,7 +122,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     const [artifact] = artifacts;
     const path = this.#handle.locate(artifact);
     const before = this.#situation;
-    const changed = await this.display.lend(() => editFile(path));
+    const changed = await this.display.lend((env) => editFile(path, env));
     this.poll();
     if (changed && this.#situation === before) {
       this.model = { ...this.model, opened: null };

@@ -58,7 +58,7 @@ function scrolledBody(body: Line[], top: number, room: number): Line[] {
 function menu({ state, ascii, selected }: RunModel, width: number): Line[] {
   if (state.waiting && state.status === "waiting") {
     const offer = offers(state.waiting)[selected];
-    const meaning = offer.enabled ? `${offer.label}: ${offer.meaning}` : whyDisabled(offer, state.waiting);
+    const meaning = offer.enabled ? `Enter: ${offer.meaning}` : whyDisabled(offer, state.waiting);
     return [...choiceLines(state.waiting, width, ascii, selected), [gap(2), span(meaning, "faint")]];
   }
   if (isFinished(state)) return [];

@@ -53,7 +53,8 @@ function phaseRow(state: State, phase: PhaseState, now: number, width: number): 
   const standing = phaseStanding(state, phase);
   const style = standing === "pending" ? "faint" : standing === "done" ? "plain" : "strong";
   const name = [standingMark(standing), span(` ${phase.name}`, style)];
-  return spread(name, duration(workedMs(state, phase.steps, now)), width);
+  // Steps may run side by side, so the sum of their times is not the phase's.
+  return spread(name, showsSteps(phase) ? [] : duration(workedMs(state, phase.steps, now)), width);
 }
 
 function stepRow(state: State, step: StepState, now: number, width: number): Line {

@@ -4,7 +4,7 @@ import { count } from "../../text/format.ts";
 import { type Block, block } from "../blocks.ts";
 import { gap, span } from "../line.ts";
 import { findingLines } from "../panel.ts";
-import { type Document, paragraph, remark, sectioned } from "../reader/document.ts";
+import { type Document, paragraph, sectioned } from "../reader/document.ts";
 import { formatGap } from "../story.ts";
 import { quote } from "../wrap.ts";
 import type { Activity } from "./activity.ts";
@@ -17,8 +17,8 @@ export function resultsDocument(
 ): Document {
   const { waiting, failure, hardening, delivery, measurement } = state;
   const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];
-  const document = sectioned([
-    ["Findings", findings.map(findingBlock)],
+  return sectioned([
+    ["Findings", findings.length > 0 ? findings.map(findingBlock) : [verdict(true, "None")]],
     [
       `Last validation (${validation?.step})`,
       (validation?.checklist ?? []).map(({ label, type, ok }) => verdict(ok, type === "check" ? `$ ${label}` : label)),
@@ -36,7 +36,6 @@ export function resultsDocument(
     ["Delivery", [...delivery.problems, ...(delivery.obstacle ? [delivery.obstacle] : [])].flatMap(quoted)],
     ["The agent's last words", quoted(failure?.last_words ?? "")],
   ]);
-  return document.blocks.length > 0 ? document : remark("No findings, and no tests have run yet.");
 }
 
 function tests({ measurement, build, seal }: State): Block[] {

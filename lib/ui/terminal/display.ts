@@ -1,5 +1,5 @@
 import type { Line } from "../line.ts";
-import type { Theme } from "../theme.ts";
+import { detectTheme, type Theme } from "../theme.ts";
 import { Canvas } from "./canvas.ts";
 import { type Key, Keyboard } from "./keyboard.ts";
 import type { Size, Terminal } from "./terminal.ts";
@@ -29,10 +29,10 @@ export class Display {
   #lent = false;
   #ended = false;
 
-  constructor(terminal: Terminal, theme: Theme) {
-    this.theme = theme;
+  constructor(terminal: Terminal, ascii: boolean) {
+    this.theme = detectTheme({ ascii }, { isTTY: true }, terminal.env);
     this.#terminal = terminal;
-    this.#canvas = new Canvas(theme);
+    this.#canvas = new Canvas(this.theme);
     this.#keyboard = new Keyboard(terminal, (keys) => this.act(() => keys.forEach((key) => this.#press(key))));
   }
 
@@ -91,8 +91,8 @@ export class Display {
   }
 
   /** Lends the terminal to another program, such as an editor. */
-  lend<Result>(use: () => Promise<Result>): Promise<Result> {
-    return this.#away(() => this.#terminal.lend(use));
+  lend<Result>(use: (env: NodeJS.ProcessEnv) => Promise<Result>): Promise<Result> {
+    return this.#away(() => this.#terminal.lend(() => use(this.#terminal.env)));
   }
 
   async #away<Result>(until: () => Promise<Result>): Promise<Result> {

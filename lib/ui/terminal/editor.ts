@@ -10,12 +10,12 @@ const COMMAND_NOT_FOUND = 127;
  * Opens `path` in `$VISUAL`, `$EDITOR` or vi, waits, and tells whether its content changed. The editor may have
  * arguments; the path is never parsed.
  */
-export async function editFile(path: string): Promise<boolean> {
+export async function editFile(path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
   const content = (): string => existsSync(path) ? readFileSync(path, "latin1") : "";
   const before = content();
-  const editor = process.env.VISUAL || process.env.EDITOR || "vi";
+  const editor = env.VISUAL || env.EDITOR || "vi";
   const code = await new Promise<number | null>((resolve, reject) => {
-    spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", path], { stdio: "inherit" })
+    spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", path], { stdio: "inherit", env })
       .on("error", reject)
       .on("exit", resolve);
   });
@@ -29,12 +29,12 @@ export async function editFile(path: string): Promise<boolean> {
 }
 
 /** `text` after the person has edited it in a private temporary file. */
-export async function editText(text: string): Promise<string> {
+export async function editText(text: string, env: NodeJS.ProcessEnv): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), "gatehouse-"));
   const path = join(folder, "MESSAGE.md");
   try {
     writeFileSync(path, text);
-    await editFile(path);
+    await editFile(path, env);
     return readFileSync(path, "utf8").trimEnd();
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -17,6 +17,8 @@ export interface TerminalListener {
 
 /** All of the full screen's input and output. */
 export interface Terminal {
+  /** The variables that tell its abilities and the person's editor. */
+  readonly env: NodeJS.ProcessEnv;
   /** Takes over the screen and the keyboard. */
   open(listener: TerminalListener): void;
   /** Leaves the terminal as it was found. */

@@ -10,6 +10,7 @@ const STOP_MS = 100;
 
 /** The process's own terminal. This is the one place that changes its modes, and the one that restores them. */
 export class Tty implements Terminal {
+  readonly env: NodeJS.ProcessEnv = process.env;
   #listener: TerminalListener | null = null;
   #held = false;
   readonly #unsubscribe: (() => void)[] = [];

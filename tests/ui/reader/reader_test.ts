@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { keyLabel } from "../../../lib/ui/bindings.ts";
+import { helpGroups } from "../../../lib/ui/run/update.ts";
+import { addedFile, FakeRun } from "../support/fake_run.ts";
+import { KEYS, onScreen } from "../support/headless.ts";
+import { FINDING, waiting } from "../support/states.ts";
+
+const LARGE = { columns: 140, rows: 40 };
+const [RED, GREEN] = [1, 2];
+
+Deno.test("v renders Markdown with its tables and code, beside an outline where there is room", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.press("v");
+    await screen.shows("Outline", /Open questions +│/, /│ team │ +5000 │ bursts allowed │/, "┃ export function allow");
+    assert.ok(screen.cellAt("100 requests").isBold());
+    assert.doesNotMatch(screen.text(), /\*\*|```|# Goal/);
+    await screen.press(KEYS.esc);
+    await screen.shows("CHECKPOINT 1");
+  }, LARGE));
+
+Deno.test("the outline jumps to a heading", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.press("v", "o", ..."jjjjj", KEYS.enter);
+    await screen.shows("Should a bucket outlive a restart?");
+    await screen.lacks("Outline");
+  }));
+
+Deno.test("a search marks its matches, steps through them, and says when there is none", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.press("v", "/", "criterion 4", KEYS.enter);
+    await screen.shows("/criterion 4 1 of 2");
+    assert.ok(screen.cellAt("criterion 4").isInverse());
+    await screen.press("n");
+    await screen.shows("2 of 2", "criterion 40");
+    await screen.press("/", "(q[", KEYS.enter);
+    await screen.shows("not found");
+  }));
+
+Deno.test("Tab goes through the artifacts, past one that cannot be read", async () => {
+  const run = new FakeRun(waiting());
+  Object.defineProperty(run.files, "gone.md", { enumerable: true, get: () => assert.fail("gone.md is missing") });
+  run.files["plan.yml"] = "# a comment\nsteps: []\n";
+  await onScreen(run, async (screen) => {
+    await screen.press("v", KEYS.tab);
+    await screen.shows("gone.md is missing");
+    await screen.press(KEYS.tab);
+    await screen.shows("[plan.yml]", "1  # a comment", "2  steps: []");
+  });
+});
+
+Deno.test("d shows the phase's diff in colour and by file, and then the whole run's", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.press("d");
+    await screen.shows("[This phase]", "━━ src/router.ts  +1 -1", "11 -   return handle", "11 +   return allow");
+    assert.equal(screen.cellAt("return handle").getFgColor(), RED);
+    assert.equal(screen.cellAt("return allow").getFgColor(), GREEN);
+    assert.doesNotMatch(screen.text(), /limit\.ts|Since last look/);
+    await screen.press(KEYS.tab);
+    await screen.shows("[Whole run]", /src\/limit\.ts +\+1 -0 │/, "export const LIMIT");
+  }, LARGE));
+
+Deno.test("after a Modify, d starts with what changed since the last look", async () => {
+  const modified = { status: "modified", feedback: "more", decided_at: "", history: [] };
+  const run = new FakeRun(waiting({ last_seen_tree: "d".repeat(40), checkpoints: { 1: modified } }));
+  run.diffs.since = addedFile("PRD.md", ["a seventh story"]);
+  await onScreen(run, async (screen) => {
+    await screen.press("d");
+    await screen.shows("[Since last look]  This phase  Whole run", "+ a seventh story");
+  });
+});
+
+Deno.test("f shows findings, both suites' results and a disputed test", async () => {
+  const run = new FakeRun(waiting({
+    panel: { findings: [FINDING] },
+    measurement: {
+      commit: "e".repeat(40),
+      gap_score: 25,
+      sealed_tests: { total: 4, passed: 3, failed: 1 },
+      open_tests: { total: 7, passed: 7, failed: 0 },
+      failures: [{ test_name: "refills", message: "expected 100, got 99" }],
+      problem: null,
+    },
+  }));
+  run.disputes = [{ test: "refills", source: "assert(tokens === 100)" }];
+  await onScreen(run, async (screen) => {
+    await screen.press("f");
+    await screen.shows('found "## Scope"', "✓ Open tests: 7 of 7 passed", "✗ Sealed tests: 3 of 4 passed");
+    await screen.shows("Gap score: 25%", "✗ refills", "expected 100, got 99", "assert(tokens === 100)");
+  });
+});
+
+Deno.test("? lists every binding, and closes back to where it was opened", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.press("d", "?");
+    for (const { keys, help } of helpGroups({ state: waiting() }).flatMap(([, bindings]) => bindings)) {
+      const listed = (row) => row.includes(` ${keys.map(keyLabel).join(" ")} `) && row.includes(help);
+      assert.ok(screen.rows().some(listed), help);
+    }
+    await screen.press("q");
+    await screen.shows("[This phase]");
+  }, { columns: 140, rows: 100 }));

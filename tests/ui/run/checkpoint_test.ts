@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { FakeRun } from "../support/fake_run.ts";
+import { KEYS, onScreen, pasted } from "../support/headless.ts";
+import { FINDING, running, waiting } from "../support/states.ts";
+
+/** The decisions that `keys` make at a checkpoint. */
+async function decisions(keys, state = waiting()) {
+  const run = new FakeRun(state);
+  await onScreen(run, (screen) => screen.press(...keys));
+  return run.calls.map(({ choice }) => choice);
+}
+
+Deno.test("a checkpoint shows the double-lined panel, four choices and the start of its artifact", () =>
+  onScreen(new FakeRun(waiting()), async (screen) => {
+    await screen.shows(/╔═{78}╗/, /║ {2}📋 +CHECKPOINT 1 — PRD Complete +║/, "6 user stories", "Duration: 2m 14s");
+    await screen.shows(/1 ✅ +Approve +2 📝 +Modify +3 ⏭️ +Skip remaining +4 🛑 +Abort/, "Limit each API key");
+  }));
+
+Deno.test("a choice is made by its number, or by marking it and pressing Enter", async () => {
+  assert.deepEqual(await decisions(["1"]), ["approve"]);
+  assert.deepEqual(await decisions(["3"]), ["skip"]);
+  assert.deepEqual(await decisions([KEYS.enter]), ["approve"]);
+  assert.deepEqual(await decisions(["j", KEYS.down, KEYS.enter]), ["skip"]);
+  assert.deepEqual(await decisions(["k", KEYS.up, KEYS.enter]), ["skip"]);
+  assert.deepEqual(await decisions(["5", "0", "y", "j"]), []);
+});
+
+Deno.test("Abort, Reject and the merge need a y", async () => {
+  const delivery = () => waiting({ delivery: true });
+  assert.deepEqual(await decisions(["4", KEYS.enter, "4", "n", "y"]), []);
+  assert.deepEqual(await decisions(["4", "y"]), ["abort"]);
+  assert.deepEqual(await decisions(["1", KEYS.enter, "1", KEYS.esc], delivery()), []);
+  assert.deepEqual(await decisions(["1", "y"], delivery()), ["approve"]);
+  assert.deepEqual(await decisions(["4", "y"], delivery()), ["reject"]);
+});
+
+Deno.test("at Delivery, Skip is disabled and says why, and the merge names its branch", async () => {
+  const run = new FakeRun(waiting({ delivery: true }));
+  await onScreen(run, async (screen) => {
+    await screen.press("3");
+    await screen.shows("Skip remaining (disabled)", "Reject", "Delivery cannot be skipped");
+    await screen.press("1");
+    await screen.shows("Merge this work into main?");
+    assert.deepEqual(run.calls, []);
+  });
+});
+
+Deno.test("pasted text chooses nothing, whether or not the terminal marks it", async () => {
+  assert.deepEqual(await decisions([pasted("1"), pasted("\r"), "1 thing\r", "4", pasted("y"), "yyyy"]), []);
+});
+
+Deno.test("keys typed before the panel appeared choose nothing, even if they arrive after it", async () => {
+  const run = new FakeRun(running());
+  await onScreen(run, async (screen) => {
+    screen.typeAhead = "1";
+    screen.delayed = [];
+    run.current = waiting();
+    await screen.shows("CHECKPOINT 1");
+    await screen.press("1", KEYS.enter);
+    assert.deepEqual(run.calls, []);
+    screen.send(screen.delayed.join(""));
+    screen.delayed = null;
+    await screen.press("3");
+    assert.deepEqual(run.calls, [{ choice: "skip", presentation: 1 }]);
+  });
+});
+
+Deno.test("a panel that appeared behind a reader is not answered by the keys that close it", async () => {
+  const run = new FakeRun(running());
+  await onScreen(run, async (screen) => {
+    await screen.press("v");
+    run.files[".gatehouse/PRD.md"] = "# The final text";
+    run.current = waiting();
+    await screen.shows("waiting at checkpoint 1", "The final text");
+    await screen.press("q1");
+    await screen.shows("CHECKPOINT 1");
+    assert.deepEqual(run.calls, []);
+  });
+});
+
+Deno.test("a confirmation is withdrawn when its checkpoint is answered elsewhere", async () => {
+  const run = new FakeRun(waiting());
+  await onScreen(run, async (screen) => {
+    await screen.press("4");
+    run.current = waiting({ presentation: 2, panel: { title: "Design Complete" } });
+    await screen.shows("Design Complete");
+    await screen.press("y", KEYS.enter);
+    assert.deepEqual(run.calls, [{ choice: "approve", presentation: 2 }]);
+  });
+});
+
+Deno.test("a refused decision says why, and the panel stays", async () => {
+  const run = new FakeRun(waiting());
+  run.refusal = "Another process holds this run.";
+  await onScreen(run, async (screen) => {
+    await screen.press("1");
+    await screen.shows("✗ Another process holds this run.", "CHECKPOINT 1", "1-4 choose");
+  });
+});
+
+Deno.test("a panel that is too long scrolls, and its choices stay in sight", () => {
+  const findings = Array.from({ length: 15 }, (_, index) => ({ ...FINDING, message: `problem ${index + 1}.` }));
+  return onScreen(new FakeRun(waiting({ panel: { findings } })), async (screen) => {
+    await screen.shows("Artifacts:", /↓ \d+ more lines/, "Approve");
+    await screen.press(KEYS.pageDown);
+    await screen.shows("problem 15.", "↑ PgUp", "Approve");
+  });
+});

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import stringWidth from "string-width";
+import { bodyArea } from "../../lib/ui/chrome.ts";
+import { lineText, lineWidth } from "../../lib/ui/line.ts";
+import { listModel, updateList } from "../../lib/ui/list/model.ts";
+import { viewList } from "../../lib/ui/list/view.ts";
+import { renderCheckpoint } from "../../lib/ui/panel.ts";
+import { record } from "../../lib/ui/run/activity.ts";
+import { runModel } from "../../lib/ui/run/model.ts";
+import { artifactDocument, readSubject } from "../../lib/ui/run/subjects.ts";
+import { update } from "../../lib/ui/run/update.ts";
+import { viewRun } from "../../lib/ui/run/view.ts";
+import { Story } from "../../lib/ui/story.ts";
+import { addedFile, FakeRun } from "./support/fake_run.ts";
+import { cutoffAndRepair, event, failed, FINDING, running, waiting } from "./support/states.ts";
+
+const AWKWARD = ["⏭️", "👩‍👩‍👧", "🇯🇵", "日本語", "e\u0301", "\t", "\n", " ", "\x1b[31m", "x".repeat(90), "a few words "];
+const MARKDOWN = ["\n# ", "\n> ", "\n- ", "\n```\n", "\n|a|b|\n|-|-|\n|", "|", "**"];
+const KEYS = [
+  ..."vdfa?/onNjkgG]2 4q",
+  "tab",
+  "enter",
+  "esc",
+  "pagedown",
+  "ctrl-c",
+  "ctrl-j",
+  "backspace",
+  "left",
+  "up",
+];
+
+const text = fc.string({
+  unit: fc.oneof(fc.constantFrom(...AWKWARD, ...MARKDOWN), fc.string({ unit: "binary", maxLength: 3 })),
+  maxLength: 12,
+});
+const size = fc.record({ columns: fc.integer({ min: 1, max: 160 }), rows: fc.integer({ min: 1, max: 45 }) });
+const key = fc.oneof(
+  { weight: 6, arbitrary: fc.constantFrom(...KEYS).map((name) => ({ name, text: name.length === 1 ? name : "" })) },
+  { weight: 1, arbitrary: text.map((text) => ({ name: "paste", text })) },
+).map((stroke) => ({ ...stroke, deliberate: true }));
+const session = fc.array(fc.tuple(key, size), { minLength: 1, maxLength: 8 });
+
+function statesWith(words) {
+  const findings = [{ ...FINDING, path: words, message: words }];
+  const panel = { title: words, rows: [{ label: words, value: words }], notes: [words], findings };
+  return [running(), waiting({ panel }), failed({ message: words, last_words: words, findings })].map((state) => {
+    state.phases[0].name = words;
+    return { ...state, goal: words, agent: words };
+  });
+}
+
+function assertFits(lines, { columns, rows }) {
+  assert.equal(lines.length, rows);
+  for (const line of lines) {
+    assert.ok(Math.max(lineWidth(line), stringWidth(lineText(line))) <= columns, JSON.stringify(line));
+  }
+}
+
+Deno.test("no line of a run's screen exceeds the width, for any size, text and keys", () => {
+  const property = fc.property(text, fc.nat(2), session, (words, which, steps) => {
+    const run = new FakeRun(statesWith(words)[which]);
+    run.files = { "a.md": words, [words]: words };
+    run.diffs.phase = addedFile(words, words.split("\n"));
+    const story = new Story();
+    const events = [...cutoffAndRepair(words), event("text", { step: words, text: words })];
+    let model = runModel(run.state(), steps[0][1], false, Date.now());
+    model.activity = record(model.activity, events.map((it) => [it, story.tell(it)]));
+    model.preview = { name: words, document: artifactDocument(run, "a.md") };
+    for (const [pressed, size] of steps) {
+      const { model: next, effect } = update(model, pressed);
+      model = { ...next, size };
+      if (effect?.type === "read") {
+        model.opened = {
+          subject: effect.subject,
+          reader: readSubject(run, model, effect, bodyArea(size)),
+          under: null,
+        };
+      }
+      assertFits(viewRun(model), size);
+    }
+  });
+  fc.assert(property, { seed: 4, numRuns: 120 });
+});
+
+Deno.test("no line of the list of runs exceeds the width", () => {
+  const property = fc.property(text, fc.nat(3), session, (words, amount, steps) => {
+    let model = listModel(statesWith(words).slice(0, amount), steps[0][1], Date.now());
+    for (const [pressed, size] of steps) {
+      model = { ...updateList(model, pressed).model, size };
+      assertFits(viewList(model, false), size);
+    }
+  });
+  fc.assert(property, { seed: 4, numRuns: 40 });
+});
+
+Deno.test("the plain panel's borders are straight and within the width, for any text", () => {
+  const property = fc.property(text, fc.integer({ min: 12, max: 160 }), (words, width) => {
+    const lines = renderCheckpoint(statesWith(words)[1].waiting, { colour: false, ascii: false, width });
+    const box = lines.filter((line) => /^[╔║╠╚]/.test(line));
+    assert.equal(new Set(box.map((line) => stringWidth(line))).size, 1, box.join("\n"));
+    for (const line of lines) assert.ok(stringWidth(line) <= width, line);
+  });
+  fc.assert(property, { seed: 4, numRuns: 100 });
+});
