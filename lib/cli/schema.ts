@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { phasesSchema } from "../config/phases_schema.ts";
 import { settingsSchema } from "../config/settings_schema.ts";
 import { EXIT } from "../errors.ts";

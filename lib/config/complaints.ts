@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { describeValue, isRecord, valueAt } from "../contracts/schema_problems.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { didYouMean, suggest } from "../text/suggest.ts";

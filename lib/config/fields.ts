@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Text, which YAML may have been given without quotes. It can be empty. */
 export const anyText = z.union([z.string(), z.number(), z.boolean()]).transform(String)
@@ -6,6 +6,13 @@ export const anyText = z.union([z.string(), z.number(), z.boolean()]).transform(
 
 /** Text that is not blank. */
 export const text = anyText.refine((value) => value.trim() !== "", "must not be empty");
+
+/** A shell command. One copied from a web page may hold spaces that the shell takes for letters. */
+export const shellCommand = text.refine(
+  (command) =>
+    command.includes("<<") || !/[\u00a0\u2007\u202f\u3000]/.test(command.replace(/'[^']*'|"[^"]*"|#.*/g, "")),
+  "holds a non-breaking space, which the shell does not take for a space; retype it, or put it in quotes",
+);
 
 /** True or false, also as YAML 1.1 spelt them. */
 export const flag = z.union([
@@ -20,6 +27,10 @@ export function whole(least: number): z.ZodType<number> {
   return z.union([z.int().min(least), digits]).transform((value) => Number(String(value).replace(/[_,]/g, "")))
     .refine((value) => value >= least, `must be at least ${least}`);
 }
+
+/** More than no dollars: `2.5`, or `$2.50`. */
+export const dollars = z.union([z.number(), z.string().regex(/^\$?\d+(?:\.\d+)?$/, "must be an amount such as 2.50")])
+  .transform((value) => Number(String(value).replace("$", ""))).refine((value) => value > 0, "must be more than 0");
 
 /** A list, for which its one entry may stand. */
 export function listOf<Entry extends z.ZodType>(entry: Entry): z.ZodType<z.output<Entry>[]> {

@@ -14,6 +14,9 @@ export interface Overrides {
   model?: string;
 }
 
+/** The variables that say where the user's file is, and where agents are looked for. */
+export type Environment = Record<string, string | undefined>;
+
 /** One configuration file. */
 export interface Layer {
   written: WrittenSettings;
@@ -27,16 +30,20 @@ export function readTopLevel({ value, place }: { value: unknown; place: Place })
   return place.check(settingsSchema, keys ? Object.fromEntries(keys) : value ?? {});
 }
 
-function userFile(): string | undefined {
-  const base = process.env.XDG_CONFIG_HOME ?? "";
+function userFile(env: Environment): string | undefined {
+  const base = env.XDG_CONFIG_HOME ?? "";
   const folder = join(isAbsolute(base) ? base : expandHome("~/.config"), "gatehouse");
   return [join(folder, "config.yaml"), join(folder, "config.yml")].find((path) => existsSync(path));
 }
 
 /** The user's file and then the project's, where they exist, and the path of the project's. */
-export function readLayers(root: string, overrides: Overrides): { layers: Layer[]; file: string | null } {
+export function readLayers(
+  root: string,
+  overrides: Overrides,
+  env: Environment,
+): { layers: Layer[]; file: string | null } {
   const file = overrides.config ?? findConfig(root);
-  const layers = [userFile(), file].filter((path) => typeof path === "string").map((path) => {
+  const layers = [userFile(env), file].filter((path) => typeof path === "string").map((path) => {
     const opened = open(diskFile(root, path), "configuration");
     return { written: readTopLevel(opened), place: opened.place, folder: dirname(path) };
   });

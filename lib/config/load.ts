@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { UsageError } from "../errors.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { builtinFile, BUILTINS } from "./builtins.ts";
-import { type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
+import { type Environment, type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
 import { workspacePath } from "./paths.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { readAgents, withProgramResolved } from "./read_agents.ts";
@@ -27,21 +27,26 @@ const DEFAULT_LIMITS: Limits = {
 export function loadConfig(
   root: string,
   overrides: Overrides,
+  env: Environment = process.env,
 ): { pipeline: Pipeline; settings: Settings; file: string | null } {
-  const { layers, file } = readLayers(root, overrides);
-  const settings = mergeSettings(layers, overrides);
+  const { layers, file } = readLayers(root, overrides, env);
+  const settings = mergeSettings(layers, overrides, env);
   return { pipeline: choosePipeline(root, layers, overrides, settings), settings, file };
 }
 
 /** As `loadConfig`, for a run whose pipeline is frozen: phases, prompts and schemas are not read. */
-export function loadSettings(root: string, overrides: Overrides): { settings: Settings; file: string | null } {
-  const { layers, file } = readLayers(root, overrides);
-  return { settings: mergeSettings(layers, overrides), file };
+export function loadSettings(
+  root: string,
+  overrides: Overrides,
+  env: Environment = process.env,
+): { settings: Settings; file: string | null } {
+  const { layers, file } = readLayers(root, overrides, env);
+  return { settings: mergeSettings(layers, overrides, env), file };
 }
 
-function mergeSettings(layers: Layer[], overrides: Overrides): Settings {
+function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment): Settings {
   const settings: Settings = {
-    ...readAgents(layers, overrides),
+    ...readAgents(layers, overrides, env.PATH ?? ""),
     limits: { ...DEFAULT_LIMITS },
     workspace: { copy: [], sandbox: "auto" },
   };

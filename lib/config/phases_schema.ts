@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { flag, identifier, listOf, text, whole } from "./fields.ts";
+import * as z from "zod";
+import { flag, identifier, listOf, shellCommand, text, whole } from "./fields.ts";
 
 const placeholders = listOf(text).optional();
 const jsonSchema = z.union([z.record(z.string(), z.unknown()), z.string(), z.boolean()]).optional();
@@ -28,7 +28,7 @@ const metric = z.strictObject({
 const step = z.strictObject({
   id: identifier.describe("Unique in the pipeline."),
   uses: z.enum(["seal", "build", "validate", "harden"]).describe("A built-in kind of step."),
-  run: text.describe("A shell command, in place of an agent."),
+  run: shellCommand.describe("A shell command, in place of an agent."),
   agent: text.describe("The agent's name. Default `default`."),
   prompt: text.describe("What the agent is asked. {{goal}} stands for the run's goal."),
   prompt_file: text.describe("A file that holds the prompt, relative to this one."),
@@ -36,7 +36,7 @@ const step = z.strictObject({
   for_each: text.describe("A glob. The step runs once for each matching file, which is {{item}}."),
   artifacts: listOf(z.union([text, artifact])).describe("The files that the step must write."),
   writes: listOf(text).describe("Globs. A change anywhere else is a finding."),
-  checks: listOf(text).describe("Shell commands that must exit 0."),
+  checks: listOf(shellCommand).describe("Shell commands that must exit 0."),
   autofix: flag.describe("Correct heading levels without asking the agent. Default false."),
   metrics: z.record(z.string(), z.union([text, metric])).describe("Figures for the checkpoint's panel, by label."),
 }).partial();

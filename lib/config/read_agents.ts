@@ -13,8 +13,8 @@ import type { Place } from "./source.ts";
 const PROGRAM_KINDS: AgentKind[] = AGENT_KINDS.filter((kind) => kind !== "command");
 
 /** The first agent program on PATH. */
-export function detectAgent(): AgentKind | undefined {
-  return PROGRAM_KINDS.find((kind) => findProgram(kind) !== null);
+export function detectAgent(path?: string): AgentKind | undefined {
+  return PROGRAM_KINDS.find((kind) => findProgram(kind, path) !== null);
 }
 
 /** `command` with a relative program path resolved against `folder`. A bare name is left to PATH. */
@@ -23,7 +23,7 @@ export function withProgramResolved([program, ...args]: string[], folder: string
 }
 
 /** The agents of all layers, with `default` settled by the flags, by being the only agent, or by looking on PATH. */
-export function readAgents(layers: Layer[], overrides: Overrides): Pick<Settings, "agents" | "detected"> {
+export function readAgents(layers: Layer[], overrides: Overrides, path: string): Pick<Settings, "agents" | "detected"> {
   const agents = new Map<string, AgentSettings>();
   const places = new Map<string, Place>();
   for (const { written, place, folder } of layers) {
@@ -36,7 +36,7 @@ export function readAgents(layers: Layer[], overrides: Overrides): Pick<Settings
 
   const configured = agents.get("default") ?? (agents.size === 1 ? [...agents.values()][0] : undefined);
   const named = overrides.agent === undefined ? configured : agentNamed(overrides.agent, agents, configured);
-  const detected = named ? undefined : detectAgent();
+  const detected = named ? undefined : detectAgent(path);
   const chosen = named ?? (detected && bareAgent(detected));
   if (chosen) {
     const { fallback: _fallback, ...alone } = chosen;

@@ -90,9 +90,12 @@ function checkKeyword(keyword: string, value: unknown, place: Place): void {
     checkPattern(typeof value === "string" ? value : refuse("text in quotes"), place);
   } else if (keyword === "type") {
     for (const type of [value].flat().filter((type) => !TYPES.includes(type as string))) {
+      if (typeof type === "object" && type !== null) refuse("the name of a type");
       const hint = type === null ? ' (write "null" in quotes)' : didYouMean(String(type), TYPES);
       place.fail(`unknown type "${type}"${hint}; the types are ${TYPES.join(", ")}`);
     }
+  } else if (keyword === "id" || keyword === "$id" || keyword === "$ref") {
+    if (typeof value !== "string") refuse('text (a field\'s own schema goes under "properties")');
   } else if (keyword === "$dynamicRef") {
     place.fail('"$dynamicRef" is not supported; use "$ref"', "key");
   } else if (!KEYWORDS.includes(keyword) && keyword.length < 30) {

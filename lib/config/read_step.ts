@@ -1,4 +1,5 @@
 import type { Contract, Metric } from "../contracts/contract.ts";
+import { sanitize } from "../text/sanitize.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { builtinFile, ROLES } from "./builtins.ts";
 import { workspacePath } from "./paths.ts";
@@ -106,7 +107,7 @@ function readPrompt({ prompt, prompt_file }: WrittenStep, kind: StepKind, place:
   }
   const at = place.at("prompt_file");
   const file = place.file.sibling(prompt_file);
-  const text = at.read(file);
-  if (text.trim() === "") at.fail(`${file.name} is empty; write the prompt in it`);
-  return readTemplate(text, at, hasItem, `${file.name}: `);
+  const text = sanitize(at.read(file)).trimEnd().split("\n").map((line) => line.trimEnd()).join("\n");
+  if (text === "") at.fail(`${file.name} is empty; write the prompt in it`);
+  return readTemplate(`${text}\n`, at, hasItem, `${file.name}: `);
 }

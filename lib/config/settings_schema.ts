@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { anyText, duration, listOf, text, whole } from "./fields.ts";
+import * as z from "zod";
+import { anyText, dollars, duration, listOf, shellCommand, text, whole } from "./fields.ts";
 import { AGENT_KINDS } from "./settings.ts";
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
@@ -28,14 +28,14 @@ const limits = z.strictObject({
   idle: positiveDuration.describe("The longest silence of an agent. Default 10m."),
   wait: duration.describe("How long one step may wait for rate limits in all. Default 6h."),
   parallel: whole(1).describe("How many steps may run at once. Default 2."),
-  cost_usd: z.number().positive().describe("The run stops, resumably, at this cost."),
+  cost_usd: dollars.describe("The run stops, resumably, at this cost."),
   tokens: whole(1).describe("The run stops, resumably, at this many tokens."),
 }).partial();
 
 const workspace = z.strictObject({
-  setup: text.describe("A shell command that prepares each checkout."),
+  setup: shellCommand.describe("A shell command that prepares each checkout."),
   copy: listOf(text).describe("Untracked files to copy into each checkout. They are never committed."),
-  test: text.describe("The shell command that runs the project's tests."),
+  test: shellCommand.describe("The shell command that runs the project's tests."),
   sandbox: z.enum(["auto", "required", "off"]).describe("Whether to confine agents with bubblewrap. Default auto."),
 }).partial();
 

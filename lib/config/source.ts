@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { UsageError } from "../errors.ts";
 import { MIB, readText, unreadable } from "../text/decode.ts";
 import { parseJsonDocument } from "../text/json.ts";
@@ -48,7 +48,8 @@ export class Place {
 
   /** `value`, which stands here, as `schema` reads it; or one error that lists what is wrong. */
   check<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-    const result = schema.safeParse(value, { reportInput: true });
+    // Each schema is used once or twice, so compiling it would cost more than it saves.
+    const result = schema.safeParse(value, { reportInput: true, jitless: true });
     if (result.success) return result.data;
     const complaints = complaintsOf(schema, result.error.issues, String(this.path.at(-1) ?? ""));
     throw new UsageError(complaints.map((complaint) => this.#describe(complaint)).join("\n"));

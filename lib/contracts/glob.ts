@@ -105,11 +105,13 @@ export function listFolder(path: string): Dirent[] {
 
 /** Pipes and broken links count, so that whoever reads them can say what is wrong. */
 function isFileLike(path: string): boolean {
+  let isLink = false;
   try {
     const stats = lstatSync(path);
-    return stats.isSymbolicLink() ? !statSync(path, { throwIfNoEntry: false })?.isDirectory() : !stats.isDirectory();
+    isLink = stats.isSymbolicLink();
+    return !(isLink ? statSync(path) : stats).isDirectory();
   } catch {
-    return false;
+    return isLink;
   }
 }
 

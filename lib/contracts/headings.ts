@@ -1,5 +1,6 @@
 import type { Section } from "./contract.ts";
-import { type Heading, plainText } from "./markdown.ts";
+import type { Heading } from "./markdown.ts";
+import { plainText } from "./markdown_parser.ts";
 
 const LONGEST_TITLE = 500;
 const EMOJI = /(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}✓]|:[a-z_]+:)/u;

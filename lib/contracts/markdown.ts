@@ -1,7 +1,4 @@
-import MarkdownIt from "markdown-it";
-
-const parser = new MarkdownIt("commonmark", { maxNesting: 100 }).enable("table");
-type Token = ReturnType<typeof parser.parse>[number];
+import { eachBlock } from "./markdown_parser.ts";
 
 /** A top-level heading, and what stands between it and the next heading of any level. Lines count from 1. */
 export interface Heading {
@@ -28,6 +25,8 @@ export interface Outline {
   code: [number, number][];
   /** What is still open when the document ends. */
   unclosed: { what: "frontmatter" | "code fence" | "comment"; line: number } | null;
+  /** The line at which reading stopped, because quotes and lists were nested or interleaved beyond reason. */
+  tangled: number | null;
 }
 
 const NOTHING = /^[\s*_(]*(?:none|n\/a|nothing)(?: (?:found|identified|known|yet|so far|at this time))?[\s*_.)]*$/i;
@@ -57,25 +56,13 @@ function splitFrontmatter(text: string, outline: Outline): string {
   return "\n".repeat(line + countLines(inside)) + rest.slice(closing.index + closing[0].length);
 }
 
-/** Runs the block parser alone, handing over each token once it is filled in and keeping none. */
-function eachBlock(source: string, visit: (token: Token) => void): void {
-  const state = new parser.block.State(source, parser, {}, []);
-  const push = state.push.bind(state);
-  state.push = (type, tag, nesting): Token => {
-    if (state.tokens.length > 0) visit(state.tokens.pop()!);
-    return push(type, tag, nesting);
-  };
-  parser.block.tokenize(state, 0, state.lineMax);
-  state.tokens.forEach(visit);
-}
-
 function isVisible(text: string): boolean {
   return /[^\s\u200b]/.test(text.includes("<!--") ? text.replace(/<!--[^]*?(?:-->|$)/g, "") : text);
 }
 
 /** Reads the structure of a document whose lines end in `\n`, as CommonMark with tables does. */
 export function outlineOf(text: string): Outline {
-  const outline: Outline = { frontmatter: null, headings: [], code: [], unclosed: null };
+  const outline: Outline = { frontmatter: null, headings: [], code: [], unclosed: null, tangled: null };
   const source = splitFrontmatter(text, outline).trimEnd() + "\n";
   const lineCount = countLines(source);
   let heading: Heading | undefined;
@@ -91,7 +78,7 @@ export function outlineOf(text: string): Outline {
     itemOpen = false;
   };
 
-  eachBlock(source, ({ type, tag, level, map, content }) => {
+  outline.tangled = eachBlock(source, ({ type, tag, level, map, content }) => {
     if (level === 0) [block, itemOpen] = [type, false];
     if (type === "heading_open" && level === 0) {
       const [line, lastLine] = [map![0] + 1, map![1]];
@@ -117,13 +104,4 @@ export function outlineOf(text: string): Outline {
     }
   });
   return outline;
-}
-
-/** What a reader sees of a heading's inline markup. */
-export function plainText(markup: string): string {
-  if (!/[*_`[<&\\]/.test(markup)) return markup;
-  const tokens = parser.parseInline(markup, {})[0].children ?? [];
-  return tokens.map(({ type, content }) =>
-    type.endsWith("break") ? " " : type === "html_inline" || type === "image" ? "" : content
-  ).join("");
 }

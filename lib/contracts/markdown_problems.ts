@@ -8,6 +8,8 @@ import { nearMisses } from "./near_miss.ts";
 import { findPlaceholders, linesWithoutCode, type Placeholder } from "./placeholders.ts";
 import { bodyOf } from "./section_body.ts";
 
+const HIDDEN_BY_A_FENCE = ["heading-missing", "frontmatter", "truncated"];
+
 /** A forbidden word as a problem. */
 export function placeholderProblem({ word, line }: Placeholder): Problem {
   return { line, rule: "placeholder", message: `found the placeholder "${word}"; expected real content` };
@@ -16,11 +18,20 @@ export function placeholderProblem({ word, line }: Placeholder): Problem {
 /** Every way in which a Markdown text falls short of `artifact`. */
 export function markdownProblems(text: string, artifact: Artifact): Problem[] {
   const outline = outlineOf(text);
-  const wrapper = wrapperLine(text, artifact);
-  if (wrapper !== null) {
-    const message = "the whole document is wrapped in a code fence; remove the first and last fence lines";
-    return [{ line: wrapper, rule: "wrapped", message }];
+  if (outline.tangled !== null) {
+    const message = "quotes and lists are nested too deeply or run together here; put blank lines between them";
+    return [{ line: outline.tangled, rule: "unreadable", message }];
   }
+  const problems = contentProblems(text, outline, artifact);
+  // A sound document may also begin and end with code, so a fence is blamed only where it hides something.
+  const hides = outline.headings.length === 0 || problems.some(({ rule }) => HIDDEN_BY_A_FENCE.includes(rule));
+  const wrapper = hides ? wrapperLine(text, artifact) : null;
+  if (wrapper === null) return problems;
+  const message = "the whole document is wrapped in a code fence; remove the first and last fence lines";
+  return [{ line: wrapper, rule: "wrapped", message }];
+}
+
+function contentProblems(text: string, outline: Outline, artifact: Artifact): Problem[] {
   let lines: string[] | undefined;
   const scan: Scan = (words, first, end) =>
     words.length === 0 ? [] : findPlaceholders(lines ??= linesWithoutCode(text, outline.code), words, first, end);
@@ -45,7 +56,7 @@ type Scan = (words: string[], first?: number, end?: number) => Placeholder[];
 
 /** The line of a fence that holds the whole document, as when a chat reply is saved as it came. */
 function wrapperLine(text: string, { headings, frontmatter }: Artifact): number | null {
-  const opening = /^(\s*)(?:`{3,}|~{3,}) *(markdown|md)? *\n\s*(#|---)?/i.exec(text);
+  const opening = /^(\s*)(?:`{3,}|~{3,}) *(?:(markdown|md) *)?\n\s*(#|---)?/i.exec(text);
   if (!opening || !/(?:```|~~~)$/.test(text.trimEnd().slice(-3))) return null;
   const structured = opening[3] !== undefined && (headings.length > 0 || frontmatter !== undefined);
   return opening[2] || structured ? opening[1].split("\n").length : null;

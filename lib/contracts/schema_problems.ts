@@ -40,9 +40,19 @@ function draftOf(schema: JsonSchema): SchemaDraft {
   return /draft-04/.test(declared) ? "4" : /draft-0[67]/.test(declared) ? "7" : "2020-12";
 }
 
+/** A copy in which accents have one Unicode form, and no map inherits a field such as "constructor". */
+function comparable(value: unknown): unknown {
+  if (typeof value === "string") return value.normalize("NFC");
+  if (Array.isArray(value)) return value.map(comparable);
+  if (!isRecord(value)) return value;
+  const copy = Object.create(null);
+  for (const key of Object.keys(value)) copy[key.normalize("NFC")] = comparable(value[key]);
+  return copy;
+}
+
 function errorsOf(schema: JsonSchema, value: unknown): OutputUnit[] {
   const run = (firstOnly: boolean): OutputUnit[] =>
-    new Validator(structuredClone(schema) as Schema, draftOf(schema), firstOnly).validate(value).errors;
+    new Validator(comparable(schema) as Schema, draftOf(schema), firstOnly).validate(value).errors;
   try {
     return run(false);
   } catch (error) {
@@ -60,7 +70,9 @@ function explain({ keyword, error }: OutputUnit, value: unknown): string {
   const found = `found ${describeValue(value)}`;
   if (keyword === "false") return "this field is not allowed";
   if (keyword === "required") return error.replace(/^.*? property (".*")\.$/s, "the field $1 is missing");
-  if (keyword === "enum") return `${found}; expected one of ${error.replace(/^.*? any of \[(.*)\]\.$/s, "$1")}`;
+  if (keyword === "enum") {
+    return `${found}; expected one of ${error.replace(/^.*? any of \[(.*)\]\.$/s, "$1").replaceAll('","', '", "')}`;
+  }
   if (keyword === "const") return `${found}; expected ${error.replace(/^.*? match (.*)\.$/s, "$1")}`;
   if (keyword === "maxProperties") return error.replace("Instance does not have at least", "expected at most");
   if (keyword === "type") {
@@ -75,17 +87,19 @@ function explain({ keyword, error }: OutputUnit, value: unknown): string {
 /** Parses a document and checks it against `schema`. Each problem gives the line and the field. */
 export function schemaProblems(schema: JsonSchema, rule: string, parse: () => DataDocument): Problem[] {
   let document: DataDocument;
+  let value: unknown;
   let errors: OutputUnit[];
   try {
     document = parse();
-    errors = errorsOf(schema, document.value);
+    value = comparable(document.value);
+    errors = errorsOf(schema, value);
   } catch (error) {
     if (error instanceof YamlError) return [{ line: error.line, rule, message: error.message }];
     return [{ line: null, rule, message: `the schema could not be applied: ${oneLine(String(error))}` }];
   }
   const describe = (unit: OutputUnit): string => {
     const path = pathOf(unit);
-    const detail = explain(unit, valueAt(document.value, path));
+    const detail = explain(unit, valueAt(value, path));
     const wanted = unit.keyword === "pattern" ? patternAt(schema, unit.keywordLocation) : "";
     return `${path.length > 0 ? `${fieldName(path)}: ` : ""}${detail}${wanted}`;
   };

@@ -1,10 +1,10 @@
 import { count } from "../text/format.ts";
 import { parseDataFile } from "../text/json.ts";
-import { type Artifact, type Finding, formatFinding, type Problem } from "./contract.ts";
+import { type Artifact, type Finding, formatFinding, type JsonSchema, type Problem } from "./contract.ts";
 import { expand, literalPath } from "./glob.ts";
 import { markdownProblems, placeholderProblem } from "./markdown_problems.ts";
 import { findPlaceholders } from "./placeholders.ts";
-import { schemaProblems } from "./schema_problems.ts";
+import { isRecord, schemaProblems } from "./schema_problems.ts";
 import { missingFile, readWorkspaceText } from "./workspace_file.ts";
 
 /** The verdict on a step's artifacts. */
@@ -77,7 +77,12 @@ function textProblems(path: string, text: string, artifact: Artifact): Problem[]
   const markdown = headings.length > 0 || frontmatter !== undefined || /\.(md|markdown)$/i.test(path);
   if (markdown) return markdownProblems(text, artifact);
   return [
-    ...schema === undefined ? [] : schemaProblems(schema, "schema", () => parseDataFile(path, text)),
+    ...schema === undefined ? [] : schemaProblems(withImpliedType(schema), "schema", () => parseDataFile(path, text)),
     ...forbid.length === 0 ? [] : findPlaceholders(text.split("\n"), forbid).map(placeholderProblem),
   ];
+}
+
+/** To JSON Schema any text satisfies `required`, which would let an apology pass for a plan. */
+function withImpliedType(schema: JsonSchema): JsonSchema {
+  return isRecord(schema) && "required" in schema ? { type: "object", ...schema } : schema;
 }

@@ -5,6 +5,7 @@ const START: Position = { line: 1, column: 1 };
 const MAX_LOCATED = 2_000_000;
 
 const MISTAKES: [RegExp, string][] = [
+  [/^\s*$/, "the file is empty"],
   [/^\s*```/, "the whole file is wrapped in a code fence; remove the ``` lines"],
   [/\/[/*]/, "JSON has no comments"],
   [/,\s*[\]}]/, "JSON allows no comma before a closing bracket"],
@@ -21,7 +22,12 @@ export function parseJsonDocument(text: string): DataDocument {
   } catch {
     throw explain(text);
   }
-  if (isTooDeep(value, 0)) throw new YamlError(`nested more than ${MAX_DEPTH} levels deep`, START);
+  // `JSON.parse` keeps the last of two equal keys without a word, which leaves fewer keys than colons.
+  if (countKeys(value, 0) !== withoutStrings(text).split(":").length - 1) {
+    const parsed = asYaml(text);
+    const named = parsed instanceof YamlError && parsed.message.startsWith("duplicate key");
+    throw named ? parsed : new YamlError("an object has a duplicate key; keep one of the two", START);
+  }
   let located: DataDocument | YamlError | undefined;
   return {
     value,
@@ -32,9 +38,17 @@ export function parseJsonDocument(text: string): DataDocument {
   };
 }
 
-function isTooDeep(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth > MAX_DEPTH || Object.values(value).some((child) => isTooDeep(child, depth + 1));
+function countKeys(value: unknown, depth: number): number {
+  if (typeof value !== "object" || value === null) return 0;
+  if (depth > MAX_DEPTH) throw new YamlError(`nested more than ${MAX_DEPTH} levels deep`, START);
+  const children = Object.values(value);
+  return children.reduce((sum, child) => sum + countKeys(child, depth + 1), Array.isArray(value) ? 0 : children.length);
+}
+
+/** `text` with every string overwritten by zeros, so that offsets hold. */
+function withoutStrings(text: string): string {
+  const blank = (part: string): string => "0".repeat(part.length);
+  return text.replace(/\\./g, blank).replace(/"[^"\n]*"?/g, blank);
 }
 
 function asYaml(text: string): DataDocument | YamlError {
@@ -52,8 +66,7 @@ function explain(text: string): YamlError {
     const before = text.slice(0, offset).split("\n");
     return { line: before.length, column: before.at(-1)!.length + 1 };
   };
-  const blank = (part: string): string => "0".repeat(part.length);
-  const bare = text.replace(/\\./g, blank).replace(/"[^"\n]*(?:"|$)/gm, blank);
+  const bare = withoutStrings(text);
   for (const [pattern, problem] of MISTAKES) {
     const found = pattern.exec(bare);
     if (found) return new YamlError(`not valid JSON: ${problem}`, at(found.index));

@@ -16,7 +16,7 @@ export function editDistance(a: string, b: string): number {
 }
 
 function fold(word: string): string {
-  return word.normalize("NFC").toLowerCase().replace(/[\s_-]/g, "");
+  return word.normalize("NFKC").toLowerCase().replace(/[\s_-]/g, "");
 }
 
 /** The candidate that `word` most likely misspells or abbreviates, if any is close. */

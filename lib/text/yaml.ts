@@ -121,6 +121,8 @@ class Tree {
     let offset = node ? start(node) : 0;
     for (const [depth, name] of path.entries()) {
       node = this.#resolve(node);
+      // A short form such as `a.md` for `{ path: a.md }` is all there is to point at.
+      if (isScalar(node) && node.source) return start(node);
       const entry = isMap(node) ? this.#entries.get(node)!.get(String(name)) : undefined;
       node = entry ? entry.value ?? entry.key : isSeq(node) ? node.items[Number(name)] as Node : null;
       if (!node) break;
