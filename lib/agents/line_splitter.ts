@@ -1,49 +1,58 @@
-import { StringDecoder } from "node:string_decoder";
+import { Buffer } from "node:buffer";
 
-/** The most characters of one line that are kept. */
+/** The most bytes of one line that are kept. */
 export const LONGEST_LINE = 2 << 20;
 const CUT_NOTE = " [the rest of this line was dropped]";
+const NEWLINE = 10;
 
-/** Turns a stream of bytes into lines, without their endings, in bounded memory. */
+/**
+ * Turns a stream of bytes into lines, without their endings, in bounded memory. An unfinished line waits in one reused
+ * buffer and is decoded once: joining strings would leave several times its size for the garbage collector.
+ */
 export class LineSplitter {
-  readonly #decoder = new StringDecoder("utf8");
-  #pending = "";
+  #pending: Buffer = Buffer.alloc(0);
+  #length = 0;
   #dropping = false;
 
   constructor(private readonly onLine: (line: string) => void) {}
 
-  /** Passes on every line that `bytes` completes. */
-  push(bytes: Uint8Array): void {
-    if (this.#dropping) {
-      const end = bytes.indexOf(10);
-      if (end === -1) return;
-      this.#dropping = false;
-      this.#decoder.end();
-      bytes = bytes.subarray(end + 1);
-    }
-    const text = this.#decoder.write(bytes);
+  /** Passes on every line that `chunk` completes. */
+  push(chunk: Uint8Array): void {
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
     let start = 0;
-    for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", start)) {
-      this.#emit(this.#pending + text.slice(start, end));
+    for (let end = bytes.indexOf(NEWLINE); end !== -1; end = bytes.indexOf(NEWLINE, start)) {
+      if (this.#length === 0 && !this.#dropping && end - start <= LONGEST_LINE) this.#emit(bytes, start, end);
+      else {
+        this.#keep(bytes.subarray(start, end));
+        this.end();
+      }
       start = end + 1;
     }
-    this.#pending += text.slice(start);
-    if (this.#pending.length > LONGEST_LINE) {
-      this.#dropping = true;
-      this.#emit(this.#pending);
-    }
+    this.#keep(bytes.subarray(start));
   }
 
   /** Passes on a last line that has no ending. */
   end(): void {
-    const rest = this.#pending + this.#decoder.end();
-    if (rest !== "" && !this.#dropping) this.#emit(rest);
+    const length = this.#length;
+    this.#length = 0;
     this.#dropping = false;
+    if (length > 0) this.#emit(this.#pending, 0, length);
   }
 
-  #emit(line: string): void {
-    this.#pending = "";
-    if (line.length > LONGEST_LINE) this.onLine(line.slice(0, LONGEST_LINE) + CUT_NOTE);
-    else this.onLine(line.endsWith("\r") ? line.slice(0, -1) : line);
+  #keep(bytes: Buffer): void {
+    if (this.#dropping) return;
+    const needed = this.#length + bytes.length;
+    if (needed > this.#pending.length && this.#pending.length < LONGEST_LINE) {
+      this.#pending = Buffer.concat([this.#pending], Math.min(2 * needed, LONGEST_LINE));
+    }
+    this.#length += bytes.copy(this.#pending, this.#length);
+    if (needed <= LONGEST_LINE) return;
+    this.#length = 0;
+    this.#dropping = true;
+    this.onLine(this.#pending.toString("utf8") + CUT_NOTE);
+  }
+
+  #emit(bytes: Buffer, start: number, end: number): void {
+    this.onLine(bytes.toString("utf8", start, end > start && bytes[end - 1] === 13 ? end - 1 : end));
   }
 }

@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { describeError } from "../errors.ts";
 import { identify } from "../store/process_identity.ts";
 import { inheritedEnvironment } from "../workspace/environment.ts";
+import { discarded } from "./garbage.ts";
 import { LineSplitter } from "./line_splitter.ts";
 import { currentPids } from "./process_table.ts";
 import { ProcessTree, TREE_VARIABLE } from "./process_tree.ts";
@@ -139,6 +140,7 @@ function readOutput(child: ChildProcessWithoutNullStreams, job: Job, fail: (erro
     const pipe = child[stream].on("data", (bytes: Uint8Array) => {
       output.lastHeard = performance.now();
       guarded(() => lines.push(bytes));
+      discarded(bytes.length);
     });
     return { pipe, lines, closed: new Promise((resolve) => pipe.on("end", resolve).on("error", resolve)) };
   });
