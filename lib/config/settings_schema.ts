@@ -42,7 +42,8 @@ const workspace = z.strictObject({
 /** The top-level keys of a configuration file. `phases` has its own schema, since `resume` does not read it. */
 export const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
-  agents: z.record(z.string(), z.union([agent, z.string().pipe(z.enum(AGENT_KINDS))])).nullish()
+  agents: z.record(z.string(), z.union([agent, z.string().pipe(z.enum(AGENT_KINDS)).meta({ enum: [...AGENT_KINDS] })]))
+    .nullish()
     .describe("Agents by name. A step that names none uses `default`."),
   limits: limits.nullish().describe("Budgets and time limits."),
   workspace: workspace.nullish().describe("How checkouts are prepared and tested."),

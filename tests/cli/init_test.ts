@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { BUILTINS } from "../../lib/config/builtins.ts";
+import { detectCommands } from "../../lib/config/starter.ts";
+import { loadIn } from "../config/support/project.ts";
+import { inFolder } from "../contracts/support/folder.ts";
+import { scenario } from "../support/scene.ts";
+
+const PACKAGE = JSON.stringify({ scripts: { test: "node --test" } });
+
+scenario("init writes, at the repository's root, a file that loads and holds what it found", async (scene) => {
+  scene.write({ "package.json": PACKAGE, "package-lock.json": "{}", "src/a.js": "" });
+  scene.write({ codex: "#!/bin/sh\n" }, scene.bin);
+  await scene.exits(0, ["init"], { cwd: join(scene.repo, "src") });
+  const { settings, pipeline } = loadIn(scene.repo);
+  assert.deepEqual([settings.agents.default.kind, pipeline.name], ["codex", "full"]);
+  assert.deepEqual([settings.workspace.setup, settings.workspace.test], ["npm ci", "npm test"]);
+});
+
+scenario("init that finds nothing says so, and its comments are valid once switched on", async (scene) => {
+  assert.match((await scene.exits(0, ["init"])).stdout, /none found on PATH/);
+  assert.deepEqual(loadIn(scene.repo).settings.agents, {});
+  scene.write({ "gatehouse.yaml": scene.read("gatehouse.yaml").replace(/# (?=[a-z]+: )/g, "") });
+  const { agents, workspace, limits } = loadIn(scene.repo).settings;
+  assert.deepEqual([agents.default.kind, workspace.copy, limits.cost_usd], ["opencode", [".env"], 10]);
+});
+
+scenario("init replaces a configuration only with --force", async (scene) => {
+  scene.write({ "gatehouse.yml": "pipeline: recon\n" });
+  assert.match((await scene.exits(2, ["init"])).stderr, /already exists/);
+  assert.match((await scene.exits(0, ["init", "--eject", "express"])).stdout, /pipeline: gatehouse\/express.yaml/);
+  assert.equal(scene.read("gatehouse.yml"), "pipeline: recon\n");
+  await scene.exits(0, ["init", "--force"]);
+  assert.equal(loadIn(scene.repo).pipeline.name, "full");
+});
+
+for (const name of BUILTINS) {
+  scenario(
+    `the ejected ${name} pipeline equals the built-in one, and each of its prompts can be edited`,
+    async (scene) => {
+      const { stdout } = await scene.exits(0, ["init", "--eject", name]);
+      const { pipeline } = loadIn(scene.repo);
+      assert.equal(pipeline.name, "custom");
+      assert.deepEqual(pipeline.phases, loadIn(scene.repo, { pipeline: name }).pipeline.phases);
+
+      const files = stdout.match(/gatehouse\/prompts\/\S+/g);
+      scene.write(Object.fromEntries(files.map((path) => [path, `${path}\n`])));
+      const prompts = loadIn(scene.repo).pipeline.phases.flatMap(({ steps }) =>
+        steps.map(({ prompt }) => prompt.trim())
+      );
+      assert.deepEqual(prompts.filter(Boolean).sort(), files.sort());
+    },
+  );
+}
+
+scenario("ejecting again loses no edit", async (scene) => {
+  assert.match((await scene.exits(2, ["init", "--eject", "ful"])).stderr, /did you mean "full"/);
+  await scene.exits(0, ["init", "--eject", "full"]);
+  scene.write({ "gatehouse/prompts/build.md": "Mine.\n", "gatehouse/full.yaml": "# Mine.\n" });
+  await scene.exits(0, ["init", "--eject", "express"]);
+  assert.match((await scene.exits(2, ["init", "--eject", "full"])).stderr, /has been edited/);
+  assert.deepEqual([scene.read("gatehouse/prompts/build.md"), scene.read("gatehouse/full.yaml")], [
+    "Mine.\n",
+    "# Mine.\n",
+  ]);
+});
+
+Deno.test("set-up and test commands are told from a project's files", () => {
+  const projects = [
+    [{ "package.json": PACKAGE, "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
+    [{ "package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\""}}' }, undefined, undefined],
+    [{ "package.json": "{ broken", "go.mod": "module a" }, undefined, "go test ./..."],
+    [{ "Makefile": "test: build\n", "Cargo.toml": "[package]" }, undefined, "make test"],
+    [{ "uv.lock": 'name = "pytest"\n', "pyproject.toml": "pytest" }, "uv sync --frozen", "uv run pytest"],
+  ];
+  for (const [files, setup, test] of projects) assert.deepEqual(inFolder(files, detectCommands), { setup, test });
+});

@@ -1,0 +1,15 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import MarkdownIt from "markdown-it";
+import { ROOT } from "./scene.ts";
+
+/** The text of a page of the manual. */
+export function page(path) {
+  return readFileSync(join(ROOT, path), "utf8");
+}
+
+/** What stands in a page's YAML code fences. */
+export function yamlBlocks(path) {
+  const fences = new MarkdownIt().parse(page(path), {}).filter(({ info }) => /^ya?ml\b/.test(info));
+  return fences.map(({ content }) => content);
+}
