@@ -1,4 +1,4 @@
-import type { Measurement, State } from "../store/state.ts";
+import type { Hardening, Measurement, State } from "../store/state.ts";
 import { count } from "../text/format.ts";
 import { gapLevel } from "./gap.ts";
 
@@ -57,7 +57,7 @@ function markdown(facts: Facts, { gap_score, sealed_tests, open_tests, failures 
     "# Gap report",
     gap_score === null
       ? "This pipeline seals no tests, so there is no gap score."
-      : `**Gap score: ${gap_score} % (${
+      : `**Gap score: ${gap_score}% (${
         gapLevel(gap_score)
       })**, the share of sealed tests that were not reported as passed.`,
     [
@@ -74,15 +74,15 @@ function markdown(facts: Facts, { gap_score, sealed_tests, open_tests, failures 
     ])),
   ];
   if (hardening && cycles.length > 0) {
-    blocks.push("# Hardening", `${count(cycles.length, "cycle")}, from a gap score of ${hardening.initial_gap} %.`);
+    blocks.push("# Hardening", `${count(cycles.length, "cycle")}, from a gap score of ${hardening.initial_gap}%.`);
     blocks.push(cycles.map((cycle, index) => `${index + 1}. ${describeCycle(cycle)}`).join("\n"));
   }
   return blocks.join("\n\n") + "\n";
 }
 
 /** What one hardening cycle tried, and what came of it. */
-export function describeCycle({ tried, gap_score, worse }: NonNullable<State["hardening"]>["cycles"][number]): string {
-  const result = gap_score === null ? "the open tests or checks then failed" : `the gap score was then ${gap_score} %`;
+export function describeCycle({ tried, gap_score, worse }: Hardening["cycles"][number]): string {
+  const result = gap_score === null ? "the open tests or checks then failed" : `the gap score was then ${gap_score}%`;
   const names = tried.slice(0, 10).join(", ") + (tried.length > 10 ? ` and ${tried.length - 10} more` : "");
   return `Tried ${names}; ${result}${worse ? ". That was worse, so it was undone" : ""}.`;
 }

@@ -82,7 +82,8 @@ function claim(folder: string, number: number, owner: string): boolean {
   try {
     symlinkSync(owner, join(folder, String(number)));
   } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
+    // The folder goes when its run ends.
+    if (errorCode(error) === "EEXIST" || errorCode(error) === "ENOENT") return false;
     throw error;
   }
   // A slow process can create a number that was already used and removed; it is then not the highest.

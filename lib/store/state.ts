@@ -210,6 +210,7 @@ export type Task = Omit<z.infer<typeof item>, "path">;
 export type Round = z.infer<typeof round>;
 export type Snapshot = z.infer<typeof snapshot>;
 export type Measurement = z.infer<typeof measurement>;
+export type Hardening = NonNullable<State["hardening"]>;
 export type TestCounts = z.infer<typeof testCounts>;
 export type Panel = z.infer<typeof panel>;
 export type Waiting = z.infer<typeof waiting>;

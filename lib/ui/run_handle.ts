@@ -1,8 +1,8 @@
+import type { DiffScope } from "../engine/diff.ts";
 import type { RunEvent } from "../store/events.ts";
 import type { Decision, State } from "../store/state.ts";
 
-/** Which changes a diff shows: the current phase's, the whole run's, or those since the last presentation. */
-export type DiffScope = "phase" | "run" | "since";
+export type { DiffScope };
 
 /**
  * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.

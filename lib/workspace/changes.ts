@@ -65,9 +65,18 @@ export function diffStat(
   return stat;
 }
 
-/** The unified diff between two trees or commits, or with `stat` its summary. The person's diff tools play no part. */
-export function diffText(repository: Repository, from: string, to: string, stat: boolean = false): string {
-  const text = git(shared(repository), ["diff-tree", "-r", "-M", stat ? "--stat" : "--patch", from, to]);
+/**
+ * The unified diff between two trees or commits, or with `stat` its summary; with `sourceOnly`, without a run's own
+ * documents. The person's diff tools play no part.
+ */
+export function diffText(
+  repository: Repository,
+  from: string,
+  to: string,
+  { stat, sourceOnly }: { stat?: boolean; sourceOnly?: boolean },
+): string {
+  const paths = sourceOnly ? ["--", `:(top,exclude)${RUN_FOLDER}`] : [];
+  const text = git(shared(repository), ["diff-tree", "-r", "-M", stat ? "--stat" : "--patch", from, to, ...paths]);
   return text === "" ? "" : text + "\n";
 }
 

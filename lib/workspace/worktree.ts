@@ -11,8 +11,10 @@ import { entries, git, type Place, tryGit } from "./git.ts";
 import { untrackedFiles, untrackedPaths, writeIgnoreFile } from "./ignore.ts";
 import { addLinked, linkedPlace } from "./linked.ts";
 
-/** What an unfinished merge or rebase, or a killed git, leaves in a git directory. */
-const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "index.lock"];
+/** What an unfinished merge or rebase leaves in a git directory, and with it what a killed git does. */
+const MERGING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+const UNFINISHED = [...MERGING, "index.lock"];
+const IGNORE_FILE = "gatehouse-ignore";
 
 /**
  * The run's own worktree. Snapshots go through an index that only Gatehouse uses, so nothing that an agent stages,
@@ -41,6 +43,17 @@ export class Worktree {
   /** Whether both the files and their git directory are still there. */
   exists(): boolean {
     return existsSync(this.dir) && existsSync(this.#ownIndex);
+  }
+
+  /** What to tell the person when it does not exist. */
+  describeLoss(): string {
+    return `The run's worktree, ${this.dir}, is gone or damaged. Finished steps are safe on the branch ` +
+      `${this.#state.branch}. Check them out again with: gatehouse resume --restore`;
+  }
+
+  /** Whether the person is in the middle of a merge or a rebase here. */
+  isMerging(): boolean {
+    return MERGING.some((name) => existsSync(join(this.#gitDir, name)));
   }
 
   /** Checks out the run's last accepted commit afresh. */
@@ -80,6 +93,23 @@ export class Worktree {
       git(place, ["reset", "--quiet", this.#state.head, "--", ...this.#copied.map((path) => `:(literal)${path}`)]);
     }
     return this.#tree = git(place, ["write-tree"]);
+  }
+
+  /** The tree of the files as they are, for a process that does not hold the run's lock; null if it cannot be had. */
+  peek(): string | null {
+    if (!this.exists()) return null;
+    const index = `${this.#ownIndex}.${process.pid}`;
+    const config = [`core.excludesFile=${join(this.#gitDir, IGNORE_FILE)}`];
+    const place = { ...linkedPlace(this.#state.repository, this.dir), index, config };
+    try {
+      linkSync(this.#ownIndex, index);
+      tryGit(place, ["add", "--all", "--ignore-errors"]);
+      return git(place, ["write-tree"]);
+    } catch {
+      return null;
+    } finally {
+      rmSync(index, { force: true });
+    }
   }
 
   /** The paths that have appeared since the last snapshot and that git does not ignore. */
@@ -164,7 +194,7 @@ export class Worktree {
 
   #place(): Place {
     const { repository, byproducts } = this.#state;
-    const file = join(this.#gitDir, "gatehouse-ignore");
+    const file = join(this.#gitDir, IGNORE_FILE);
     const paths = [...this.#copied, ...byproducts];
     if (this.#ignoring !== paths.join("\0")) writeIgnoreFile(file, repository, paths);
     this.#ignoring = paths.join("\0");

@@ -1,0 +1,49 @@
+import type { Panel, State, StepState } from "../../store/state.ts";
+import { count } from "../../text/format.ts";
+import { stepsOf } from "../progress.ts";
+
+/** Gap scores up to this are Medium. */
+const MINOR_GAP = 15;
+
+/** Whether the last Modify left everything as it was. */
+export function feedbackChangedNothing(state: State): boolean {
+  const marks = stepsOf(state.phases).flatMap((step) => step.marks);
+  return marks.includes("unchanged") && !marks.includes("revised");
+}
+
+/** How far the work of `steps` can be trusted, and why. `worries` are further reasons for Low. */
+export function confidenceIn(state: State, steps: StepState[], worries: string[]): Panel["confidence"] {
+  const has = (...kinds: StepState["kind"][]): boolean => steps.some(({ kind }) => kinds.includes(kind));
+  const marks = steps.flatMap((step) => step.marks);
+  const marked = (mark: string): number => marks.filter((other) => other === mark).length;
+  const measurement = has("validate", "harden") ? state.measurement : null;
+  const gap = measurement?.gap_score ?? 0;
+  const hardening = has("harden") ? state.hardening : null;
+  const undone = hardening?.cycles.filter(({ worse }) => worse).length ?? 0;
+
+  const low = applying([
+    ...worries,
+    feedbackChangedNothing(state) && "the feedback changed nothing",
+    has("seal", "validate", "harden") && state.seal?.vacuous === true && "the sealed tests pass on the untouched code",
+    measurement?.problem ? "the sealed tests did not run" : gap > MINOR_GAP && `gap score ${gap}%`,
+    measurement !== null && measurement.open_tests.failed > 0 && "the open tests fail",
+    Boolean(hardening?.dispute) && "a sealed test is disputed",
+  ]);
+  const medium = applying([
+    marked("salvaged") > 0 && "cut off, salvaged",
+    marked("retry") > 0 && count(marked("retry"), "retry", "retries"),
+    marked("repair") > 0 && count(marked("repair"), "repair"),
+    marked("autofixed") > 0 && "headings corrected",
+    marked("unconfirmed") > 0 && "a finish could not be confirmed",
+    gap > 0 && gap <= MINOR_GAP && `gap score ${gap}%`,
+    undone > 0 && `${count(undone, "hardening cycle")} undone`,
+  ]);
+  if (low.length > 0) return { level: "low", reasons: [...low, ...medium] };
+  if (medium.length > 0) return { level: "medium", reasons: medium };
+  return { level: "high", reasons: ["finished and valid at once"] };
+}
+
+/** The sentences that apply. */
+export function applying(sentences: (string | false | null | undefined)[]): string[] {
+  return sentences.filter((sentence) => typeof sentence === "string" && sentence !== "") as string[];
+}

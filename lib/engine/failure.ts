@@ -1,0 +1,27 @@
+import type { Finding } from "../contracts/contract.ts";
+import { EXIT, GatehouseError } from "../errors.ts";
+
+/** What a failed run shows besides its message. */
+export interface Evidence {
+  step?: string;
+  findings?: Finding[];
+  lastWords?: string;
+  /** The step's repairs were used up. */
+  unrepaired?: boolean;
+}
+
+/** The run cannot go on without a person. Everything is kept, and `resume` tries again. */
+export class Failure extends GatehouseError {
+  constructor(message: string, readonly evidence: Evidence = {}) {
+    super(message);
+  }
+}
+
+/** A signal or `stop` ended the work. */
+export class Interrupted extends GatehouseError {
+  override readonly exitCode: number = EXIT.interrupted;
+
+  constructor() {
+    super("interrupted");
+  }
+}

@@ -1,0 +1,41 @@
+import { spawn } from "node:child_process";
+import { describeError } from "../../errors.ts";
+import { inheritedEnvironment } from "../../workspace/environment.ts";
+import type { Run } from "../run.ts";
+
+const PATIENCE_MS = 10_000;
+
+/** Tells the person's notifier that the run waits, has failed or was delivered. Whatever it does, the run is unharmed. */
+export async function notify(run: Run): Promise<void> {
+  const { state, settings: { notify: command } } = run;
+  if (!command || !["waiting", "failed", "delivered"].includes(state.status)) return;
+  const news = JSON.stringify({ event: state.status, ...state }) + "\n";
+  const problem = await send(command, state.repository.root, news).catch(describeError);
+  if (problem === null) return;
+  run.notice("warning", `The notifier, ${command[0]}, failed: ${problem}`);
+  run.close();
+}
+
+/** What it leaves running when it exits is its own affair: mail is often sent that way. */
+function send([program, ...args]: string[], cwd: string, input: string): Promise<string | null> {
+  return new Promise((resolve) => {
+    const env = inheritedEnvironment();
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    const end = (problem: string | null): void => {
+      clearTimeout(timer);
+      child.stdin?.destroy();
+      resolve(problem);
+    };
+    const timer = setTimeout(() => {
+      end(`it did not end within ${PATIENCE_MS / 1000} seconds`);
+      try {
+        if (child.pid) process.kill(-child.pid, "SIGKILL");
+      } catch {
+        // It has just ended by itself.
+      }
+    }, PATIENCE_MS);
+    child.on("error", (error) => end(describeError(error)));
+    child.on("exit", (code, signal) => end(code === 0 ? null : `it ended with ${code ?? signal}`));
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}

@@ -1,0 +1,35 @@
+import { basename } from "node:path";
+import { runLockFolder } from "../../store/home.ts";
+import { lockHolder } from "../../store/lock.ts";
+import { isRunning, pidOf } from "../../store/process_identity.ts";
+import { readState } from "../../store/state_file.ts";
+import { withClaim } from "./claim.ts";
+
+/** An engine that has not come to rest in this time is killed. */
+const PATIENCE_MS = 20_000;
+
+/** Stops a run's engine and every process that it started. False if the run was not running. */
+export async function stopRun(runDir: string): Promise<boolean> {
+  const isAtWork = (): boolean => readState(runDir).status === "running";
+  if (!isAtWork()) return false;
+  const folder = runLockFolder(basename(runDir));
+  const deadline = Date.now() + PATIENCE_MS;
+  // The lock may change hands once, from a command to the engine that it detaches.
+  for (let told: string | null = null, holder; (holder = lockHolder(folder)) !== null;) {
+    if (Date.now() > deadline) signal(holder, "SIGKILL");
+    else if (holder !== told && isAtWork()) signal(told = holder, "SIGTERM");
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+  if (isAtWork()) {
+    await withClaim(runDir, { advancing: false }, (run) => run.saveStatus(run.state.status, "rested"));
+  }
+  return true;
+}
+
+function signal(identity: string, name: "SIGTERM" | "SIGKILL"): void {
+  try {
+    if (isRunning(identity)) process.kill(pidOf(identity), name);
+  } catch {
+    // It has just ended by itself.
+  }
+}

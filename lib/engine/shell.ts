@@ -1,0 +1,90 @@
+import { type Stream, supervise } from "../agents/supervise.ts";
+import { itemValues } from "../config/template.ts";
+import type { Finding } from "../contracts/contract.ts";
+import { formatDuration } from "../text/format.ts";
+import { lastLines, oneLine } from "../text/sanitize.ts";
+import { confinement } from "./confinement.ts";
+import { Failure } from "./failure.ts";
+import { recordsFolder } from "./places.ts";
+import type { Run } from "./run.ts";
+
+/** Linux refuses to start a program with a variable of 128 KiB. */
+const LONGEST_VARIABLE = 120_000;
+const KEPT_OUTPUT = 256 << 10;
+
+/** The checkout in which a command runs, and the id of the step that it runs for. */
+export interface Where {
+  dir: string;
+  step: string;
+}
+
+/** A shell command of the run's. */
+export interface ShellJob extends Where {
+  command: string;
+  item?: string | null;
+  /** The command is the sealer's, and is not told in the journal. */
+  sealed?: boolean;
+  onLine?: (line: string, stream: Stream) => void;
+}
+
+/** What came of a shell command. */
+export interface ShellResult {
+  /** How it failed, as in "exited with 1"; null if it did not. */
+  problem: string | null;
+  /** It ran to its end, with whatever exit code. */
+  exited: boolean;
+  /** The end of its output, without keys. */
+  output: string;
+}
+
+/** What every agent and command is told through its environment. */
+export function variablesFor({ state }: Run, step: string, item: string | null = null): Record<string, string> {
+  const values = {
+    run: state.run_id,
+    step,
+    ...(Buffer.byteLength(state.goal) <= LONGEST_VARIABLE ? { goal: state.goal } : {}),
+    ...(item === null ? {} : itemValues(item)),
+  };
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [`GATEHOUSE_${name.toUpperCase()}`, value]));
+}
+
+/** Runs a command with `sh`, in the sandbox and within `limits.timeout`. Its whole process tree is gone on return. */
+export async function runShell(run: Run, job: ShellJob): Promise<ShellResult> {
+  const { command, dir, step, item } = job;
+  const env = variablesFor(run, step, item);
+  if (env.GATEHOUSE_GOAL === undefined && /\bGATEHOUSE_GOAL\b/.test(command)) {
+    throw new Failure(`The goal is too long to pass to \`${oneLine(command)}\`: the limit is 120 kB.`, { step });
+  }
+  if (!job.sealed) run.emit({ type: "command", step: item ? `${step}:${item}` : step, command: run.clean(command) });
+  const line = ["/bin/sh", "-c", command];
+  const { timeout } = run.settings.limits;
+  let output = "";
+  const { end, code, detail } = await supervise({
+    command: confinement(run, dir)?.(line) ?? line,
+    cwd: dir,
+    env,
+    timeoutMs: timeout,
+    signal: run.signal,
+    records: recordsFolder(run.state),
+    onLine: (text, stream) => {
+      output += text + "\n";
+      if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
+      job.onLine?.(text, stream);
+    },
+  });
+  run.checkStopped();
+  const problem = end === "timeout"
+    ? `did not end within ${formatDuration(timeout)}`
+    : code === null
+    ? `failed (${detail})`
+    : code === 0
+    ? null
+    : `exited with ${code}`;
+  return { problem, exited: code !== null, output: run.clean(output) };
+}
+
+/** A failed command as a finding, with the end of its output. */
+export function commandFinding(command: string, { problem, output }: ShellResult): Finding {
+  const message = `\`${oneLine(command)}\` ${problem}${output.trim() ? `:\n${lastLines(output)}` : ""}`;
+  return { path: "", line: null, rule: "check", message };
+}
