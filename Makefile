@@ -7,7 +7,7 @@ BUN := $(CURDIR)/.tools/bin/bun
 SOURCES := main.ts deno.json $(shell find lib -type f)
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: build demo test test-agents lint fmt clean
+.PHONY: build demo test test-agents lint fmt capture clean
 .DELETE_ON_ERROR:
 
 build: dist/gatehouse
@@ -29,6 +29,9 @@ lint: node_modules/.installed
 
 fmt: node_modules/.installed
 	$(DENO) fmt
+
+capture: dist/gatehouse
+	$(DENO) run -A --no-check scripts/capture.ts
 
 clean:
 	rm -rf dist node_modules .tools

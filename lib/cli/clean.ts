@@ -1,0 +1,26 @@
+import { basename } from "node:path";
+import { isRemovable, removeRun } from "../engine/lifecycle/remove.ts";
+import { EXIT } from "../errors.ts";
+import { findRun, runFolders } from "../store/catalog.ts";
+import { count } from "../text/format.ts";
+import { findRepository } from "../workspace/repository.ts";
+import type { RunOptions } from "./options.ts";
+import { print } from "./output.ts";
+import { refuseInsideRun } from "./select.ts";
+
+/** `gatehouse clean`. An unfinished run goes only when its id is given. */
+export async function cleanCommand(ids: string[], options: RunOptions & { dryRun?: boolean }): Promise<number> {
+  refuseInsideRun();
+  const named = [...new Set([...ids, ...(options.run === undefined ? [] : [options.run])].map(findRun))];
+  const all = named.length > 0 ? named : runFolders(findRepository(process.cwd()).git_dir);
+  const chosen = named.length > 0 ? named : all.filter(isRemovable);
+  for (const runDir of chosen) {
+    const commit = options.dryRun ? null : await removeRun(runDir);
+    const regret = commit === null ? "" : `; until git collects it, its work is in commit ${commit}`;
+    print([`${options.dryRun ? "Would remove" : "Removed"} ${basename(runDir)}${regret}`]);
+  }
+  const kept = all.length - chosen.length;
+  if (chosen.length === 0) print(["There is no finished run to remove."]);
+  if (kept > 0) print([`Kept ${count(kept, "unfinished run")}. To remove one, give its id: gatehouse clean ID`]);
+  return EXIT.ok;
+}

@@ -1,0 +1,16 @@
+import { diffOf } from "../engine/diff.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import { observeState } from "../store/state_file.ts";
+import { sanitize } from "../text/sanitize.ts";
+import type { RunOptions } from "./options.ts";
+import { write } from "./output.ts";
+import { selectRun } from "./select.ts";
+
+/** `gatehouse diff`. Carriage returns are kept off a terminal only, so that the output of a CRLF file still applies. */
+export function diffCommand(options: RunOptions & { phase?: boolean; since?: boolean; stat?: boolean }): number {
+  if (options.phase && options.since) throw new UsageError("Give --phase or --since, not both.");
+  const scope = options.phase ? "phase" : options.since ? "since" : "run";
+  const text = diffOf(observeState(selectRun(options)), scope, options.stat);
+  write(text.split("\r\n").map(sanitize).join(process.stdout.isTTY ? "\n" : "\r\n"));
+  return EXIT.ok;
+}

@@ -1,0 +1,22 @@
+import { advance } from "../engine/advance.ts";
+import { claimRun } from "../engine/lifecycle/claim.ts";
+import type { Run } from "../engine/run.ts";
+import { EXIT } from "../errors.ts";
+import type { GlobalOptions } from "./options.ts";
+
+/** `gatehouse engine`: the detached process that advances a run. */
+export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
+  await advanceHere(await claimRun(runDir, { advancing: true, handedOver: true, config }));
+  return EXIT.ok;
+}
+
+/** Advances a run in this process. Ctrl-C and SIGTERM stop it cleanly; a dropped connection does not stop it. */
+export async function advanceHere(run: Run): Promise<void> {
+  const handlers = { SIGINT: (): void => run.stop(), SIGTERM: (): void => run.stop(), SIGHUP: (): void => {} };
+  for (const [signal, handler] of Object.entries(handlers)) process.on(signal, handler);
+  try {
+    await advance(run);
+  } finally {
+    for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
+  }
+}

@@ -1,0 +1,81 @@
+import { decide } from "../engine/checkpoint/decide.ts";
+import { type Purpose, withClaim } from "../engine/lifecycle/claim.ts";
+import type { Listener, Run } from "../engine/run.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import type { Decision, State } from "../store/state.ts";
+import { observeState } from "../store/state_file.ts";
+import { Narrator } from "../ui/narrate.ts";
+import { renderCheckpoint } from "../ui/panel.ts";
+import { renderOutcome } from "../ui/summary.ts";
+import { canUseFullScreen, detectTheme, type Theme } from "../ui/theme.ts";
+import { detach } from "./detach.ts";
+import { advanceHere } from "./engine.ts";
+import type { FrontOptions } from "./options.ts";
+import { disputedLines, exitCodeOf, jsonLine, print } from "./output.ts";
+
+/** How a person or a script follows a run that a command advances: full screen, lines, JSON, or not at all. */
+export class Front {
+  readonly theme: Theme;
+  readonly fullScreen: boolean;
+  /** A person is there to answer a question on a line. */
+  readonly canAsk: boolean;
+  readonly listener: Listener | undefined;
+
+  constructor(private readonly options: FrontOptions) {
+    const { plain, json, detach } = options;
+    this.theme = detectTheme(options);
+    this.fullScreen = !plain && !json && !detach && canUseFullScreen();
+    this.canAsk = !json && process.stdin.isTTY === true && process.stdout.isTTY === true;
+    const narrator = new Narrator(this.theme);
+    this.listener = this.fullScreen
+      ? undefined
+      : (event, state) => print(json ? [jsonLine(event, state.run_id)] : narrator.lines(event));
+  }
+
+  /** Claims a run, and makes a change that may set it running. */
+  claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
+    const purpose: Purpose = { advancing, listener: this.listener, config: this.options.config };
+    return withClaim(runDir, purpose, change);
+  }
+
+  /** Records a decision. */
+  decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
+    const advancing = decision.choice !== "abort" && decision.choice !== "reject";
+    return this.claim(runDir, advancing, (run) => decide(run, decision, presentation));
+  }
+
+  /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
+  async follow(run: Run): Promise<number> {
+    const { state } = run;
+    if (state.status !== "running") return await this.show(state);
+    if (this.options.detach || this.fullScreen) detach(run, this.options.config);
+    else await advanceHere(run);
+    return await this.show(state);
+  }
+
+  /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
+  async show(state: State): Promise<number> {
+    const { json, detach } = this.options;
+    if (this.fullScreen && (state.status === "running" || state.status === "waiting")) {
+      const { watch } = await import("./watch.ts");
+      return await watch(state.run_dir, this.options);
+    }
+    if (json) return exitCodeOf(state);
+    print(["", ...await disputedLines(state, this.theme)]);
+    if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
+      print(renderOutcome(state, this.theme));
+      return exitCodeOf(state);
+    }
+    print(renderCheckpoint(state.waiting, this.theme));
+    const decision = await (await import("../ui/ask.ts")).askDecision(state.waiting);
+    if (decision === null) {
+      print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
+      return EXIT.waiting;
+    }
+    const run = await this.decide(state.run_dir, decision, state.waiting.presentation).catch((error: unknown) => {
+      if (!(error instanceof UsageError)) throw error;
+      console.error("%s", `gatehouse: ${error.message}`);
+    });
+    return await (run ? this.follow(run) : this.show(observeState(state.run_dir)));
+  }
+}

@@ -1,0 +1,20 @@
+import { stopRun } from "../engine/lifecycle/stop.ts";
+import { EXIT } from "../errors.ts";
+import { observeState } from "../store/state_file.ts";
+import { renderOutcome } from "../ui/summary.ts";
+import { detectTheme } from "../ui/theme.ts";
+import type { RunOptions } from "./options.ts";
+import { print } from "./output.ts";
+import { refuseInsideRun, selectRun } from "./select.ts";
+
+/** `gatehouse stop`. It returns when the engine and every process that it started are gone. */
+export async function stopCommand(options: RunOptions): Promise<number> {
+  refuseInsideRun();
+  const runDir = selectRun(options);
+  const stopped = await stopRun(runDir);
+  const state = observeState(runDir);
+  print(
+    stopped ? renderOutcome(state, detectTheme(options)) : [`Run ${state.run_id} is ${state.status}, not running.`],
+  );
+  return EXIT.ok;
+}

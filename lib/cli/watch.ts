@@ -1,0 +1,15 @@
+import { showRun } from "../ui/screen.ts";
+import { renderOutcome } from "../ui/summary.ts";
+import { detectTheme } from "../ui/theme.ts";
+import { openHandle } from "./handle.ts";
+import type { GlobalOptions } from "./options.ts";
+import { exitCodeOf, print } from "./output.ts";
+
+/** Shows a run on the full screen until the person leaves, then prints where it stands. Gives the exit code. */
+export async function watch(runDir: string, options: GlobalOptions, leaveWhenFinished = true): Promise<number> {
+  const theme = detectTheme(options);
+  const handle = openHandle(runDir, options);
+  await showRun(handle, { ascii: theme.ascii, leaveWhenFinished });
+  print(renderOutcome(handle.state(), theme));
+  return exitCodeOf(handle.state());
+}

@@ -1,0 +1,13 @@
+csv_field() {
+  case $1 in
+    *,*) printf '"%s"' "$1" ;;
+    *) printf '%s' "$1" ;;
+  esac
+}
+
+export_book() {
+  echo 'name,note'
+  while IFS='|' read -r name note; do
+    printf '%s,%s\n' "$(csv_field "$name")" "$(csv_field "$note")"
+  done < "$book"
+}
