@@ -22,7 +22,10 @@ const CUTOFFS: [RegExp, string][] = [
   [/max_(output_)?tokens|output token max/i, "length"],
   [/content.?filter|refusal/i, "content filter"],
   [/finish.reason|closed before/i, "no finish reason"],
-  [/ECONNREFUSED|connection refused|(not|unable to) connect|waiting for network/i, "no connection to the model"],
+  [
+    /ECONNREFUSED|connection refused|(not|unable to) connect|waiting for network|fetch failed|error sending request/i,
+    "no connection to the model",
+  ],
   [/disconnect|ECONNRESET|connection|terminated|socket|transport|decoding response/i, "dropped stream"],
 ];
 

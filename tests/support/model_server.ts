@@ -39,10 +39,15 @@ export const OVERFLOW = {
 export class ModelServer {
   /** The requests so far: `{ url, headers, body, text }`, where `text` is the body as it was sent. */
   requests = [];
+  /** The hosts that it was asked to reach, as a proxy. It reaches none. */
+  tunnels = [];
   url;
   #script;
   #lastReply;
-  #server = createServer((request, response) => this.#receive(request, response));
+  #server = createServer((request, response) => this.#receive(request, response)).on("connect", (request, socket) => {
+    this.tunnels.push(request.url);
+    socket.destroy();
+  });
 
   static async start(script) {
     const model = new ModelServer();

@@ -16,6 +16,12 @@ const TOOL_NAMES = new Map([["command_execution", "shell"], ["file_change", "pat
 export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
   const { agent, session } = request;
 
+  function blocked(tool: string): string {
+    return request.confine
+      ? tool
+      : `${tool} (if Codex's sandbox cannot start here, add args: [--sandbox, danger-full-access])`;
+  }
+
   function readItem(item: JsonEvent, completed: boolean): void {
     const type = item.text("type");
     if (type === "error") return feed.text(item.text("message").replace(/^Model metadata for .*/s, ""));
@@ -29,10 +35,10 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
     if (type === "file_change" && item.text("status") === "completed") {
       for (const change of item.items("changes")) if (change.text("kind") !== "delete") feed.file(change.text("path"));
     }
-    if (type === "file_change" && item.text("status") === "failed") verdict.refuse("patch");
+    if (type === "file_change" && item.text("status") === "failed") verdict.refuse(blocked("patch"));
     if (item.text("status") === "declined") verdict.refuse("shell");
     if (item.text("status") === "failed" && item.text("aggregated_output").startsWith("bwrap: ")) {
-      verdict.refuse("shell (Codex's own sandbox cannot start here: see `args` in docs/agents.md)");
+      verdict.refuse(blocked("shell"));
     }
   }
 
@@ -108,6 +114,7 @@ function providerSettings({ base_url, api_key_env }: AgentSettings): Record<stri
     "feedback.enabled": false,
     "features.plugins": false,
     "features.apps": false,
+    "features.unbounded_connection_retries": false,
   };
 }
 
