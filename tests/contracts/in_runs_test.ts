@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { scenario } from "../support/scene.ts";
+import { copyingAgent, finishes, isCutOff } from "./support/copying_agent.ts";
+
+const [GOOD, LOW] = ["# Scope\r\n\r\nAll.", "## Scope\r\n\r\nAll."];
+
+function configure(scene, keys, files = {}) {
+  scene.commit({ "gatehouse.yaml": `phases: [{ id: a, prompt: Go., ${keys} }]\n`, ...files });
+}
+
+scenario("autofix corrects heading levels without a turn, and leaves the rest to the agent", async (scene) => {
+  configure(scene, `autofix: true, artifacts: [{ path: "*.txt", headings: ["# Scope"] }]`, { "old.txt": LOW });
+  const agent = copyingAgent(scene, {
+    "a-1": finishes({ "low.txt": LOW, "other.txt": "# Other\ntext\n" }),
+    "a-2": finishes({ "other.txt": LOW }),
+  });
+  await scene.exits(3, ["run", "goal"]);
+  assert.equal(agent.turns().length, 2);
+  assert.deepEqual(agent.prompt("a-2").match(/\w+\.txt/g), ["other.txt"]);
+  const { worktree_path } = await scene.state();
+  assert.deepEqual(["low", "other", "old"].map((name) => scene.read(`${name}.txt`, worktree_path)), [GOOD, GOOD, LOW]);
+});
+
+scenario(
+  "a git-ignored artifact is salvaged, repaired and delivered like any other, but not committed",
+  async (scene) => {
+    configure(scene, `checkpoint: false, artifacts: [{ path: private/a.md, headings: ["# Scope"] }]`, {
+      ".gitignore": "private/\n",
+    });
+    const agent = copyingAgent(scene, {
+      "a-1": isCutOff({ "private/a.md": LOW }),
+      "a-2": isCutOff({ "private/a.md": GOOD }),
+    });
+    await scene.exits(3, ["run", "goal"]);
+    assert.deepEqual(agent.turns(), ["a-1 start new", "a-2 repair a-1"]);
+    await scene.exits(0, ["approve", "--merge"]);
+    assert.equal(scene.read("private/a.md"), GOOD);
+    assert.equal(scene.git("ls-files", "private"), "");
+  },
+);
+
+scenario("with min_count 0, finding nothing is a result, but a cutoff is not", async (scene) => {
+  configure(scene, "artifacts: [{ path: f/*.md, min_count: 0 }], metrics: { findings: f/*.md }");
+  const agent = copyingAgent(scene, { "a-1": isCutOff(), "a-2": finishes() });
+  assert.match((await scene.exits(3, ["run", "goal"])).stdout, /Key metrics: 0 findings/);
+  assert.deepEqual(agent.turns(), ["a-1 start new", "a-2 retry a-1"]);
+});
+
+scenario("10,000 findings cost one short repair prompt and a short report", async (scene) => {
+  configure(scene, "artifacts: [{ path: a.md, forbid: TODO }]");
+  const agent = copyingAgent(scene, {
+    "a-1": finishes({ "a.md": "TODO\n".repeat(10_000) }),
+    "a-2": finishes({ "a.md": GOOD }),
+  });
+  const { output } = await scene.exits(3, ["run", "goal"]);
+  assert.match(agent.prompt("a-2"), /and 9960 more/);
+  assert.ok(agent.prompt("a-2").length < 9000 && output.length < 9000);
+});
