@@ -105,7 +105,7 @@ scenario("a goal file gives the same prompt however it is saved, from a path or 
   const dryRun = async (file, input) =>
     (await scene.exits(0, ["run", "--dry-run", "--goal-file", file], { input })).stdout;
   const clean = await dryRun("-", goal);
-  assert.match(clean, /<Déjà vu\s+à Zürich>/);
+  assert.match(clean, /<Déjà vu[\s|]+à Zürich>/);
   assert.equal(await dryRun("-", SAVED_FORMS["UTF-16 from Notepad"](goal)), clean);
   for (const form of ["a byte order mark", "UTF-16 from Notepad", "Windows-1252", "trailing blank lines"]) {
     scene.write({ "my goal.txt": SAVED_FORMS[form](goal) });

@@ -57,6 +57,15 @@ Deno.test("a field that is forbidden, off its pattern or none of the choices is 
   );
 });
 
+Deno.test("a value that is wrong in a way that cannot be seen is spelt out", () => {
+  assertLines(
+    findingsOf('[" go ", "go\u00a0", "go\\n"]', { schema: { items: { const: "go" } } }, "a.json"),
+    /found " go "; expected "go"/,
+    /found "go\\u00a0"/,
+    /found "go\\n"/,
+  );
+});
+
 Deno.test("references within a schema are followed", () => {
   const schema = { items: { $ref: "#/$defs/unit" }, $defs: { unit } };
   assertLines(findingsOf("- { path: a, mode: none }\n- { path: b }\n", { schema }, "a.yml"), /:2: \[1\]: .*"mode"/);

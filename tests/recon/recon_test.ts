@@ -25,6 +25,7 @@ const BREAKAGES = [
     [/# Isolation[^]*/, ""],
     /sandbox-plan.md: the heading "# Isolation" is missing/,
   ],
+  ["1c", "plan", "sandbox-plan.md", [/$/, "\n```sh\ndocker ru"], /sandbox-plan.md:26: .*inside the code fence/],
 ];
 
 const turnsOf = (agent, step) => agent.turns().filter((line) => line.startsWith(step));

@@ -1,10 +1,11 @@
+import { placeholdersIn } from "../../config/template.ts";
 import { measureMetric } from "../../contracts/metrics.ts";
 import { gapLevel } from "../../seal/gap.ts";
 import type { Measurement, Panel, PhaseState, State, StepState, TestCounts } from "../../store/state.ts";
 import { count, formatCost, formatTokens } from "../../text/format.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../../workspace/changes.ts";
 import type { Deliverable } from "../../workspace/deliver.ts";
-import { assignmentsOf, stepsOf } from "../progress.ts";
+import { assignmentsOf, specOf, stepsOf } from "../progress.ts";
 import type { Run } from "../run.ts";
 import { testCommand } from "../step/brief.ts";
 import { applying } from "./confidence.ts";
@@ -71,7 +72,11 @@ function rows(values: Record<string, string | false | null | undefined>): Panel[
 /** The steps' `metrics`. Those of a `for_each` step are added up over its items' files. */
 function declaredMetrics({ state, pipeline, worktree }: Run, steps: StepState[]): string[] {
   return steps.flatMap((step) => {
-    const metrics = assignmentsOf(pipeline, step).flatMap(({ spec }) => spec.metrics);
+    const metrics = [
+      ...assignmentsOf(pipeline, step).flatMap(({ spec }) => spec.metrics),
+      // These hold even where `for_each` matched nothing.
+      ...specOf(pipeline, step).metrics.filter(({ path }) => placeholdersIn(path).length === 0),
+    ];
     const totals = new Map<string, number | null>();
     for (const metric of new Map(metrics.map((metric) => [`${metric.label}\0${metric.path}`, metric])).values()) {
       const [sum = null, value] = [totals.get(metric.label), measureMetric(worktree.dir, metric)];
