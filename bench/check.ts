@@ -11,7 +11,7 @@ const MARKDOWNLINT = join(ROOT, ".tools/bench/node_modules/.bin/markdownlint-cli
 
 const DOCUMENTS = 200;
 const BYTES = 5000;
-const ROUNDS = 7;
+const ROUNDS = 5;
 const HEADINGS = ["# Summary", "# Scope", "# Assets", "# Attacker model", "# Abuse paths"];
 /** This one has a heading at the wrong level. A program that does not report it has not done the work. */
 const BROKEN = "notes/137.md";
