@@ -108,7 +108,9 @@ async function start(job: Job, marker: string): Promise<ChildProcessWithoutNullS
   const markers = `${process.env[TREE_VARIABLE] ?? ""} ${marker}`.trim();
   const variables: Job["env"] = { ...inheritedEnvironment(), PWD: job.cwd, ...job.env, [TREE_VARIABLE]: markers };
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));
-  const child = spawn(job.command[0], job.command.slice(1), { cwd: job.cwd, env, detached: true });
+  // Deno takes whatever follows its own path for Node's arguments, and rewrites them, unless the path is spelt differently.
+  const [program, ...args] = job.command.map((word) => word === process.execPath ? `/.${word}` : word);
+  const child = spawn(program, args, { cwd: job.cwd, env, detached: true });
   const failure = new Promise<never>((_, reject) => child.on("error", reject));
   if (child.pid === undefined) return await failure;
   failure.catch(() => {});

@@ -72,7 +72,7 @@ function split(chunks) {
   return lines;
 }
 
-Deno.test("lines are the same wherever the stream is cut, even inside a character", () => {
+Deno.test("lines are the same wherever the stream is cut, even inside a character", async () => {
   const line = fc.string({ unit: "grapheme", minLength: 1 });
   const property = fc.property(
     fc.array(line),
@@ -84,7 +84,7 @@ Deno.test("lines are the same wherever the stream is cut, even inside a characte
       assert.deepEqual(split(places.map((place, index) => bytes.subarray(place, places[index + 1]))), lines);
     },
   );
-  fc.assert(property, { seed: SEED });
+  await fc.assert(property, { seed: SEED });
 });
 
 Deno.test("an endless line is cut, and the next one is whole", () => {

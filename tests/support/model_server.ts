@@ -69,7 +69,7 @@ export class ModelServer {
 
   #receive(incoming, response) {
     let text = "";
-    incoming.setEncoding("utf8").on("data", (chunk) => text += chunk).on("end", () => {
+    incoming.setEncoding("utf8").on("data", (chunk) => text += chunk).on("end", async () => {
       const format = formatFor(incoming.url);
       if (!format || incoming.method !== "POST") return fail(response, { status: 404, message: "No such path" });
       const request = { url: incoming.url, headers: incoming.headers, body: JSON.parse(text), text };
@@ -78,7 +78,7 @@ export class ModelServer {
         return this.#lastReply?.status ? fail(response, this.#lastReply) : response.destroy();
       }
       const id = String(this.requests.push(request));
-      const reply = this.#lastReply = this.#script(request);
+      const reply = this.#lastReply = await this.#script(request);
       if (reply.status) return fail(response, reply);
       const call = reply.text === undefined ? toolCall(reply, request) : undefined;
       stream(response, format({ id, text: reply.text, call, cut: reply.end === "length" }), reply.end);

@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { sandboxProblem } from "../../lib/workspace/sandbox.ts";
+import { BINARY, FROM_SOURCE, scenario, until } from "../support/scene.ts";
+import { filesHolding, Sleeper, turnsOf } from "./support/traces.ts";
+
+const WRITE = "echo '# Notes\n\nSome.' > notes.md";
+const FINISH = `echo '{"type":"finish","reason":"stop"}'`;
+
+/** A one-step pipeline whose agent is a shell script. */
+function given(scene, script, { agent = {}, limits = {}, sandbox = "off" } = {}) {
+  const config = {
+    agents: { default: { kind: "command", command: ["sh", "-c", script], ...agent } },
+    limits: { retries: 0, ...limits },
+    workspace: { sandbox },
+    phases: [{ id: "notes", prompt: "{{goal}}", artifacts: [{ path: "notes.md" }] }],
+  };
+  scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
+}
+
+/** Starts four processes that each try another way to be overlooked, and waits until they all run. */
+function fugitives({ command }) {
+  const run = (name) => `sh -c 'trap "" TERM HUP; : >"$0"; exec ${command}' "$OUT/${name}"`;
+  return `
+    ${run("holds-stdout")} &
+    setsid ${run("own-session")} >/dev/null 2>&1 &
+    (setsid ${run("orphan")} >/dev/null 2>&1 &)
+    env -i PATH="$PATH" ${run("no-environment")} >/dev/null 2>&1 &
+    until [ "$(ls "$OUT" | wc -l)" -eq 4 ]; do sleep 0.02; done`;
+}
+
+for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
+  const test = (name, body, options) =>
+    scenario(`${name} (${runtime})`, (scene) => body(Object.assign(scene, { program })), options);
+
+  test("an agent that prints its result and hangs has finished", async (scene) => {
+    const sleeper = new Sleeper();
+    given(scene, `${WRITE}; ${FINISH}; exec ${sleeper.command}`);
+    await scene.exits(3, ["run", "goal"]);
+    assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+    assert.equal(sleeper.count(), 0);
+  });
+
+  for (const sandbox of ["off", "required"]) {
+    const options = { ignore: sandbox === "required" && sandboxProblem() !== null };
+
+    test(`no child outlives a turn or holds it up, sandbox ${sandbox}`, async (scene) => {
+      const sleeper = new Sleeper();
+      given(scene, `${fugitives(sleeper)}; ${WRITE}`, { sandbox });
+      await scene.exits(3, ["run", "goal"]);
+      assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+      assert.equal(sleeper.count(), 0);
+    }, options);
+
+    test(`no child outlives SIGTERM, sandbox ${sandbox}`, async (scene) => {
+      const sleeper = new Sleeper();
+      given(scene, `${fugitives(sleeper)}; wait`, { sandbox });
+      const run = scene.start(["run", "goal"]);
+      await until(() => sleeper.count() === 4, run.output);
+      process.kill(run.child.pid, "SIGTERM");
+      assert.equal((await run.done).code, 130);
+      assert.equal(sleeper.count(), 0);
+    }, options);
+  }
+
+  test("a 300 KB prompt arrives whole, and an agent need not read it", async (scene) => {
+    const goal = `- 漢字 "$(false)" `.repeat(15_000) + "end";
+    scene.write({ goal }, scene.dir);
+    given(scene, `if [ "$GATEHOUSE_TURN" = 1 ]; then cat > "$OUT/prompt"; fi; exit 1`, { limits: { retries: 1 } });
+    await scene.exits(1, ["run", "--goal-file", "../goal"]);
+    assert(scene.read("prompt", scene.out).includes(goal));
+    assert.deepEqual(await turnsOf(scene), ["start: cutoff (exit code 1)", "retry: cutoff (exit code 1)"]);
+  });
+}
+
+scenario("no child outlives a timeout, and output does not put it off", async (scene) => {
+  const sleeper = new Sleeper();
+  given(scene, `${fugitives(sleeper)}; while :; do echo busy; sleep 0.1; done`, { limits: { timeout: "2s" } });
+  await scene.exits(1, ["run", "goal"]);
+  assert.deepEqual(await turnsOf(scene), ["start: cutoff (timeout)"]);
+  assert.equal(sleeper.count(), 0);
+});
+
+scenario("resume first ends what a killed Gatehouse left running", async (scene) => {
+  const sleeper = new Sleeper();
+  given(scene, `if [ "$GATEHOUSE_TURN" = 1 ]; then ${fugitives(sleeper)}; wait; fi; ${WRITE}`, {
+    limits: { retries: 1 },
+  });
+  const run = scene.start(["run", "goal"]);
+  await until(() => sleeper.count() === 4, run.output);
+  run.child.kill("SIGKILL");
+  await run.done;
+  assert.equal(sleeper.count(), 4);
+  await scene.exits(3, ["resume"]);
+  assert.equal(sleeper.count(), 0);
+});
+
+scenario("prose about errors is only prose", async (scene) => {
+  given(scene, `${WRITE}; echo "HTTP 429: rate limit exceeded"; echo "Error: 401 invalid API key" >&2`);
+  await scene.exits(3, ["run", "goal"]);
+  assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+});
+
+scenario("a key that the agent prints is never stored or shown, even when it comes in pieces", async (scene) => {
+  const script = `echo "out $MINE"; echo "err $MINE" >&2; printf %s "\${MINE%-*}"; sleep 0.3; echo "-\${MINE##*-}"
+    printf '{"type":"finish","reason":"fatal","message":"refused %s"}\\n' "$MINE"`;
+  given(scene, script, { agent: { api_key_env: "MINE" } });
+  const key = "plain-looking-value";
+  const { output } = await scene.exits(1, ["run", "goal"], { env: { MINE: key } });
+  assert.match(output, /refused \[redacted\]/);
+  assert(!output.includes(key));
+  assert.deepEqual(filesHolding(scene.env.GATEHOUSE_HOME, key), []);
+  assert.notDeepEqual(filesHolding(scene.env.GATEHOUSE_HOME, "err [redacted]"), []);
+});
