@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { sandboxProblem } from "../../lib/workspace/sandbox.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BINARY = [join(ROOT, "dist/gatehouse")];
@@ -16,6 +17,15 @@ const BASE_PROGRAMS = `git sh bash bwrap awk basename cat chmod cmp cp cut date 
 /** Where a program is on the PATH that the tests were started with. */
 export function which(program) {
   return process.env.PATH.split(":").map((dir) => join(dir, program)).find((path) => fs.existsSync(path));
+}
+
+/**
+ * Test options that skip a test on a machine without these programs; "bwrap" must also be able to start. Where
+ * `TEST_EVERYTHING` is set, as in CI, nothing is skipped.
+ */
+export function needs(...programs) {
+  const usable = (program) => which(program) && (program !== "bwrap" || sandboxProblem() === null);
+  return { ignore: !process.env.TEST_EVERYTHING && !programs.every(usable) };
 }
 
 /** Resolves with the first truthy result of `condition`; fails after `limitMs`. */
@@ -86,6 +96,15 @@ export class Scene {
 
   exists(path, dir = this.repo) {
     return fs.existsSync(join(dir, path));
+  }
+
+  /** The files under `dir`, by default GATEHOUSE_HOME, whose text has `pattern` in it. */
+  filesHolding(pattern, dir = this.env.GATEHOUSE_HOME) {
+    return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
+      const path = join(dir, entry.name);
+      if (entry.isDirectory()) return this.filesHolding(pattern, path);
+      return entry.isFile() && fs.readFileSync(path, "latin1").match(pattern) ? [path] : [];
+    });
   }
 
   commit(files, message = "Add files") {
