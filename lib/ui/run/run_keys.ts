@@ -1,4 +1,4 @@
-import { isFinished, type Waiting } from "../../store/state.ts";
+import type { Waiting } from "../../store/state.ts";
 import type { Binding } from "../bindings.ts";
 import { TOP, type Viewport } from "../blocks.ts";
 import { confirmation, offers, whyDisabled } from "../choices.ts";
@@ -77,7 +77,6 @@ export const OPENING: readonly RunBinding[] = [
     keys: ["d"],
     help: "read the diff: this phase, the whole run, or since the last look",
     hint: ["d", "diff"],
-    when: ({ state }) => !isFinished(state),
     act: asks({ type: "read", subject: "diff" }),
   },
   {

@@ -1,5 +1,5 @@
 import { describeError, GatehouseError } from "../../errors.ts";
-import type { State } from "../../store/state.ts";
+import { isFinished, type State } from "../../store/state.ts";
 import { lastPage, type Viewport } from "../blocks.ts";
 import { diffDocument } from "../reader/diff.ts";
 import { type Document, remark, sourceDocument } from "../reader/document.ts";
@@ -56,7 +56,9 @@ export function artifactDocument(handle: RunHandle, artifact: string): Document 
   return /\.(md|markdown)$/i.test(artifact) ? markdownDocument(text) : sourceDocument(text);
 }
 
-function diffScopes({ waiting, checkpoints, last_seen_tree }: State): DiffScope[] {
+function diffScopes(state: State): DiffScope[] {
+  if (isFinished(state)) return ["run"];
+  const { waiting, checkpoints, last_seen_tree } = state;
   const modified = last_seen_tree !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
   return [...(modified ? ["since" as const] : []), ...(waiting?.delivery ? [] : ["phase" as const]), "run"];
 }
