@@ -35,17 +35,15 @@ export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii:
   return wrap([span(`CHECKPOINT ${checkpoint} — ${panel.title}`, "strong")], width, ascii ? [] : [span("📋"), gap(1)]);
 }
 
-/** The panel's rows, notes and findings, wrapped to `width`. */
-export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
+/** The panel's rows, notes and findings, wrapped to `width`. If they exceed `height`, the notes come first. */
+export function panelBody(panel: Panel, width: number, ascii: boolean, height: number = Infinity): Line[] {
   const row = (label: string, value: Line): Line[] =>
     wrap([span(`${label}: `, "strong"), ...value], width, [], [gap(2)]);
   const { icon, word, style } = CONFIDENCE[panel.confidence.level];
   const { reasons } = panel.confidence;
-  const remarks = [
-    ...panel.notes.flatMap((note) => wrapText(note, width, "plain", [span("! ", "warning")])),
-    ...findingLines(panel.findings, width, LISTED_FINDINGS),
-  ];
-  return [
+  const notes = panel.notes.flatMap((note) => wrapText(note, width, "plain", [span("! ", "warning")]));
+  const findings = findingLines(panel.findings, width, LISTED_FINDINGS);
+  const rows = [
     ...row("Artifacts", [span(listArtifacts(panel.artifacts))]),
     ...panel.rows.flatMap(({ label, value }) => row(label, [span(value)])),
     ...row("Confidence", [
@@ -54,8 +52,9 @@ export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
       span(reasons.length > 0 ? ` (${reasons.join(", ")})` : ""),
     ]),
     ...row("Duration", [span(formatDuration(panel.duration_ms))]),
-    ...(remarks.length > 0 ? [[], ...remarks] : []),
   ];
+  const spaced = notes.length + findings.length > 0 ? [...rows, [], ...notes, ...findings] : rows;
+  return spaced.length <= height ? spaced : [...notes, ...rows, ...findings];
 }
 
 /** The first `limit` findings, each marked and wrapped to `width`, and how many are left out. */

@@ -27,7 +27,9 @@ export function chop({ text, style }: Span, width: number): Span[] {
   const pieces: Span[] = [];
   let rest = text;
   do {
-    const piece = takeColumns(rest, width) || (graphemes(rest.slice(0, 64)).next().value ?? "");
+    const most = takeColumns(rest, width) || (graphemes(rest.slice(0, 64)).next().value ?? "");
+    const wordStart = most.lastIndexOf(" ") + 1;
+    const piece = most.length < rest.length && wordStart > most.length / 2 ? most.slice(0, wordStart) : most;
     pieces.push({ text: piece, style });
     rest = rest.slice(piece.length);
   } while (rest !== "");

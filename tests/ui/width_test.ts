@@ -8,7 +8,7 @@ import { viewList } from "../../lib/ui/list/view.ts";
 import { renderCheckpoint } from "../../lib/ui/panel.ts";
 import { record } from "../../lib/ui/run/activity.ts";
 import { runModel } from "../../lib/ui/run/model.ts";
-import { artifactDocument, readSubject } from "../../lib/ui/run/subjects.ts";
+import { previewOf, readSubject } from "../../lib/ui/run/subjects.ts";
 import { update } from "../../lib/ui/run/update.ts";
 import { viewRun } from "../../lib/ui/run/view.ts";
 import { Story } from "../../lib/ui/story.ts";
@@ -66,7 +66,7 @@ Deno.test("no line of a run's screen exceeds the width, for any size, text and k
     const events = [...cutoffAndRepair(words), event("text", { step: words, text: words })];
     let model = runModel(run.state(), steps[0][1], false, Date.now());
     model.activity = record(model.activity, events.map((it) => [it, story.tell(it)]));
-    model.preview = { name: words, document: artifactDocument(run, "a.md") };
+    model.preview = previewOf(run, { delivery: false, panel: { artifacts: ["a.md"] } });
     for (const [pressed, size] of steps) {
       const { model: next, effect } = update(model, pressed);
       model = { ...next, size };
@@ -80,7 +80,7 @@ Deno.test("no line of a run's screen exceeds the width, for any size, text and k
       assertFits(viewRun(model), size);
     }
   });
-  fc.assert(property, { seed: 4, numRuns: 120 });
+  return fc.assert(property, { seed: 4, numRuns: 120 });
 });
 
 Deno.test("no line of the list of runs exceeds the width", () => {
@@ -91,7 +91,7 @@ Deno.test("no line of the list of runs exceeds the width", () => {
       assertFits(viewList(model, false), size);
     }
   });
-  fc.assert(property, { seed: 4, numRuns: 40 });
+  return fc.assert(property, { seed: 4, numRuns: 40 });
 });
 
 Deno.test("the plain panel's borders are straight and within the width, for any text", () => {
@@ -101,5 +101,5 @@ Deno.test("the plain panel's borders are straight and within the width, for any 
     assert.equal(new Set(box.map((line) => stringWidth(line))).size, 1, box.join("\n"));
     for (const line of lines) assert.ok(stringWidth(line) <= width, line);
   });
-  fc.assert(property, { seed: 4, numRuns: 100 });
+  return fc.assert(property, { seed: 4, numRuns: 100 });
 });

@@ -64,7 +64,7 @@ function entryBlock(event: RunEvent, { at, step, mark, text }: Entry): Block {
     // An item of a `for_each` step is known by its file's name, and in full where its turn starts.
     const name = step.split(/[:/]/).at(-1) ?? "";
     const item = event.type === "turn" && step.includes(":") ? [span(` · ${step}`, "faint")] : [];
-    const margin = [...time, ...fit([span(name, "faint")], roomy ? 10 : 6), gap(1)];
+    const margin = [...time, ...fit([span(name, "faint")], roomy ? 10 : 8), gap(1)];
     const hanging = [gap(lineWidth(margin)), event.type === "text" ? mark : gap(1), gap(1)];
     return wrap(clip([...text, ...item], LONGEST_ENTRY), width, [...margin, mark, gap(1)], hanging);
   });

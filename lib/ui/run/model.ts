@@ -16,6 +16,13 @@ export interface Opened {
   under: Opened | null;
 }
 
+/** The work under review, for the room under the panel, and the key that opens it in a reader. */
+export interface Preview {
+  name: string;
+  key: string;
+  document: Document;
+}
+
 /** A question that has the keys. */
 export type Dialog =
   | { type: "confirm"; question: string; detail: string; effect: Effect }
@@ -45,8 +52,7 @@ export interface RunModel extends PageModel {
   readonly selected: number;
   /** The rows that a long panel is scrolled by. */
   readonly panelTop: number;
-  /** The checkpoint's first artifact, for the room under the panel. */
-  readonly preview: { name: string; document: Document } | null;
+  readonly preview: Preview | null;
   readonly opened: Opened | null;
   readonly dialog: Dialog | null;
   /** Feedback is kept until it has been accepted. */

@@ -1,4 +1,4 @@
-import { type Decision, isFinished } from "../../store/state.ts";
+import { type Decision, isFinished, type Waiting } from "../../store/state.ts";
 import { bodyArea } from "../chrome.ts";
 import type { Line } from "../line.ts";
 import { ModelPage } from "../model_page.ts";
@@ -11,8 +11,8 @@ import type { Key } from "../terminal/keyboard.ts";
 import { textBox } from "../text_box.ts";
 import { record } from "./activity.ts";
 import { TICK_MS } from "./header.ts";
-import { type Effect, type RunModel, runModel, type RunUpdate, situation, withState } from "./model.ts";
-import { artifactDocument, listArtifacts, readSubject } from "./subjects.ts";
+import { type Effect, type Opened, type RunModel, runModel, type RunUpdate, situation, withState } from "./model.ts";
+import { listArtifacts, previewOf, readSubject } from "./subjects.ts";
 import { update } from "./update.ts";
 import { viewRun } from "./view.ts";
 
@@ -39,7 +39,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (this.#leaveWhenFinished && isFinished(state)) return this.display.leave();
     if (situation(state) === this.#situation) return;
     this.#situation = situation(state);
-    if (state.status === "waiting") this.#present();
+    if (state.waiting) this.#present(state.waiting);
   }
 
   question(): string {
@@ -82,24 +82,24 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   /** A decision holds for the content shown, so nothing older may stay on the screen. */
-  #present(): void {
-    const { opened, state } = this.model;
-    const name = state.waiting?.panel.artifacts[0];
-    const preview = name === undefined ? null : { name, document: artifactDocument(this.#handle, name) };
-    this.model = { ...this.model, preview };
-    if (!opened || opened.subject === "help" || opened.subject === "activity") return;
+  #present(waiting: Waiting): void {
+    const { opened } = this.model;
     try {
-      const { subject, reader: old } = opened;
-      const read = (tab: number): Reader =>
-        readSubject(this.#handle, this.model, { subject, tab }, bodyArea(this.model.size));
-      const first = read(0);
-      const tab = first.tabs.indexOf(old.tabs[old.tab]);
-      const reader = tab < 0 ? first : carryOver(old, tab === 0 ? first : read(tab));
-      this.model = { ...this.model, opened: { ...opened, reader } };
+      this.model = { ...this.model, opened: opened && this.#reread(opened), preview: previewOf(this.#handle, waiting) };
     } catch (error) {
       this.model = { ...this.model, opened: null };
       this.complain(error);
     }
+  }
+
+  #reread(opened: Opened): Opened {
+    const { subject, reader: old } = opened;
+    if (subject === "help" || subject === "activity") return { ...opened, under: null };
+    const read = (tab: number): Reader =>
+      readSubject(this.#handle, this.model, { subject, tab }, bodyArea(this.model.size));
+    const first = read(0);
+    const tab = first.tabs.indexOf(old.tabs[old.tab]);
+    return { ...opened, reader: tab < 0 ? first : carryOver(old, tab === 0 ? first : read(tab)) };
   }
 
   async #decide(decision: Decision, presentation: number): Promise<void> {

@@ -10,10 +10,10 @@ import { standingMark } from "../progress.ts";
 import { wrap } from "../wrap.ts";
 import { viewActivity } from "./activity_view.ts";
 import { viewDialog } from "./dialog_view.ts";
-import type { RunModel } from "./model.ts";
+import type { Preview, RunModel } from "./model.ts";
 
-/** Three rules and a row of text. */
-const LEAST_BOX = 4;
+/** The rows that a double box draws itself. */
+const RULES = 3;
 const LEAST_PANE = 4;
 const LISTED_FINDINGS = 20;
 
@@ -38,14 +38,14 @@ export function viewPanel(model: RunModel, area: Viewport): Line[] {
 function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]; below: Line[]; room: number } {
   const { state, ascii } = model;
   const width = area.width - PANEL_EDGES;
-  const title = state.waiting && state.status === "waiting"
-    ? panelTitle(state.waiting, width, ascii)
+  const { waiting } = state;
+  const title = waiting
+    ? panelTitle(waiting, width, ascii)
     : wrap([span(outcomeTitle(state), "strong")], width, [standingMark(state.status), gap(1)]);
-  const body = state.waiting && state.status === "waiting"
-    ? panelBody(state.waiting.panel, width, ascii)
-    : outcomeBody(state, width, LISTED_FINDINGS);
   const below = model.dialog ? viewDialog(model, model.dialog, area) : menu(model, area.width);
-  return { title, body, below, room: area.height - below.length - title.length - (LEAST_BOX - 1) };
+  const room = area.height - below.length - title.length - RULES;
+  const body = waiting ? panelBody(waiting.panel, width, ascii, room) : outcomeBody(state, width, LISTED_FINDINGS);
+  return { title, body, below, room };
 }
 
 function scrolledBody(body: Line[], top: number, room: number): Line[] {
@@ -56,7 +56,7 @@ function scrolledBody(body: Line[], top: number, room: number): Line[] {
 }
 
 function menu({ state, ascii, selected }: RunModel, width: number): Line[] {
-  if (state.waiting && state.status === "waiting") {
+  if (state.waiting) {
     const offer = offers(state.waiting)[selected];
     const meaning = offer.enabled ? `Enter: ${offer.meaning}` : whyDisabled(offer, state.waiting);
     return [...choiceLines(state.waiting, width, ascii, selected), [gap(2), span(meaning, "faint")]];
@@ -69,9 +69,9 @@ function menu({ state, ascii, selected }: RunModel, width: number): Line[] {
   ];
 }
 
-function viewPreview({ name, document: { blocks } }: NonNullable<RunModel["preview"]>, area: Viewport): Line[] {
+function viewPreview({ name, key, document: { blocks } }: Preview, area: Viewport): Line[] {
   const viewport = { width: area.width - FRAME_EDGES, height: area.height - 2 };
-  const status = isAtEnd(blocks, TOP, viewport) ? [] : [span("v", "heading"), span(" reads on", "faint")];
+  const status = isAtEnd(blocks, TOP, viewport) ? [] : [span(key, "heading"), span(" reads on", "faint")];
   const pane = { title: [span(name, "strong")], body: visibleRows(blocks, TOP, viewport), status };
   return frame(pane, area.width, area.height);
 }

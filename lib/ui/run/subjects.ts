@@ -1,5 +1,5 @@
 import { describeError, GatehouseError } from "../../errors.ts";
-import { isFinished, type State } from "../../store/state.ts";
+import { isFinished, type State, type Waiting } from "../../store/state.ts";
 import { lastPage, type Viewport } from "../blocks.ts";
 import { diffDocument } from "../reader/diff.ts";
 import { type Document, remark, sourceDocument } from "../reader/document.ts";
@@ -7,7 +7,7 @@ import { markdownDocument } from "../reader/markdown.ts";
 import { openReader, type Reader } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
 import type { DiffScope, RunHandle } from "../run_handle.ts";
-import type { RunModel, Subject } from "./model.ts";
+import type { Preview, RunModel, Subject } from "./model.ts";
 import { resultsDocument } from "./results.ts";
 
 const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
@@ -36,6 +36,13 @@ export function readSubject(
   return openReader(artifactDocument(handle, artifacts[index]), artifacts, index);
 }
 
+/** What a checkpoint is mostly about: its first artifact or, at Delivery and where it has none, its diff. */
+export function previewOf(handle: RunHandle, { delivery, panel: { artifacts: [name] } }: Waiting): Preview {
+  if (!delivery && name !== undefined) return { name, key: "v", document: artifactDocument(handle, name) };
+  const document = diffDocument(handle.diff(delivery ? "run" : "phase"));
+  return { name: delivery ? "What is merged" : "Changes", key: "d", document };
+}
+
 /** The artifacts, of which there is at least one. */
 export function listArtifacts(handle: RunHandle): string[] {
   const artifacts = handle.artifacts();
@@ -44,7 +51,7 @@ export function listArtifacts(handle: RunHandle): string[] {
 }
 
 /** An artifact as Markdown or as source. One that cannot be read says why, so that the others can still be reached. */
-export function artifactDocument(handle: RunHandle, artifact: string): Document {
+function artifactDocument(handle: RunHandle, artifact: string): Document {
   let text: string;
   try {
     text = handle.read(artifact);

@@ -122,18 +122,13 @@ export class Display {
   #draw(): void {
     const page = this.#showing?.page;
     if (!page || this.#lent) return;
-    const question = page.question();
-    if (question === this.#question) return this.#paint(page);
-    this.#question = question;
-    this.#keyboard.fence(() => this.#paint(page));
-  }
-
-  #paint(page: Page): void {
     const size = this.#terminal.size();
     const lines = page.view(size);
-    if (lines === this.#drawn) return;
+    const frame = lines === this.#drawn ? "" : this.#canvas.draw(lines, size);
     this.#drawn = lines;
-    const output = this.#canvas.draw(lines, size);
-    if (output !== "") this.#terminal.write(output);
+    if (page.question() !== this.#question) {
+      this.#question = page.question();
+      this.#keyboard.fence(frame);
+    } else if (frame !== "") this.#terminal.write(frame);
   }
 }

@@ -41,13 +41,12 @@ export class Keyboard {
   }
 
   /**
-   * Runs `draw`, and takes no key as deliberate that was typed before the person could see the result. Keys may still
+   * Writes `frame`, and takes no key as deliberate that was typed before the person could see it. Keys may still
    * be on their way over a slow line, so the terminal is asked for its status: what comes before its answer is older.
    */
-  fence(draw: () => void): void {
+  fence(frame: string): void {
     const typedAhead = this.#terminal.takeTypeAhead();
-    draw();
-    this.#terminal.write(STATUS_QUERY);
+    this.#terminal.write(frame + STATUS_QUERY);
     this.#unanswered += 1;
     this.#askedAt = Date.now();
     this.receive(typedAhead, true);

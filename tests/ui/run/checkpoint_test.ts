@@ -38,7 +38,13 @@ Deno.test("at Delivery, Skip is disabled and says why, and the merge names its b
   const run = new FakeRun(waiting({ delivery: true }));
   await onScreen(run, async (screen) => {
     await screen.press("3");
-    await screen.shows("Skip remaining (disabled)", "Reject", "Delivery cannot be skipped");
+    await screen.shows(
+      "Skip remaining (disabled)",
+      "Reject",
+      "Delivery cannot be skipped",
+      "What is merged",
+      "src/router.ts",
+    );
     await screen.press("1");
     await screen.shows("Merge this work into main?");
     assert.deepEqual(run.calls, []);
@@ -98,11 +104,14 @@ Deno.test("a refused decision says why, and the panel stays", async () => {
   });
 });
 
-Deno.test("a panel that is too long scrolls, and its choices stay in sight", () => {
+Deno.test("a panel that is too long scrolls, with its notes first and its choices in sight", () => {
   const findings = Array.from({ length: 15 }, (_, index) => ({ ...FINDING, message: `problem ${index + 1}.` }));
-  return onScreen(new FakeRun(waiting({ panel: { findings } })), async (screen) => {
-    await screen.shows("Artifacts:", /↓ \d+ more lines/, "Approve");
-    await screen.press(KEYS.pageDown);
-    await screen.shows("problem 15.", "↑ PgUp", "Approve");
-  });
+  return onScreen(
+    new FakeRun(waiting({ panel: { findings, notes: ["The seal is not enforced."] } })),
+    async (screen) => {
+      await screen.shows("The seal is not enforced.", "Artifacts:", /↓ \d+ more lines/, "Approve");
+      await screen.press(KEYS.pageDown);
+      await screen.shows("problem 15.", "↑ PgUp", "Approve");
+    },
+  );
 });

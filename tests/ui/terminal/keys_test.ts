@@ -26,5 +26,5 @@ Deno.test("keys decode alike however their bytes are split", () => {
     }
     assert.deepEqual(names, typed.map(([, name]) => name));
   });
-  fc.assert(property, { seed: 4 });
+  return fc.assert(property, { seed: 4 });
 });

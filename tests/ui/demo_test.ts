@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { scenario } from "../support/scene.ts";
+import { inTmux } from "./support/tmux.ts";
+
+scenario(
+  "a person takes the demo from its first checkpoint to the merge, by keyboard",
+  (scene) =>
+    inTmux(scene, async (terminal) => {
+      await terminal.run('gatehouse demo; echo "exit $?"');
+      await terminal.shows("CHECKPOINT 1", "Medium (cut off, salvaged, 1 repair)");
+      terminal.press("a");
+      await terminal.shows("↻ cut off (length) · 1 of 1 artifact fresh · 2 findings", "repair 1/2");
+      terminal.press("v", "G");
+      await terminal.shows("Open questions");
+      terminal.press("q");
+      await terminal.shows("CHECKPOINT 1");
+      terminal.press("Enter");
+
+      await terminal.shows("CHECKPOINT 2", "sealed tests");
+      terminal.press("3");
+
+      await terminal.shows("CHECKPOINT 5 — Delivery", "skipping checkpoints", "Reject");
+      terminal.press("f");
+      await terminal.shows("Sealed tests: 5 of 5 passed", "Before: gap score 20%");
+      terminal.press("d");
+      await terminal.shows("━━ contacts.sh");
+      terminal.press("q");
+      await terminal.shows("CHECKPOINT 5");
+      terminal.press("1");
+      await terminal.shows("Merge this work into main?");
+      terminal.press("y");
+      await terminal.shows("Merged into main", "name,note", "exit 0");
+      assert.equal(terminal.modes().screen, "alternate=0 cursor=1 wrap=1 mouse=0");
+    }),
+);
