@@ -118,9 +118,10 @@ async function whileStreaming(screen: Attached, journal: string): Promise<Figure
   await sleep(500);
   await screen.time("g", "scrolled back");
   const kept = sent - Number(/event (\d+)/.exec(screen.output)?.[1]);
-  const slowest = times.toSorted((a, b) => a - b)[Math.ceil(times.length * 0.99) - 1];
+  const percentile = (rank: number): number => times.toSorted((a, b) => a - b)[Math.ceil(KEYS * rank / 100) - 1];
   return [
-    within(`key to paint, 99th percentile of ${KEYS}, at ${EVENTS_A_SECOND} events a second`, slowest, 16, "ms"),
+    within(`key to paint, median, at ${EVENTS_A_SECOND} events a second`, percentile(50), 16, "ms"),
+    within(`key to paint, 99th percentile of ${KEYS}, at ${EVENTS_A_SECOND} events a second`, percentile(99), 16, "ms"),
     within("lines of activity kept after that stream", kept, SCROLLBACK, "lines"),
   ];
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { isAlive, scenario, until } from "../support/scene.ts";
+import { isAlive, until } from "../support/scene.ts";
 import { smallPipeline } from "./support/small_run.ts";
-import { childOf, inTmux } from "./support/tmux.ts";
+import { childOf, inTmux, tmuxScenario } from "./support/tmux.ts";
 
 /** Starts a run on the terminal, whose agent works until the returned function is called. */
 async function startHeld(scene, terminal) {
@@ -14,7 +14,7 @@ async function startHeld(scene, terminal) {
   return () => rmSync(join(scene.out, "hold"));
 }
 
-scenario("a run outlives its terminal, and attach follows it and a decision from another shell", async (scene) => {
+tmuxScenario("a run outlives its terminal, and attach follows it and a decision from another shell", async (scene) => {
   let screen;
   const release = await inTmux(scene, async (terminal) => {
     const release = await startHeld(scene, terminal);
@@ -39,7 +39,7 @@ scenario("a run outlives its terminal, and attach follows it and a decision from
   assert.deepEqual([usage.turns, skip_all], [2, false]);
 });
 
-scenario(
+tmuxScenario(
   "a dead engine is noticed and resumed, and Ctrl-C stops the next one",
   (scene) =>
     inTmux(scene, async (terminal) => {
@@ -56,21 +56,24 @@ scenario(
     }),
 );
 
-scenario("a bare gatehouse starts a run from a typed goal, and lists it", (scene) =>
-  inTmux(scene, async (terminal) => {
-    smallPipeline(scene);
-    await terminal.run("gatehouse");
-    await terminal.shows("Goal of a new run");
-    terminal.enter("Write notes");
-    await terminal.shows("CHECKPOINT 1");
-    terminal.press("q");
-    await terminal.shows(/▸ .*◆ waiting +one .*Write notes/);
-    terminal.press("Enter");
-    await terminal.shows("CHECKPOINT 1");
-    assert.match(scene.read("prompt-one", scene.out), /Write notes/);
-  }));
+tmuxScenario(
+  "a bare gatehouse starts a run from a typed goal, and lists it",
+  (scene) =>
+    inTmux(scene, async (terminal) => {
+      smallPipeline(scene);
+      await terminal.run("gatehouse");
+      await terminal.shows("Goal of a new run");
+      terminal.enter("Write notes");
+      await terminal.shows("CHECKPOINT 1");
+      terminal.press("q");
+      await terminal.shows(/▸ .*◆ waiting +one .*Write notes/);
+      terminal.press("Enter");
+      await terminal.shows("CHECKPOINT 1");
+      assert.match(scene.read("prompt-one", scene.out), /Write notes/);
+    }),
+);
 
-scenario("TERM=dumb gets the line prompt and no escape sequence", (scene) =>
+tmuxScenario("TERM=dumb gets the line prompt and no escape sequence", (scene) =>
   inTmux(scene, async (terminal) => {
     smallPipeline(scene);
     terminal.tmux("pipe-pane", 'cat > "$OUT/bytes"');

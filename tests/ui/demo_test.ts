@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { scenario } from "../support/scene.ts";
-import { inTmux } from "./support/tmux.ts";
+import { inTmux, tmuxScenario } from "./support/tmux.ts";
 
-scenario(
+tmuxScenario(
   "a person takes the demo from its first checkpoint to the merge, by keyboard",
   (scene) =>
     inTmux(scene, async (terminal) => {

@@ -114,7 +114,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   async #edit(chosen: string | undefined): Promise<void> {
-    const artifacts = chosen === undefined ? listArtifacts(this.#handle) : [chosen];
+    const artifacts = chosen === undefined ? listArtifacts(this.#handle, this.model.state) : [chosen];
     if (artifacts.length > 1) {
       this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
       return;

@@ -1,3 +1,4 @@
+import { literalPath } from "../../contracts/glob.ts";
 import { describeError, GatehouseError } from "../../errors.ts";
 import { isFinished, type State, type Waiting } from "../../store/state.ts";
 import { lastPage, type Viewport } from "../blocks.ts";
@@ -31,7 +32,7 @@ export function readSubject(
     const index = Math.min(tab, scopes.length - 1);
     return openReader(diffDocument(handle.diff(scopes[index])), scopes.map((scope) => SCOPES[scope]), index);
   }
-  const artifacts = listArtifacts(handle);
+  const artifacts = listArtifacts(handle, state);
   const index = Math.min(tab, artifacts.length - 1);
   return openReader(artifactDocument(handle, artifacts[index]), artifacts, index);
 }
@@ -43,9 +44,11 @@ export function previewOf(handle: RunHandle, { delivery, panel: { artifacts: [na
   return { name: delivery ? "What is merged" : "Changes", key: "d", document };
 }
 
-/** The artifacts, of which there is at least one. */
-export function listArtifacts(handle: RunHandle): string[] {
-  const artifacts = handle.artifacts();
+/** The artifacts, of which there is at least one. Those that a finding misses come first: they can be written by hand. */
+export function listArtifacts(handle: RunHandle, { failure, waiting }: State): string[] {
+  const missing = (waiting?.panel.findings ?? failure?.findings ?? [])
+    .filter(({ rule, path }) => rule === "missing" && literalPath(path) !== null);
+  const artifacts = [...new Set([...missing.map(({ path }) => path), ...handle.artifacts()])];
   if (artifacts.length === 0) throw new GatehouseError("This run has no artifacts yet.");
   return artifacts;
 }

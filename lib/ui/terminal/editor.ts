@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { GatehouseError } from "../../errors.ts";
 
 const COMMAND_NOT_FOUND = 127;
@@ -13,6 +13,7 @@ const COMMAND_NOT_FOUND = 127;
 export async function editFile(path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
   const content = (): string => existsSync(path) ? readFileSync(path, "latin1") : "";
   const before = content();
+  mkdirSync(dirname(path), { recursive: true });
   const editor = env.VISUAL || env.EDITOR || "vi";
   const code = await new Promise<number | null>((resolve, reject) => {
     spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", path], { stdio: "inherit", env })

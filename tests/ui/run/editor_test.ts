@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { scenario, until } from "../../support/scene.ts";
 import { FakeRun } from "../support/fake_run.ts";
 import { ctrl, KEYS, onScreen } from "../support/headless.ts";
-import { failed, waiting } from "../support/states.ts";
+import { failed, FINDING, waiting } from "../support/states.ts";
 
 const APPENDING = { env: { EDITOR: `sh -c 'echo " edited" >> "$0"'` } };
 const ODD_NAME = "notes/$(touch x) 'a'.md";
@@ -25,6 +25,16 @@ for (const [where, state] of [["at a checkpoint", waiting], ["after a failure", 
     }, APPENDING);
   });
 }
+
+scenario("an artifact that the agent never wrote can be written by hand", async (scene) => {
+  const findings = ["notes/*.md", "notes/plan.md"].map((path) => ({ ...FINDING, path, rule: "missing" }));
+  const run = runIn(scene, failed({ findings }), {});
+  await onScreen(run, async (screen) => {
+    await screen.press("e");
+    await until(() => run.calls.length > 0);
+    assert.equal(scene.read("notes/plan.md"), " edited\n");
+  }, APPENDING);
+});
 
 scenario("an editor that changes nothing, or fails, validates nothing", async (scene) => {
   const run = runIn(scene, waiting(), { ".gatehouse/PRD.md": "one" });

@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { until, which } from "../../support/scene.ts";
+import { needs, scenario, until, which } from "../../support/scene.ts";
 
 const PROMPT = "ready>";
 const CONFIGURATION = "set -g status off\nset -s escape-time 0\n";
 
 /** A shell in a scene, on a tmux server of its own. `gatehouse` there is the scene's program. */
-export class Tmux {
+class Tmux {
   static #started = 0;
   #scene;
   #socket;
@@ -105,6 +105,11 @@ export async function inTmux(scene, body, size = {}) {
   } finally {
     terminal.close();
   }
+}
+
+/** A scenario that is skipped on a machine without tmux. */
+export function tmuxScenario(name, body) {
+  scenario(name, body, needs("tmux"));
 }
 
 /** The id of a process's only child. */
