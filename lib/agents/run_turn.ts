@@ -98,6 +98,8 @@ async function drive(
     signal: AbortSignal.any([request.signal, stopper.signal]),
     records: request.records,
     onLine,
+    // What an agent says of being ended is not how its turn ended.
+    onLimit: (outcome) => verdict.decide(endingOf(verdict, outcome)),
   }).finally(() => clearInterval(ticker));
   if (failure) throw failure.error;
 

@@ -27,6 +27,8 @@ export interface Job {
   records: string | null;
   /** Gets each line, cut at `LONGEST_LINE`. If it throws, the tree is ended and `supervise` rejects. */
   onLine(line: string, stream: Stream): void;
+  /** Told that a limit was reached, before the processes are ended. They may still print after that. */
+  onLimit?(outcome: Outcome): void;
 }
 
 /** How a job ended. */
@@ -94,6 +96,7 @@ async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
   const outcome = await ended.catch((error) => void (output.failure ??= { error }));
   clearTimeout(timer);
   job.signal.removeEventListener("abort", abort);
+  if (outcome?.end === "timeout" || outcome?.end === "idle") job.onLimit?.(outcome);
   if (outcome?.end !== "exit") await tree.end();
   else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
     await within(LINGER_MS, output.closed);

@@ -81,6 +81,19 @@ scenario("without its side file, Copilot's or Gemini's success is not confirmed"
   }
 });
 
+scenario(
+  "Gemini gets the person's settings and hooks beside Gatehouse's, and theirs stay as they are",
+  async (scene) => {
+    const theirs = '// mine\n{ "proxy": "http://a//b", "hooks": { "AfterModel": [{ "hooks": [] }] } }';
+    scene.write({ ".gemini/settings.json": theirs, ".gemini/GEMINI.md": "Be brief." }, scene.home);
+    await play(scene, "gemini", recording("gemini", "clean"));
+    const given = JSON.parse(scene.read("scratch/gemini/.gemini/settings.json", scene.dir));
+    assert.deepEqual([given.proxy, given.hooks.AfterModel.length], ["http://a//b", 2]);
+    assert.equal(scene.read("scratch/gemini/.gemini/GEMINI.md", scene.dir), "Be brief.");
+    assert.equal(scene.read(".gemini/settings.json", scene.home), theirs);
+  },
+);
+
 scenario("a session's total is counted once", async (scene) => {
   const first = await play(scene, "codex", recording("codex", "clean"));
   const counted = { input_tokens: 250, output_tokens: 50, cost_usd: null };

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { sandboxProblem } from "../../lib/workspace/sandbox.ts";
-import { BINARY, FROM_SOURCE, scenario, until } from "../support/scene.ts";
+import { BINARY, FROM_SOURCE, needs, scenario, until } from "../support/scene.ts";
 import { filesHolding, Sleeper, turnsOf } from "./support/traces.ts";
 
 const WRITE = "echo '# Notes\n\nSome.' > notes.md";
@@ -41,7 +40,7 @@ for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
   });
 
   for (const sandbox of ["off", "required"]) {
-    const options = { ignore: sandbox === "required" && sandboxProblem() !== null };
+    const options = sandbox === "required" ? needs("bwrap") : {};
 
     test(`no child outlives a turn or holds it up, sandbox ${sandbox}`, async (scene) => {
       const sleeper = new Sleeper();
@@ -92,6 +91,12 @@ scenario("resume first ends what a killed Gatehouse left running", async (scene)
   assert.equal(sleeper.count(), 4);
   await scene.exits(3, ["resume"]);
   assert.equal(sleeper.count(), 0);
+});
+
+scenario("a result that is given only on being ended does not hide the silence", async (scene) => {
+  given(scene, `finish() { ${FINISH}; exit; }; trap finish TERM; sleep 600 & wait`, { limits: { idle: "1s" } });
+  await scene.exits(1, ["run", "goal"]);
+  assert.deepEqual(await turnsOf(scene), ["start: cutoff (silence)"]);
 });
 
 scenario("prose about errors is only prose", async (scene) => {

@@ -10,9 +10,8 @@ export function recording(kind, name) {
   return readFileSync(join(RECORDINGS, kind, `${name}.txt`), "utf8");
 }
 
-/** Stands in for a real program: it keeps its arguments, then plays a recording to its outputs and its side file. */
+/** Stands in for a real program: it plays a recording to its outputs and its side file. */
 const REPLAY = `
-printf '%s\\n' "$@" >"$OUT/args"
 side=$GEMINI_CLI_HOME/finish-reasons.jsonl
 for argument; do
   case $previous$argument in --session-id*|*--resume=*)
