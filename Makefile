@@ -3,11 +3,14 @@ COMPILER ?= bun
 PREFIX ?= /usr/local
 
 DENO := $(CURDIR)/.tools/bin/deno
-BUN := $(CURDIR)/.tools/bin/bun
+SCRIPT := $(DENO) run -A --no-check
 SOURCES := main.ts deno.json $(shell find lib -type f)
+SHARE := $(DESTDIR)$(PREFIX)/share
 export DENO_NO_UPDATE_CHECK := 1
+export COMPILE := .tools/bin/bun build --compile --minify --bytecode --format=esm --splitting \
+	--no-compile-autoload-dotenv --no-compile-autoload-bunfig main.ts
 
-.PHONY: build demo test test-agents lint fmt capture clean
+.PHONY: build demo test test-agents lint fmt bench soak capture release install clean
 .DELETE_ON_ERROR:
 
 build: dist/gatehouse
@@ -25,22 +28,42 @@ lint: node_modules/.installed
 	$(DENO) fmt --check
 	$(DENO) lint
 	$(DENO) lint --rules-include=explicit-module-boundary-types,explicit-function-return-type main.ts lib
-	$(DENO) check main.ts lib
+	$(DENO) check --quiet main.ts lib
 
 fmt: node_modules/.installed
 	$(DENO) fmt
 
+# ONLY="steps startup" picks some of the files in bench/.
+bench: dist/gatehouse .tools/bench/installed
+	$(SCRIPT) bench/main.ts $(ONLY)
+
+soak: dist/gatehouse
+	$(SCRIPT) bench/soak.ts
+
 capture: dist/gatehouse
-	$(DENO) run -A --no-check scripts/capture.ts
+	$(SCRIPT) scripts/capture.ts
+
+release: dist/gatehouse
+	rm -rf dist/release
+	$(SCRIPT) scripts/release.ts dist/release $(TARGETS)
+
+install: dist/gatehouse
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" \
+		"$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
+	install -m 755 dist/gatehouse "$(DESTDIR)$(PREFIX)/bin/gatehouse"
+	dist/gatehouse man > "$(SHARE)/man/man1/gatehouse.1"
+	dist/gatehouse completions bash > "$(SHARE)/bash-completion/completions/gatehouse"
+	dist/gatehouse completions zsh > "$(SHARE)/zsh/site-functions/_gatehouse"
+	dist/gatehouse completions fish > "$(SHARE)/fish/vendor_completions.d/gatehouse.fish"
 
 clean:
 	rm -rf dist node_modules .tools
 
-dist/gatehouse: $(SOURCES) node_modules/.installed
+dist/gatehouse: $(SOURCES) Makefile node_modules/.installed
 ifeq ($(COMPILER),deno)
 	$(DENO) compile -A --output $@ main.ts
 else
-	$(BUN) build --compile --minify --bytecode --format=esm --no-compile-autoload-dotenv --no-compile-autoload-bunfig main.ts --outfile $@
+	$(COMPILE) --outfile $@
 endif
 
 node_modules/.installed: deno.json deno.lock .tools/build/installed

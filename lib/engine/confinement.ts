@@ -44,8 +44,7 @@ function pathsToProtect({ state: { repository }, plan }: Run): string[] {
     join(homedir(), ".gitconfig"),
     join(userConfigFolder(), "git"),
     join(userConfigFolder(), "gatehouse"),
-    // Deno takes its own path in a command line for a call of itself, and adds arguments after it.
-    ...(process.versions.deno === undefined ? [process.execPath] : []),
+    process.execPath,
     ...(plan.file === null ? [] : [plan.file]),
   ].filter((path) => !path.startsWith("/dev/"));
 }

@@ -17,6 +17,8 @@ export interface SuiteOutcome {
 /** The sealed half of a measurement. */
 export type Gap = Pick<Measurement, "sealed_tests" | "failures" | "problem"> & { gap_score: number };
 
+const ERROR_LINE = /(Error|Exception)\b.{0,40}: |^error: |\[ERROR\]|not found$|No such file/;
+
 /** The Shadow Score level of a gap score. */
 export function gapLevel(score: number): string {
   if (score === 0) return "perfect";
@@ -74,6 +76,6 @@ function isBoundary(text: string, at: number): boolean {
 
 /** The lines of a runner's output that name an error, which is all that explains a test that never ran. */
 function errorLines(output: string): string {
-  const lines = output.split("\n").filter((line) => /(Error|Exception)\b.{0,40}: |^error: |not found$/.test(line));
+  const lines = output.split("\n").filter((line) => ERROR_LINE.test(line));
   return [...new Set(lines)].slice(0, 3).join("\n");
 }

@@ -158,6 +158,19 @@ export class Scene {
     return stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
   }
 
+  /** The command lines of the live processes that came from this scene, known by their environment. Linux only. */
+  processes() {
+    if (!fs.existsSync("/proc")) return [];
+    return fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
+      try {
+        const ours = fs.readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`OUT=${this.out}`);
+        return ours ? [fs.readFileSync(`/proc/${pid}/cmdline`, "latin1").replaceAll("\0", " ")] : [];
+      } catch {
+        return [];
+      }
+    });
+  }
+
   async dispose() {
     const closed = [...this.#children].map((child) => new Promise((resolve) => child.on("close", resolve)));
     for (const child of this.#children) child.kill("SIGTERM");

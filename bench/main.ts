@@ -1,0 +1,14 @@
+// Runs the benchmarks, or those named, and prints each figure beside its bar. A bar that is missed is said to be.
+import { availableParallelism, cpus } from "node:os";
+import type { Figure } from "./figure.ts";
+
+const ALL = ["startup", "steps", "output", "check", "screen", "recovery"];
+
+const named = process.argv.slice(2);
+console.log(`${availableParallelism()} cores of ${cpus()[0].model}\n`);
+for (const name of named.length > 0 ? named : ALL) {
+  const { measure } = await import(`./${name}.ts`) as { measure(): Promise<Figure[]> };
+  for (const { what, measured, bar, met } of await measure()) {
+    console.log(`${met ? "met   " : "MISSED"}  ${what}: ${measured} [${bar}]`);
+  }
+}

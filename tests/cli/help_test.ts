@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { publicCommands } from "../../lib/cli/tree.ts";
+import { needs, ROOT, scenario } from "../support/scene.ts";
+
+scenario("every --help has an example, and the manual names every command and option", async (scene) => {
+  const manual = readFileSync(join(ROOT, "docs/commands.md"), "utf8");
+  assert.match((await scene.exits(0, ["--help"])).stdout, /Examples:\n {2}gatehouse demo/);
+  for (const { name, options } of publicCommands()) {
+    assert.match((await scene.exits(0, [name, "--help"])).stdout, new RegExp(`Examples?:\\n {2}gatehouse ${name}`));
+    for (const word of [`\`${name}`, ...options.map(([flags]) => /--[\w-]+/.exec(flags)[0])]) {
+      assert.ok(manual.includes(word), `docs/commands.md lacks ${word}`);
+    }
+  }
+});
+
+scenario("a bare gatehouse without a terminal prints help, and --version the version", async (scene) => {
+  assert.match((await scene.exits(2, [])).stderr, /Usage: gatehouse/);
+  const { version } = JSON.parse(readFileSync(join(ROOT, "deno.json"), "utf8"));
+  assert.equal((await scene.exits(0, ["--version"])).stdout, `${version}\n`);
+});
+
+/** For each shell, a script that prints what it would offer for the command line in `$LINE`. */
+const ASK = {
+  bash:
+    '. ./script; read -ra COMP_WORDS <<< "$LINE"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gatehouse; echo "${COMPREPLY[@]}"',
+  fish: 'source ./script; complete -C "$LINE"',
+  // zsh completes only on a terminal. The marker is echoed once the completion has been drawn.
+  zsh: `zmodload zsh/zpty; zpty shell zsh -f; zpty -w shell 'autoload compinit; compinit -u -D; source ./script'
+    zpty -w shell "$LINE"$'\\t\\x01'"echo; echo fini''shed "; zpty -r shell seen '*finished*'; print -r -- $seen`,
+};
+
+for (const [shell, script] of Object.entries(ASK)) {
+  scenario(`${shell} completes commands, options and their values`, async (scene) => {
+    scene.allow(shell);
+    scene.write({ script: (await scene.exits(0, ["completions", shell])).stdout }, scene.out);
+    const wanted = {
+      "gatehouse rew": "rewind",
+      "gatehouse approve --me": "--merge",
+      "gatehouse run --pipeline rec": "recon",
+    };
+    for (const [LINE, word] of Object.entries(wanted)) {
+      const options = { cwd: scene.out, env: { ...scene.env, LINE, TERM: "dumb" }, encoding: "utf8", timeout: 60_000 };
+      const { stdout, stderr } = spawnSync(shell, ["-c", script], options);
+      assert.ok(stdout.includes(word), `${LINE}: ${stdout}${stderr}`);
+    }
+  }, needs(shell));
+}
+
+scenario("the manual page is sound roff", async (scene) => {
+  const input = (await scene.exits(0, ["man"])).stdout;
+  const { stdout, status } = spawnSync("mandoc", ["-W", "error", "-T", "ascii"], { input, encoding: "utf8" });
+  assert.equal(status, 0);
+  assert.match(stdout, /gatehouse approve --merge/);
+}, needs("mandoc"));
