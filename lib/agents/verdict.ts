@@ -80,7 +80,9 @@ export class Verdict {
     if (this.#decided) return;
     // After one refusal an agent may renew its token, so only the second in a row is final.
     if (ending.kind === "fatal" && this.ending?.kind === "fatal") return this.decide(ending);
-    this.ending = ending;
+    // An agent may tell of one rate limit on both its outputs, in either order, and give the delay on only one.
+    const bothLimits = ending.kind === "rate-limit" && this.ending?.kind === "rate-limit";
+    if (!bothLimits || ending.retryAfterMs !== undefined) this.ending = ending;
     this.#resultAt = null;
     if (ending.kind === "rate-limit") {
       this.#throttledAt ??= performance.now();

@@ -120,7 +120,11 @@ scenario("an agent that would ask again for ever is stopped after five unfinishe
   assert.deepEqual(ending, { kind: "cutoff", cause: "no finish reason, five times in a row" });
 });
 
-scenario("Retry-After is passed on", async (scene) => {
-  const { ending } = await play(scene, "opencode", recording("opencode", "rate_limit"));
-  assert.deepEqual(ending, { kind: "rate-limit", retryAfterMs: 1000 });
+scenario("Retry-After is passed on, whichever of the agent's outputs is read first", async (scene) => {
+  const text = recording("opencode", "rate_limit");
+  const eventFirst = text.match(/^out .*\n/m)[0] + text.replace(/^out .*\n/m, "");
+  for (const order of [text, eventFirst]) {
+    const { ending } = await play(scene, "opencode", order);
+    assert.deepEqual(ending, { kind: "rate-limit", retryAfterMs: 1000 });
+  }
 });
