@@ -17,7 +17,9 @@ async function crashThrough(scene, failpoints) {
   const left = [...failpoints];
   let state;
   for (let command; (command = nextCommand(state));) {
-    const { signal } = await scene.start(command, { env: { GATEHOUSE_FAILPOINT: left[0] ?? "" } }).done;
+    const [failpoint = ""] = left;
+    const { signal } = await scene.start(command, { env: { GATEHOUSE_FAILPOINT: failpoint, CRASH_AT: failpoint } })
+      .done;
     if (signal === "SIGKILL") left.shift();
     witness.saw(state = await onlyRun(scene));
   }

@@ -36,6 +36,13 @@ seal() {
 report() { put .gatehouse/BUILD.md "---\\ntest: \${1:-sh open.sh}\\n---\\n# Summary\\n\\nDone.\\n\\n# Tests\\n\\nOne.\\n"; }
 build() { calc "\${1:-flawed}"; put open.sh '[ "$(sh calc.sh 1 2)" = 3 ] && echo "ok - adds"\\n'; report; }
 harden() { calc right; }
+wrong_prd() { prd; sed 's/^# Scope/#&/' .gatehouse/PRD.md > draft; mv draft .gatehouse/PRD.md; }
+revised_prd() { prd; echo "- revised" >> .gatehouse/PRD.md; }
+# Runs a verb that writes one file, and moves the file into place whole: a kill leaves all of it or none.
+aside() {
+  draft=.gatehouse/draft-$step; rm -rf $draft; mkdir -p $draft; (cd $draft && "$@")
+  file=$(cd $draft && find . -type f); mv $draft/$file $file; rm -rf $draft
+}
 `;
 
 /**

@@ -9,18 +9,18 @@ const FEEDBACK = "name the error cases";
 /**
  * A Full run with one of everything: a salvage, a repair, a Modify, a hardening cycle that is
  * undone and one that works. What the agent does depends on its prompt and never on the turn's number, so a turn that a
- * crash makes it repeat has the same result.
+ * crash makes it repeat has the same result. Progress is stored only in the middle of a turn, so the agent stays in
+ * one when `CRASH_AT` says that the crash comes there.
  */
 export function givenEventfulRun(scene, config = {}) {
   givenCalculator(
     scene,
     `prd-*)
-      prd
-      if grep -q "${FEEDBACK}" "$OUT/prompt-prd-$turn"; then echo "- revised" >> .gatehouse/PRD.md
-      elif [ $reason != repair ]; then sed 's/^# Scope/#&/' .gatehouse/PRD.md > "$OUT/draft"; cp "$OUT/draft" .gatehouse/PRD.md; spend 5; sleep 0.15; cutoff
-      fi ;;
-    arch-*) put "$OUT/arch/.keep" ""; (cd "$OUT/arch" && arch); cp "$OUT/arch/.gatehouse/ARCH.md" .gatehouse/ ;;
-    harden-*) if grep -q "Already tried" "$OUT/prompt-harden-$turn"; then calc right; else calc worse; fi ;;`,
+      case $CRASH_AT in progress*) spend 5; hang ;; esac
+      if grep -q "${FEEDBACK}" "$OUT/prompt-prd-$turn"; then aside revised_prd; elif [ $reason = repair ]; then aside prd
+      else aside wrong_prd; spend 5; cutoff; fi ;;
+    arch-*) aside arch ;;
+    harden-*) if grep -q "Already tried" "$OUT/prompt-harden-$turn"; then aside calc right; else aside calc worse; fi ;;`,
     config,
   );
 }
