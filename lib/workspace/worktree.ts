@@ -1,10 +1,10 @@
-import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, lstatSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Finding } from "../contracts/contract.ts";
 import { GatehouseError } from "../errors.ts";
 import { clearPath, remove, textOf } from "../store/files.ts";
 import type { State } from "../store/state.ts";
-import { type Change, GITLINK } from "./changes.ts";
+import { type Change, changesBetween, GITLINK } from "./changes.ts";
 import { setRef } from "./commits.ts";
 import { initialiseSubmodules, submodulesOf } from "./furnish.ts";
 import { entries, git, type Place, tryGit } from "./git.ts";
@@ -28,7 +28,10 @@ export class Worktree {
   readonly #ownIndex: string;
   #ignoring: string | null = null;
   #tree: string | null = null;
-  #forced = new Set<string>();
+  /** Paths that are known to be in the index as they are on disk. */
+  #indexed = new Set<string>();
+  /** Nothing but files has entered the index since it matched the last accepted commit. */
+  #onlyFilesAdded = false;
   #uncommittable: string[] = [];
 
   /** `copied` paths are never committed. */
@@ -77,18 +80,18 @@ export class Worktree {
   /** Says that the files may have changed since the last snapshot. */
   changed(): void {
     this.#tree = null;
-    this.#forced.clear();
+    this.#indexed.clear();
   }
 
   /** The git tree of the files as they are, with `artifacts` in it even if git ignores them. */
   snapshot(artifacts: string[] = []): string {
-    const unforced = artifacts.filter((path) => !this.#forced.has(path));
-    if (this.#tree !== null && unforced.length === 0) return this.#tree;
+    if (this.#tree !== null && artifacts.every((path) => this.#indexed.has(path))) return this.#tree;
     const place = this.#place();
     if (this.#tree === null) this.#addAll(place);
+    const unforced = artifacts.filter((path) => !this.#indexed.has(path));
     // This fails for a path beyond a symbolic link or inside a submodule, which validation reports in its own words.
     if (unforced.length > 0) tryGit(place, ["update-index", "--add", "-z", "--stdin"], { input: unforced.join("\0") });
-    for (const path of unforced) this.#forced.add(path);
+    for (const path of unforced) this.#indexed.add(path);
     if (this.#copied.length > 0) {
       git(place, ["reset", "--quiet", this.#state.head, "--", ...this.#copied.map((path) => `:(literal)${path}`)]);
     }
@@ -123,6 +126,11 @@ export class Worktree {
     const input = paths.map((path) => `./${path}\0`).join("");
     const { stdout } = tryGit(this.#place(), ["check-ignore", "--no-index", "-z", "--stdin"], { input });
     return entries(stdout).map((path) => path.slice(2));
+  }
+
+  /** The changes in the last snapshot, `tree`, that `uncommittable` must see; none if it is known to hold only files. */
+  suspectChanges(tree: string): Change[] {
+    return this.#onlyFilesAdded ? [] : changesBetween(this.#state.repository, this.#state.head, tree);
   }
 
   /** Work that a commit would silently lose: nested repositories, and changes inside submodules. */
@@ -165,6 +173,7 @@ export class Worktree {
     rmSync(link, { force: true });
     linkSync(this.#ownIndex, link);
     renameSync(link, join(this.#gitDir, "index"));
+    this.#onlyFilesAdded = true;
   }
 
   /** Makes the files those of the last accepted commit. What git ignores stays. */
@@ -176,7 +185,13 @@ export class Worktree {
   }
 
   #addAll(place: Place): void {
-    const { ok, stderr } = tryGit(place, ["add", "--all", "--ignore-errors"]);
+    const { ok, stdout, stderr } = tryGit(place, ["add", "--all", "--ignore-errors", "--verbose"]);
+    for (const line of stdout.split("\n").slice(0, -1)) {
+      const [, verb, path] = /^(add|remove) '(.*)'$/.exec(line) ?? [];
+      if (verb === "add" && lstatSync(join(this.dir, path), { throwIfNoEntry: false })?.isFile()) {
+        this.#indexed.add(path);
+      } else if (verb !== "remove") this.#onlyFilesAdded = false;
+    }
     // git refuses a nested repository that has no commit. Anything else that it refuses would be lost.
     const refused = ok ? [] : untrackedFiles(place);
     if (!ok && (refused.length === 0 || refused.some((path) => !path.endsWith("/")))) {

@@ -6,7 +6,7 @@ import { checkWrites } from "../../contracts/writes.ts";
 import type { Round, Snapshot } from "../../store/state.ts";
 import { changesBetween, isRunDocument } from "../../workspace/changes.ts";
 import { Failure } from "../failure.ts";
-import { accept, headTree } from "../history.ts";
+import { accept } from "../history.ts";
 import type { Assignment } from "../progress.ts";
 import type { Run } from "../run.ts";
 import { leavingByproducts } from "../setup.ts";
@@ -60,13 +60,11 @@ export class WorktreeSite implements Site {
     const { findings, files } = validateArtifacts(this.dir, contract.artifacts, fresh);
 
     const { tree } = this.snapshot();
-    const changes = changesBetween(repository, round.snapshot.tree, tree);
-    const head = headTree(this.run);
-    const unaccepted = head === round.snapshot.tree ? changes : changesBetween(repository, head, tree);
+    const changes = contract.writes ? changesBetween(repository, round.snapshot.tree, tree) : [];
     const own = (path: string): boolean => this.speaker.spec.kind === "build" && isRunDocument(path);
     const misplaced = [
       ...checkWrites(contract, changes.map(({ path }) => path).filter((path) => !own(path))),
-      ...worktree.uncommittable(unaccepted),
+      ...worktree.uncommittable(worktree.suspectChanges(tree)),
       ...this.furtherFindings(tree),
     ];
     const commands = this.hasCommands() ? await leavingByproducts(this.run, () => this.runCommands()) : undefined;
