@@ -21,9 +21,11 @@ source, with the compiler's --compile-executable-path option.
 
 /** The notices of the runtime, of every package that lib/ imports, and of the packages that those depend on. */
 export function licenceNotices(): string {
-  const source = readdirSync("lib", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".ts"))
+  const source = readdirSync("lib", { recursive: true, encoding: "utf8" }).filter((path) => /\.c?ts$/.test(path))
     .map((path) => readFileSync(join("lib", path), "utf8")).join("");
-  const imported = Object.keys(manifest.imports).filter((name) => new RegExp(`from "${name}["/]`).test(source));
+  const imported = Object.keys(manifest.imports).filter((name) =>
+    new RegExp(`(from |require\\()"${name}["/]`).test(source)
+  );
   // A set visits what is added to it meanwhile.
   const folders = new Set(imported.map((name) => realpathSync(join("node_modules", name))));
   const notices = [];

@@ -13,6 +13,7 @@ import { openHandle } from "./handle.ts";
 import type { GlobalOptions } from "./options.ts";
 import { exitCodeOf, print } from "./output.ts";
 import type { Run } from "../engine/run.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 
 /** How long the scripted agent pauses between lines for someone who is watching. */
 const PACE_MS = 350;
@@ -21,7 +22,7 @@ const INTRODUCTION =
 
 /** `gatehouse demo`: the Full pipeline in a scratch repository, with a home of its own. */
 export async function demoCommand(options: GlobalOptions & { auto?: boolean; keep?: boolean }): Promise<number> {
-  const attended = !options.auto && process.stdin.isTTY === true && process.stdout.isTTY === true;
+  const attended = !options.auto && isInteractive();
   const front = new Front({ ascii: options.ascii, plain: options.plain || !attended });
   const scratch = createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
   let runDir: string | undefined;

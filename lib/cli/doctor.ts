@@ -8,6 +8,7 @@ import { gatehouseHome } from "../store/home.ts";
 import { count } from "../text/format.ts";
 import { span, type Style } from "../ui/line.ts";
 import { paint } from "../ui/paint.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme } from "../ui/theme.ts";
 import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../workspace/git_version.ts";
 import { findRepository, startingPoint } from "../workspace/repository.ts";
@@ -139,7 +140,7 @@ function examineSandbox(wanted: WorkspaceSettings["sandbox"]): Diagnosis {
 function examineTerminal(): Diagnosis {
   const subject = "terminal";
   const { ascii, width } = detectTheme({});
-  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+  if (!isInteractive()) {
     return { subject, level: "ok", text: "none: a run prints plain lines, and exits 3 at a checkpoint" };
   }
   if (!canUseFullScreen()) {

@@ -7,6 +7,7 @@ import { observeState } from "../store/state_file.ts";
 import { Narrator } from "../ui/narrate.ts";
 import { renderCheckpoint } from "../ui/panel.ts";
 import { renderOutcome } from "../ui/summary.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../ui/theme.ts";
 import { detach } from "./detach.ts";
 import { advanceHere } from "./engine.ts";
@@ -25,7 +26,7 @@ export class Front {
     const { plain, json, detach } = options;
     this.theme = detectTheme(options);
     this.fullScreen = !plain && !json && !detach && canUseFullScreen();
-    this.canAsk = !json && process.stdin.isTTY === true && process.stdout.isTTY === true;
+    this.canAsk = !json && isInteractive();
     const narrator = new Narrator(this.theme);
     this.listener = this.fullScreen
       ? undefined

@@ -1,16 +1,14 @@
 import { Command, CommanderError } from "commander";
 import { EXIT } from "../errors.ts";
 import { sanitize } from "../text/sanitize.ts";
-import { type CommandEntry, COMMANDS, DESCRIPTION, GLOBAL_OPTIONS } from "./tree.ts";
-
-const EXAMPLES = ["demo", 'run "add CSV export"', "run --help"];
+import { commandHelp, programHelp } from "./help.ts";
+import { type CommandEntry, COMMANDS, GLOBAL_OPTIONS } from "./tree.ts";
 
 /** Parses the command line, runs the command and sets the exit code. */
 export async function runProgram(args: string[], version: string): Promise<void> {
-  const program = new Command("gatehouse").description(DESCRIPTION).version(version).exitOverride()
-    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
-    .configureOutput({ outputError: (text, write) => write(sanitize(text).replace(/^error:/, "gatehouse:")) })
-    .addHelpText("after", `\nWith no command, on a terminal, it lists this repository's runs.\n${examples(EXAMPLES)}`);
+  const program = new Command("gatehouse").version(version).exitOverride()
+    .configureHelp({ formatHelp: () => programHelp() + "\n" })
+    .configureOutput({ outputError: (text, write) => write(sanitize(text).replace(/^error:/, "gatehouse:")) });
   for (const [flags, description] of GLOBAL_OPTIONS) program.option(flags, description);
   for (const entry of COMMANDS) addCommand(program, entry);
   try {
@@ -23,8 +21,8 @@ export async function runProgram(args: string[], version: string): Promise<void>
 }
 
 function addCommand(program: Command, entry: CommandEntry): void {
-  const command = program.command(entry.usage, { hidden: entry.examples.length === 0 }).description(entry.summary)
-    .addHelpText("after", examples(entry.examples))
+  const command = program.command(entry.usage, { hidden: entry.examples.length === 0 })
+    .configureHelp({ formatHelp: () => commandHelp(entry) + "\n" })
     .action(async () => {
       process.exitCode = await entry.action(command.args, command.optsWithGlobals() as never);
     });
@@ -37,10 +35,6 @@ function addCommand(program: Command, entry: CommandEntry): void {
 
 function append(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
-}
-
-function examples(lines: string[]): string {
-  return `\n${lines.length === 1 ? "Example" : "Examples"}:\n${lines.map((line) => `  gatehouse ${line}`).join("\n")}`;
 }
 
 /** Feedback such as "- drop the cache" is text. No flag has a space in it, and goals and feedback are trimmed. */

@@ -1,19 +1,21 @@
 import { EXIT } from "../errors.ts";
+import type { State } from "../store/state.ts";
 import { observeState } from "../store/state_file.ts";
 import { detectTheme } from "../ui/theme.ts";
 import type { RunOptions } from "./options.ts";
-import { disputedLines, print } from "./output.ts";
+import { disputedLines } from "./output.ts";
 import { selectRun } from "./select.ts";
 
 /** `gatehouse status`. */
 export async function statusCommand(options: RunOptions): Promise<number> {
   const state = observeState(selectRun(options));
-  if (options.json) {
-    print([JSON.stringify(state, null, 2)]);
-  } else {
-    const theme = detectTheme(options);
-    print((await import("../ui/summary.ts")).renderStatus(state, theme));
-    print(await disputedLines(state, theme));
-  }
+  // The console is ready much sooner than `process.stdout`.
+  console.log("%s", options.json ? JSON.stringify(state, null, 2) : await describe(state, options));
   return EXIT.ok;
+}
+
+async function describe(state: State, options: RunOptions): Promise<string> {
+  const theme = detectTheme(options);
+  const { renderStatus } = await import("../ui/summary.ts");
+  return [...renderStatus(state, theme), ...await disputedLines(state, theme)].join("\n");
 }

@@ -1,5 +1,5 @@
 import type { State } from "../store/state.ts";
-import { isSuiteFile } from "./suite.ts";
+import { isSuiteFile } from "./suite_files.ts";
 import { openVault } from "./vault.ts";
 
 /** Where the builder says that a sealed test is wrong. */

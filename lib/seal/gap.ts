@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Measurement } from "../store/state.ts";
 import type { TestCase } from "./reports.ts";
 import { scrubber } from "./scrub.ts";
-import { sourcesOf } from "./suite.ts";
+import { sourcesOf } from "./suite_files.ts";
 import type { SealedFile } from "./vault.ts";
 
 /** What came of running a sealed suite once. */

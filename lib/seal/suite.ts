@@ -1,9 +1,10 @@
-import { basename, isAbsolute, normalize } from "node:path";
+import { isAbsolute, normalize } from "node:path";
 import * as z from "zod";
 import type { Finding } from "../contracts/contract.ts";
 import { describeError } from "../errors.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseYaml } from "../text/yaml.ts";
+import { isSuiteFile } from "./suite_files.ts";
 import type { SealedFile } from "./vault.ts";
 
 /** The sealer's description of its tests. */
@@ -47,11 +48,6 @@ export function describeSuite(): string {
   ].join("\n");
 }
 
-/** Whether the path is that of a `suite.yaml`, wherever the sealer put it. */
-export function isSuiteFile(path: string): boolean {
-  return /^suite\.ya?ml$/.test(basename(path));
-}
-
 /** The suite that the files describe, or what is wrong with its description. The outermost `suite.yaml` counts. */
 export function readSuite(files: SealedFile[]): Suite | Finding[] {
   const [file] = files.filter(({ path }) => isSuiteFile(path)).sort((a, b) => a.path.length - b.path.length);
@@ -64,11 +60,6 @@ export function readSuite(files: SealedFile[]): Suite | Finding[] {
   } catch (error) {
     return [finding(describeError(error))];
   }
-}
-
-/** The text of the test files. */
-export function sourcesOf(files: SealedFile[]): string[] {
-  return files.filter(({ path }) => !isSuiteFile(path)).map(({ content }) => content.toString("utf8"));
 }
 
 /** Models often write the interface as a list or a map, which is as good. */

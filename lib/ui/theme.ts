@@ -1,3 +1,5 @@
+import { type Device, isInteractive, outputDevice } from "./terminal/device.ts";
+
 /** What the output device can show. */
 export interface Theme {
   colour: boolean;
@@ -14,7 +16,7 @@ const DEFAULT_WIDTH = 80;
  */
 export function detectTheme(
   options: { ascii?: boolean },
-  stream: { isTTY?: boolean; columns?: number } = process.stdout,
+  stream: Device = outputDevice(),
   env: NodeJS.ProcessEnv = process.env,
 ): Theme {
   const { LC_ALL, LC_CTYPE, LANG, NO_COLOR, TERM } = env;
@@ -29,5 +31,5 @@ export function detectTheme(
 
 /** Whether a person is at a terminal that can move its cursor. */
 export function canUseFullScreen(): boolean {
-  return process.stdin.isTTY === true && process.stdout.isTTY === true && process.env.TERM !== "dumb";
+  return isInteractive() && process.env.TERM !== "dumb";
 }

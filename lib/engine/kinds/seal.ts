@@ -1,7 +1,8 @@
 import { familyOf, keepsHistoryPrivate } from "../../agents/traits.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { names, scoreGap, type SuiteOutcome } from "../../seal/gap.ts";
-import { readSuite, sourcesOf, type Suite, SUITE_FILE } from "../../seal/suite.ts";
+import { readSuite, type Suite, SUITE_FILE } from "../../seal/suite.ts";
+import { sourcesOf } from "../../seal/suite_files.ts";
 import { collectFiles, hashFiles, openVault, placeFiles, type SealedFile, storeFiles } from "../../seal/vault.ts";
 import type { Round, Snapshot } from "../../store/state.ts";
 import { count } from "../../text/format.ts";

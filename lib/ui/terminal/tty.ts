@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import { takeTypeAhead } from "../type_ahead.ts";
+import { refreshSize, terminalOutput } from "./device.ts";
 import type { Size, Terminal, TerminalListener } from "./terminal.ts";
 
 /** The alternate screen, no cursor, no wrapping, bracketed paste. Never the mouse: a dropped line would leave it on. */
@@ -11,6 +12,7 @@ const STOP_MS = 100;
 /** The process's own terminal. This is the one place that changes its modes, and the one that restores them. */
 export class Tty implements Terminal {
   readonly env: NodeJS.ProcessEnv = process.env;
+  readonly #output = terminalOutput();
   #listener: TerminalListener | null = null;
   #held = false;
   readonly #unsubscribe: (() => void)[] = [];
@@ -18,13 +20,13 @@ export class Tty implements Terminal {
   open(listener: TerminalListener): void {
     this.#listener = listener;
     // These stay for good: after a hang-up, whatever the command still prints fails too.
-    for (const stream of [process.stdin, process.stdout] as EventEmitter[]) {
+    for (const stream of [process.stdin, this.#output] as EventEmitter[]) {
       stream.on("error", () => this.#listener?.ended());
     }
     this.#take();
     this.#on(process.stdin, "data", (bytes) => listener.input(bytes as Uint8Array));
     this.#on(process.stdin, "end", () => listener.ended());
-    this.#on(process.stdout, "resize", () => listener.invalidated());
+    this.#on(process, "SIGWINCH", () => this.#invalidate());
     for (const signal of ["SIGHUP", "SIGTERM"]) this.#on(process, signal, () => listener.ended());
     // While the terminal is lent, the keyboard's signals are meant for the borrower.
     for (const signal of ["SIGINT", "SIGQUIT"]) this.#on(process, signal, () => this.#held && listener.ended());
@@ -41,11 +43,11 @@ export class Tty implements Terminal {
   }
 
   size(): Size {
-    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
+    return { columns: this.#output.columns || 80, rows: this.#output.rows || 24 };
   }
 
   write(text: string): void {
-    if (this.#held) this.#attempt(() => process.stdout.write(text));
+    if (this.#held) this.#attempt(() => this.#output.write(text));
   }
 
   takeTypeAhead(): Uint8Array {
@@ -58,7 +60,7 @@ export class Tty implements Terminal {
       return await use();
     } finally {
       if (this.#listener) this.#take();
-      this.#listener?.invalidated();
+      this.#invalidate();
     }
   }
 
@@ -88,6 +90,12 @@ export class Tty implements Terminal {
     if (!this.#held) return;
     this.#release();
     this.#take();
+    this.#invalidate();
+  }
+
+  /** The size may also have changed while another program had the terminal, with no signal to this one. */
+  #invalidate(): void {
+    this.#attempt(refreshSize);
     this.#listener?.invalidated();
   }
 
