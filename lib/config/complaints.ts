@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { describeValue, isRecord, valueAt } from "../contracts/schema_problems.ts";
+import { type DataPath, describeValue, isRecord, valueAt } from "../text/data.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { didYouMean, suggest } from "../text/suggest.ts";
-import type { DataPath } from "../text/yaml.ts";
 
 /** One mistake in a configuration file, and whether to point at its key or its value. */
 export interface Complaint {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { isRecord } from "../contracts/schema_problems.ts";
+import { isRecord } from "../text/data.ts";
 import { expandHome } from "./paths.ts";
 import { findConfig } from "./project_file.ts";
 import { settingsSchema, type WrittenSettings } from "./settings_schema.ts";

@@ -1,4 +1,4 @@
-import type { Artifact, Section } from "../contracts/contract.ts";
+import { type Artifact, isMarkdown, type Section } from "../contracts/contract.ts";
 import { literalPath } from "../contracts/glob.ts";
 import { parseHeading } from "../contracts/headings.ts";
 import { oneLine } from "../text/sanitize.ts";
@@ -22,7 +22,7 @@ export function readArtifact(written: WrittenArtifact, path: string, place: Plac
   if (min_count > 1 && literalPath(path) !== null) {
     place.at("min_count").fail(`"${path}" is one file, so it can never match ${min_count} times; use a glob`);
   }
-  if (schema !== undefined && (headings.length > 0 || frontmatter !== undefined || /\.(md|markdown)$/i.test(path))) {
+  if (schema !== undefined && isMarkdown(path, { headings, frontmatter })) {
     place.at("schema").fail('"schema" is for YAML and JSON files; for a Markdown file use "frontmatter"', "key");
   }
   if (frontmatter === false || schema === false) {

@@ -1,6 +1,6 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
 import type { JsonSchema } from "../contracts/contract.ts";
-import { describeValue, isRecord } from "../contracts/schema_problems.ts";
+import { describeValue, isRecord } from "../text/data.ts";
 import { didYouMean, editDistance } from "../text/suggest.ts";
 import { open, type Place } from "./source.ts";
 

@@ -1,9 +1,10 @@
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import type * as z from "zod";
 import { UsageError } from "../errors.ts";
+import type { DataPath } from "../text/data.ts";
 import { MIB, readText, unreadable } from "../text/decode.ts";
 import { parseJsonDocument } from "../text/json.ts";
-import { type DataDocument, type DataPath, type IsText, parseYamlDocument, YamlError } from "../text/yaml.ts";
+import { type DataDocument, type IsText, parseYamlDocument, YamlError } from "../text/yaml.ts";
 import { type Complaint, complaintsOf } from "./complaints.ts";
 import { expandHome } from "./paths.ts";
 

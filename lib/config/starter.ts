@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { valueAt } from "../contracts/schema_problems.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import { valueAt } from "../text/data.ts";
 import type { AgentKind } from "./settings.ts";
 
 /** How a project is prepared and tested. */

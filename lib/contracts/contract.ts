@@ -55,6 +55,11 @@ export type Problem = Omit<Finding, "path">;
 /** The content hash of each artifact that exists, by path. */
 export type Fingerprints = Record<string, string>;
 
+/** Whether the file at `path` is read as Markdown: by its name, or because Markdown's rules are asked of it. */
+export function isMarkdown(path: string, rules: { headings: unknown[]; frontmatter?: unknown }): boolean {
+  return rules.headings.length > 0 || rules.frontmatter !== undefined || /\.(md|markdown)$/i.test(path);
+}
+
 /** `path:line: message [rule]`, leaving out what the finding does not have. */
 export function formatFinding({ path, line, rule, message }: Finding): string {
   const place = path === "" ? "" : line === null ? `${path}: ` : `${path}:${line}: `;

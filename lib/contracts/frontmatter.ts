@@ -1,7 +1,8 @@
+import { isRecord } from "../text/data.ts";
 import { parseYamlDocument, YamlError } from "../text/yaml.ts";
 import type { JsonSchema, Problem } from "./contract.ts";
 import { type Outline, outlineOf } from "./markdown.ts";
-import { isRecord, schemaProblems } from "./schema_problems.ts";
+import { schemaProblems } from "./schema_problems.ts";
 import { readWorkspaceText } from "./workspace_file.ts";
 
 /** The fields of a file's frontmatter; null if the file or its frontmatter is absent or broken. */

@@ -1,6 +1,7 @@
 import { type OutputUnit, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
+import { type DataPath, describeValue, isRecord, valueAt } from "../text/data.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { type DataDocument, type DataPath, YamlError } from "../text/yaml.ts";
+import { type DataDocument, YamlError } from "../text/yaml.ts";
 import type { JsonSchema, Problem } from "./contract.ts";
 
 /** Keywords whose error only announces the errors that follow it. */
@@ -11,33 +12,8 @@ const WRAPPERS = new Set([
 /** Keywords whose inner errors are alternatives, not all of which need mending. */
 const CHOICES = new Set(["anyOf", "oneOf", "contains"]);
 
-/** Whether parsed data is a map. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** The value that `path` leads to, if any. */
-export function valueAt(data: unknown, path: DataPath): unknown {
-  return path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], data);
-}
-
-/** Text in quotes, with what cannot be seen spelt out, since that is often the very thing that is wrong. */
-function quote(text: string): string {
-  const shown = text.length > 60 ? `${text.slice(0, 59).toWellFormed()}…` : text;
-  const escape = (character: string): string => `\\u${character.codePointAt(0)!.toString(16).padStart(4, "0")}`;
-  return JSON.stringify(shown).replace(/[^\S ]|(?<= ) |[\p{Cc}\p{Cf}]/gu, escape);
-}
-
-/** A value in a few words, for "found …". */
-export function describeValue(value: unknown): string {
-  if (value === null || value === undefined) return "nothing";
-  if (Array.isArray(value)) return "a list";
-  if (isRecord(value)) return "a map";
-  return typeof value === "string" ? quote(value) : `the ${typeof value} ${value}`;
-}
-
 /** A path as people write it: `units[0].language`. */
-export function fieldName(path: DataPath): string {
+function fieldName(path: DataPath): string {
   return oneLine(path.map((key) => /^\d+$/.test(String(key)) ? `[${String(key)}]` : `.${String(key)}`).join(""), 120)
     .replace(/^\./, "");
 }

@@ -1,10 +1,11 @@
+import { isRecord } from "../text/data.ts";
 import { count } from "../text/format.ts";
 import { parseDataFile } from "../text/json.ts";
-import { type Artifact, type Finding, formatFinding, type JsonSchema, type Problem } from "./contract.ts";
+import { type Artifact, type Finding, formatFinding, isMarkdown, type JsonSchema, type Problem } from "./contract.ts";
 import { expand, literalPath } from "./glob.ts";
 import { markdownProblems, placeholderProblem } from "./markdown_problems.ts";
 import { findPlaceholders } from "./placeholders.ts";
-import { isRecord, schemaProblems } from "./schema_problems.ts";
+import { schemaProblems } from "./schema_problems.ts";
 import { missingFile, readWorkspaceText } from "./workspace_file.ts";
 
 /** The verdict on a step's artifacts. */
@@ -73,9 +74,8 @@ export function fileFindings(root: string, path: string, artifact: Artifact): Fi
 
 function textProblems(path: string, text: string, artifact: Artifact): Problem[] {
   if (!/\S/.test(text)) return [{ line: null, rule: "empty", message: "the file is empty" }];
-  const { schema, headings, frontmatter, forbid } = artifact;
-  const markdown = headings.length > 0 || frontmatter !== undefined || /\.(md|markdown)$/i.test(path);
-  if (markdown) return markdownProblems(text, artifact);
+  if (isMarkdown(path, artifact)) return markdownProblems(text, artifact);
+  const { schema, forbid } = artifact;
   return [
     ...schema === undefined ? [] : schemaProblems(withImpliedType(schema), "schema", () => parseDataFile(path, text)),
     ...forbid.length === 0 ? [] : findPlaceholders(text.split("\n"), forbid).map(placeholderProblem),

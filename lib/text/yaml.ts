@@ -1,6 +1,7 @@
 import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import type { Node, Scalar, YAMLMap } from "yaml";
 import { GatehouseError } from "../errors.ts";
+import type { DataPath } from "./data.ts";
 import { explainSyntax, misleadingScalar } from "./yaml_hints.ts";
 
 /** The deepest nesting of lists and maps that is read. */
@@ -13,9 +14,6 @@ export interface Position {
   line: number;
   column: number;
 }
-
-/** The keys and indexes that lead to a value. */
-export type DataPath = readonly PropertyKey[];
 
 /** Text that is not valid YAML or JSON, or is over a limit. The message does not repeat the position. */
 export class YamlError extends GatehouseError {
