@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { UsageError } from "../errors.ts";
 import type { DataPath } from "../text/data.ts";
 import { MIB, readText, unreadable } from "../text/decode.ts";
-import { parseJsonDocument } from "../text/json.ts";
+import { parseDataFile } from "../text/json.ts";
 import { type DataDocument, type IsText, parseYamlDocument, YamlError } from "../text/yaml.ts";
 import { type Complaint, complaintsOf } from "./complaints.ts";
 import { expandHome } from "./paths.ts";
@@ -80,9 +80,7 @@ export function open(file: File, as: "configuration" | "schema", namedAt?: Place
     throw error instanceof UsageError ? error : new UsageError(unreadable(error, file.name).message);
   }
   try {
-    const document = as === "schema" && /\.json$/i.test(file.name)
-      ? parseJsonDocument(text)
-      : parseYamlDocument(text, as === "configuration" ? isText : undefined);
+    const document = as === "schema" ? parseDataFile(file.name, text) : parseYamlDocument(text, isText);
     return { value: document.value, place: new Place(file, document) };
   } catch (error) {
     if (error instanceof YamlError) {

@@ -9,6 +9,8 @@ const OUTER_EMOJI = new RegExp(`^(?:${EMOJI.source}|[\\s\\p{DI}])+|(?:${EMOJI.so
 const NUMBERING = /^(?:\d+(?:\.\d+)+[.):]?\s|\(?\d+[a-z]?[.):、](?!\d)|\(?(?:[ivx]+|[a-z])[.)]\s)\s*(?:-\s)?/;
 /** "2 Scope" is numbered, but so is "2024 results": only a document's headings lose this. */
 const BARE_NUMBER = /^\d+\s+(?:[-|·]\s*)?/;
+/** Spacing, and a hyphen in its place. */
+const IGNORED = /[\s\p{DI}]|(?<=\p{L})-(?=\p{L})/gu;
 
 function withoutEmoji(text: string): string {
   return /[^ -9;-~]/.test(text) ? text.replace(OUTER_EMOJI, "") || text : text;
@@ -20,7 +22,7 @@ function fold(title: string): string {
 }
 
 function squeeze(text: string): string {
-  return withoutEmoji(text).replace(/[\s\p{DI}]/gu, "").replace(/:$/, "");
+  return withoutEmoji(text).replaceAll("&", "and").replace(IGNORED, "").replace(/(?<!\.)[:.。]$/, "");
 }
 
 /** A title with all that matching ignores taken out. */

@@ -8,7 +8,7 @@ export interface Heading {
   line: number;
   /** For an underlined heading, the line of the underline; else `line`. */
   lastLine: number;
-  /** Whether anything but comments, rules and empty bullets follows. */
+  /** Whether anything but scaffolding follows: comments, rules, empty bullets, a table's header, an ellipsis. */
   filled: boolean;
   /** Whether any of that is outside lists and tables. */
   prose: boolean;
@@ -30,6 +30,8 @@ export interface Outline {
 }
 
 const NOTHING = /^[\s*_(]*(?:none|n\/a|nothing)(?: (?:found|identified|known|yet|so far|at this time))?[\s*_.)]*$/i;
+/** Comments, tags that only lay out or anchor, and the box of a task. */
+const SCAFFOLDING = /<!--[^]*?(?:-->|$)|<\/?(?:a|br|hr|p|div|span)(?:[\s/][^<>]*)?>|&nbsp;|^\[ \]/gi;
 const FIRST_KEY = /^(?:\{|["']?[\p{L}\p{N}_$][^:\n]{0,100}:)/u;
 
 function countLines(text: string): number {
@@ -56,8 +58,8 @@ function splitFrontmatter(text: string, outline: Outline): string {
   return "\n".repeat(line + countLines(inside)) + rest.slice(closing.index + closing[0].length);
 }
 
-function isVisible(text: string): boolean {
-  return /[^\s\u200b]/.test(text.includes("<!--") ? text.replace(/<!--[^]*?(?:-->|$)/g, "") : text);
+function saysSomething(text: string): boolean {
+  return /^\w/.test(text) || /[^\s\u200b.…]/.test(text.replace(SCAFFOLDING, ""));
 }
 
 /** Reads the structure of a document whose lines end in `\n`, as CommonMark with tables does. */
@@ -67,11 +69,11 @@ export function outlineOf(text: string): Outline {
   const lineCount = countLines(source);
   let heading: Heading | undefined;
   let block = "";
-  let inBody = false;
+  let inHead = false;
   let itemOpen = false;
 
   const fill = (content: string): void => {
-    if (!heading || !isVisible(content)) return;
+    if (!heading || !saysSomething(content)) return;
     heading.filled = true;
     heading.prose ||= !block.endsWith("list_open") && block !== "table_open";
     if (itemOpen && !(content.length < 60 && NOTHING.test(content))) heading.items++;
@@ -86,10 +88,10 @@ export function outlineOf(text: string): Outline {
       outline.headings.push(heading);
     } else if (type === "inline") {
       if (block === "heading_open") heading!.title = content;
-      else fill(content);
-    } else if (type === "thead_open" || type === "tbody_open") {
-      inBody = type === "tbody_open";
-    } else if ((type === "list_item_open" && level === 1) || (type === "tr_open" && level === 2 && inBody)) {
+      else if (!inHead) fill(content);
+    } else if (type === "thead_open" || type === "thead_close") {
+      inHead = type === "thead_open";
+    } else if ((type === "list_item_open" && level === 1) || (type === "tr_open" && level === 2 && !inHead)) {
       itemOpen = true;
     } else if (type === "fence" || type === "code_block" || type === "html_block") {
       const [first, last] = [map![0] + 1, map![1]];

@@ -8,8 +8,8 @@ export interface Placeholder {
 
 /** Whole words only. One in capitals is matched exactly, so that "TODO" spares a "todo list". */
 function patternFor(word: string): RegExp {
-  const before = /^\w/.test(word) ? "(?<![\\p{L}\\p{N}])" : "";
-  const after = /\w$/.test(word) ? "(?![\\p{L}\\p{N}])" : "";
+  const before = /^\w/.test(word) ? "(?<![\\p{L}\\p{N}]_?)" : "";
+  const after = /\w$/.test(word) ? "(?!_?[\\p{L}\\p{N}])" : "";
   const source = escapeRegExp(word.normalize("NFC")).replace(/\s+/g, "\\s+");
   return new RegExp(before + source + after, word === word.toUpperCase() ? "u" : "iu");
 }
@@ -18,7 +18,7 @@ function patternFor(word: string): RegExp {
 export function linesWithoutCode(text: string, code: [number, number][]): string[] {
   const lines = text.split("\n");
   for (const [first, last] of code) lines.fill("", first - 1, last);
-  return lines.map((line) => line.includes("`") ? line.replace(/`[^`]+`/g, " ") : line);
+  return lines.map((line) => line.includes("`") ? line.replace(/``(?:[^`]|`(?!`)){1,500}``|`[^`]+`/g, " ") : line);
 }
 
 /** Where `words` stand in `lines`, from line `first` up to but not including line `end`. */

@@ -1,6 +1,6 @@
 import { isRecord } from "../text/data.ts";
 import { count } from "../text/format.ts";
-import { parseDataFile } from "../text/json.ts";
+import { endsInsideBrackets, isJsonFile, parseDataFile } from "../text/json.ts";
 import { type Artifact, type Finding, formatFinding, isMarkdown, type JsonSchema, type Problem } from "./contract.ts";
 import { expand, literalPath } from "./glob.ts";
 import { markdownProblems, placeholderProblem } from "./markdown_problems.ts";
@@ -17,6 +17,8 @@ export interface Validation {
 }
 
 const FIRST_RULES = ["schema", "frontmatter"];
+/** The keywords that say something only of one type of value. */
+const IMPLYING: Record<string, string[]> = { object: ["required", "properties"], array: ["items", "minItems"] };
 
 /**
  * Checks the files under `root` against `artifacts`. `fresh` holds the paths that the step wrote; with null, age plays
@@ -77,12 +79,23 @@ function textProblems(path: string, text: string, artifact: Artifact): Problem[]
   if (isMarkdown(path, artifact)) return markdownProblems(text, artifact);
   const { schema, forbid } = artifact;
   return [
-    ...schema === undefined ? [] : schemaProblems(withImpliedType(schema), "schema", () => parseDataFile(path, text)),
+    ...schema === undefined
+      ? unfinishedJson(path, text)
+      : schemaProblems(withImpliedType(schema), "schema", () => parseDataFile(path, text)),
     ...forbid.length === 0 ? [] : findPlaceholders(text.split("\n"), forbid).map(placeholderProblem),
   ];
 }
 
-/** To JSON Schema any text satisfies `required`, which would let an apology pass for a plan. */
+/** Without a schema JSON need not be strict, since many tools allow comments in theirs; but it must come to an end. */
+function unfinishedJson(path: string, text: string): Problem[] {
+  if (!isJsonFile(path) || !endsInsideBrackets(text)) return [];
+  const message = "the file ends before its brackets are closed; finish it";
+  return [{ line: text.trimEnd().split("\n").length, rule: "truncated", message }];
+}
+
+/** To JSON Schema any text satisfies `required` or `items`, which would let an apology pass for a plan. */
 function withImpliedType(schema: JsonSchema): JsonSchema {
-  return isRecord(schema) && "required" in schema ? { type: "object", ...schema } : schema;
+  if (!isRecord(schema)) return schema;
+  const type = Object.keys(IMPLYING).filter((name) => IMPLYING[name].some((keyword) => keyword in schema));
+  return type.length > 0 ? { type, ...schema } : schema;
 }

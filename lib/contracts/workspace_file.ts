@@ -1,5 +1,5 @@
 import { lstatSync, realpathSync } from "node:fs";
-import { extname, join, relative, sep } from "node:path";
+import { extname, join, parse, relative, sep } from "node:path";
 import { errorCode } from "../errors.ts";
 import { decodeText, readBytes, unreadable, UnreadableError } from "../text/decode.ts";
 import type { Finding } from "./contract.ts";
@@ -55,7 +55,7 @@ export function missingFile(root: string, path: string): Finding {
 
 /** A name without its extension and separators, so that `threat_model.markdown` resembles `threat-model.md`. */
 function stem(name: string): string {
-  return name.replace(/(?<=.)\..*$/, "").replace(/[\s_-]/g, "");
+  return parse(name).name.replace(/[\s_-]/g, "");
 }
 
 function kindOf(name: string): string {

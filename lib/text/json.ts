@@ -71,7 +71,7 @@ function explain(text: string): YamlError {
     const found = pattern.exec(bare);
     if (found) return new YamlError(`not valid JSON: ${problem}`, at(found.index));
   }
-  if (bare.split(/[[{]/).length > bare.split(/[\]}]/).length) {
+  if (endsInsideBrackets(text)) {
     return new YamlError("not valid JSON: it ends before its brackets are closed", at(text.trimEnd().length));
   }
   const parsed = asYaml(text);
@@ -81,7 +81,18 @@ function explain(text: string): YamlError {
   );
 }
 
+/** Whether JSON, which may have comments, stops before its brackets are closed. */
+export function endsInsideBrackets(text: string): boolean {
+  const bare = text.replace(/\\./g, "").replace(/"[^"\n]*"?|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, "");
+  return bare.replace(/[^[{]+/g, "").length > bare.replace(/[^\]}]+/g, "").length;
+}
+
+/** Whether a file's name says that it holds JSON. */
+export function isJsonFile(path: string): boolean {
+  return /\.(json|sarif)$/i.test(path);
+}
+
 /** Reads `text` as JSON if `path` is named so, else as YAML. */
 export function parseDataFile(path: string, text: string): DataDocument {
-  return /\.(json|sarif)$/i.test(path) ? parseJsonDocument(text) : parseYamlDocument(text);
+  return isJsonFile(path) ? parseJsonDocument(text) : parseYamlDocument(text);
 }

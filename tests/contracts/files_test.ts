@@ -57,6 +57,13 @@ Deno.test("a missing file names the one that may have been meant", () => {
   });
 });
 
+Deno.test("the file that an artifact is about is not offered for renaming", () => {
+  inFolder(
+    filesNamed("a.ts"),
+    (root) => assertLines(printed(root, [artifact("a.test.ts")]), /does not exist \[missing\]/),
+  );
+});
+
 Deno.test("findings come in the order schema, frontmatter, the rest", () => {
   inFolder({ "a.md": "text\n", "b.yml": "a: 1\n", "c.md": " \n" }, (root) => {
     const needsB = { required: ["b"] };

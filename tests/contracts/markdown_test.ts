@@ -23,6 +23,12 @@ Deno.test("a heading that a person would accept is accepted", () => {
   for (const heading of spellings) assert.deepEqual(findingsOf(`${heading}\n\nAll.\n`, SCOPE), [], heading);
 });
 
+Deno.test("an ampersand, a hyphen for a space and a full stop cost no repair; other words and numbers do", () => {
+  const headings = ["# Data flow", "# Tools and tests", "# Steps 1-2"];
+  assert.deepEqual(findingsOf("# Data-Flow.\na\n# Tools & Tests\nb\n# Steps 1–2\nc\n", { headings }), []);
+  assert.equal(findingsOf("# Data\na\n# Tools or tests\nb\n# Steps 12\nc\n", { headings }).length, 3);
+});
+
 Deno.test("accents match in either Unicode form, and other scripts in either case", () => {
   const text = "# MODÈLE\u00a0D’ATTAQUE\na\n# модель угроз\nb\n# 脅威モデル：\nc\n".normalize("NFD");
   assert.deepEqual(findingsOf(text, { headings: ["# Modèle d'attaque", "# Модель угроз", "# 脅威モデル"] }), []);
@@ -67,10 +73,30 @@ Deno.test("a comment in frontmatter is no heading", () => {
 });
 
 Deno.test("a section that holds nothing to read is empty", () => {
-  for (const body of ["", "<!-- later -->", "-\n-", "---", "## Later", "\u00a0"]) {
+  const skeletons = [
+    "| a | b |\n|---|---|",
+    "| a |\n|---|\n| … |",
+    "- [ ]",
+    "...",
+    "<br>",
+    '<a id="next"></a>',
+    "&nbsp;",
+  ];
+  for (const body of ["", "<!-- later -->", "-\n-", "---", "## Later", "\u00a0", ...skeletons]) {
     assertLines(findingsOf(`# Scope\n\n${body}\n\n# Next\ntext\n`, SCOPE), /^a.md:1: .*\[section-empty\]/);
   }
-  for (const body of ["None.", "## Inner\ntext", "```\ncode\n```", "![map](map.png)"]) {
+  for (
+    const body of [
+      "None.",
+      "## Inner\ntext",
+      "```\ncode\n```",
+      "![map](map.png)",
+      '<p><img src="a.png"></p>',
+      "<a@b.example>",
+      "- [ ] Ask",
+      "| a |\n|---|\n\nNone.",
+    ]
+  ) {
     assert.deepEqual(findingsOf(`# Scope\n\n${body}\n`, SCOPE), [], body);
   }
 });
@@ -109,7 +135,8 @@ Deno.test("a metric adds up a glob, counts files without a heading, and is unkno
 });
 
 Deno.test("a placeholder is a whole word outside code, in its own section or anywhere", () => {
-  const text = "# Scope\nA todo list, `TODO`, TODOS.\n```\nTODO\n```\nTODO: more\n# Other\nTODO\nLorem  Ipsum\n";
+  const text =
+    "# Scope\nA todo list, `TODO`, ``a ` TODO``, TODO_LIST, TODOS.\n```\nTODO\n```\nTODO: more\n# Other\n_TODO_\nLorem  Ipsum\n";
   assertLines(
     findingsOf(text, { headings: [["# Scope", { forbid: ["TODO"] }]] }),
     /^a.md:6: .*"TODO".*\[placeholder\]/,

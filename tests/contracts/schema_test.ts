@@ -75,11 +75,17 @@ Deno.test("a required field is not satisfied by one that every object inherits",
   assertLines(findingsOf("a: 1\n", { schema: { required: ["constructor"] } }, "a.yml"), /"constructor" is missing/);
 });
 
-Deno.test("prose in place of data does not pass a schema that only names fields", () => {
-  assertLines(
-    findingsOf("I could not finish the plan.\n", { schema: { required: ["units"] } }, "a.yml"),
-    /type object/,
-  );
+Deno.test("prose in place of data does not pass a schema that only names fields or items", () => {
+  for (const schema of [{ required: ["units"] }, { properties: { units: {} } }, { items: unit }, { minItems: 1 }]) {
+    for (const text of ["I could not finish the plan.\n", "# To follow.\n"]) {
+      assertLines(findingsOf(text, { schema }, "a.yml"), /expected type (object|array) \[schema\]/);
+    }
+  }
+});
+
+Deno.test("JSON that was cut off is truncated even without a schema, and may have comments", () => {
+  assertLines(findingsOf('{\n"a": ["]}", 1,\n', {}, "a.json"), /^a.json:2: .*\[truncated\]/);
+  assert.deepEqual(findingsOf('// [\n{ "a": "\\"{", /* { */ "b": "//", }\n', {}, "tsconfig.json"), []);
 });
 
 Deno.test("a data file that cannot be parsed says why", () => {
