@@ -87,8 +87,10 @@ function wrongType(name: string, path: DataPath, input: unknown, types: string[]
     return `${name} has no value: "#" starts a YAML comment, so put a heading in quotes, as in "# Scope"`;
   }
   const expected = [...new Set(types.filter((type) => type !== "null").map((type) => TYPE_NAMES[type] ?? type))];
-  const shown = expected[0] === "text" ? expected.filter((type) => !/number|true/.test(type)) : expected;
-  const quote = isRecord(input) && expected.includes("text") ? ' (text that holds ": " must be in quotes)' : "";
+  // Text takes in unquoted numbers, and a number or flag may be quoted; neither is worth a mention.
+  const isScalar = (type: string): boolean => /text|number|true/.test(type);
+  const shown = expected.filter((type) => !isScalar(type) || type === expected.find(isScalar));
+  const quote = isRecord(input) && shown.includes("text") ? ' (text that holds ": " must be in quotes)' : "";
   return `${name} must be ${shown.join(" or ")}, but found ${describeValue(input)}${quote}`;
 }
 

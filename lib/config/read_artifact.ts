@@ -6,6 +6,9 @@ import type { WrittenArtifact } from "./phases_schema.ts";
 import { readSchema } from "./read_schema.ts";
 import type { Place } from "./source.ts";
 
+/** Formats that would be read as YAML, so that no repair could satisfy a schema. */
+const OTHER_DATA = /\.(toml|ini|jsonl|ndjson|xml|csv|tsv)$/i;
+
 function readSection(written: NonNullable<WrittenArtifact["headings"]>[number], place: Place): Section {
   const { heading, ...rules } = typeof written === "string" ? { heading: written } : written;
   const title = oneLine(heading, 60).replace(/^[#“”‘’\s]+|[“”‘’]+$/g, "");
@@ -24,6 +27,12 @@ export function readArtifact(written: WrittenArtifact, path: string, place: Plac
   }
   if (schema !== undefined && isMarkdown(path, { headings, frontmatter })) {
     place.at("schema").fail('"schema" is for YAML and JSON files; for a Markdown file use "frontmatter"', "key");
+  }
+  if (schema !== undefined && OTHER_DATA.test(path)) {
+    place.at("schema").fail(
+      `"schema" is for YAML and JSON files; validate "${path}" with a command in "checks"`,
+      "key",
+    );
   }
   if (frontmatter === false || schema === false) {
     place.at(schema === false ? "schema" : "frontmatter").fail(

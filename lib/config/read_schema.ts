@@ -1,4 +1,4 @@
-import { dereference, type Schema } from "@cfworker/json-schema";
+import { dereference, format, type Schema } from "@cfworker/json-schema";
 import type { JsonSchema } from "../contracts/contract.ts";
 import { describeValue, isRecord } from "../text/data.ts";
 import { didYouMean, editDistance } from "../text/suggest.ts";
@@ -18,12 +18,20 @@ const KEYWORDS = [
     dependencies title description default examples example deprecated readOnly writeOnly id $id $schema $ref $anchor
     $comment $recursiveRef $recursiveAnchor`),
 ];
+/** A map with one of these, under an unknown key, is a field's schema that was put beside "properties". */
+const FIELD_RULES = words("type enum const pattern format minLength minItems");
+/** Standard formats that the validator does not check, and that are one letter from one that it does. */
+const OTHER_FORMATS = words("iri-reference");
+const OWN_SCHEMA = 'text (a field\'s own schema goes under "properties")';
 
 /**
  * The JSON Schema written at `place`, inline or as a path. Validators ignore what they do not know, so a mistake in a
  * schema would let every file pass; it is refused here, before any turn is paid for.
  */
 export function readSchema(written: JsonSchema | string, place: Place): JsonSchema {
+  if (typeof written === "string" && /^https?:/.test(written)) {
+    place.fail("a schema is not fetched from a URL; save it in the repository and give its path");
+  }
   const source = typeof written === "string"
     ? open(place.file.sibling(written), "schema", place)
     : { value: written, place };
@@ -84,8 +92,17 @@ function checkKeyword(keyword: string, value: unknown, place: Place): void {
     }
   } else if (NUMBERS.includes(keyword)) {
     if (typeof value !== "number") refuse("a number");
-  } else if (keyword === "required" || keyword === "enum") {
-    if (!Array.isArray(value)) refuse(keyword === "enum" ? "a list" : "a list of field names");
+  } else if (keyword === "exclusiveMinimum" || keyword === "exclusiveMaximum") {
+    if (typeof value !== "number" && typeof value !== "boolean") refuse("a number");
+  } else if (keyword === "required") {
+    if (!Array.isArray(value)) refuse("a list of field names");
+  } else if (keyword === "enum") {
+    if (!Array.isArray(value)) refuse("a list");
+    else if (value.length === 0) place.fail('no value can satisfy an empty "enum"; list the values');
+  } else if (keyword === "format") {
+    const name = typeof value === "string" ? value : refuse(OWN_SCHEMA);
+    const meant = misspelt(name, Object.keys(format));
+    if (meant && !OTHER_FORMATS.includes(name)) place.fail(`unknown format "${name}" (did you mean "${meant}"?)`);
   } else if (keyword === "pattern") {
     checkPattern(typeof value === "string" ? value : refuse("text in quotes"), place);
   } else if (keyword === "type") {
@@ -95,13 +112,22 @@ function checkKeyword(keyword: string, value: unknown, place: Place): void {
       place.fail(`unknown type "${type}"${hint}; the types are ${TYPES.join(", ")}`);
     }
   } else if (keyword === "id" || keyword === "$id" || keyword === "$ref") {
-    if (typeof value !== "string") refuse('text (a field\'s own schema goes under "properties")');
+    if (typeof value !== "string") refuse(OWN_SCHEMA);
   } else if (keyword === "$dynamicRef") {
     place.fail('"$dynamicRef" is not supported; use "$ref"', "key");
-  } else if (!KEYWORDS.includes(keyword) && keyword.length < 30) {
-    const meant = KEYWORDS.find((known) =>
-      known.length > 3 && editDistance(keyword.toLowerCase(), known.toLowerCase()) <= 1
-    );
+  } else if (keyword === "title" || keyword === "description") {
+    if (isRecord(value)) refuse(OWN_SCHEMA);
+  } else if (!KEYWORDS.includes(keyword) && !keyword.startsWith("x-")) {
+    const meant = misspelt(keyword, KEYWORDS);
     if (meant) place.fail(`unknown schema keyword "${keyword}" (did you mean "${meant}"?)`, "key");
+    if (isRecord(value) && FIELD_RULES.some((rule) => rule in value)) {
+      place.fail(`"${keyword}" is no schema keyword; a field's own schema goes under "properties"`, "key");
+    }
   }
+}
+
+/** The one of `known` that `word` is not, but for its case or one slip. */
+function misspelt(word: string, known: string[]): string | undefined {
+  if (word.length >= 30 || known.includes(word)) return undefined;
+  return known.find((name) => name.length > 3 && editDistance(word.toLowerCase(), name.toLowerCase()) <= 1);
 }

@@ -1,4 +1,5 @@
 import type { Contract, Metric } from "../contracts/contract.ts";
+import { positionAt } from "../text/position.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { builtinFile, ROLES } from "./builtins.ts";
@@ -7,7 +8,7 @@ import type { WrittenStep } from "./phases_schema.ts";
 import type { Step, StepKind } from "./pipeline.ts";
 import { buildReport, readArtifact } from "./read_artifact.ts";
 import type { Settings } from "./settings.ts";
-import type { Place } from "./source.ts";
+import { mistakeIn, type Place } from "./source.ts";
 import { placeholdersIn, shellTemplate, templateProblem } from "./template.ts";
 
 type Key = keyof WrittenStep;
@@ -20,7 +21,7 @@ const KEYS: Record<StepKind, Key[]> = {
   run: ["run", "for_each", ...CONTRACT],
   seal: ["uses", "agent", ...PROMPT, "inputs"],
   build: ["uses", "agent", ...PROMPT, "inputs", ...CONTRACT],
-  validate: ["uses", "inputs"],
+  validate: ["uses"],
   harden: ["uses", ...PROMPT, "inputs"],
 };
 
@@ -45,7 +46,7 @@ export function readStep(written: WrittenStep, id: string, place: Place, setting
     contract,
     metrics,
     autofix: written.autofix ?? false,
-    for_each: written.for_each === undefined ? null : readPath(written.for_each, place.at("for_each"), false),
+    for_each: written.for_each === undefined ? null : readItemGlob(written.for_each, place.at("for_each")),
   };
 }
 
@@ -54,8 +55,9 @@ function readFiles(
   place: Place,
   hasItem: boolean,
 ): { contract: Contract; metrics: Metric[]; inputs: string[] } {
+  const pathOrFolder = (path: string, at: Place): string => readPath(path.replace(/\/$/, "/**"), at, hasItem);
   const paths = (key: string, list: string[]): string[] =>
-    list.map((path, index) => readPath(path.replace(/\/$/, "/**"), place.at(key, index), hasItem));
+    list.map((path, index) => pathOrFolder(path, place.at(key, index)));
   const withPath = <Entry extends { path: string }>(entry: string | Entry): Entry =>
     typeof entry === "string" ? { path: entry } as Entry : entry;
   const artifacts = (written.artifacts ?? []).map(withPath).map((artifact, index) => {
@@ -64,7 +66,7 @@ function readFiles(
   });
   const metrics = Object.entries(written.metrics ?? {}).map(([label, entry]) => {
     const metric = withPath(entry);
-    return { label, ...metric, path: readPath(metric.path, place.at("metrics", label, "path"), hasItem) };
+    return { label, ...metric, path: pathOrFolder(metric.path, place.at("metrics", label, "path")) };
   });
   const checks = (written.checks ?? []).map((check, index) => readCommand(check, place.at("checks", index), hasItem));
   return {
@@ -80,9 +82,14 @@ function readAgentName(name: string, place: Place, { agents }: Settings): string
   return place.fail(`no agent is named "${name}"${hint}; define it under "agents"`);
 }
 
-function readTemplate(template: string, place: Place, hasItem: boolean, where = ""): string {
+function readTemplate(template: string, place: Place, hasItem: boolean): string {
   const problem = templateProblem(template, hasItem);
-  return problem ? place.fail(where + problem) : template;
+  return problem ? place.fail(problem.message) : template;
+}
+
+function readItemGlob(glob: string, place: Place): string {
+  if (glob.endsWith("/")) place.fail(`"for_each" matches files, not folders; name them, as in "${glob}*.md"`);
+  return readPath(glob, place, false);
 }
 
 function readPath(path: string, place: Place, hasItem: boolean): string {
@@ -109,5 +116,7 @@ function readPrompt({ prompt, prompt_file }: WrittenStep, kind: StepKind, place:
   const file = place.file.sibling(prompt_file);
   const text = sanitize(at.read(file)).trimEnd().split("\n").map((line) => line.trimEnd()).join("\n");
   if (text === "") at.fail(`${file.name} is empty; write the prompt in it`);
-  return readTemplate(`${text}\n`, at, hasItem, `${file.name}: `);
+  const problem = templateProblem(text, hasItem);
+  if (problem) throw mistakeIn(file, positionAt(text, problem.offset), problem.message);
+  return `${text}\n`;
 }

@@ -4,6 +4,7 @@ import { UsageError } from "../errors.ts";
 import type { DataPath } from "../text/data.ts";
 import { MIB, readText, unreadable } from "../text/decode.ts";
 import { parseDataFile } from "../text/json.ts";
+import type { Position } from "../text/position.ts";
 import { type DataDocument, type IsText, parseYamlDocument, YamlError } from "../text/yaml.ts";
 import { type Complaint, complaintsOf } from "./complaints.ts";
 import { expandHome } from "./paths.ts";
@@ -33,6 +34,11 @@ export function diskFile(root: string, path: string): File {
     read: () => readText(path, MAX_BYTES),
     sibling: (other) => diskFile(root, resolve(dirname(path), expandHome(other))),
   };
+}
+
+/** The error for a mistake in `file`, as `name:line:column: message`. */
+export function mistakeIn(file: File, { line, column }: Position, message: string): UsageError {
+  return new UsageError(`${file.name}:${line}:${column}: ${message}`);
 }
 
 /** A place in a parsed file: it can name the places inside it, and blame itself with file, line and column. */
@@ -66,8 +72,7 @@ export class Place {
   }
 
   #describe({ path, message, part }: Complaint): string {
-    const { line, column } = this.document.locate([...this.path, ...path], part);
-    return `${this.file.name}:${line}:${column}: ${message}`;
+    return mistakeIn(this.file, this.document.locate([...this.path, ...path], part), message).message;
   }
 }
 
@@ -83,9 +88,6 @@ export function open(file: File, as: "configuration" | "schema", namedAt?: Place
     const document = as === "schema" ? parseDataFile(file.name, text) : parseYamlDocument(text, isText);
     return { value: document.value, place: new Place(file, document) };
   } catch (error) {
-    if (error instanceof YamlError) {
-      throw new UsageError(`${file.name}:${error.line}:${error.column}: ${error.message}`);
-    }
-    throw error;
+    throw error instanceof YamlError ? mistakeIn(file, error, error.message) : error;
   }
 }

@@ -46,14 +46,16 @@ export function placeholdersIn(template: string): string[] {
 }
 
 /** What is wrong with the placeholders of a template, if anything. Braces that resemble none are left to be text. */
-export function templateProblem(template: string, hasItem: boolean): string | undefined {
-  for (const [whole, word] of template.matchAll(/\{\{\s*([A-Za-z][\w. -]{1,11}?)\s*\}\}/g)) {
+export function templateProblem(template: string, hasItem: boolean): { message: string; offset: number } | undefined {
+  for (const { 0: whole, 1: word, index: offset } of template.matchAll(/\{\{\s*([A-Za-z][\w. -]{1,11}?)\s*\}\}/g)) {
     if (NAMES.includes(word)) {
-      if (word !== "goal" && !hasItem) return `${whole} has a value only in a step with "for_each"`;
+      if (word !== "goal" && !hasItem) {
+        return { message: `${whole} has a value only in a step with "for_each"`, offset };
+      }
       continue;
     }
     const meant = NAMES.find((name) => editDistance(word.toLowerCase(), name) <= 1 && (hasItem || name === "goal"));
-    if (meant) return `unknown placeholder ${whole} (did you mean "{{${meant}}}"?)`;
+    if (meant) return { message: `unknown placeholder ${whole} (did you mean "{{${meant}}}"?)`, offset };
   }
   return undefined;
 }

@@ -117,7 +117,7 @@ function isFileLike(path: string): boolean {
 
 /**
  * The files under `root` that fit `pattern`, relative and sorted. Nothing enters `.git`; `**` enters neither
- * `node_modules` nor links; and a wildcard leaves out hidden files such as `.gitkeep` unless it starts with a dot.
+ * `node_modules` nor links; and a wildcard leaves out hidden names such as `.venv` unless it starts with a dot.
  */
 export function expand(root: string, pattern: string): string[] {
   const found = new Set<string>();
@@ -133,10 +133,11 @@ export function expand(root: string, pattern: string): string[] {
     if (typeof segment === "string") return enter(segment, at + 1);
     if (segment === ANY_DEPTH) walk(segments, at + 1, path);
     for (const entry of listFolder(join(root, path))) {
+      if (entry.name.startsWith(".") && (segment === ANY_DEPTH || !segment.hidden)) continue;
       if (segment === ANY_DEPTH) {
         if (entry.isDirectory() && entry.name !== "node_modules") enter(entry.name, at);
       } else if (segment.wildcard.test(entry.name.normalize("NFC"))) {
-        if (segment.hidden || at < segments.length - 1 || !entry.name.startsWith(".")) enter(entry.name, at + 1);
+        enter(entry.name, at + 1);
       }
     }
   };

@@ -1,4 +1,5 @@
-import { type DataDocument, MAX_DEPTH, parseYamlDocument, type Position, YamlError } from "./yaml.ts";
+import { type Position, positionAt } from "./position.ts";
+import { type DataDocument, MAX_DEPTH, parseYamlDocument, YamlError } from "./yaml.ts";
 
 const START: Position = { line: 1, column: 1 };
 /** Positions come from the YAML parser, which is too slow to be worth it beyond this many characters. */
@@ -62,17 +63,16 @@ function asYaml(text: string): DataDocument | YamlError {
 }
 
 function explain(text: string): YamlError {
-  const at = (offset: number): Position => {
-    const before = text.slice(0, offset).split("\n");
-    return { line: before.length, column: before.at(-1)!.length + 1 };
-  };
   const bare = withoutStrings(text);
   for (const [pattern, problem] of MISTAKES) {
     const found = pattern.exec(bare);
-    if (found) return new YamlError(`not valid JSON: ${problem}`, at(found.index));
+    if (found) return new YamlError(`not valid JSON: ${problem}`, positionAt(text, found.index));
   }
   if (endsInsideBrackets(text)) {
-    return new YamlError("not valid JSON: it ends before its brackets are closed", at(text.trimEnd().length));
+    return new YamlError(
+      "not valid JSON: it ends before its brackets are closed",
+      positionAt(text, text.trimEnd().length),
+    );
   }
   const parsed = asYaml(text);
   return new YamlError(

@@ -2,18 +2,13 @@ import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer,
 import type { Node, Scalar, YAMLMap } from "yaml";
 import { GatehouseError } from "../errors.ts";
 import type { DataPath } from "./data.ts";
+import type { Position } from "./position.ts";
 import { explainSyntax, misleadingScalar } from "./yaml_hints.ts";
 
 /** The deepest nesting of lists and maps that is read. */
 export const MAX_DEPTH = 100;
 /** How much aliases may add to a document, in characters, with each value counting ten more. */
 const MAX_ALIASED = 2_000_000;
-
-/** A place in a text, counted from 1. */
-export interface Position {
-  line: number;
-  column: number;
-}
 
 /** Text that is not valid YAML or JSON, or is over a limit. The message does not repeat the position. */
 export class YamlError extends GatehouseError {

@@ -31,5 +31,8 @@ export function explainSyntax(text: string, code: string, message: string, offse
     return ['a value that holds ": " must be in quotes (or the next line is indented too far)', offset];
   }
   if (/\{\{/.test(line)) return [`${message}; put a value that holds "{{" in quotes`, offset];
+  if (/[\w/.*][[{]/.test(text.slice(Math.max(0, offset - 1), offset + 1))) {
+    return [`YAML reads this "${text[offset]}" as its own; put the whole value in quotes`, offset];
+  }
   return [`not valid YAML: ${message.slice(0, 200)}`, offset];
 }

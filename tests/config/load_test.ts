@@ -116,3 +116,8 @@ Deno.test("configuration, pipeline, prompt and schema files give the same pipeli
     assert.deepEqual([step.id, step.prompt, path, schema], expected, form);
   }
 });
+
+Deno.test("a folder with a last slash stands for its files in inputs, writes and metrics", () => {
+  const [step] = load(stepWith("inputs: n/", "writes: n/", "metrics: { notes: n/ }")).pipeline.phases[0].steps;
+  assert.deepEqual([...step.inputs, ...step.contract.writes, step.metrics[0].path], ["n/**", "n/**", "n/**"]);
+});

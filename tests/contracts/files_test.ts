@@ -11,8 +11,17 @@ import { artifact, assertLines, findingsOf, inFolder, printed } from "./support/
 
 const filesNamed = (...paths) => Object.fromEntries(paths.map((path) => [path, "text\n"]));
 
-Deno.test("globs know *, ?, **, braces and ranges, and pass over hidden files, .git and node_modules", () => {
-  const files = filesNamed("a.md", "n/1.md", "n/b c.yml", "n/.keep", "n/d/e.md", ".git/x.md", "node_modules/y.md");
+Deno.test("globs know *, ?, **, braces and ranges, and pass over hidden names, .git and node_modules", () => {
+  const files = filesNamed(
+    "a.md",
+    "n/1.md",
+    "n/b c.yml",
+    "n/.keep",
+    "n/d/e.md",
+    ".git/x.md",
+    "node_modules/y.md",
+    ".venv/z.md",
+  );
   const cases = {
     "*.md": ["a.md"],
     "**/*.md": ["a.md", "n/1.md", "n/d/e.md"],
@@ -20,6 +29,8 @@ Deno.test("globs know *, ?, **, braces and ranges, and pass over hidden files, .
     "n/*.{md,yml}": ["n/1.md", "n/b c.yml"],
     "n/[0-9].m?": ["n/1.md"],
     "n/.*": ["n/.keep"],
+    "*/*.md": ["n/1.md", "node_modules/y.md"],
+    ".venv/**": [".venv/z.md"],
   };
   inFolder(files, (root) => {
     for (const [glob, paths] of Object.entries(cases)) {
