@@ -1,9 +1,9 @@
 import { supervise } from "../agents/supervise.ts";
-import { itemValues, shellTemplate } from "../config/template.ts";
+import { itemValues, placeholdersIn, shellTemplate } from "../config/template.ts";
 import type { Finding } from "../contracts/contract.ts";
+import { commandFinding } from "../engine/shell.ts";
 import { EXIT, GatehouseError } from "../errors.ts";
 import { formatDuration } from "../text/format.ts";
-import { lastLines, oneLine } from "../text/sanitize.ts";
 import type { Task } from "./check_pipeline.ts";
 
 /** Set for the commands, so that one which calls `gatehouse check` does not start them all again. */
@@ -22,7 +22,7 @@ export async function runChecks(
 ): Promise<{ commands: number; findings: Finding[] }> {
   const jobs = process.env[NESTED]
     ? []
-    : tasks.flatMap((task) => task.step.contract.checks.map((command) => ({ task, command })));
+    : tasks.flatMap((task) => task.step.contract.checks.filter(needsNoRun).map((command) => ({ task, command })));
   const findings: Finding[] = [];
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
@@ -31,7 +31,7 @@ export async function runChecks(
     for (const { task, command } of jobs) {
       let output = "";
       const outcome = await supervise({
-        command: ["sh", "-c", shellTemplate(command)],
+        command: ["/bin/sh", "-c", shellTemplate(command)],
         cwd: root,
         env: variablesFor(task),
         timeoutMs,
@@ -41,18 +41,23 @@ export async function runChecks(
       });
       if (outcome.end === "aborted") throw new Interrupted("interrupted");
       if (outcome.code === 0) continue;
-      const ending = outcome.end === "timeout"
+      const problem = outcome.end === "timeout"
         ? `did not end within ${formatDuration(timeoutMs)}`
         : outcome.code === null
         ? `failed (${outcome.detail})`
         : `exited with ${outcome.code}`;
-      const message = `\`${oneLine(command)}\` ${ending}${output.trim() ? `:\n${lastLines(output)}` : ""}`;
-      findings.push({ path: task.item ?? "", line: null, rule: "check", message });
+      const finding = commandFinding(command, { problem, output, exited: outcome.code !== null });
+      findings.push({ ...finding, path: task.item ?? "" });
     }
   } finally {
     for (const signal of SIGNALS) process.off(signal, interrupt);
   }
   return { commands: jobs.length, findings };
+}
+
+/** Only a run has a goal. */
+function needsNoRun(command: string): boolean {
+  return !placeholdersIn(command).includes("goal");
 }
 
 function variablesFor({ step, item }: Task): Record<string, string> {

@@ -33,11 +33,7 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
     );
   }
 
-  const tasks = stepsNamed(pipeline, options.step).flatMap((step): Task[] =>
-    step.for_each === null
-      ? [{ step, item: null }]
-      : expand(root, step.for_each).map((item) => ({ step: forItem(step, item), item }))
-  );
+  const tasks = stepsNamed(pipeline, options.step).flatMap((step) => tasksOf(root, step));
   // Delivery leaves `.gatehouse/` out, so in a person's own checkout its absence is no finding.
   const declared = tasks.flatMap(({ step }) => step.contract.artifacts)
     .filter(({ path }) => asked || hasRunFiles || !path.startsWith(".gatehouse/"));
@@ -52,6 +48,18 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
     ? { commands: 0, findings: [] }
     : await (await import("./check_commands.ts")).runChecks(root, withCommands, settings.limits.timeout);
   return { files: validation.files.length, commands, fixed, findings: inOrder([...validation.findings, ...findings]) };
+}
+
+/** A step's tasks. What it writes for one item is no item itself, even where its glob matches that too. */
+function tasksOf(root: string, step: Step): Task[] {
+  if (step.for_each === null) return [{ step, item: null }];
+  const tasks = expand(root, step.for_each).map((item) => ({ step: forItem(step, item), item }));
+  const written = new Set(
+    tasks.flatMap(({ step: { contract }, item }) =>
+      contract.artifacts.filter(({ path }) => !matches(path, item)).flatMap(({ path }) => expand(root, path))
+    ),
+  );
+  return tasks.filter(({ item }) => !written.has(item));
 }
 
 /** The step with this id, else the steps of the phase with it. */

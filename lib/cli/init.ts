@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BUILTIN_FILES, BUILTINS } from "../config/builtins.ts";
+import { userFile } from "../config/layers.ts";
+import { loadSettings } from "../config/load.ts";
 import { CONFIG_NAME, findConfig, repositoryRoot } from "../config/project_file.ts";
 import { detectAgent } from "../config/read_agents.ts";
 import { detectCommands, starterConfig } from "../config/starter.ts";
@@ -27,16 +29,24 @@ export function init({ eject, force }: { eject?: string; force?: boolean }): num
 }
 
 function writeStarter(root: string, file: string, pipeline: string): string[] {
-  const agent = detectAgent();
+  const own = ownAgentsFile(root);
+  const agent = own ? undefined : detectAgent();
+  const noAgent = own ? `as in ${own}` : "none found on PATH; install one, or define one of kind command";
   const commands = detectCommands(root);
   writeFileSync(file, starterConfig(agent, commands, pipeline));
   return [
     `Wrote ${file}`,
-    `  agent  ${agent ?? "none found on PATH; install one, or define one of kind command"}`,
+    `  agent  ${agent ?? noAgent}`,
     `  setup  ${commands.setup ?? "none found"}`,
     `  test   ${commands.test ?? "none found"}`,
     'Next: gatehouse doctor, then gatehouse run "your goal"',
   ];
+}
+
+/** The user's own file, if it settles the default agent. A project's `default` would replace that one whole. */
+function ownAgentsFile(root: string): string | undefined {
+  const config = userFile(process.env);
+  return config && loadSettings(root, { config }, { ...process.env, PATH: "" }).settings.agents.default && config;
 }
 
 /** Built-in steps get their kind's prompt by default; a copy names the file, so that editing it has an effect. */

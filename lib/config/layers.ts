@@ -30,7 +30,8 @@ export function readTopLevel({ value, place }: { value: unknown; place: Place })
   return place.check(settingsSchema, keys ? Object.fromEntries(keys) : value ?? {});
 }
 
-function userFile(env: Environment): string | undefined {
+/** The path of the user's own configuration, if there is one. */
+export function userFile(env: Environment): string | undefined {
   const base = env.XDG_CONFIG_HOME ?? "";
   const folder = join(isAbsolute(base) ? base : expandHome("~/.config"), "gatehouse");
   return [join(folder, "config.yaml"), join(folder, "config.yml")].find((path) => existsSync(path));

@@ -69,6 +69,14 @@ scenario("check runs the steps' commands, once for each item, unless told not to
   await scene.exits(0, ["check", "--no-checks"]);
 });
 
+scenario("check takes no step's own output for an item, and leaves out commands that need a goal", async (scene) => {
+  const step = { id: "a", run: "true", for_each: "f/*.md", checks: "test -n {{goal}}" };
+  const artifacts = ["{{item}}", "f/{{item_stem}}.review.md"];
+  scene.write({ "gatehouse.yaml": JSON.stringify({ phases: [{ ...step, artifacts }] }) });
+  scene.write({ "f/a.md": GOOD, "f/a.review.md": GOOD, "f/b.md": GOOD });
+  assert.equal((await scene.exits(1, ["check"])).stdout, "f/b.review.md: the file does not exist [missing]\n");
+});
+
 scenario("a document's escape sequences do not reach the terminal", async (scene) => {
   scene.write({ "a\x1b[2J.md": "# Scope\x1b]0;title\x07s\n\nAll.\n" });
   const { stdout } = await scene.exits(1, ["check", "*.md", "--heading", "# Scope"]);

@@ -25,6 +25,13 @@ scenario("init that finds nothing says so, and its comments are valid once switc
   assert.deepEqual([agents.default.kind, workspace.copy, limits.cost_usd], ["opencode", [".env"], 10]);
 });
 
+scenario("init leaves the user's own default agent in force", async (scene) => {
+  scene.write({ codex: "#!/bin/sh\n" }, scene.bin);
+  scene.write({ ".config/gatehouse/config.yaml": "agents: { mine: { kind: command, command: own } }" }, scene.home);
+  assert.match((await scene.exits(0, ["init"])).stdout, /agent +as in .*config.yaml/);
+  assert.match((await scene.exits(0, ["run", "go", "--dry-run"])).stdout, /Step prd: agent default \(command\)/);
+});
+
 scenario("init replaces a configuration only with --force", async (scene) => {
   scene.write({ "gatehouse.yml": "pipeline: recon\n" });
   assert.match((await scene.exits(2, ["init"])).stderr, /already exists/);
