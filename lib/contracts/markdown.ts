@@ -72,8 +72,8 @@ export function outlineOf(text: string): Outline {
   let inHead = false;
   let itemOpen = false;
 
-  const fill = (content: string): void => {
-    if (!heading || !saysSomething(content)) return;
+  const fill = (content: string, isCode = false): void => {
+    if (!heading || !(isCode ? /\S/.test(content) : saysSomething(content))) return;
     heading.filled = true;
     heading.prose ||= !block.endsWith("list_open") && block !== "table_open";
     if (itemOpen && !(content.length < 60 && NOTHING.test(content))) heading.items++;
@@ -95,8 +95,9 @@ export function outlineOf(text: string): Outline {
       itemOpen = true;
     } else if (type === "fence" || type === "code_block" || type === "html_block") {
       const [first, last] = [map![0] + 1, map![1]];
-      fill(content);
-      if (type !== "html_block") outline.code.push([first, last]);
+      const isCode = type !== "html_block";
+      fill(content, isCode);
+      if (isCode) outline.code.push([first, last]);
       if (last < lineCount) return;
       if (type === "fence" && countLines(content) === last - first) {
         outline.unclosed ??= { what: "code fence", line: first };

@@ -3,6 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSy
 import { errorCode, GatehouseError } from "../errors.ts";
 
 export const MIB = 1024 * 1024;
+const FOLDER = "is a folder, not a file";
 
 /** A file that cannot be read as text. `reason` completes a sentence that starts with the file's name. */
 export class UnreadableError extends GatehouseError {
@@ -49,7 +50,7 @@ function decodeDamaged(bytes: Uint8Array, lossy: string): string {
 }
 
 function refusal(stats: Stats, maxBytes: number): string | undefined {
-  if (stats.isDirectory()) return "is a folder, not a file";
+  if (stats.isDirectory()) return FOLDER;
   if (stats.isFIFO()) return "is a named pipe (FIFO), not a regular file";
   if (!stats.isFile()) return "is a device or socket, not a regular file";
   if (stats.size <= maxBytes) return undefined;
@@ -59,6 +60,7 @@ function refusal(stats: Stats, maxBytes: number): string | undefined {
 const SYSTEM_REASONS: Record<string, string> = {
   ENOENT: "does not exist",
   ENOTDIR: "does not exist",
+  EISDIR: FOLDER,
   EACCES: "cannot be read: permission denied",
   ELOOP: "is a loop of symbolic links",
 };

@@ -94,6 +94,7 @@ Deno.test("a section that holds nothing to read is empty", () => {
       '<p><img src="a.png"></p>',
       "<a@b.example>",
       "- [ ] Ask",
+      "```html\n<br>\n```",
       "| a |\n|---|\n\nNone.",
     ]
   ) {
