@@ -3,8 +3,6 @@ import { join } from "node:path";
 import type { AgentKind, AgentSettings } from "../config/settings.ts";
 import { usualFolder } from "./agent_home.ts";
 
-export { redactor } from "./redactor.ts";
-
 /** What is known of each kind without running it. */
 export const KINDS: Record<Exclude<AgentKind, "command">, { npm: string; tested: string; signIn: string }> = {
   opencode: { npm: "opencode-ai", tested: "1.19.5", signIn: "opencode auth login" },
@@ -52,7 +50,7 @@ export function agentLabel(agent: AgentSettings): string {
 
 /**
  * Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. It does not for a Codex whose
- * sign-in is in the system's keyring: that entry belongs to the usual home folder.
+ * sign-in is in the system's keyring: that entry belongs to the usual home folder. Kind `command` is taken on trust.
  */
 export function keepsHistoryPrivate(agent: AgentSettings): boolean {
   if (agent.kind !== "codex" || agent.base_url || agent.api_key_env) return true;

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 /** The most characters that one turn adds to a transcript, before its last words. */
-export const TRANSCRIPT_LIMIT = 64 << 20;
+const TRANSCRIPT_LIMIT = 64 << 20;
 const BUFFER_SIZE = 32 << 10;
 
 /** The file that keeps a turn's output, with keys removed. Its methods throw when the disk is full. */

@@ -45,6 +45,8 @@ export type Confine = (command: string[], writable?: string[]) => string[];
 /** All that one turn needs. */
 export interface TurnRequest {
   agent: AgentSettings;
+  /** The other configured agents. This one inherits their keys, so those are masked in its output too. */
+  peers?: AgentSettings[];
   prompt: string;
   /** The agent's working directory. */
   workspace: string;

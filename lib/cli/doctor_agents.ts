@@ -3,12 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ownFolder } from "../agents/agent_home.ts";
 import { missingKey } from "../agents/provider_errors.ts";
+import { redactor } from "../agents/redactor.ts";
 import { runTurn } from "../agents/run_turn.ts";
 import { supervise } from "../agents/supervise.ts";
-import { agentLabel, installHint, keepsHistoryPrivate, KINDS, redactor } from "../agents/traits.ts";
+import { agentLabel, installHint, keepsHistoryPrivate, KINDS } from "../agents/traits.ts";
 import type { TurnResult } from "../agents/turn.ts";
+import { ROLES } from "../config/builtins.ts";
 import { findProgram } from "../config/find_program.ts";
-import type { AgentSettings, Settings } from "../config/settings.ts";
+import { agentFor, type AgentSettings, type Settings } from "../config/settings.ts";
 import { describeError } from "../errors.ts";
 import { formatDuration } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
@@ -38,14 +40,17 @@ export async function* examineAgents(
     const fix = `Install one (such as \`npm install -g ${KINDS.opencode.npm}\`), or define one of kind command.`;
     const text = `none is configured, and none of ${Object.keys(KINDS).join(", ")} is on PATH\n${fix}`;
     yield { subject: "agent", level: "fail", text };
+  } else if (ROLES.some((role) => !agentFor(settings, role))) {
+    const text =
+      "none is the default, so a step cannot start unless its own agent is defined\nDefine `agents.default`.";
+    yield { subject: "agent", level: "warn", text };
   }
   const redact = redactor(agents);
   for (const agent of agents) {
     const { level, text } = await examineAgent(agent, signal);
     yield { subject: `agent ${agent.name}`, level, text: redact(text) };
     if (!probe || level === "fail") continue;
-    const limitMs = Math.min(PROBE_LIMIT_MS, settings.limits.timeout);
-    yield { subject: `probe ${agent.name}`, ...await sendProbe(agent, probe, limitMs, signal) };
+    yield { subject: `probe ${agent.name}`, ...await sendProbe(agent, probe, settings, signal) };
   }
 }
 
@@ -97,13 +102,15 @@ async function askVersion(agent: AgentSettings, signal: AbortSignal): Promise<{ 
 }
 
 /** One turn in an empty folder. Its session is saved there too, so that it leaves nothing in the person's history. */
-async function sendProbe(agent: AgentSettings, probe: Probe, limitMs: number, signal: AbortSignal): Promise<Result> {
+async function sendProbe(agent: AgentSettings, probe: Probe, settings: Settings, signal: AbortSignal): Promise<Result> {
+  const limitMs = Math.min(PROBE_LIMIT_MS, settings.limits.timeout);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "gatehouse-probe-")));
   const workspace = ownFolder(folder, "workspace");
   const started = performance.now();
   try {
     const result = await runTurn({
       agent,
+      peers: Object.values(settings.agents),
       prompt: PROBE_PROMPT,
       workspace,
       session: null,

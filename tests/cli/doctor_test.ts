@@ -55,6 +55,11 @@ scenario("doctor works outside a repository, and says when there is no agent", a
   assert.match(stdout, /^fail +agent +none is configured.*\n +Install one/m);
 });
 
+scenario("doctor warns when no agent is the default", async (scene) => {
+  configure(scene, { agents: { sealer: script("true"), builder: script(":") } });
+  assert.match((await scene.exits(0, ["doctor"])).stdout, /^warn +agent +none is the default.*\n +Define/m);
+});
+
 scenario("a probe is one turn for each agent, outside the repository, and shows no key", async (scene) => {
   const finish = (fields) => `echo '${JSON.stringify({ type: "finish", ...fields })}'`;
   configure(scene, {
@@ -63,12 +68,14 @@ scenario("a probe is one turn for each agent, outside the repository, and shows 
       twin: script('cat >> "$OUT/prompts"; touch litter'),
       busy: script(finish({ reason: "rate-limit" })),
       broken: script('echo "cannot use $MINE"; exit 7', { api_key_env: "MINE" }),
+      nosy: script('echo "found $MINE"; exit 1'),
     },
   });
   const { stdout } = await scene.exits(1, ["doctor", "--probe"], { env: { MINE: "my-key", TMPDIR: scene.out } });
   assert.match(stdout, /^ok +probe default +answered in/m);
   assert.match(stdout, /^warn +probe busy +rate limited/m);
   assert.match(stdout, /^fail +probe broken .*exit code 7.*\n +cannot use \[redacted\]/m);
+  assert.doesNotMatch(stdout, /my-key/);
   assert.equal(scene.read("prompts", scene.out), "Reply with the one word OK. Use no tools.");
   assert.equal(scene.git("status", "--short"), "?? gatehouse.yaml");
 });
