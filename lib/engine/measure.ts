@@ -2,9 +2,10 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Gap, scoreGap } from "../seal/gap.ts";
 import { gapReports } from "../seal/gap_report.ts";
-import { readSuite } from "../seal/suite.ts";
-import { isSuiteFile } from "../seal/suite_files.ts";
-import { openVault } from "../seal/vault.ts";
+import { countTests } from "../seal/reports.ts";
+import { readSuite, type Suite } from "../seal/suite.ts";
+import { belongsToTests, isSuiteFile } from "../seal/suite_files.ts";
+import { openVault, type SealedFile } from "../seal/vault.ts";
 import { clearPath } from "../store/files.ts";
 import type { Measurement } from "../store/state.ts";
 import { sourceDiffers } from "../workspace/changes.ts";
@@ -19,8 +20,19 @@ import { runOpenTests } from "./step/checks.ts";
 const NO_TESTS = { total: 0, passed: 0, failed: 0 };
 
 /** Runs both suites in a throw-away copy of `commit`. */
-export function measure(run: Run, commit: string, step: string): Promise<Measurement> {
-  return inCopy(run, { name: "measure", commit, step }, ({ dir }) => measureIn(run, commit, { dir, step }));
+export async function measure(run: Run, commit: string, step: string): Promise<Measurement> {
+  let ready = false;
+  try {
+    return await inCopy(run, { name: "measure", commit, step }, ({ dir }) => {
+      ready = true;
+      return measureIn(run, commit, { dir, step });
+    });
+  } catch (error) {
+    if (ready || !(error instanceof Failure)) throw error;
+    // Set-up failed. If it fails on the untouched code too, the machine is at fault, and that stops the run.
+    await inCopy(run, { name: "measure", commit: run.state.repository.base, step }, () => Promise.resolve());
+    return brokenSetup(run, commit, error);
+  }
 }
 
 /** Runs both suites in a checkout that is about to be thrown away: the open one first, before it holds a sealed file. */
@@ -57,15 +69,39 @@ export function writeReports({ state, worktree }: Run, others: Record<string, st
 }
 
 async function measureGap(run: Run, where: Where): Promise<Gap | null> {
-  const { seal, run_dir } = run.state;
+  const sealed = sealedSuite(run);
+  if (!sealed) return null;
+  const { suite, files } = sealed;
+  const shared = files.map(({ path }) => path).filter((path) =>
+    !isSuiteFile(path) && existsSync(join(where.dir, path))
+  );
+  const covered = shared.filter((path) => belongsToTests(path, suite.command));
+  if (covered.length > 0) {
+    run.notice("warning", `The sealed suite runs with its own files in place of the builder's: ${covered.join(", ")}`);
+  }
+  // Laid over the builder's code, a stub that the sealer left would be measured in its place.
+  const laid = files.filter(({ path }) => !shared.includes(path) || covered.includes(path));
+  return scoreGap(suite.tests, await runSealedSuite(run, suite, laid, where), laid);
+}
+
+/** The measurement of a commit that breaks `workspace.setup`: no test ran, and each sealed one says why. */
+function brokenSetup(run: Run, commit: string, { message }: Failure): Measurement {
+  run.notice("warning", `No test can run on the changed code: ${message}`);
+  const entries = sealedSuite(run)?.suite.tests ?? [];
+  return {
+    commit,
+    gap_score: entries.length > 0 ? 100 : null,
+    sealed_tests: { total: entries.length, passed: 0, failed: entries.length },
+    open_tests: countTests("", false),
+    failures: entries.map((test_name) => ({ test_name, message })),
+    problem: entries.length > 0 ? "workspace.setup fails on the changed code" : null,
+  };
+}
+
+function sealedSuite({ state: { seal, run_dir } }: Run): { suite: Suite; files: SealedFile[] } | null {
   if (!seal) return null;
   const files = openVault(run_dir, seal.hash);
   const suite = readSuite(files);
   if (Array.isArray(suite)) throw new Failure(`The vault's suite.yaml cannot be read: ${suite[0].message}`);
-  const covered = files.filter(({ path }) => !isSuiteFile(path) && existsSync(join(where.dir, path)));
-  if (covered.length > 0) {
-    const paths = covered.map(({ path }) => path).join(", ");
-    run.notice("warning", `The sealed suite runs with its own files in place of the builder's: ${paths}`);
-  }
-  return scoreGap(suite.tests, await runSealedSuite(run, suite, files, where), files);
+  return { suite, files };
 }

@@ -33,8 +33,8 @@ export function scoreGap(entries: string[], outcome: SuiteOutcome, files: Sealed
   const scrub = scrubber(sourcesOf(files));
   // A runner reports a file that never got to its tests as a test named after the file.
   const cases = outcome.cases.filter(({ name }) => !files.some(({ path }) => basename(name) === basename(path)));
-  const stray = outcome.cases.find(({ name, passed }) =>
-    !passed && !entries.some((entry) => names(name, entry, entries))
+  const stray = outcome.cases.find(({ name, passed, group }) =>
+    !passed && !group && !entries.some((entry) => names(name, entry, entries))
   );
   const absence = [
     outcome.problem ?? "not in the report",
@@ -47,7 +47,10 @@ export function scoreGap(entries: string[], outcome: SuiteOutcome, files: Sealed
     const tests = named.some(({ group }) => !group) ? named.filter(({ group }) => !group) : named;
     if (tests.length === 0) return [{ test_name: entry, message: absence }];
     const failed = tests.find(({ passed }) => !passed);
-    return failed ? [{ test_name: entry, message: scrub(failed.message) || "failed" }] : [];
+    if (!failed) return [];
+    // A script often gives the reason on the result's own line, after the name.
+    const remark = failed.name.slice(failed.name.indexOf(entry) + entry.length).replace(/^[\s:#-]+/, "");
+    return [{ test_name: entry, message: scrub(failed.message) || scrub(remark) || "failed" }];
   });
   const total = entries.length;
   return {

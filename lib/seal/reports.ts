@@ -11,6 +11,9 @@ export interface TestCase {
   group: boolean;
 }
 
+/** The comments that the TAP parser itself adds at the end. */
+const PARSER_SUMMARY = /^# (test count\(|failed \d+ (of \d+ )?tests?$|(todo|skip): \d+$)/m;
+
 /** The cases of a JUnit XML report; null if it is not well-formed. */
 export function parseJunit(xml: string): TestCase[] | null {
   try {
@@ -24,12 +27,13 @@ export function parseJunit(xml: string): TestCase[] | null {
   }
 }
 
-/** The cases of TAP output, with the comments that follow a failure as its message where it has no other. */
+/** The cases of TAP output, with the lines that follow a failure as its message where it has no other. */
 export function parseTap(output: string): TestCase[] {
   const cases: TestCase[] = [];
   const parser = new Parser();
   listen(parser, cases);
-  parser.end(output + "\n");
+  // Plans count for nothing here, and the parser would ignore a second script's results after the first one's plan.
+  parser.end(output.replace(/^(1\.\.\d+|TAP version \d+)\b.*$/gm, "") + "\n");
   return cases;
 }
 
@@ -46,7 +50,9 @@ function junitCases(element: XmlElement): TestCase[] {
   if (element.name === "testcase") {
     const problem = children.find((child) => ["failure", "error", "skipped"].includes(child.name));
     const ran = !["notrun", "disabled", "skipped"].includes(element.attributes.status);
-    return [{ name, passed: ran && !problem, message: problem ? junitMessage(problem) : "", group: false }];
+    const test = { name, passed: ran && !problem, message: problem ? junitMessage(problem) : "", group: false };
+    const [, className] = /(?:^|\.)([A-Z]\w*)$/.exec(element.attributes.classname ?? "") ?? [];
+    return className ? [test, { ...test, name: className, group: true }] : [test];
   }
   const cases = children.flatMap(junitCases);
   if (element.name !== "testsuite" || cases.length === 0) return cases;
@@ -80,9 +86,12 @@ function listen(parser: Parser, cases: TestCase[]): void {
     unexplained = !passed && message === "" ? testCase : null;
     firstChild = null;
   });
-  parser.on("comment", (comment: string) => {
-    if (unexplained && unexplained.message.length < 10_000) unexplained.message += comment.replace(/^#\s?/, "");
-  });
+  const explain = (line: string): void => {
+    if (!unexplained || unexplained.message.length > 10_000 || PARSER_SUMMARY.test(line)) return;
+    unexplained.message += line.replace(/^#\s?/, "");
+  };
+  parser.on("comment", explain);
+  parser.on("extra", explain);
 }
 
 function tapMessage(diagnostics: Record<string, unknown> | null): string {

@@ -15,10 +15,15 @@ export function scrubber(sources: string[]): (message: string) => string {
   const longestFirst = [...lines].filter((line) => line.length >= DISTINCTIVE).sort((a, b) => b.length - a.length);
   const everything = [...lines].join("\n");
 
+  /** The whole of a string is not code: it is a message that the sealer wrote for the builder, or a value. */
+  function isPieceOfCode(text: string): boolean {
+    return text.length >= DISTINCTIVE && /[(=;{]/.test(text) && everything.includes(text) &&
+      !['"', "'", "`"].some((quote) => everything.includes(quote + text + quote));
+  }
+
   function scrubLine(line: string): string {
     const quoted = line.replace(QUOTING, "").replace(/(…|\.\.\.)$/, "");
-    const isCode = quoted.length >= DISTINCTIVE && /[(=;{]/.test(quoted);
-    if (lines.has(line) || lines.has(quoted) || (isCode && everything.includes(quoted))) return "";
+    if (lines.has(line) || lines.has(quoted) || isPieceOfCode(quoted)) return "";
     return longestFirst.reduce((rest, source) => rest.replaceAll(source, "[…]"), line).slice(0, MOST_CHARACTERS);
   }
 

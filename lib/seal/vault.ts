@@ -12,7 +12,7 @@ export interface SealedFile {
 }
 
 /** A suite is tests, not a data set: beyond this it is refused. */
-export const MOST_SEALED_BYTES = 64 << 20;
+const MOST_SEALED_BYTES = 64 << 20;
 
 /** The folder of all that the builder must not see: `tests/`, and the sealer's `history/` and `transcripts/`. */
 export function vaultFolder(runDir: string): string {
@@ -20,7 +20,7 @@ export function vaultFolder(runDir: string): string {
 }
 
 /** The folder of the sealed tests. It stays with the run after Delivery. */
-export function sealedTestsFolder(runDir: string): string {
+function sealedTestsFolder(runDir: string): string {
   return join(vaultFolder(runDir), "tests");
 }
 

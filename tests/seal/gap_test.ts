@@ -66,7 +66,7 @@ const PASSING_REPORT = `<testsuite>${
 
 scenario("a report that the builder left, where the suite writes none, scores 100", async (scene) => {
   const cases = `seal-1) seal; echo "report: report.xml" >> suite.yaml
-    echo "[ -f calc.sh ] || echo '<testsuite/>' > report.xml" >> test/sealed.sh ;;
+    echo "[ -f calc.sh ] || echo '<testcase><error/></testcase>' > report.xml" >> test/sealed.sh ;;
     build-1) build right; echo "${PASSING_REPORT}" > report.xml ;;`;
   givenCalculator(scene, cases, { limits: { hardening: 0 } });
   await scene.exits(3, ["run", "--express", "add two numbers"]);

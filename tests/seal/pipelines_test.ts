@@ -194,3 +194,49 @@ scenario("without the sandbox, panels say that the seal is not enforced", async 
   await scene.exits(3, ["run", "--express", GOAL]);
   assert.match(panelText(await scene.state()), /The seal is not enforced/);
 });
+
+scenario("a revised PRD reaches the sealer, and code that was changed before the build is shown", async (scene) => {
+  givenCalculator(scene, "prd-1) prd; calc right ;; prd-2) revised_prd ;;");
+  await scene.exits(3, ["run", GOAL]);
+  assert.match(panelText(await scene.state()), /Source: 1 file changed, \+1 -0 lines, before the build/);
+  await scene.exits(3, ["approve"]);
+  await scene.exits(3, ["modify", "--step", "prd", "say more"]);
+  assert.match(promptOf(scene, "seal", 2), /say more[^]*- revised/);
+  assert.doesNotMatch(promptOf(scene, "seal", 2), /architecture-only/);
+});
+
+scenario(
+  "the builder's code is measured, and not the sealer's stub of it; the sealer's tests are run",
+  async (scene) => {
+    givenCalculator(
+      scene,
+      `seal-1) seal; calc broken ;; build-1) build; put test/sealed.sh 'echo "ok - adds_negative"' ;;`,
+      {
+        limits: { hardening: 0 },
+      },
+    );
+    await scene.exits(3, ["run", "--express", GOAL]);
+    assert.deepEqual((await scene.state()).measurement.failures.map(({ test_name }) => test_name), ["adds_negative"]);
+  },
+);
+
+scenario("a build that breaks workspace.setup scores 100, and hardening is told why", async (scene) => {
+  givenCalculator(scene, "build-1) build right; touch unlocked ;; harden-1) rm unlocked ;;", {
+    workspace: { setup: "! ls unlocked" },
+  });
+  await scene.exits(3, ["run", "--express", GOAL]);
+  assert.match(
+    promptOf(scene, "harden", 1),
+    /adds_negative, adds_zero:\n```\nworkspace\.setup.*exited with 1\.\nunlocked/,
+  );
+  assert.match(panelText(await scene.state()), /gap 100% before, 0% after/);
+});
+
+scenario("independence is weak once a fallback of the sealer's family has hardened the code", async (scene) => {
+  const member = (name, family, cases) => ({ ...agent(scene, calculatorScript(cases), name), family });
+  const builder = { ...member("builder", "qwen", "harden-*) finish rate-limit ;;"), fallback: "sealer" };
+  givenCalculator(scene, "", { agents: { sealer: member("sealer", "mistral"), builder } });
+  await scene.exits(3, ["run", "--express", GOAL]);
+  const { report } = gapReport(scene, await scene.state());
+  assert.deepEqual([report.shadow_score, report.independence], [0, "weak"]);
+});

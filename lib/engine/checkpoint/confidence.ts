@@ -1,5 +1,6 @@
 import type { Panel, State, StepState } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
+import { sourceDiffers } from "../../workspace/changes.ts";
 import { stepsOf } from "../progress.ts";
 
 /** Gap scores up to this are Medium. */
@@ -26,7 +27,9 @@ export function confidenceIn(state: State, steps: StepState[], worries: string[]
     feedbackChangedNothing(state) && "the feedback changed nothing",
     has("seal", "validate", "harden") && state.seal?.vacuous === true && "the sealed tests pass on the untouched code",
     measurement?.problem ? "the sealed tests did not run" : gap > MINOR_GAP && `gap score ${gap}%`,
+    has("seal") && isNeverRun(state) && "no step runs the sealed tests",
     measurement !== null && measurement.open_tests.failed > 0 && "the open tests fail",
+    has("build") && (measurement ?? state.build)?.open_tests.total === 0 && "the test command ran no test",
     Boolean(hardening?.dispute) && "a sealed test is disputed",
   ]);
   const medium = applying([
@@ -36,6 +39,8 @@ export function confidenceIn(state: State, steps: StepState[], worries: string[]
     marked("autofixed") > 0 && "headings corrected",
     marked("unconfirmed") > 0 && "a finish could not be confirmed",
     gap > 0 && gap <= MINOR_GAP && `gap score ${gap}%`,
+    measurement !== null && sourceDiffers(state.repository, measurement.commit, state.head) &&
+    "files changed after the tests ran",
     undone > 0 && `${count(undone, "hardening cycle")} undone`,
   ]);
   if (low.length > 0) return { level: "low", reasons: [...low, ...medium] };
@@ -43,7 +48,14 @@ export function confidenceIn(state: State, steps: StepState[], worries: string[]
   return { level: "high", reasons: ["finished and valid at once"] };
 }
 
+/** Whether the pipeline builds, and yet measures nothing after its seal. */
+function isNeverRun({ phases }: State): boolean {
+  const kinds = stepsOf(phases).map(({ kind }) => kind);
+  const later = kinds.slice(kinds.indexOf("seal"));
+  return kinds.includes("build") && !later.includes("validate") && !later.includes("harden");
+}
+
 /** The sentences that apply. */
 export function applying(sentences: (string | false | null | undefined)[]): string[] {
-  return sentences.filter((sentence) => typeof sentence === "string" && sentence !== "") as string[];
+  return sentences.filter((sentence): sentence is string => Boolean(sentence));
 }

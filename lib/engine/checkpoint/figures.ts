@@ -18,19 +18,23 @@ export function phaseRows(run: Run, phases: PhaseState[]): Panel["rows"] {
   const { state } = run;
   const steps = stepsOf(phases);
   const has = (kind: StepState["kind"]): boolean => steps.some((step) => step.kind === kind);
-  const changed = (counts?: (path: string) => boolean): string =>
-    describeStat(diffStat(state.repository, phases[0].start ?? state.head, state.head, counts));
+  const stat = (counts?: (path: string) => boolean): DiffStat =>
+    diffStat(state.repository, phases[0].start ?? state.head, state.head, counts);
+  const isSource = (path: string): boolean => !isRunDocument(path);
+  // Full's documents are written before the build, by agents that were told to leave the code alone.
+  const early = state.mode === "full" && has("agent") ? stat(isSource) : null;
   const measurement = has("validate") || has("harden") ? state.measurement : null;
   const figures = applying([
     ...declaredMetrics(run, steps),
     has("seal") && state.seal && count(state.seal.tests, "sealed test"),
-    has("build") && changed((path) => !isRunDocument(path)),
+    has("build") && describeStat(stat(isSource)),
     ...(measurement ? measurementFigures(measurement) : []),
     has("build") && !measurement && state.build && passing(state.build.open_tests, "open test"),
   ]);
   const turns = count(steps.reduce((sum, step) => sum + step.turns, 0), "turn");
   return rows({
-    "Key metrics": (figures.length > 0 ? figures : [changed(), turns]).join(", "),
+    "Key metrics": (figures.length > 0 ? figures : [describeStat(stat()), turns]).join(", "),
+    "Source": early !== null && early.files > 0 && `${describeStat(early)}, before the build`,
     "Seal": has("seal") && state.seal?.hash.slice(0, SHOWN_HASH),
     "Test command": has("build") && testCommand(run),
     "Hardening": has("harden") && describeHardening(state),

@@ -56,6 +56,13 @@ export async function buildStep(run: Run, assignment: Assignment): Promise<void>
   const site = new BuildSite(run, assignment);
   const round = owedRound(assignment.task, () => site.snapshot());
   await converse(run, assignment, site, round);
-  if (site.tested) run.state.build = { ...site.tested, family: familyOf(agentOf(run, site, round)) };
+  if (site.tested) run.state.build = { ...site.tested, family: builderFamily(run, site, round) };
   site.commit(round);
+}
+
+/** The builder's model family after a round. Where several have worked on the code, the least independent one counts. */
+export function builderFamily(run: Run, site: BuildSite, round: Round): string | null {
+  const { build, seal } = run.state;
+  const settled = build && (build.family === null || build.family === seal?.family);
+  return settled ? build.family : familyOf(agentOf(run, site, round));
 }

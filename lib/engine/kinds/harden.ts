@@ -17,12 +17,12 @@ import { briefOf } from "../step/brief.ts";
 import { converse } from "../step/loop.ts";
 import { fenced, paragraphs } from "../step/prompts.ts";
 import { openRound } from "../step/rounds.ts";
-import { BuildSite } from "./build.ts";
+import { builderFamily, BuildSite } from "./build.ts";
 
 const TOLD_FAILURES = 30;
 const LONGEST_DISPUTE = 4000;
 
-/** A `harden` step: the builder mends what the sealed tests found, a cycle at a time. Only improvements are kept. */
+/** A `harden` step: the builder mends what the sealed tests found, a cycle at a time. A worse one is undone. */
 export async function hardenStep(run: Run, assignment: Assignment): Promise<void> {
   const { state, settings } = run;
   const { task, label } = assignment;
@@ -62,7 +62,8 @@ class HardenSite extends BuildSite {
 
 async function begin(run: Run, { task, label }: Assignment): Promise<void> {
   const { state, worktree } = run;
-  if (!isMeasured(run, state.head)) adopt(run, await measure(run, state.head, label));
+  // A `validate` before the seal measured the open tests only.
+  if (state.gap_score === null || !isMeasured(run, state.head)) adopt(run, await measure(run, state.head, label));
   if (existsSync(join(worktree.dir, DISPUTE_FILE))) {
     clearPath(worktree.dir, DISPUTE_FILE);
     worktree.changed();
@@ -102,6 +103,7 @@ async function cycle(
     planReset(run, state.head, "undone");
   } else {
     accept(run, tree, message);
+    if (state.build) state.build.family = builderFamily(run, site, round);
     adopt(run, { ...result, commit: state.head });
   }
   run.save("cycle");
@@ -120,10 +122,13 @@ function builderBefore({ state, pipeline }: Run, { step }: Assignment): Assignme
 
 function request(run: Run, assignment: Assignment, { cycles }: Hardening, { failures }: Measurement): string {
   const untold = failures.length - TOLD_FAILURES;
+  const byMessage = Map.groupBy(failures.slice(0, TOLD_FAILURES), ({ message }) => message);
   return paragraphs(
     briefOf(run, assignment),
     "## Failing tests",
-    ...failures.slice(0, TOLD_FAILURES).map(({ test_name, message }) => `${test_name}:\n${fenced(message)}`),
+    ...[...byMessage].map(([message, tests]) =>
+      `${tests.map(({ test_name }) => test_name).join(", ")}:\n${fenced(message)}`
+    ),
     untold > 0 && `${untold} more fail.`,
     cycles.length > 0 && "## Already tried\n\nDo not repeat what has not helped.",
     cycles.map((earlier, index) => `${index + 1}. ${describeCycle(earlier)}`).join("\n"),

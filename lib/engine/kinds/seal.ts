@@ -1,12 +1,12 @@
 import { familyOf, keepsHistoryPrivate } from "../../agents/traits.ts";
 import type { Finding } from "../../contracts/contract.ts";
-import { names, scoreGap, type SuiteOutcome } from "../../seal/gap.ts";
+import { scoreGap } from "../../seal/gap.ts";
 import { readSuite, type Suite, SUITE_FILE } from "../../seal/suite.ts";
 import { sourcesOf } from "../../seal/suite_files.ts";
+import { trialProblem } from "../../seal/trial.ts";
 import { collectFiles, hashFiles, openVault, placeFiles, type SealedFile, storeFiles } from "../../seal/vault.ts";
 import type { Round, Snapshot } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
-import { lastLines } from "../../text/sanitize.ts";
 import type { DisposableCopy } from "../../workspace/disposable.ts";
 import { copyOf } from "../places.ts";
 import type { Assignment } from "../progress.ts";
@@ -15,6 +15,7 @@ import { runSealedSuite } from "../sealed_suite.ts";
 import { inCopy, setUp } from "../setup.ts";
 import { briefOf } from "../step/brief.ts";
 import { converse } from "../step/loop.ts";
+import { paragraphs } from "../step/prompts.ts";
 import { owedRound } from "../step/rounds.ts";
 import type { Site, Verdict } from "../step/site.ts";
 import { agentOf } from "../step/turn.ts";
@@ -34,6 +35,10 @@ export async function sealStep(run: Run, assignment: Assignment): Promise<void> 
     if (state.seal) placeFiles(openVault(state.run_dir, state.seal.hash), copy.dir);
   }
   const site = new SealSite(run, assignment, copy);
+  // The inputs are not in the sealer's copy, so a session that is only sent the feedback would never see them revised.
+  if (task.feedback !== null && task.session && assignment.spec.inputs.length > 0) {
+    task.feedback = paragraphs(task.feedback, "## Your task, with its inputs as they are now", site.brief());
+  }
   const round = owedRound(task, () => site.snapshot());
   await converse(run, assignment, site, round);
 
@@ -112,27 +117,15 @@ class SealSite implements Site {
     }
     const trial = { name: "trial", commit: run.state.repository.base, step: label } as const;
     const outcome = await inCopy(run, trial, ({ dir }) => runSealedSuite(run, suite, files, { dir, step: label }));
-    const findings = trialFindings(suite, files, outcome);
+    const problem = trialProblem(suite.tests, outcome, files);
+    if (problem !== null) return [finding(problem)];
     const vacuous = scoreGap(suite.tests, outcome, files).gap_score === 0;
     this.#candidate = { files, suite, vacuous };
     const told = step.marks.includes(PASSED_TOO_SOON) && round.open === null;
-    if (findings.length > 0 || !vacuous || told || round.repairs >= run.settings.limits.repairs) return findings;
+    if (!vacuous || told || round.repairs >= run.settings.limits.repairs) return [];
     step.marks.push(PASSED_TOO_SOON);
     return [finding("every test passes on the untouched code; test the change, and do not implement it")];
   }
-}
-
-/** Only a finding's first line leaves the vault, so what may quote a test comes after it. */
-function trialFindings(suite: Suite, files: SealedFile[], { problem, cases, output }: SuiteOutcome): Finding[] {
-  if (problem !== null) {
-    const advice = "it must report failing tests even though the change is missing";
-    return [finding(`on the untouched code ${problem}; ${advice}\n${lastLines(output)}`)];
-  }
-  const texts = [...cases.map(({ name }) => name), ...sourcesOf(files)];
-  const unknown = suite.tests.filter((entry) => !texts.some((text) => names(text, entry, suite.tests)));
-  if (unknown.length === 0) return [];
-  const amount = count(unknown.length, "entry", "entries");
-  return [finding(`${amount} of \`tests\` in the name of no test\n${unknown.slice(0, 50).join("\n")}`)];
 }
 
 function finding(message: string): Finding {
