@@ -2,7 +2,7 @@ import { describeError } from "../errors.ts";
 import { openVault } from "../seal/vault.ts";
 import { pass, present } from "./checkpoint/present.ts";
 import { deliver } from "./delivery/deliver.ts";
-import { Failure, Interrupted } from "./failure.ts";
+import { Failure, isInterruption } from "./failure.ts";
 import { carryOutReset } from "./history.ts";
 import { notify } from "./lifecycle/notify.ts";
 import { prepare } from "./lifecycle/prepare.ts";
@@ -62,7 +62,7 @@ function guardSeal({ state }: Run): void {
 }
 
 function rest(run: Run, error: unknown): void {
-  if (error instanceof Interrupted || run.signal.aborted) return run.saveStatus("interrupted", "rested");
+  if (isInterruption(error) || run.signal.aborted) return run.saveStatus("interrupted", "rested");
   const { step = null, findings = [], lastWords = "" } = error instanceof Failure ? error.evidence : {};
   run.state.failure = { step, message: run.clean(describeError(error)), findings, last_words: lastWords };
   run.saveStatus("failed", "rested");

@@ -25,3 +25,8 @@ export class Interrupted extends GatehouseError {
     super("interrupted");
   }
 }
+
+/** Whether the error says that the work was stopped, and not that it went wrong. */
+export function isInterruption(error: unknown): boolean {
+  return error instanceof GatehouseError && error.exitCode === EXIT.interrupted;
+}

@@ -1,6 +1,9 @@
+import { existsSync, renameSync } from "node:fs";
 import { UsageError } from "../errors.ts";
 import { treeOf } from "../workspace/changes.ts";
 import { makeCommit, setRef } from "../workspace/commits.ts";
+import { workBase } from "../workspace/deliver.ts";
+import { checkoutsOf } from "../workspace/linked.ts";
 import { branchTip, isAncestor, resolveCommit, shared } from "../workspace/repository.ts";
 import { declaredFiles } from "./artifacts.ts";
 import { keptRefs } from "./places.ts";
@@ -45,11 +48,29 @@ export async function carryOutReset(run: Run): Promise<void> {
     const tip = branchTip(repository, state.branch) ?? state.head;
     setRef(repository, ref, present ? makeCommit(repository, currentTree(run), [tip], "Abandoned work") : tip);
   }
-  if (present) worktree.reset();
-  else await worktree.create();
-  state.prepared &&= present;
+  if (present) {
+    worktree.reset();
+  } else {
+    giveUpWorktree(run);
+    await worktree.create();
+  }
   state.reset_ref = null;
   run.save("reset");
+}
+
+/** Makes way for a new checkout of a worktree that git has lost. Its files may be unfinished work, so they are kept. */
+export function giveUpWorktree(run: Run): void {
+  const { state, worktree: { dir } } = run;
+  const theirs = checkoutsOf(state.repository, `refs/heads/${state.branch}`).find((folder) => folder !== dir);
+  if (theirs !== undefined) {
+    throw new UsageError(`The run's branch, ${state.branch}, is checked out in ${theirs}. Switch away, and try again.`);
+  }
+  if (state.prepared && existsSync(dir)) {
+    const aside = `${dir}.damaged-${Date.now()}`;
+    renameSync(dir, aside);
+    run.notice("warning", `The files of the damaged worktree are in ${aside} until the run ends.`);
+  }
+  state.prepared = false;
 }
 
 /**
@@ -57,11 +78,15 @@ export async function carryOutReset(run: Run): Promise<void> {
  * files stay uncommitted changes until they have been validated.
  */
 export function adoptCommits(run: Run): void {
-  const { state, worktree } = run;
+  const { state, state: { repository }, worktree } = run;
   if (worktree.isMerging()) {
     throw new UsageError(`A merge or rebase is unfinished in ${worktree.dir}. Commit it or abort it first.`);
   }
-  const tip = branchTip(state.repository, state.branch);
-  if (tip === null || tip === state.head || isAncestor(state.repository, tip, state.head)) return;
-  state.head = makeCommit(state.repository, headTree(run), [state.head, tip], "Keep the reviewer's commits");
+  const tip = branchTip(repository, state.branch);
+  if (tip === null || tip === state.head) return;
+  // A merge that they have undone leaves the history too, or Delivery would revert what it brought.
+  const base = workBase(state);
+  const undone = base !== repository.base && !isAncestor(repository, base, tip);
+  if (!undone && isAncestor(repository, tip, state.head)) return;
+  state.head = makeCommit(repository, headTree(run), undone ? [tip] : [state.head, tip], "Keep the reviewer's commits");
 }

@@ -21,6 +21,11 @@ export function recordsFolder({ run_dir }: Pick<State, "run_dir">): string {
   return join(run_dir, "processes");
 }
 
+/** The file that says, by the state's `updated_at`, when commands were last started in the run's worktree. */
+export function commandsMark({ run_id }: Pick<State, "run_id">): string {
+  return join(workFolder(run_id), "commands-began");
+}
+
 /** The start of the name of every ref that keeps work which the run has abandoned. */
 export function keptRefs({ run_id }: Pick<State, "run_id">): string {
   return `refs/gatehouse/${run_id}`;

@@ -1,8 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { textOf } from "../store/files.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
 import { copyIn } from "../workspace/furnish.ts";
 import type { DisposableCopy } from "../workspace/disposable.ts";
 import { Failure } from "./failure.ts";
-import { type CopyName, copyOf } from "./places.ts";
+import { commandsMark, type CopyName, copyOf } from "./places.ts";
 import type { Run } from "./run.ts";
 import { runShell } from "./shell.ts";
 
@@ -34,11 +36,20 @@ export async function inCopy<T>(
 
 /** Does `work` in the run's worktree. The new files that it leaves there are by-products, and are never committed. */
 export async function leavingByproducts<T>(run: Run, work: () => Promise<T>): Promise<T> {
-  const { state, worktree } = run;
+  writeFileSync(commandsMark(run.state), run.state.updated_at);
   try {
     return await work();
   } finally {
-    worktree.changed();
-    if (worktree.exists()) state.byproducts = [...new Set([...state.byproducts, ...worktree.newPaths()])];
+    noteByproducts(run);
   }
+}
+
+/** Notes the by-products of commands that a crash cut short: those begun since the state was last stored. */
+export function recoverByproducts(run: Run): void {
+  if (textOf(commandsMark(run.state)) === run.state.updated_at) noteByproducts(run);
+}
+
+function noteByproducts({ state, worktree }: Run): void {
+  worktree.changed();
+  if (worktree.exists()) state.byproducts = [...new Set([...state.byproducts, ...worktree.newPaths()])];
 }

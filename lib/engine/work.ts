@@ -2,7 +2,7 @@ import type { StepKind } from "../config/pipeline.ts";
 import { expand, matches } from "../contracts/glob.ts";
 import { describeError } from "../errors.ts";
 import type { StepState, Task } from "../store/state.ts";
-import { Failure, Interrupted } from "./failure.ts";
+import { Failure, Interrupted, isInterruption } from "./failure.ts";
 import { agentStep } from "./kinds/agent.ts";
 import { buildStep } from "./kinds/build.ts";
 import { commandStep } from "./kinds/command.ts";
@@ -27,7 +27,7 @@ const KINDS: Record<StepKind, (run: Run, assignment: Assignment) => Promise<void
 export async function work(run: Run, steps: StepState[]): Promise<void> {
   const results = await Promise.allSettled(steps.map((step) => runStep(run, step)));
   const errors = results.flatMap((result) => result.status === "rejected" ? [result.reason as unknown] : []);
-  if (errors.length > 0) throw errors.find((error) => !(error instanceof Interrupted)) ?? errors[0];
+  if (errors.length > 0) throw errors.find((error) => !isInterruption(error)) ?? errors[0];
 }
 
 async function runStep(run: Run, step: StepState): Promise<void> {
@@ -78,7 +78,7 @@ async function attempt(run: Run, { task, label }: Assignment, body: () => Promis
   try {
     await body();
   } catch (error) {
-    if (error instanceof Interrupted || run.signal.aborted) throw new Interrupted();
+    if (isInterruption(error) || run.signal.aborted) throw new Interrupted();
     task.status = "failed";
     run.emit({ type: "step", step: label, status: "failed" });
     const failure = error instanceof Failure ? error : new Failure(describeError(error));

@@ -23,6 +23,8 @@ export function setRef(repository: Repository, ref: string, commit: string): voi
 
 /** Deletes the refs with these names, and those below them. */
 export function deleteRefs(repository: Repository, names: string[]): void {
+  // Without a name, git would list every ref.
+  if (names.length === 0) return;
   const commands = git(shared(repository), ["for-each-ref", "--format=delete %(refname)", ...names]);
   if (commands !== "") git(shared(repository), ["update-ref", "--no-deref", "--stdin"], { input: commands + "\n" });
 }

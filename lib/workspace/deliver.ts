@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { GatehouseError } from "../errors.ts";
 import { namesIn, remove, textOf } from "../store/files.ts";
@@ -7,9 +6,9 @@ import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import { exclusively, makeCommit } from "./commits.ts";
 import { initialiseSubmodules } from "./furnish.ts";
 import { configArguments, entries, git, type GitResult, tryGit, waitForGit } from "./git.ts";
-import { writeIgnoreFile } from "./ignore.ts";
-import { addLinked, linkedPlace } from "./linked.ts";
-import { branchTip, hooksFolder, type Repository, shared } from "./repository.ts";
+import { IGNORE_FILE, writeIgnoreFile } from "./ignore.ts";
+import { addLinked, checkoutsOf, linkedPlace } from "./linked.ts";
+import { branchTip, hooksFolder, isAncestor, type Repository, shared } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** Something that the person must clear before the work can land. Nothing of theirs or the run's has changed. */
@@ -46,9 +45,7 @@ export function deliverable(state: State, worktree: Worktree): Deliverable {
 /** The commit that the run started from, or a later one of the target branch if the person has merged that in. */
 export function workBase({ repository, head }: State): string {
   const common = tryGit(shared(repository), ["merge-base", `refs/heads/${repository.branch}`, head]).stdout.trim();
-  const later = common !== "" &&
-    tryGit(shared(repository), ["merge-base", "--is-ancestor", repository.base, common]).ok;
-  return later ? common : repository.base;
+  return common !== "" && isAncestor(repository, repository.base, common) ? common : repository.base;
 }
 
 /** Makes `scratch` a worktree at `tip` with the work staged, and returns the tree that a commit there would have. */
@@ -76,7 +73,7 @@ export async function stageWork(state: State, scratch: string, tip: string, work
 
 /** The command that commits what is staged in `scratch` as the person would, with the message on its input. */
 export function commitCommand(repository: Repository, scratch: string, copied: string[]): string[] {
-  const ignoreFile = join(linkedPlace(repository, scratch).gitDir, "gatehouse-ignore");
+  const ignoreFile = join(linkedPlace(repository, scratch).gitDir, IGNORE_FILE);
   writeIgnoreFile(ignoreFile, repository, copied);
   const settings = [`core.hooksPath=${hooksFolder(repository)}`, `core.excludesFile=${ignoreFile}`, "gc.auto=0"];
   return [
@@ -137,13 +134,5 @@ function checkoutOf(repository: Repository, ref: string): string | null {
       throw new Obstacle(`A rebase of ${ref} is in progress. Finish it, and approve again.`);
     }
   }
-  // Asked first because git lists a submodule's or a separate git directory in place of its checkout.
-  if (tryGit({ cwd: repository.root }, ["symbolic-ref", "--quiet", "HEAD"]).stdout.trim() === ref) {
-    return repository.root;
-  }
-  const records = git(shared(repository), ["worktree", "list", "--porcelain"]).split("\n\n").map((text) =>
-    text.split("\n")
-  );
-  const folder = records.find((lines) => lines.includes(`branch ${ref}`))?.[0].slice("worktree ".length);
-  return folder !== undefined && existsSync(folder) ? folder : null;
+  return checkoutsOf(repository, ref)[0] ?? null;
 }

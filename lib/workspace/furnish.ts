@@ -1,8 +1,9 @@
 import { cpSync, existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { GatehouseError } from "../errors.ts";
-import { clearPath } from "../store/files.ts";
-import { entries, tryGit } from "./git.ts";
+import { clearPath, namesIn } from "../store/files.ts";
+import { GITLINK } from "./changes.ts";
+import { entries, git, type Place, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 /** Copies the `workspace.copy` paths from the person's checkout, and returns those that it does not have. */
@@ -15,8 +16,28 @@ export function copyIn(repository: Repository, dir: string, paths: string[]): st
   return paths.filter((path) => !present.includes(path));
 }
 
+/** The submodules in a commit. `.gitmodules` does not name a repository that was committed by accident. */
+export function gitlinksIn(place: Place, commit: string): string[] {
+  return entries(git(place, ["ls-tree", "-r", "-d", "-z", commit])).filter((entry) => entry.startsWith(GITLINK))
+    .map((entry) => entry.slice(entry.indexOf("\t") + 1));
+}
+
+/** The submodules, declared or among `gitlinks`, that hold uncommitted work. */
+export function dirtySubmodules(place: Place, gitlinks: string[]): string[] {
+  return [...new Set([...submodulesOf(place.cwd).map(({ path }) => path), ...gitlinks])].filter((path) => {
+    const dir = join(place.cwd, path);
+    if (existsSync(join(dir, ".git"))) {
+      const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
+      return tryGit({ cwd: dir }, status).stdout !== "";
+    }
+    // Without its .git it is still a submodule to git, which passes over the files in it.
+    return namesIn(dir).length > 0 &&
+      tryGit(place, ["ls-files", "--stage", "--", `:(literal)${path}`]).stdout.startsWith(GITLINK);
+  });
+}
+
 /** The submodules that `.gitmodules` in `dir` declares. */
-export function submodulesOf(dir: string): { name: string; path: string }[] {
+function submodulesOf(dir: string): { name: string; path: string }[] {
   if (!existsSync(join(dir, ".gitmodules"))) return [];
   const args = ["config", "-z", "--file", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"];
   return entries(tryGit({ cwd: dir }, args).stdout).map((entry) => {

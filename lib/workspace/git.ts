@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
-import { errorCode, GatehouseError, UsageError } from "../errors.ts";
+import { errorCode, EXIT, GatehouseError, UsageError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
 
 /** Where a git command runs. With `gitDir`, git discovers nothing from files that an agent could have changed. */
@@ -25,6 +25,11 @@ export interface GitResult {
 export interface GitOptions {
   input?: string;
   env?: Record<string, string>;
+}
+
+/** Ctrl-C or a shutdown signals the whole process group, and git's end is seen before Gatehouse's own signal. */
+class GitStopped extends GatehouseError {
+  override readonly exitCode: number = EXIT.interrupted;
 }
 
 /** Gatehouse's own git work runs none of the person's hooks or daemons, and is on disk before the state refers to it. */
@@ -105,6 +110,7 @@ function environment(): Record<string, string> {
     ...inheritedEnvironment(),
     GIT_TERMINAL_PROMPT: "0",
     GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "0",
     LC_ALL: "C",
   };
 }
@@ -119,6 +125,11 @@ function spawnGit(cwd: string, args: string[], { input, env }: GitOptions): GitR
   });
   if (errorCode(result.error) === "ENOENT") throw new UsageError("git is not on PATH. Install git and try again.");
   if (result.error && errorCode(result.error) !== "EPIPE") throw result.error;
-  if (result.signal) throw new GatehouseError(`git was ended by ${result.signal} in ${cwd}.`);
+  if (result.signal) {
+    const message = `git was ended by ${result.signal} in ${cwd}.`;
+    throw ["SIGINT", "SIGTERM", "SIGHUP"].includes(result.signal)
+      ? new GitStopped(message)
+      : new GatehouseError(message);
+  }
   return { ok: result.status === 0, stdout: result.stdout, stderr: result.stderr };
 }

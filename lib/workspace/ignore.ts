@@ -3,6 +3,9 @@ import { textOf } from "../store/files.ts";
 import { entries, git, type Place } from "./git.ts";
 import { globalIgnoreFile, type Repository } from "./repository.ts";
 
+/** The name, in a linked worktree's git directory, of the file that `writeIgnoreFile` writes for it. */
+export const IGNORE_FILE = "gatehouse-ignore";
+
 /** Caches that running tests leaves behind, in projects that have not thought to ignore them. */
 const CACHES = ["__pycache__/", ".pytest_cache/", "node_modules/"];
 

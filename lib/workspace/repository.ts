@@ -1,7 +1,7 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { UsageError } from "../errors.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { GatehouseError, UsageError } from "../errors.ts";
 import { askGit, type Place, tryGit } from "./git.ts";
 
 /** The person's checkout, and the git directory that all its worktrees share. */
@@ -21,6 +21,21 @@ export function findRepository(cwd: string): Repository {
   throw new UsageError(
     `${cwd} is not in a git repository. Make one with: git init && git add -A && git commit -m "First commit"`,
   );
+}
+
+/** Throws if the repository of a run is no longer where the run found it. */
+export function requireRepository({ git_dir }: Repository): void {
+  if (existsSync(git_dir)) return;
+  throw new GatehouseError(
+    `The run's repository, ${git_dir}, is gone. Nothing was changed. Move it back, or discard the run with: ` +
+      "gatehouse abort",
+  );
+}
+
+/** Where the person's settings apply: their checkout or, if that was a worktree and has been removed, the main one. */
+export function settingsFolder({ root, git_dir }: Repository): string {
+  if (existsSync(root)) return root;
+  return basename(git_dir) === ".git" ? dirname(git_dir) : git_dir;
 }
 
 /** The branch that is checked out, and its commit: where a run starts. */
@@ -70,12 +85,14 @@ export function hasUncommittedChanges({ root }: Repository): boolean {
 }
 
 /** The folder of the person's hooks. A relative `core.hooksPath` means their checkout, never one an agent wrote. */
-export function hooksFolder({ root }: Repository): string {
+export function hooksFolder(repository: Repository): string {
+  const root = settingsFolder(repository);
   return resolve(root, askGit(root, ["rev-parse", "--git-path", "hooks"]).stdout.trimEnd());
 }
 
 /** The file of patterns that the person ignores in every repository. */
-export function globalIgnoreFile({ root }: Repository): string {
+export function globalIgnoreFile(repository: Repository): string {
+  const root = settingsFolder(repository);
   const configured = askGit(root, ["config", "--path", "core.excludesFile"]).stdout.trimEnd();
   return configured ? resolve(root, configured) : join(userConfigFolder(), "git/ignore");
 }

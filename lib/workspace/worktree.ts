@@ -6,15 +6,15 @@ import { clearPath, remove, textOf } from "../store/files.ts";
 import type { State } from "../store/state.ts";
 import { type Change, changesBetween, GITLINK } from "./changes.ts";
 import { setRef } from "./commits.ts";
-import { initialiseSubmodules, submodulesOf } from "./furnish.ts";
+import { copyIn, dirtySubmodules, gitlinksIn, initialiseSubmodules } from "./furnish.ts";
 import { entries, git, type Place, tryGit } from "./git.ts";
-import { untrackedFiles, untrackedPaths, writeIgnoreFile } from "./ignore.ts";
+import { IGNORE_FILE, untrackedFiles, untrackedPaths, writeIgnoreFile } from "./ignore.ts";
 import { addLinked, linkedPlace } from "./linked.ts";
 
 /** What an unfinished merge or rebase leaves in a git directory, and with it what a killed git does. */
 const MERGING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 const UNFINISHED = [...MERGING, "index.lock"];
-const IGNORE_FILE = "gatehouse-ignore";
+const GITLINKS_FILE = "gatehouse-gitlinks";
 
 /**
  * The run's own worktree. Snapshots go through an index that only Gatehouse uses, so nothing that an agent stages,
@@ -64,6 +64,7 @@ export class Worktree {
     const { repository, head } = this.#state;
     await addLinked(repository, this.dir, head);
     initialiseSubmodules(repository.root, this.dir);
+    writeFileSync(join(this.#gitDir, GITLINKS_FILE), gitlinksIn(linkedPlace(repository, this.dir), head).join("\0"));
     linkSync(join(this.#gitDir, "index"), this.#ownIndex);
     this.#ignoring = null;
     this.changed();
@@ -87,14 +88,13 @@ export class Worktree {
   snapshot(artifacts: string[] = []): string {
     if (this.#tree !== null && artifacts.every((path) => this.#indexed.has(path))) return this.#tree;
     const place = this.#place();
-    if (this.#tree === null) this.#addAll(place);
-    const unforced = artifacts.filter((path) => !this.#indexed.has(path));
-    // This fails for a path beyond a symbolic link or inside a submodule, which validation reports in its own words.
-    if (unforced.length > 0) tryGit(place, ["update-index", "--add", "-z", "--stdin"], { input: unforced.join("\0") });
-    for (const path of unforced) this.#indexed.add(path);
-    if (this.#copied.length > 0) {
-      git(place, ["reset", "--quiet", this.#state.head, "--", ...this.#copied.map((path) => `:(literal)${path}`)]);
-    }
+    this.#stage(place, artifacts);
+    const { ok, stdout } = tryGit(place, ["write-tree"]);
+    if (ok) return this.#tree = stdout.trim();
+    // `git gc` does not know this index, and may have pruned what only it held. The files are read anew.
+    git(place, ["read-tree", this.#state.head]);
+    this.changed();
+    this.#stage(place, artifacts);
     return this.#tree = git(place, ["write-tree"]);
   }
 
@@ -143,12 +143,13 @@ export class Worktree {
       git(this.#place(), ["update-index", "--force-remove", "--", ...nested]);
       this.changed();
     }
+    const dirty = dirtySubmodules(this.#place(), entries(textOf(join(this.#gitDir, GITLINKS_FILE)) ?? ""));
     const finding = (message: string) => (path: string): Finding => ({ path, line: null, rule: "writes", message });
     return [
       ...[...nested, ...this.#uncommittable].map(
         finding("is a nested git repository, whose files cannot be delivered; remove its .git folder"),
       ),
-      ...[...new Set([...moved, ...this.#dirtySubmodules()])].map(
+      ...[...new Set([...moved, ...dirty])].map(
         finding("is a submodule, and changes inside it cannot be delivered; undo them"),
       ),
     ];
@@ -176,12 +177,26 @@ export class Worktree {
     this.#onlyFilesAdded = true;
   }
 
-  /** Makes the files those of the last accepted commit. What git ignores stays. */
+  /** Makes the files those of the last accepted commit. What git ignores stays, and so do the copied paths. */
   reset(): void {
     this.snapshot();
-    git(this.#place(), ["read-tree", "--reset", "-u", this.#state.head]);
+    const place = this.#place();
+    git(place, ["read-tree", "--reset", "-u", this.#state.head]);
+    const isTracked = (path: string): boolean => git(place, ["ls-files", "--", `:(literal)${path}`]) !== "";
+    copyIn(this.#state.repository, this.dir, this.#copied.filter(isTracked));
     this.changed();
     this.publish();
+  }
+
+  #stage(place: Place, artifacts: string[]): void {
+    if (this.#tree === null) this.#addAll(place);
+    const unforced = artifacts.filter((path) => !this.#indexed.has(path));
+    // This fails for a path beyond a symbolic link or inside a submodule, which validation reports in its own words.
+    if (unforced.length > 0) tryGit(place, ["update-index", "--add", "-z", "--stdin"], { input: unforced.join("\0") });
+    for (const path of unforced) this.#indexed.add(path);
+    if (this.#copied.length > 0) {
+      git(place, ["reset", "--quiet", this.#state.head, "--", ...this.#copied.map((path) => `:(literal)${path}`)]);
+    }
   }
 
   #addAll(place: Place): void {
@@ -198,13 +213,6 @@ export class Worktree {
       throw new GatehouseError(`git cannot record the files in ${this.dir}: ${stderr.trim()}`);
     }
     this.#uncommittable = refused.map((path) => path.slice(0, -1));
-  }
-
-  #dirtySubmodules(): string[] {
-    return submodulesOf(this.dir).map(({ path }) => path).filter((path) =>
-      existsSync(join(this.dir, path, ".git")) &&
-      tryGit({ cwd: join(this.dir, path) }, ["status", "--porcelain"]).stdout !== ""
-    );
   }
 
   #place(): Place {

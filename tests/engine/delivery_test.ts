@@ -166,3 +166,24 @@ scenario("runs that deliver to one branch at the same time all land, each once",
   assert.deepEqual(scene.git("log", "-5", "--format=%s").split("\n").sort(), goals);
   assert.deepEqual([scene.git("status", "--porcelain"), scene.git("ls-files", "out").split("\n").length], ["", 5]);
 });
+
+scenario("a merge that the person undoes in the run's worktree reverts nothing of theirs", async (scene) => {
+  const { worktree_path, head } = await atDelivery(scene);
+  scene.commit({ "theirs.txt": "theirs" }, "Theirs");
+  scene.git("-C", worktree_path, "merge", "-q", "--no-edit", "main");
+  await scene.exits(3, MERGE);
+  scene.git("-C", worktree_path, "reset", "-q", "--hard", head);
+  await scene.exits(3, MERGE);
+  await isRefused(scene, /main has moved/);
+  await scene.exits(0, MERGE);
+  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "doc.md");
+});
+
+scenario("an edit after an approval that was cut short is presented, and not thrown away", async (scene) => {
+  const { worktree_path } = await atDelivery(scene);
+  await scene.start(MERGE, { env: { GATEHOUSE_FAILPOINT: "decision" } }).done;
+  scene.write({ "mine.txt": "mine" }, worktree_path);
+  assert.match((await scene.exits(3, ["resume"])).stdout, /Delivery[^]*files were edited/);
+  await scene.exits(0, MERGE);
+  assert.equal(scene.read("mine.txt"), "mine");
+});

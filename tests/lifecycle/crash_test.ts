@@ -88,3 +88,10 @@ scenario("an abort that a crash cut short is finished by resume", async (scene) 
   await scene.exits(4, ["resume"]);
   assert.equal(scene.git("branch", "--format=%(refname:short)"), "main");
 });
+
+scenario("what a check leaves behind is not committed after a crash either", async (scene) => {
+  given(scene, "good", { phases: [documentStep("doc", { checks: ["touch litter"] })] });
+  await scene.start(["run", "a goal"], { env: { GATEHOUSE_FAILPOINT: "step:1:before" } }).done;
+  await scene.exits(3, ["resume"]);
+  assert.equal(scene.git("diff", "--name-only", "main", (await scene.state()).branch), "doc.md");
+});

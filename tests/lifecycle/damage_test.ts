@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { identify } from "../../lib/store/process_identity.ts";
 import { BINARY, needs, scenario, which } from "../support/scene.ts";
@@ -47,6 +47,27 @@ scenario("a deleted worktree is named, and resume --restore brings the finished 
   await scene.exits(3, ["resume", "--restore"]);
   assert.match(scene.read("one.md", worktree_path), /Turn 1/);
   assert.deepEqual([turns(scene).length, (await scene.state()).waiting.checkpoint], [1, 1]);
+});
+
+scenario("restoring a worktree that git has lost keeps its files, and the person's commits", async (scene) => {
+  const { worktree_path, run_id } = await waitingRun(scene);
+  scene.git("-C", worktree_path, "commit", "-q", "--allow-empty", "-m", "Mine");
+  scene.write({ "unsaved.txt": "mine" }, worktree_path);
+  rmSync(join(scene.repo, ".git/worktrees"), { recursive: true });
+  const [, aside] = /damaged worktree are in (\S+)/.exec((await scene.exits(3, ["resume", "--restore"])).stdout);
+  assert.equal(scene.read("unsaved.txt", aside), "mine");
+  assert.match(scene.git("log", "--format=%s", `refs/gatehouse/${run_id}/restore-1`), /^Mine/);
+});
+
+scenario("a repository that was moved is named, and the run goes on once it is back", async (scene) => {
+  const { run_id } = await waitingRun(scene);
+  const moved = join(scene.dir, "moved");
+  renameSync(scene.repo, moved);
+  for (const args of [["resume", "--restore"], ["rewind", "--to", "one"]]) {
+    assert.match((await scene.exits(1, [...args, "--run", run_id], { cwd: moved })).stderr, /repository.*is gone/);
+  }
+  renameSync(moved, scene.repo);
+  assert.match((await scene.exits(3, ["approve"])).stdout, /CHECKPOINT 2/);
 });
 
 scenario("a torn last line of the journal is ignored, and spoils no later event", async (scene) => {

@@ -131,3 +131,20 @@ scenario("diff shows a phase, the run, a failed step's files, and what was merge
   assert.deepEqual(await files(), ["one.md", "two.md"]);
   assert.match((await scene.exits(0, ["diff", "--stat"])).stdout, /2 files changed/);
 });
+
+scenario("Ctrl-C while git is at work interrupts the run, and does not fail it", async (scene) => {
+  // A filter is git's child, and here ends git as the signal to its process group would.
+  scene.git("config", "filter.stop.clean", "kill -INT $PPID");
+  scene.commit({ ".gitattributes": "doc.md filter=stop\n" });
+  given(scene, "good");
+  await scene.exits(130, ["run", "a goal"]);
+  scene.git("config", "--unset", "filter.stop.clean");
+  await scene.exits(3, ["resume"]);
+});
+
+scenario("the commit that clean names holds a failed step's files", async (scene) => {
+  given(scene, "wrong", { limits: { repairs: 0 } });
+  await scene.exits(1, ["run", "a goal"]);
+  const [commit] = /[0-9a-f]{40}/.exec((await scene.exits(0, ["clean", (await scene.state()).run_id])).stdout);
+  assert.match(scene.git("show", `${commit}:doc.md`), /## Scope/);
+});

@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import type { Decision, State, Waiting } from "../../store/state.ts";
 import { sanitize } from "../../text/sanitize.ts";
+import { forgetMergedResult, refuseWhileMerging } from "../delivery/approval.ts";
 import { Failure } from "../failure.ts";
 import { adoptCommits, currentTree } from "../history.ts";
 import { discard } from "../lifecycle/discard.ts";
@@ -16,7 +17,11 @@ import { recordDecision } from "./record.ts";
 export async function decide(run: Run, decision: Decision, presentation: number | null): Promise<void> {
   const { state, worktree } = run;
   const { choice } = decision;
-  if (choice === "abort" && presentation === null && canAbandon(state)) return await discard(run, "aborted");
+  // A run that is stuck may be discarded without a checkpoint.
+  if (choice === "abort" && presentation === null && isStuck(state)) {
+    refuseWhileMerging(state);
+    return await discard(run, "aborted");
+  }
   const waiting = answerable(state, decision, presentation);
   const { checkpoint } = waiting;
   const feedback = decision.choice === "modify" ? sanitize(decision.feedback).trim() : null;
@@ -47,7 +52,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
     step.marks = step.marks.filter((mark) => mark !== "unchanged" && mark !== "revised");
   }
   if (feedback !== null) {
-    Object.assign(state.delivery, { onto: state.repository.base, problems: [] });
+    forgetMergedResult(state);
     reopen(run, targets, feedback);
   } else if (waiting.delivery) {
     state.delivery.approved = true;
@@ -59,16 +64,13 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   tell();
 }
 
-/** A run that is stuck may be discarded without a checkpoint, unless its work may already be on the target branch. */
-function canAbandon({ status, delivery }: State): boolean {
-  if (status !== "failed" && status !== "interrupted") return false;
-  if (delivery.commit === null && !delivery.landed) return true;
-  throw new UsageError("This run was approved and is being merged. Finish that with: gatehouse resume");
+function isStuck({ status }: Pick<State, "status">): boolean {
+  return status === "failed" || status === "interrupted";
 }
 
 function answerable({ status, waiting, run_id }: State, { choice }: Decision, presentation: number | null): Waiting {
   if (status !== "waiting" || !waiting) {
-    const advice = status === "failed" || status === "interrupted" ? " Go on with: gatehouse resume" : "";
+    const advice = isStuck({ status }) ? " Go on with: gatehouse resume" : "";
     throw new UsageError(`Run ${run_id} is not waiting at a checkpoint: it is ${status}.${advice}`);
   }
   if (waiting.presentation !== presentation) {

@@ -4,6 +4,7 @@ import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
 import type { PhaseState } from "../../store/state.ts";
 import { changesBetween, isRunDocument } from "../../workspace/changes.ts";
 import { makeCommit } from "../../workspace/commits.ts";
+import { forgetMergedResult } from "../delivery/approval.ts";
 import { accept, currentTree } from "../history.ts";
 import { adopt, isMeasured, measure, writeReports } from "../measure.ts";
 import { assignmentsOf, nearestAuthoredPhase, stepsOf } from "../progress.ts";
@@ -44,8 +45,7 @@ export async function reviewEdits(run: Run, phase: PhaseState): Promise<Finding[
   const stale = state.measurement !== null && !isMeasured(run, tree);
   const measured = stale && await measure(run, makeCommit(state.repository, tree, [state.head], MESSAGE), phase.id);
   accept(run, tree, MESSAGE);
-  state.delivery.onto = state.repository.base;
-  state.delivery.problems = [];
+  forgetMergedResult(state);
   if (measured) {
     adopt(run, { ...measured, commit: state.head });
     accept(run, writeReports(run), "Gap reports");

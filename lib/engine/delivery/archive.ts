@@ -1,4 +1,4 @@
-import { constants, copyFileSync, mkdirSync, statSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { resolveInside } from "../../contracts/workspace_file.ts";
 import { describeError, errorCode } from "../../errors.ts";
@@ -19,7 +19,7 @@ export function archive(run: Run): void {
     if (source === null) continue;
     const kept = join(archiveFolder(state.run_dir), path);
     copy(source, kept);
-    if (!ignored.has(path)) continue;
+    if (!ignored.has(path) || !existsSync(state.repository.root)) continue;
     try {
       copy(source, join(state.repository.root, path), constants.COPYFILE_EXCL);
     } catch (error) {

@@ -10,9 +10,11 @@ import { Lock } from "../../store/lock.ts";
 import { type Plan, readPlan } from "../../store/plan.ts";
 import { isFinished, type State } from "../../store/state.ts";
 import { markInterrupted, readState } from "../../store/state_file.ts";
+import { requireRepository } from "../../workspace/repository.ts";
 import { usesSandbox } from "../confinement.ts";
 import { recordsFolder } from "../places.ts";
 import { type Listener, Run } from "../run.ts";
+import { recoverByproducts } from "../setup.ts";
 
 /** How long a process that has come to rest is given to let go of the lock. */
 const PATIENCE_MS = 10_000;
@@ -33,8 +35,10 @@ export async function claimRun(runDir: string, { advancing, handedOver, listener
   const lock = await takeLock(runDir, handedOver === true);
   try {
     const state = refuseFinished(readState(runDir));
-    if (state.status === "running" && !handedOver) markInterrupted(state);
+    const crashed = state.status === "running" && !handedOver;
+    if (crashed) markInterrupted(state);
     await endSurvivors(recordsFolder(state));
+    if (advancing) requireRepository(state.repository);
     const plan = readPlan(runDir);
     const current = advancing ? currentSettings(state, plan, config) : null;
     const run = new Run(state, plan, current ?? plan.settings, lock, listener);
@@ -43,6 +47,7 @@ export async function claimRun(runDir: string, { advancing, handedOver, listener
       run.notice("warning", `${plan.file} is gone, so the run keeps the agents and limits that it started with.`);
     }
     if (state.status !== "waiting") run.worktree.clearStaleLocks();
+    if (crashed) recoverByproducts(run);
     return run;
   } catch (error) {
     lock.release();

@@ -4,7 +4,7 @@ import { namesIn, remove } from "../../store/files.ts";
 import { workFolder } from "../../store/home.ts";
 import type { State } from "../../store/state.ts";
 import { deleteRefs, exclusively, makeCommit } from "../../workspace/commits.ts";
-import { removeLinked } from "../../workspace/linked.ts";
+import { checkoutsOf, removeLinked } from "../../workspace/linked.ts";
 import { branchTip } from "../../workspace/repository.ts";
 import { currentTree } from "../history.ts";
 import { deliveryFolder, keptRefs } from "../places.ts";
@@ -23,12 +23,16 @@ export async function discard(run: Run, status: "aborted" | "rejected"): Promise
   await removeAllButState(state);
 }
 
-/** Removes the checkouts and the branch of a run. */
+/** Removes the checkouts of a run, and its branch unless the person has that checked out. */
 export async function removeWorkspace(run: Traces, refs: string[] = []): Promise<void> {
   const { repository } = run;
   if (existsSync(repository.git_dir)) {
     for (const dir of [run.worktree_path, deliveryFolder(run)]) await removeLinked(repository, dir);
-    await exclusively(repository, () => deleteRefs(repository, [`refs/heads/${run.branch}`, ...refs]));
+    const branch = `refs/heads/${run.branch}`;
+    await exclusively(
+      repository,
+      () => deleteRefs(repository, checkoutsOf(repository, branch).length > 0 ? refs : [branch, ...refs]),
+    );
   }
   remove(workFolder(run.run_id));
 }

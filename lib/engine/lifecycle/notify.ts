@@ -1,6 +1,9 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { describeError } from "../../errors.ts";
+import { journalPath } from "../../store/journal.ts";
 import { inheritedEnvironment } from "../../workspace/environment.ts";
+import { settingsFolder } from "../../workspace/repository.ts";
 import type { Run } from "../run.ts";
 
 const PATIENCE_MS = 10_000;
@@ -10,8 +13,9 @@ export async function notify(run: Run): Promise<void> {
   const { state, settings: { notify: command } } = run;
   if (!command || !["waiting", "failed", "delivered"].includes(state.status)) return;
   const news = JSON.stringify({ event: state.status, ...state }) + "\n";
-  const problem = await send(command, state.repository.root, news).catch(describeError);
-  if (problem === null) return;
+  const problem = await send(command, settingsFolder(state.repository), news).catch(describeError);
+  // The lock has been given up, so the run may have been discarded meanwhile.
+  if (problem === null || !existsSync(journalPath(state.run_dir))) return;
   run.notice("warning", `The notifier, ${command[0]}, failed: ${problem}`);
   run.close();
 }

@@ -7,7 +7,9 @@ import { runLockFolder, workFolder } from "../../store/home.ts";
 import { Lock, lockHolder } from "../../store/lock.ts";
 import { isFinished, type State } from "../../store/state.ts";
 import { readState, statePath } from "../../store/state_file.ts";
+import { makeCommit } from "../../workspace/commits.ts";
 import { branchTip, type Repository } from "../../workspace/repository.ts";
+import { Worktree } from "../../workspace/worktree.ts";
 import { recordsFolder } from "../places.ts";
 import { removeAllButState } from "./discard.ts";
 
@@ -23,7 +25,7 @@ export function isRemovable(runDir: string): boolean {
   }
 }
 
-/** Removes every trace of a run, even a damaged one. Returns the commit of an unfinished run's accepted work. */
+/** Removes every trace of a run, even a damaged one. Returns a commit that holds an unfinished run's work. */
 export async function removeRun(runDir: string): Promise<string | null> {
   const run_id = basename(runDir);
   const lock = Lock.take(runLockFolder(run_id));
@@ -32,14 +34,22 @@ export async function removeRun(runDir: string): Promise<string | null> {
     await endSurvivors(recordsFolder({ run_dir: runDir }));
     const worktree_path = join(workFolder(run_id), run_id);
     const branch = `gatehouse/${run_id}`;
-    const repository = stateIfReadable(runDir)?.repository ?? repositoryOf(worktree_path);
-    const commit = repository && existsSync(repository.git_dir) ? branchTip(repository, branch) : null;
+    const state = stateIfReadable(runDir);
+    const repository = state?.repository ?? repositoryOf(worktree_path);
+    const tip = repository && existsSync(repository.git_dir) ? branchTip(repository, branch) : null;
+    const commit = state && tip ? withFiles(state, tip) : tip;
     if (repository) await removeAllButState({ run_id, run_dir: runDir, worktree_path, branch, repository });
     for (const folder of [workFolder(run_id), runDir, runLockFolder(run_id)]) remove(folder);
     return commit;
   } finally {
     lock.release();
   }
+}
+
+/** A commit after `tip` with the worktree's files as they are; `tip` itself if they cannot be read. */
+function withFiles(state: State, tip: string): string {
+  const tree = new Worktree(state, []).peek();
+  return tree === null ? tip : makeCommit(state.repository, tree, [tip], "Discarded work");
 }
 
 /** Null if the state is missing or damaged. One from a newer release is still refused. */

@@ -1,7 +1,7 @@
 import type { Round } from "../../store/state.ts";
-import { branchTip } from "../../workspace/repository.ts";
+import { branchTip, isAncestor } from "../../workspace/repository.ts";
 import { Failure } from "../failure.ts";
-import { adoptCommits, currentTree, planReset } from "../history.ts";
+import { adoptCommits, currentTree, giveUpWorktree, headTree, planReset } from "../history.ts";
 import { stepsOf } from "../progress.ts";
 import type { Run } from "../run.ts";
 
@@ -14,13 +14,17 @@ export function resume(run: Run, { restore = false }: { restore?: boolean } = {}
   const present = worktree.exists();
   if (state.prepared && !present && !state.delivery.landed && state.reset_ref === null) {
     if (!restore) throw new Failure(worktree.describeLoss());
-    state.prepared = false;
+    planRestore(run);
   }
   if (present && state.prepared && state.reset_ref === null) {
     // After a crash, commits on the branch may be an agent's.
     if (state.status === "interrupted") worktree.returnToBranch();
     else adoptCommits(run);
     if (state.waiting?.tree === currentTree(run)) return;
+  }
+  // An approval that is not yet carried out holds only for the files that were shown.
+  if (state.delivery.approved && state.delivery.commit === null && !state.delivery.landed) {
+    state.delivery.approved = present && currentTree(run) === headTree(run);
   }
   if (state.status === "failed" && !state.prepared && state.phases[0].start === null) catchUp(run);
   for (const task of stepsOf(state.phases).flatMap((step) => [step, ...step.items ?? []])) {
@@ -31,6 +35,18 @@ export function resume(run: Run, { restore = false }: { restore?: boolean } = {}
   }
   if (state.waiting) state.last_seen_tree = state.waiting.tree;
   run.saveStatus("running", "resumed");
+}
+
+/** Only accepted work is checked out again. Other commits on the run's branch are kept under a ref. */
+function planRestore(run: Run): void {
+  const { repository, branch, head } = run.state;
+  giveUpWorktree(run);
+  const tip = branchTip(repository, branch);
+  if (tip === null || isAncestor(repository, tip, head)) return;
+  run.notice(
+    "warning",
+    `Commits on ${branch} that were never validated are kept as ${planReset(run, head, "restore")}`,
+  );
 }
 
 /** A run that failed before its first step starts from the branch as it is now, with whatever fix was committed. */

@@ -2,7 +2,9 @@ import { UsageError } from "../../errors.ts";
 import { vaultFolder } from "../../seal/vault.ts";
 import { remove } from "../../store/files.ts";
 import { didYouMean } from "../../text/suggest.ts";
+import { requireRepository } from "../../workspace/repository.ts";
 import { restart } from "../checkpoint/modify.ts";
+import { forgetMergedResult, refuseWhileMerging } from "../delivery/approval.ts";
 import { carryOutReset, planReset } from "../history.ts";
 import { adopt } from "../measure.ts";
 import { stepsOf } from "../progress.ts";
@@ -21,9 +23,8 @@ export async function rewind(run: Run, name: string): Promise<string> {
   const phases = state.phases.slice(index);
   const { id, start } = phases[0];
   if (start === null) throw new UsageError(`The run has not reached phase "${id}", so it cannot go back to it.`);
-  if (state.delivery.commit !== null || state.delivery.landed) {
-    throw new UsageError("This run was approved and is being merged. Finish that with: gatehouse resume");
-  }
+  refuseWhileMerging(state);
+  requireRepository(state.repository);
 
   await carryOutReset(run);
   const ref = planReset(run, start, "rewind");
@@ -41,7 +42,8 @@ export async function rewind(run: Run, name: string): Promise<string> {
   state.skip_all &&= Object.values(state.checkpoints).some(({ status }) => status === "skipped");
   state.current_phase = id;
   state.last_seen_tree = null;
-  Object.assign(state.delivery, { approved: false, onto: state.repository.base, problems: [], obstacle: null });
+  forgetMergedResult(state);
+  Object.assign(state.delivery, { approved: false, obstacle: null });
   run.saveStatus("interrupted", "decision");
   run.notice("info", `Rewound to the start of ${phases[0].name}. The abandoned work is kept as ${ref}`);
   if (undone.has("seal")) remove(vaultFolder(state.run_dir));
