@@ -33,7 +33,7 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   const message = missingKey(agent);
   if (message) return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
   mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
-  const redact = redactor([agent, ...request.peers ?? []]);
+  const redact = redactor([agent, ...request.peers]);
   const transcript = new Transcript(request.transcript, redact);
   const feed = new ActivityFeed(request, redact, transcript);
   try {

@@ -46,7 +46,7 @@ export type Confine = (command: string[], writable?: string[]) => string[];
 export interface TurnRequest {
   agent: AgentSettings;
   /** The other configured agents. This one inherits their keys, so those are masked in its output too. */
-  peers?: AgentSettings[];
+  peers: AgentSettings[];
   prompt: string;
   /** The agent's working directory. */
   workspace: string;

@@ -1,18 +1,13 @@
 import { supervise } from "../agents/supervise.ts";
-import { itemValues, placeholdersIn, shellTemplate } from "../config/template.ts";
+import { placeholdersIn, shellTemplate } from "../config/template.ts";
 import type { Finding } from "../contracts/contract.ts";
-import { commandFinding } from "../engine/shell.ts";
-import { EXIT, GatehouseError } from "../errors.ts";
-import { formatDuration } from "../text/format.ts";
+import { Interrupted } from "../engine/failure.ts";
+import { commandFinding, resultOf, stepVariables } from "../engine/shell.ts";
 import type { Task } from "./check_pipeline.ts";
 
 /** Set for the commands, so that one which calls `gatehouse check` does not start them all again. */
 const NESTED = "GATEHOUSE_CHECKING";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-class Interrupted extends GatehouseError {
-  override readonly exitCode: number = EXIT.interrupted;
-}
 
 /** Runs the tasks' `checks` in `root`, one after another. */
 export async function runChecks(
@@ -33,20 +28,15 @@ export async function runChecks(
       const outcome = await supervise({
         command: ["/bin/sh", "-c", shellTemplate(command)],
         cwd: root,
-        env: variablesFor(task),
+        env: { [NESTED]: "1", ...stepVariables(task.step.id, task.item) },
         timeoutMs,
         signal: stop.signal,
         records: null,
         onLine: (line) => void (output = `${output}${line}\n`.slice(-4000)),
       });
-      if (outcome.end === "aborted") throw new Interrupted("interrupted");
+      if (outcome.end === "aborted") throw new Interrupted();
       if (outcome.code === 0) continue;
-      const problem = outcome.end === "timeout"
-        ? `did not end within ${formatDuration(timeoutMs)}`
-        : outcome.code === null
-        ? `failed (${outcome.detail})`
-        : `exited with ${outcome.code}`;
-      const finding = commandFinding(command, { problem, output, exited: outcome.code !== null });
+      const finding = commandFinding(command, resultOf(outcome, timeoutMs, output));
       findings.push({ ...finding, path: task.item ?? "" });
     }
   } finally {
@@ -58,12 +48,4 @@ export async function runChecks(
 /** Only a run has a goal. */
 function needsNoRun(command: string): boolean {
   return !placeholdersIn(command).includes("goal");
-}
-
-function variablesFor({ step, item }: Task): Record<string, string> {
-  const values = Object.entries({ step: step.id, ...item === null ? {} : itemValues(item) });
-  return {
-    [NESTED]: "1",
-    ...Object.fromEntries(values.map(([name, value]) => [`GATEHOUSE_${name.toUpperCase()}`, value])),
-  };
 }

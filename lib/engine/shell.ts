@@ -1,4 +1,4 @@
-import { type Stream, supervise } from "../agents/supervise.ts";
+import { type Outcome, type Stream, supervise } from "../agents/supervise.ts";
 import { itemValues } from "../config/template.ts";
 import type { Finding } from "../contracts/contract.ts";
 import { formatDuration } from "../text/format.ts";
@@ -39,13 +39,14 @@ export interface ShellResult {
 
 /** What every agent and command is told through its environment. */
 export function variablesFor({ state }: Run, step: string, item: string | null = null): Record<string, string> {
-  const values = {
-    run: state.run_id,
-    step,
-    ...(Buffer.byteLength(state.goal) <= LONGEST_VARIABLE ? { goal: state.goal } : {}),
-    ...(item === null ? {} : itemValues(item)),
-  };
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [`GATEHOUSE_${name.toUpperCase()}`, value]));
+  const goal = Buffer.byteLength(state.goal) <= LONGEST_VARIABLE && { GATEHOUSE_GOAL: state.goal };
+  return { GATEHOUSE_RUN: state.run_id, ...goal, ...stepVariables(step, item) };
+}
+
+/** The variables that name a step and its item. */
+export function stepVariables(step: string, item: string | null): Record<string, string> {
+  const values = Object.entries({ step, ...item === null ? {} : itemValues(item) });
+  return Object.fromEntries(values.map(([name, value]) => [`GATEHOUSE_${name.toUpperCase()}`, value]));
 }
 
 /** Runs a command with `sh`, in the sandbox and within `limits.timeout`. Its whole process tree is gone on return. */
@@ -59,7 +60,7 @@ export async function runShell(run: Run, job: ShellJob): Promise<ShellResult> {
   const line = ["/bin/sh", "-c", command];
   const { timeout } = run.settings.limits;
   let output = "";
-  const { end, code, detail } = await supervise({
+  const outcome = await supervise({
     command: confinement(run, dir)?.(line) ?? line,
     cwd: dir,
     env,
@@ -73,14 +74,19 @@ export async function runShell(run: Run, job: ShellJob): Promise<ShellResult> {
     },
   });
   run.checkStopped();
+  return resultOf(outcome, timeout, run.clean(output));
+}
+
+/** What came of a command that was given `timeoutMs`. */
+export function resultOf({ end, code, detail }: Outcome, timeoutMs: number, output: string): ShellResult {
   const problem = end === "timeout"
-    ? `did not end within ${formatDuration(timeout)}`
+    ? `did not end within ${formatDuration(timeoutMs)}`
     : code === null
     ? `failed (${detail})`
     : code === 0
     ? null
     : `exited with ${code}`;
-  return { problem, exited: code !== null, output: run.clean(output) };
+  return { problem, exited: code !== null, output };
 }
 
 /** A failed command as a finding, with the end of its output. */

@@ -1,4 +1,5 @@
 import type { StepKind } from "../config/pipeline.ts";
+import { fill, itemValues, placeholdersIn } from "../config/template.ts";
 import { expand, matches } from "../contracts/glob.ts";
 import { describeError } from "../errors.ts";
 import type { StepState, Task } from "../store/state.ts";
@@ -10,7 +11,7 @@ import { hardenStep } from "./kinds/harden.ts";
 import { sealStep } from "./kinds/seal.ts";
 import { validateStep } from "./kinds/validate.ts";
 import { copyOf } from "./places.ts";
-import { type Assignment, assignmentsOf, newTask, wholeStep } from "./progress.ts";
+import { type Assignment, assignmentsOf, newTask, specOf, wholeStep } from "./progress.ts";
 import type { Run } from "./run.ts";
 
 /** Each leaves its result in the state, which is stored together with the news that it is done. */
@@ -33,12 +34,12 @@ export async function work(run: Run, steps: StepState[]): Promise<void> {
 async function runStep(run: Run, step: StepState): Promise<void> {
   const whole = wholeStep(run.pipeline, step);
   const started = Date.now();
-  const firstVisit = step.status === "pending";
+  const unlisted = step.status === "pending" || step.items === null;
   step.running_since = new Date(started).toISOString();
   try {
     await attempt(run, whole, () => {
       const { for_each } = whole.spec;
-      return for_each === null ? KINDS[step.kind](run, whole) : runItems(run, step, firstVisit ? for_each : null);
+      return for_each === null ? KINDS[step.kind](run, whole) : runItems(run, step, unlisted ? for_each : null);
     });
   } finally {
     step.elapsed_ms += Date.now() - started;
@@ -66,10 +67,29 @@ async function runItems(run: Run, step: StepState, glob: string | null): Promise
 function listItems(run: Run, step: StepState, glob: string): void {
   const known = new Map((step.items ?? []).map((item) => [item.path, item]));
   const own = assignmentsOf(run.pipeline, step).flatMap(({ spec }) => spec.contract.artifacts);
-  step.items = expand(run.worktree.dir, glob)
-    .filter((path) => known.has(path) || !own.some((artifact) => matches(artifact.path, path)))
-    .map((path) => known.get(path) ?? { path, ...newTask() });
+  const paths = expand(run.worktree.dir, glob)
+    .filter((path) => known.has(path) || !own.some((artifact) => matches(artifact.path, path)));
+  refuseCollisions(run, step, paths);
+  step.items = paths.map((path) => known.get(path) ?? { path, ...newTask() });
   if (step.items.length === 0) run.notice("info", `No file matches ${glob}, so step ${step.id} has nothing to do.`);
+}
+
+/** An artifact that is named after its item is that item's own, so another item must not overwrite it. */
+function refuseCollisions({ pipeline, worktree }: Run, step: StepState, items: string[]): void {
+  for (const { path } of specOf(pipeline, step).contract.artifacts) {
+    if (placeholdersIn(path).length === 0) continue;
+    const owners = new Map<string, string>();
+    for (const item of items) {
+      const file = fill(path, itemValues(item));
+      if (owners.has(file)) {
+        throw new Failure(
+          `${owners.get(file)} and ${item} would both write ${file}. Rename one in ${worktree.dir} and resume, or ` +
+            "start again with {{item}} in the artifact's path.",
+        );
+      }
+      owners.set(file, item);
+    }
+  }
 }
 
 async function attempt(run: Run, { task, label }: Assignment, body: () => Promise<void>): Promise<void> {

@@ -56,3 +56,22 @@ scenario("10,000 findings cost one short repair prompt and a short report", asyn
   assert.match(agent.prompt("a-2"), /and 9960 more/);
   assert.ok(agent.prompt("a-2").length < 9000 && output.length < 9000);
 });
+
+scenario(
+  "two items that would write one artifact stop the step before any turn, until one is renamed",
+  async (scene) => {
+    const keys = `for_each: "s/*/*.py", artifacts: "out/{{item_stem}}.md", checks: "test -f {{item}}"`;
+    configure(scene, keys, { "s/a/i.py": "a", "s/b/i.py": "b" });
+    const agent = copyingAgent(scene, { "a-1": finishes({ "out/i.md": GOOD }), "a-2": finishes({ "out/j.md": GOOD }) });
+    assert.match(
+      (await scene.exits(1, ["run", "goal"])).output,
+      /s\/a\/i.py and s\/b\/i.py would both write out\/i.md/,
+    );
+    const { worktree_path, usage } = await scene.state();
+    assert.equal(usage.turns, 0);
+    scene.git("-C", worktree_path, "mv", "s/b/i.py", "s/b/j.py");
+    await scene.exits(3, ["resume"]);
+    assert.equal(agent.turns().length, 2);
+    assert.match(agent.prompt("a-1"), /test -f "\$\{?GATEHOUSE_ITEM\}?"/);
+  },
+);

@@ -71,11 +71,16 @@ scenario("a cost that nobody reported is unknown, and never $0", async (scene) =
 });
 
 scenario("keys reach neither the state, the plan, the journal nor a transcript", async (scene) => {
-  const script = 'echo "keys: $MY_KEY $OTHER_TOKEN"; good';
+  const script = 'echo "keys: $MY_KEY $OTHER_TOKEN $MISTRAL"; good';
   const keyed = { ...agent(scene, script), api_key_env: "MY_KEY", env: { OTHER_TOKEN: "tok-written-down" } };
   const phases = [documentStep("doc", { checks: ['echo "$MY_KEY"; false'] })];
-  given(scene, script, { agents: { default: keyed }, phases });
-  const { output } = await scene.exits(1, ["run", "a goal"], { env: { MY_KEY: "sk-from-the-shell" } });
-  assert.match(output, /keys: \[redacted\] \[redacted\]/);
-  assert.deepEqual(scene.filesHolding(/sk-from-the-shell|tok-written-down/, (await scene.state()).run_dir), []);
+  const other = { ...agent(scene, script), api_key_env: "MISTRAL" };
+  given(scene, script, { agents: { default: keyed, other }, phases });
+  const env = { MY_KEY: "sk-from-the-shell", MISTRAL: "of-another-agent" };
+  const { output } = await scene.exits(1, ["run", "a goal"], { env });
+  assert.match(output, /keys:( \[redacted\]){3}/);
+  assert.deepEqual(
+    scene.filesHolding(/sk-from-the-shell|tok-written-down|of-another-agent/, (await scene.state()).run_dir),
+    [],
+  );
 });

@@ -1,4 +1,4 @@
-import { apiKeyOf } from "../../agents/redactor.ts";
+import { missingKey } from "../../agents/provider_errors.ts";
 import { installHint } from "../../agents/traits.ts";
 import { findProgram } from "../../config/find_program.ts";
 import type { Pipeline } from "../../config/pipeline.ts";
@@ -9,24 +9,27 @@ import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../workspace/git_ver
 /** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
 export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {
   const names = new Set(pipeline.phases.flatMap(({ steps }) => steps.flatMap(({ agent }) => agent ?? [])));
-  const agents = new Set([...names].map((name) => agentFor(settings, name)));
-  return [...agents].map((agent) => {
-    if (!agent) {
-      throw new UsageError(
-        `No agent is configured, and none of ${AGENT_KINDS.slice(0, -1).join(", ")} is on PATH. Install one, or ` +
-          'define "agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
-      );
-    }
-    const { name, kind, command: [program], env, api_key_env } = agent;
+  const agents = new Set([...names].map((name) => agentFor(settings, name) ?? refuseUndefined(name, settings)));
+  for (const agent of agents) {
+    const { name, kind, command: [program], env } = agent;
     if (findProgram(program, env.PATH) === null) {
       const where = program.includes("/") ? "is not an executable file" : "is not on PATH";
       throw new UsageError(`The program of agent "${name}", ${program}, ${where}. ${installHint(kind)}`);
     }
-    if (api_key_env !== undefined && !apiKeyOf(agent)) {
-      throw new UsageError(`Agent "${name}" takes its key from ${api_key_env}, which is not set. Export it.`);
-    }
-    return agent;
-  });
+    const keyProblem = missingKey(agent);
+    if (keyProblem) throw new UsageError(keyProblem);
+  }
+  return [...agents];
+}
+
+function refuseUndefined(name: string, { agents }: Settings): never {
+  const lack = Object.keys(agents).length === 0
+    ? "No agent is configured"
+    : `A step needs the agent "${name}", which is not defined. There is no default`;
+  throw new UsageError(
+    `${lack}, and none of ${AGENT_KINDS.slice(0, -1).join(", ")} is on PATH. Install one, or define ` +
+      '"agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
+  );
 }
 
 /** Throws `UsageError` if git is too old. */

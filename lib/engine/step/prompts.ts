@@ -1,6 +1,6 @@
 import type { Reason } from "../../agents/turn.ts";
 import type { Step } from "../../config/pipeline.ts";
-import { fill, itemValues } from "../../config/template.ts";
+import { fill, itemValues, shellTemplate } from "../../config/template.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { describeContract, describeFindings } from "../../contracts/describe.ts";
 import { describeSuite } from "../../seal/suite.ts";
@@ -24,12 +24,14 @@ const LISTED_FILES = 50;
 /** A step's whole task: its prompt, its inputs, and the contract that will be checked. */
 export function briefFor(spec: Step, { goal, item, inputs, sealedInterface, test }: Materials): string {
   const builds = spec.kind === "build" || spec.kind === "harden";
+  // An agent has the same variables as the checks, so it can run them as they are shown.
+  const checks = spec.contract.checks.map(shellTemplate);
   return paragraphs(
     fill(spec.prompt, { goal, ...(item === null ? {} : itemValues(item)) }),
     ...inputs.map(({ path, text }) => `## Input: ${path}\n\n${fenced(text)}`),
     builds && sealedInterface && `## The interface that the acceptance tests call\n\n${fenced(sealedInterface)}`,
-    spec.kind === "seal" ? describeSuite() : describeContract(spec.contract),
-    builds && describeTests(test),
+    spec.kind === "seal" ? describeSuite() : describeContract({ ...spec.contract, checks }),
+    builds && describeTests(spec, test),
     UNATTENDED,
   );
 }
@@ -78,11 +80,13 @@ function feedbackSection(feedback: string): string {
     `to the same contract:\n\n${feedback}`;
 }
 
-function describeTests(test: string | undefined): string {
+function describeTests({ kind }: Step, test: string | undefined): string {
+  // Hardening may end in a dispute, with no change to the code.
+  const start = kind === "build" ? "You must change the code, and the" : "The";
   return test === undefined
-    ? "You must change the code, and the `test` command that you give in the frontmatter must exit 0. It is run from " +
-      "the repository's root, and must run all the tests, old and new."
-    : `You must change the code, and the tests must pass: \`${test}\``;
+    ? `${start} \`test\` command that you give in the frontmatter must exit 0. It is run from the repository's root, ` +
+      "and must run all the tests, old and new."
+    : `${start} tests must pass: \`${test}\``;
 }
 
 function listFiles(files: string[]): string {

@@ -66,6 +66,7 @@ export async function takeTurn(
   const recorder = new Recorder(run, assignment, site, round, agent);
   const result = await runTurn({
     agent,
+    peers: Object.values(run.settings.agents),
     prompt,
     workspace: site.dir,
     session: structuredClone(session),

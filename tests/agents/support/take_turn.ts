@@ -7,6 +7,7 @@ export async function takeTurn(scene, agent, request = {}) {
   const transcript = join(scene.dir, `transcript-${crypto.randomUUID()}`);
   const result = await runTurn({
     agent: { name: "default", kind: "command", args: [], ...agent, env: { ...scene.env, ...agent.env } },
+    peers: [],
     prompt: "Write hello.txt.",
     workspace: scene.repo,
     session: null,
