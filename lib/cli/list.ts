@@ -1,21 +1,30 @@
+import { resolve } from "node:path";
+import { repositoryRoot } from "../config/project_file.ts";
+import { findRun, listRuns } from "../store/catalog.ts";
+import type { RunHandle } from "../ui/run_handle.ts";
 import { canUseFullScreen, detectTheme } from "../ui/theme.ts";
+import { findRepository } from "../workspace/repository.ts";
+import { openHandle } from "./handle.ts";
+import type { GlobalOptions } from "./options.ts";
 
-/** A bare `gatehouse`: the repository's runs, to open one or start another. False if there is no terminal or repository. */
-export async function showList(ascii: boolean): Promise<boolean> {
+/** A bare `gatehouse` on a terminal: the repository's runs, to open one or start another. False outside a repository. */
+export async function showList(options: GlobalOptions): Promise<boolean> {
   const cwd = process.cwd();
-  if (!canUseFullScreen() || (await import("../config/project_file.ts")).repositoryRoot(cwd) === null) return false;
-  const { findRepository } = await import("../workspace/repository.ts");
-  const { findRun, listRuns } = await import("../store/catalog.ts");
-  const { openHandle } = await import("./handle.ts");
+  if (repositoryRoot(cwd) === null) return false;
+  if (options.plain || !canUseFullScreen()) {
+    await (await import("./runs.ts")).runsCommand(options);
+    return true;
+  }
   const { git_dir } = findRepository(cwd);
+  const config = options.config && resolve(options.config);
   await (await import("../ui/screen.ts")).showRuns({
     runs: () => listRuns(git_dir).runs,
-    open: (id) => openHandle(findRun(id), {}),
-    async start(goal): Promise<ReturnType<typeof openHandle>> {
-      const run = (await import("../engine/lifecycle/create.ts")).createRun({ cwd, goal, overrides: {} });
-      (await import("./detach.ts")).detach(run, undefined);
-      return openHandle(run.state.run_dir, {});
+    open: (id) => openHandle(findRun(id), options),
+    async start(goal): Promise<RunHandle> {
+      const run = (await import("../engine/lifecycle/create.ts")).createRun({ cwd, goal, overrides: { config } });
+      (await import("./detach.ts")).detach(run, config);
+      return openHandle(run.state.run_dir, options);
     },
-  }, { ascii: detectTheme({ ascii }).ascii });
+  }, { ascii: detectTheme(options).ascii });
   return true;
 }

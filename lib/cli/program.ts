@@ -1,27 +1,37 @@
 import { Command, CommanderError } from "commander";
-import { EXIT } from "../errors.ts";
-import { sanitize } from "../text/sanitize.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 import { commandHelp, programHelp } from "./help.ts";
+import { unknownCommand, wrongArguments } from "./misuse.ts";
 import { type CommandEntry, COMMANDS, GLOBAL_OPTIONS } from "./tree.ts";
 
 /** Parses the command line, runs the command and sets the exit code. */
 export async function runProgram(args: string[], version: string): Promise<void> {
-  const program = new Command("gatehouse").version(version).exitOverride()
+  const program = new Command("gatehouse").version(version).exitOverride().helpCommand(true).allowExcessArguments()
     .configureHelp({ formatHelp: () => programHelp() + "\n" })
-    .configureOutput({ outputError: (text, write) => write(sanitize(text).replace(/^error:/, "gatehouse:")) });
+    .configureOutput({ outputError: () => {} })
+    .action(async () => {
+      if (program.args.length > 0) throw new UsageError(unknownCommand(program.args[0]));
+      const listed = isInteractive() && await (await import("./list.ts")).showList(program.opts());
+      if (!listed) program.help({ error: true });
+    });
   for (const [flags, description] of GLOBAL_OPTIONS) program.option(flags, description);
   for (const entry of COMMANDS) addCommand(program, entry);
   try {
-    if (args.every((arg) => arg === "--ascii") && await (await import("./list.ts")).showList(args.length > 0)) return;
     await program.parseAsync(args.map(asOperand), { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    if (error.exitCode === 0) return;
+    if (error.code === "commander.help") return void (process.exitCode = EXIT.usage);
+    const [word = "-"] = program.args;
+    const index = program.commands.findIndex((command) => command.name() === word);
+    if (index < 0 && !word.startsWith("-")) throw new UsageError(unknownCommand(word));
+    throw new UsageError(wrongArguments(error, COMMANDS[index], program.commands[index]?.args ?? []));
   }
 }
 
 function addCommand(program: Command, entry: CommandEntry): void {
-  const command = program.command(entry.usage, { hidden: entry.examples.length === 0 })
+  const command = program.command(entry.usage, { hidden: entry.examples.length === 0 }).allowExcessArguments(false)
     .configureHelp({ formatHelp: () => commandHelp(entry) + "\n" })
     .action(async () => {
       process.exitCode = await entry.action(command.args, command.optsWithGlobals() as never);

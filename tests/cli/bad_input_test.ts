@@ -22,8 +22,13 @@ const CASES = {
     given(scene, "good", { phases: [documentStep("doc", { artifacts: ["../out.md"] })] });
     return [RUN, /outside the workspace/];
   },
-  "an unknown flag": () => [[...RUN, "--detatch"], /unknown option '--detatch'/],
-  "an unknown command": () => [["aprove"], /unknown command 'aprove'/],
+  "an unknown flag": () => [[...RUN, "--detatch"], /unknown option '--detatch' .*--detach.*run --help/],
+  "an unknown command": () => [["aprove", "--merge"], /unknown command 'aprove' .*"approve".*gatehouse --help/],
+  "another tool's command": () => [["merge"], /did you mean "approve --merge"/],
+  "a goal with no command": () => [["add CSV export"], /put "run" before it/],
+  "a run's id with no flag": () => [["status", "add-csv"], /unexpected argument 'add-csv'.*--run ID/],
+  "a checkpoint's number with no flag": () => [["approve", "1"], /unexpected argument '1'.*--checkpoint N/],
+  "a phase with no flag": () => [["rewind", "design"], /For example: gatehouse rewind --to design/],
   "an unknown run": () => [["status", "--run", "nothing"], /no run "nothing"/],
 };
 
@@ -33,7 +38,7 @@ for (const [what, arrange] of Object.entries(CASES)) {
     const [args, message, cwd] = arrange(scene);
     const { stdout, stderr } = await scene.exits(2, args, { cwd });
     assert.match(stderr, message);
-    assert.match(stderr, /^gatehouse: .*\n(\(Did you mean .*\n)?$/);
+    assert.match(stderr, /^gatehouse: .*\n$/);
     assert.deepEqual([stdout, scene.exists("state", scene.dir)], ["", false]);
     assert.equal(scene.git("for-each-ref", "--format=%(refname)"), "refs/heads/main");
   });

@@ -61,7 +61,8 @@ tmuxScenario(
   (scene) =>
     inTmux(scene, async (terminal) => {
       smallPipeline(scene);
-      await terminal.run("gatehouse");
+      scene.git("mv", "gatehouse.yaml", "other.yaml");
+      await terminal.run("gatehouse --config other.yaml");
       await terminal.shows("Goal of a new run");
       terminal.enter("Write notes");
       await terminal.shows("CHECKPOINT 1");
@@ -70,6 +71,11 @@ tmuxScenario(
       terminal.press("Enter");
       await terminal.shows("CHECKPOINT 1");
       assert.match(scene.read("prompt-one", scene.out), /Write notes/);
+      terminal.press("q");
+      await terminal.shows("Enter open");
+      terminal.press("q");
+      await terminal.run('gatehouse --plain; echo "exit $?"');
+      await terminal.shows(/◆ waiting +one .*Write notes\nexit 0/);
     }),
 );
 
