@@ -1,19 +1,19 @@
 import { createScratch, DEMO_GOAL, describeResult } from "../demo/scratch.ts";
 import { createRun } from "../engine/lifecycle/create.ts";
 import { stopRun } from "../engine/lifecycle/stop.ts";
+import type { Run } from "../engine/run.ts";
 import { EXIT } from "../errors.ts";
 import { remove } from "../store/files.ts";
 import { readState } from "../store/state_file.ts";
 import { renderCheckpoint } from "../ui/panel.ts";
 import { renderOutcome } from "../ui/summary.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 import { detach, ownCommand } from "./detach.ts";
 import { advanceHere } from "./engine.ts";
 import { Front } from "./front.ts";
 import { openHandle } from "./handle.ts";
 import type { GlobalOptions } from "./options.ts";
 import { exitCodeOf, print } from "./output.ts";
-import type { Run } from "../engine/run.ts";
-import { isInteractive } from "../ui/terminal/device.ts";
 
 /** How long the scripted agent pauses between lines for someone who is watching. */
 const PACE_MS = 350;

@@ -4,11 +4,13 @@ import type { Listener, Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import type { Decision, State } from "../store/state.ts";
 import { observeState } from "../store/state_file.ts";
+import { discards } from "../ui/choices.ts";
 import { Narrator } from "../ui/narrate.ts";
 import { renderCheckpoint } from "../ui/panel.ts";
 import { renderOutcome } from "../ui/summary.ts";
 import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../ui/theme.ts";
+import { complain } from "./complain.ts";
 import { detach } from "./detach.ts";
 import { advanceHere } from "./engine.ts";
 import type { FrontOptions } from "./options.ts";
@@ -41,8 +43,7 @@ export class Front {
 
   /** Records a decision. */
   decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
-    const advancing = decision.choice !== "abort" && decision.choice !== "reject";
-    return this.claim(runDir, advancing, (run) => decide(run, decision, presentation));
+    return this.claim(runDir, !discards(decision.choice), (run) => decide(run, decision, presentation));
   }
 
   /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
@@ -75,7 +76,7 @@ export class Front {
     }
     const run = await this.decide(state.run_dir, decision, state.waiting.presentation).catch((error: unknown) => {
       if (!(error instanceof UsageError)) throw error;
-      console.error("%s", `gatehouse: ${error.message}`);
+      complain(error);
     });
     return await (run ? this.follow(run) : this.show(observeState(state.run_dir)));
   }

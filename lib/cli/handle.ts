@@ -14,6 +14,7 @@ import { lockHolder } from "../store/lock.ts";
 import { readPlan } from "../store/plan.ts";
 import { isFinished, type State } from "../store/state.ts";
 import { observeState, statePath } from "../store/state_file.ts";
+import { discards } from "../ui/choices.ts";
 import type { RunHandle } from "../ui/run_handle.ts";
 import type { GlobalOptions } from "./options.ts";
 import { refuseInsideRun } from "./select.ts";
@@ -39,10 +40,7 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     events: () => journal.read(),
     async decide(decision, presentation): Promise<void> {
       const { decide } = await import("../engine/checkpoint/decide.ts");
-      await act(
-        decision.choice !== "abort" && decision.choice !== "reject",
-        (run) => decide(run, decision, presentation),
-      );
+      await act(!discards(decision.choice), (run) => decide(run, decision, presentation));
     },
     resume: async () => await act(true, (await import("../engine/lifecycle/resume.ts")).resume),
     async stop(): Promise<void> {

@@ -1,5 +1,5 @@
 import manifest from "../../deno.json" with { type: "json" };
-import { describeError, EXIT, GatehouseError } from "../errors.ts";
+import { EXIT, GatehouseError } from "../errors.ts";
 import { helpAskedFor } from "./help.ts";
 import { COMMANDS } from "./tree.ts";
 
@@ -11,19 +11,18 @@ export async function main(args: string[]): Promise<void> {
   if (args.length === 1 && args[0] === "--version") return console.log(manifest.version);
   const help = helpAskedFor(args);
   if (help !== null) return console.log("%s", help);
-  process.on("uncaughtException", (error) => void complain(error).then(() => process.exit()));
+  process.on("uncaughtException", (error) => void fail(error).then(() => process.exit()));
   try {
     const bare = args.length === 1 && AWAITED.includes(args[0]) && COMMANDS.find(({ usage }) => usage === args[0]);
     if (bare) return void (process.exitCode = await bare.action([], {} as never));
     const { runProgram } = await import("./program.ts");
     await runProgram(args, manifest.version);
   } catch (error) {
-    await complain(error);
+    await fail(error);
   }
 }
 
-async function complain(error: unknown): Promise<void> {
+async function fail(error: unknown): Promise<void> {
   process.exitCode = error instanceof GatehouseError ? error.exitCode : EXIT.failed;
-  const { sanitize } = await import("../text/sanitize.ts");
-  console.error("%s", `gatehouse: ${sanitize(describeError(error))}`);
+  (await import("./complain.ts")).complain(error);
 }

@@ -1,8 +1,8 @@
-import { describeError, EXIT } from "../errors.ts";
+import { EXIT } from "../errors.ts";
 import { listRuns } from "../store/catalog.ts";
-import { sanitize } from "../text/sanitize.ts";
 import { detectTheme } from "../ui/theme.ts";
 import { findRepository } from "../workspace/repository.ts";
+import { complain } from "./complain.ts";
 import type { RunOptions } from "./options.ts";
 import { print } from "./output.ts";
 
@@ -11,6 +11,6 @@ export async function runsCommand(options: RunOptions & { all?: boolean }): Prom
   const { runs, unreadable } = listRuns(options.all ? null : findRepository(process.cwd()).git_dir);
   if (options.json) print([JSON.stringify(runs)]);
   else print((await import("../ui/summary.ts")).renderRuns(runs, detectTheme(options)));
-  for (const { error } of unreadable) console.error("%s", `gatehouse: ${sanitize(describeError(error))}`);
+  for (const { error } of unreadable) complain(error);
   return EXIT.ok;
 }

@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import type { Decision, Waiting } from "../store/state.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { confirmation, offers, whyDisabled } from "./choices.ts";
-import { takeTypeAhead } from "./type_ahead.ts";
+import { takeTypeAhead } from "./terminal/type_ahead.ts";
 
 /** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
 export async function askDecision(waiting: Waiting): Promise<Decision | null> {

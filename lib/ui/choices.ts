@@ -24,6 +24,11 @@ export function offers({ delivery, choices }: Waiting): Offer[] {
   ];
 }
 
+/** Whether a choice ends the run and throws its work away. */
+export function discards(choice: Choice): boolean {
+  return choice === "abort" || choice === "reject";
+}
+
 /** Why a disabled choice cannot be made. */
 export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string {
   return choice === "skip" && waiting.delivery

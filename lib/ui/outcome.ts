@@ -2,6 +2,7 @@ import type { State } from "../store/state.ts";
 import { lastLines } from "../text/sanitize.ts";
 import { type Line, span } from "./line.ts";
 import { findingLines } from "./panel.ts";
+import type { DisputedTest } from "./run_handle.ts";
 import { quote, wrapText } from "./wrap.ts";
 
 /** One sentence on how a run that is neither running nor waiting came to rest. */
@@ -33,7 +34,7 @@ export function outcomeBody(state: State, width: number, findings: number = Infi
 }
 
 /** The source of each disputed sealed test, under its name. */
-export function disputedLines(tests: readonly { test: string; source: string }[], width: number): Line[] {
+export function disputedLines(tests: readonly DisputedTest[], width: number): Line[] {
   return tests.flatMap(({ test, source }) => [
     [],
     ...wrapText(`Disputed sealed test: ${test}`, width, "strong"),

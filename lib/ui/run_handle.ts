@@ -1,8 +1,14 @@
-import type { DiffScope } from "../engine/diff.ts";
 import type { RunEvent } from "../store/events.ts";
 import type { Decision, State } from "../store/state.ts";
 
-export type { DiffScope };
+/** Which changes to show: the current phase's, the whole run's, or those since the last look. */
+export type DiffScope = "phase" | "run" | "since";
+
+/** A sealed test that the builder says is wrong. */
+export interface DisputedTest {
+  test: string;
+  source: string;
+}
 
 /**
  * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
@@ -28,7 +34,7 @@ export interface RunHandle {
   /** An artifact's absolute path, for an editor. */
   locate(artifact: string): string;
   /** The source of the sealed tests that the builder disputes; empty without a dispute. For the person's eyes only. */
-  disputed(): { test: string; source: string }[];
+  disputed(): DisputedTest[];
 }
 
 /** The repository's runs, for the list that a bare `gatehouse` shows. */

@@ -7,6 +7,7 @@ import { disputedLines, outcomeBody, outcomeTitle } from "./outcome.ts";
 import { paint } from "./paint.ts";
 import { renderCheckpoint } from "./panel.ts";
 import * as progress from "./progress.ts";
+import type { DisputedTest } from "./run_handle.ts";
 import { runTable } from "./run_table.ts";
 import { clockTime, formatGap } from "./story.ts";
 import type { Theme } from "./theme.ts";
@@ -69,7 +70,7 @@ export function renderRuns(states: readonly State[], theme: Theme): string[] {
 }
 
 /** The source of the sealed tests that the builder disputes; nothing if there are none. */
-export function renderDisputed(tests: readonly { test: string; source: string }[], theme: Theme): string[] {
+export function renderDisputed(tests: readonly DisputedTest[], theme: Theme): string[] {
   return paint(disputedLines(tests, UNWRAPPED), theme);
 }
 

@@ -5,6 +5,7 @@ import { type Block, block } from "../blocks.ts";
 import { gap, span } from "../line.ts";
 import { findingLines } from "../panel.ts";
 import { type Document, paragraph, sectioned } from "../reader/document.ts";
+import type { DisputedTest } from "../run_handle.ts";
 import { formatGap } from "../story.ts";
 import { quote } from "../wrap.ts";
 import type { Activity } from "./activity.ts";
@@ -13,7 +14,7 @@ import type { Activity } from "./activity.ts";
 export function resultsDocument(
   state: State,
   validation: Activity["validation"],
-  disputed: readonly { test: string; source: string }[],
+  disputed: readonly DisputedTest[],
 ): Document {
   const { waiting, failure, hardening, delivery, measurement } = state;
   const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];

@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
-import { takeTypeAhead } from "../type_ahead.ts";
 import { refreshSize, terminalOutput } from "./device.ts";
 import type { Size, Terminal, TerminalListener } from "./terminal.ts";
+import { takeTypeAhead } from "./type_ahead.ts";
 
 /** The alternate screen, no cursor, no wrapping, bracketed paste. Never the mouse: a dropped line would leave it on. */
 const TAKE_OVER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
