@@ -2,15 +2,16 @@ import { resolve } from "node:path";
 import { repositoryRoot } from "../config/project_file.ts";
 import { findRun, listRuns } from "../store/catalog.ts";
 import type { RunHandle } from "../ui/run_handle.ts";
+import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme } from "../ui/theme.ts";
 import { findRepository } from "../workspace/repository.ts";
 import { openHandle } from "./handle.ts";
 import type { GlobalOptions } from "./options.ts";
 
-/** A bare `gatehouse` on a terminal: the repository's runs, to open one or start another. False outside a repository. */
+/** A bare `gatehouse`: the repository's runs, to open one or start another. False without a terminal or repository. */
 export async function showList(options: GlobalOptions): Promise<boolean> {
   const cwd = process.cwd();
-  if (repositoryRoot(cwd) === null) return false;
+  if (!isInteractive() || repositoryRoot(cwd) === null) return false;
   if (options.plain || !canUseFullScreen()) {
     await (await import("./runs.ts")).runsCommand(options);
     return true;
