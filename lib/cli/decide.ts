@@ -49,8 +49,8 @@ function checkPresentation({ waiting, run_id, status }: State, checkpoint: strin
     throw new UsageError(`--checkpoint takes a checkpoint's number, not "${checkpoint}".`);
   }
   if (checkpoint !== undefined && waiting?.checkpoint !== Number(checkpoint)) {
-    const standing = waiting ? `waits at checkpoint ${waiting.checkpoint}` : `is ${status}`;
-    throw new UsageError(`Run ${run_id} is not waiting at checkpoint ${checkpoint}: it ${standing}.`);
+    const standing = waiting ? `it waits at checkpoint ${waiting.checkpoint}` : `its status is ${status}`;
+    throw new UsageError(`Run ${run_id} is not waiting at checkpoint ${checkpoint}: ${standing}.`);
   }
   const shown = Date.parse(waiting?.presented_at ?? "");
   if (shown > Date.now() - process.uptime() * 1000 + 1 && shown <= Date.now()) {

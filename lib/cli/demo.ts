@@ -17,8 +17,10 @@ import { exitCodeOf, print } from "./output.ts";
 
 /** How long the scripted agent pauses between lines for someone who is watching. */
 const PACE_MS = 350;
-const INTRODUCTION =
-  "This demo's agent is scripted: no model is called. Git, validation, the tests and the merge are real.";
+const INTRODUCTION = [
+  "This demo's agent is scripted: no model is called.",
+  "Git, validation, the tests and the merge are real.",
+];
 
 /** `gatehouse demo`: the Full pipeline in a scratch repository, with a home of its own. */
 export async function demoCommand(options: GlobalOptions & { auto?: boolean; keep?: boolean }): Promise<number> {
@@ -27,10 +29,10 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
   const scratch = createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
   let runDir: string | undefined;
   try {
-    print([INTRODUCTION, ...(attended ? [] : ["Nobody is asked, so the demo answers its own checkpoints."]), ""]);
+    print([...INTRODUCTION, ...(attended ? [] : ["Nobody is asked, so the demo answers its own checkpoints."]), ""]);
     const run = createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
     runDir = run.state.run_dir;
-    run.notice("info", INTRODUCTION);
+    run.notice("info", INTRODUCTION.join(" "));
     if (!attended) await answerAll(front, run);
     else if (front.fullScreen) await showScreen(front, run);
     else await front.follow(run);
@@ -49,7 +51,7 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
       "",
       options.keep
         ? `Kept. To look around: cd ${scratch.repository} && export GATEHOUSE_HOME=${scratch.home}`
-        : 'The scratch repository is removed. In one of your own, try: gatehouse run "your goal"',
+        : 'The scratch repository is removed.\nIn one of your own, try: gatehouse run "your goal"',
     ]);
   }
 }

@@ -2,6 +2,8 @@ import { diffOf } from "../engine/diff.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { observeState } from "../store/state_file.ts";
 import { sanitize } from "../text/sanitize.ts";
+import { colourDiff } from "../ui/colour_diff.ts";
+import { detectTheme } from "../ui/theme.ts";
 import type { RunOptions } from "./options.ts";
 import { write } from "./output.ts";
 import { selectRun } from "./select.ts";
@@ -11,6 +13,7 @@ export function diffCommand(options: RunOptions & { phase?: boolean; since?: boo
   if (options.phase && options.since) throw new UsageError("Give --phase or --since, not both.");
   const scope = options.phase ? "phase" : options.since ? "since" : "run";
   const text = diffOf(observeState(selectRun(options)), scope, options.stat);
-  write(text.split("\r\n").map(sanitize).join(process.stdout.isTTY ? "\n" : "\r\n"));
+  const safe = text.split("\r\n").map(sanitize).join(process.stdout.isTTY ? "\n" : "\r\n");
+  write(detectTheme(options).colour && !options.stat ? colourDiff(safe) : safe);
   return EXIT.ok;
 }

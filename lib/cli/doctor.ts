@@ -10,10 +10,12 @@ import { span, type Style } from "../ui/line.ts";
 import { paint } from "../ui/paint.ts";
 import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme } from "../ui/theme.ts";
+import { askGit } from "../workspace/git.ts";
 import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../workspace/git_version.ts";
 import { findRepository, startingPoint } from "../workspace/repository.ts";
 import { sandboxProblem } from "../workspace/sandbox.ts";
 import { examineAgents } from "./doctor_agents.ts";
+import { print } from "./output.ts";
 
 /** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
 export interface Diagnosis {
@@ -36,14 +38,16 @@ export async function doctor(options: { config?: string; probe?: boolean }): Pro
     for await (const diagnosis of examine(options, stop.signal)) {
       if (stop.signal.aborted) return EXIT.interrupted;
       tally[diagnosis.level]++;
-      print(diagnosis);
+      report(diagnosis);
     }
   } finally {
     for (const signal of SIGNALS) process.off(signal, interrupt);
   }
   const warnings = tally.warn > 0 ? `, ${count(tally.warn, "warning")}` : "";
-  const next = options.probe || tally.fail > 0 ? "" : " To try the agents' sign-in and model: gatehouse doctor --probe";
-  process.stdout.write(`\n${tally.fail > 0 ? count(tally.fail, "problem") : "No problems"}${warnings}.${next}\n`);
+  const next = options.probe || tally.fail > 0
+    ? []
+    : ["To try the agents' sign-in and model: gatehouse doctor --probe"];
+  print(["", `${tally.fail > 0 ? count(tally.fail, "problem") : "No problems"}${warnings}.`, ...next]);
   return tally.fail > 0 ? EXIT.failed : EXIT.ok;
 }
 
@@ -51,7 +55,7 @@ async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSign
   const root = repositoryRoot(process.cwd());
   const git = examineGit();
   yield git;
-  if (git.level === "ok") yield examineRepository();
+  if (git.level === "ok") yield* [examineRepository(), ...examineIdentity()];
   yield examineHome();
   const { settings, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
   yield diagnosis;
@@ -63,13 +67,13 @@ async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSign
   yield* examineAgents(settings, probe, signal);
 }
 
-function print({ subject, level, text }: Diagnosis): void {
+function report({ subject, level, text }: Diagnosis): void {
   const lines = text.split("\n").map((line, index) =>
     index === 0
       ? [span(level.padEnd(6), STYLES[level]), span(`${subject} `.padEnd(SUBJECT_WIDTH), "strong"), span(line)]
       : [span(" ".repeat(6 + SUBJECT_WIDTH) + line)]
   );
-  process.stdout.write(paint(lines, detectTheme({})).join("\n") + "\n");
+  print(paint(lines, detectTheme({})));
 }
 
 function examineGit(): Diagnosis {
@@ -87,6 +91,14 @@ function examineRepository(): Diagnosis {
   } catch (error) {
     return { subject: "repository", level: "warn", text: describeError(error) };
   }
+}
+
+/** Delivery commits as the person, and would be the first to find out. */
+function examineIdentity(): Diagnosis[] {
+  if (["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].every((name) => askGit(process.cwd(), ["var", name]).ok)) return [];
+  const text =
+    "git does not know who you are, so Delivery cannot commit\nSet user.name and user.email with git config.";
+  return [{ subject: "identity", level: "warn", text }];
 }
 
 function examineHome(): Diagnosis {

@@ -6,15 +6,15 @@ import type { Decision, State } from "../store/state.ts";
 import { observeState } from "../store/state_file.ts";
 import { discards } from "../ui/choices.ts";
 import { Narrator } from "../ui/narrate.ts";
-import { renderCheckpoint } from "../ui/panel.ts";
-import { renderOutcome } from "../ui/summary.ts";
+import { renderOutcome, renderReview } from "../ui/summary.ts";
 import { isInteractive } from "../ui/terminal/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../ui/theme.ts";
 import { complain } from "./complain.ts";
 import { detach } from "./detach.ts";
 import { advanceHere } from "./engine.ts";
+import { archiveLines, disputeLines } from "./evidence.ts";
 import type { FrontOptions } from "./options.ts";
-import { disputedLines, exitCodeOf, jsonLine, print } from "./output.ts";
+import { exitCodeOf, jsonLine, print } from "./output.ts";
 
 /** How a person or a script follows a run that a command advances: full screen, lines, JSON, or not at all. */
 export class Front {
@@ -63,13 +63,13 @@ export class Front {
       return await watch(state.run_dir, this.options);
     }
     if (json) return exitCodeOf(state);
-    print(["", ...await disputedLines(state, this.theme)]);
+    print(["", ...await disputeLines(state, this.theme)]);
     if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
-      print(renderOutcome(state, this.theme));
+      print([...renderOutcome(state, this.theme), ...await archiveLines(state)]);
       return exitCodeOf(state);
     }
-    print(renderCheckpoint(state.waiting, this.theme));
-    const decision = await (await import("../ui/ask.ts")).askDecision(state.waiting);
+    print([...renderReview(state, state.waiting, this.theme), ""]);
+    const decision = await (await import("../ui/ask.ts")).askDecision(state.waiting, state.repository.branch);
     if (decision === null) {
       print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
       return EXIT.waiting;

@@ -6,7 +6,7 @@ import { DESCRIPTION, EXIT_CODES, GLOBAL_OPTIONS, publicCommands } from "./tree.
 const ENVIRONMENT: [string, string][] = [
   ["GATEHOUSE_HOME", "where runs and their worktrees are kept; by default $XDG_STATE_HOME/gatehouse"],
   ["GATEHOUSE_RUN", "set for agents and commands; decisions are refused where it is set"],
-  ["EDITOR", "opens artifacts and feedback from a checkpoint"],
+  ["VISUAL, EDITOR", "opens artifacts and feedback from a checkpoint"],
   ["NO_COLOR", "turns colour off"],
 ];
 const FILES: [string, string][] = [

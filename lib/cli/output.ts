@@ -1,7 +1,6 @@
 import { EXIT } from "../errors.ts";
 import type { RunEvent } from "../store/events.ts";
 import type { State } from "../store/state.ts";
-import type { Theme } from "../ui/theme.ts";
 
 let closed: boolean | undefined;
 
@@ -44,14 +43,4 @@ export function exitCodeOf({ status }: State): number {
     rejected: EXIT.discarded,
     interrupted: EXIT.interrupted,
   }[status];
-}
-
-/** The sealed tests that the builder disputes, while a person is asked to judge them. No agent is shown them. */
-export async function disputedLines(state: State, theme: Theme): Promise<string[]> {
-  if (!state.waiting || !state.hardening?.dispute || process.env.GATEHOUSE_RUN) return [];
-  const [{ disputedSources }, { renderDisputed }] = [
-    await import("../seal/dispute.ts"),
-    await import("../ui/summary.ts"),
-  ];
-  return [...renderDisputed(disputedSources(state), theme), ""];
 }

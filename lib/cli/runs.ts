@@ -10,7 +10,7 @@ import { print } from "./output.ts";
 export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
   const { runs, unreadable } = listRuns(options.all ? null : findRepository(process.cwd()).git_dir);
   if (options.json) print([JSON.stringify(runs)]);
-  else print((await import("../ui/summary.ts")).renderRuns(runs, detectTheme(options)));
+  else print((await import("../ui/summary.ts")).renderRuns(runs, detectTheme(options), options.all === true));
   for (const { error } of unreadable) complain(error);
   return EXIT.ok;
 }

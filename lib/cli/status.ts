@@ -3,7 +3,6 @@ import type { State } from "../store/state.ts";
 import { observeState } from "../store/state_file.ts";
 import { detectTheme } from "../ui/theme.ts";
 import type { RunOptions } from "./options.ts";
-import { disputedLines } from "./output.ts";
 import { selectRun } from "./select.ts";
 
 /** `gatehouse status`. */
@@ -16,6 +15,9 @@ export async function statusCommand(options: RunOptions): Promise<number> {
 
 async function describe(state: State, options: RunOptions): Promise<string> {
   const theme = detectTheme(options);
-  const { renderStatus } = await import("../ui/summary.ts");
-  return [...renderStatus(state, theme), ...await disputedLines(state, theme)].join("\n");
+  const [{ renderStatus }, { archiveLines, disputeLines }] = [
+    await import("../ui/summary.ts"),
+    await import("./evidence.ts"),
+  ];
+  return [...renderStatus(state, theme), ...await disputeLines(state, theme), ...await archiveLines(state)].join("\n");
 }

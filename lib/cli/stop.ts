@@ -14,7 +14,9 @@ export async function stopCommand(options: RunOptions): Promise<number> {
   const stopped = await stopRun(runDir);
   const state = observeState(runDir);
   print(
-    stopped ? renderOutcome(state, detectTheme(options)) : [`Run ${state.run_id} is ${state.status}, not running.`],
+    stopped
+      ? renderOutcome(state, detectTheme(options))
+      : [`Run ${state.run_id} is not running: its status is ${state.status}.`],
   );
   return EXIT.ok;
 }

@@ -1,6 +1,7 @@
 import { showRun } from "../ui/screen.ts";
 import { renderOutcome } from "../ui/summary.ts";
 import { detectTheme } from "../ui/theme.ts";
+import { archiveLines } from "./evidence.ts";
 import { openHandle } from "./handle.ts";
 import type { GlobalOptions } from "./options.ts";
 import { exitCodeOf, print } from "./output.ts";
@@ -10,6 +11,7 @@ export async function watch(runDir: string, options: GlobalOptions, leaveWhenFin
   const theme = detectTheme(options);
   const handle = openHandle(runDir, options);
   await showRun(handle, { ascii: theme.ascii, leaveWhenFinished });
-  print(renderOutcome(handle.state(), theme));
-  return exitCodeOf(handle.state());
+  const state = handle.state();
+  print([...renderOutcome(state, theme), ...await archiveLines(state)]);
+  return exitCodeOf(state);
 }

@@ -32,7 +32,7 @@ export function createScratch(agent: string[]): Scratch {
 
   const config = [
     "agents:",
-    `  default: { kind: command, model: scripted demo, command: ${JSON.stringify(agent)} }`,
+    `  default: { kind: command, model: (scripted), command: ${JSON.stringify(agent)} }`,
     "workspace: { test: sh test/run.sh }",
   ];
   for (const [path, text] of Object.entries({ ...PROJECT, "gatehouse.yaml": config.join("\n") + "\n" })) {

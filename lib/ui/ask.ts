@@ -5,7 +5,7 @@ import { confirmation, offers, whyDisabled } from "./choices.ts";
 import { takeTypeAhead } from "./terminal/type_ahead.ts";
 
 /** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
-export async function askDecision(waiting: Waiting): Promise<Decision | null> {
+export async function askDecision(waiting: Waiting, branch: string): Promise<Decision | null> {
   for (;;) {
     const answer = (await askLine("Choose 1-4, or q to leave the run waiting: "))?.toLowerCase();
     if (answer === undefined || answer === "q") return null;
@@ -18,7 +18,7 @@ export async function askDecision(waiting: Waiting): Promise<Decision | null> {
       if (feedback === undefined) return null;
       if (feedback !== "") return { choice: "modify", feedback };
     } else {
-      const question = confirmation(offer.choice, waiting);
+      const question = confirmation(offer.choice, waiting, branch);
       const confirmed = question === null || await askYesOrNo(question);
       if (confirmed === undefined) return null;
       if (confirmed) return { choice: offer.choice };
@@ -36,7 +36,7 @@ async function askYesOrNo(question: string): Promise<boolean | undefined> {
   return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
 }
 
-/** The next line typed after the prompt appears, edited by the terminal itself; undefined at the end of input. */
+/** The next line typed after the prompt, edited by the terminal itself; undefined on Ctrl-C or at the end of input. */
 function askLine(prompt: string): Promise<string | undefined> {
   const { stdin, stdout } = process;
   if (stdin.readableEnded) return Promise.resolve(undefined);
@@ -46,7 +46,6 @@ function askLine(prompt: string): Promise<string | undefined> {
     stdin.setRawMode(false);
     if (stdin.readableLength > 0) stdin.read();
   }
-  stdout.write(prompt);
   return new Promise((resolve) => {
     const reader = createInterface({ input: stdin, terminal: false });
     let answer: string | undefined;
@@ -55,10 +54,14 @@ function askLine(prompt: string): Promise<string | undefined> {
       if (!stdin.readableEnded) answer = line.trim();
       reader.close();
     });
-    reader.once("error", () => reader.close());
+    const close = (): void => reader.close();
+    process.on("SIGINT", close);
+    reader.once("error", close);
     reader.once("close", () => {
+      process.off("SIGINT", close);
       if (answer === undefined) stdout.write("\n");
       resolve(answer);
     });
+    stdout.write(prompt);
   });
 }

@@ -1,4 +1,4 @@
-import type { Choice, State, Waiting } from "../store/state.ts";
+import type { Choice, Waiting } from "../store/state.ts";
 import { gap, type Line, lineWidth, restyle, span } from "./line.ts";
 
 /** One of a checkpoint's four choices, as it is offered. */
@@ -37,11 +37,11 @@ export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string 
 }
 
 /** The question to ask before a choice that cannot be taken back; null for the others. */
-export function confirmation(choice: Choice, waiting: Waiting, repository?: State["repository"]): string | null {
+export function confirmation(choice: Choice, waiting: Waiting, branch: string): string | null {
   if (choice === "abort") return "Abort this run and discard its work?";
   if (choice === "reject") return "Reject this run and discard its work?";
   if (choice !== "approve" || !waiting.delivery) return null;
-  return `Merge this work into ${repository?.branch ?? "the branch that the run started from"}?`;
+  return `Merge this work into ${branch}?`;
 }
 
 /** The choices side by side, on as many rows as `width` needs. The one at index `selected` is marked. */

@@ -2,7 +2,7 @@ import { type Finding, formatFinding } from "../contracts/contract.ts";
 import type { Panel, Waiting } from "../store/state.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { choiceLines } from "./choices.ts";
-import { clip, fit, gap, type Line, rule, span, widest } from "./line.ts";
+import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "./line.ts";
 import { paint } from "./paint.ts";
 import type { Theme } from "./theme.ts";
 import { wrap, wrapText } from "./wrap.ts";
@@ -13,6 +13,7 @@ const WIDEST = 100;
 export const PANEL_EDGES = 6;
 const LISTED_ARTIFACTS = 6;
 const LISTED_FINDINGS = 20;
+const HANGING = [gap(2)];
 
 const CONFIDENCE = {
   high: { icon: "🟢", word: "High", style: "good" },
@@ -35,26 +36,31 @@ export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii:
   return wrap([span(`CHECKPOINT ${checkpoint} — ${panel.title}`, "strong")], width, ascii ? [] : [span("📋"), gap(1)]);
 }
 
-/** The panel's rows, notes and findings, wrapped to `width`. If they exceed `height`, the notes come first. */
+/** The panel's rows, notes and findings, wrapped to `width`. If they exceed `height`, notes and confidence lead. */
 export function panelBody(panel: Panel, width: number, ascii: boolean, height: number = Infinity): Line[] {
-  const row = (label: string, value: Line): Line[] =>
-    wrap([span(`${label}: `, "strong"), ...value], width, [], [gap(2)]);
   const { icon, word, style } = CONFIDENCE[panel.confidence.level];
   const { reasons } = panel.confidence;
   const notes = panel.notes.flatMap((note) => wrapText(note, width, "plain", [span("! ", "warning")]));
   const findings = findingLines(panel.findings, width, LISTED_FINDINGS);
-  const rows = [
-    ...row("Artifacts", [span(listArtifacts(panel.artifacts))]),
-    ...panel.rows.flatMap(({ label, value }) => row(label, [span(value)])),
-    ...row("Confidence", [
+  const facts = [{ label: "Artifacts", value: listArtifacts(panel.artifacts) }, ...panel.rows]
+    .flatMap(({ label, value }) => listRows(label, value, width));
+  const confidence = wrap(
+    [
+      span("Confidence: ", "strong"),
       ...(ascii ? [] : [span(icon), gap(1)]),
       span(word, style),
       span(reasons.length > 0 ? ` (${reasons.join(", ")})` : ""),
-    ]),
-    ...row("Duration", [span(formatDuration(panel.duration_ms))]),
-  ];
-  const spaced = notes.length + findings.length > 0 ? [...rows, [], ...notes, ...findings] : rows;
-  return spaced.length <= height ? spaced : [...notes, ...rows, ...findings];
+    ],
+    width,
+    [],
+    HANGING,
+  );
+  const duration = listRows("Duration", formatDuration(panel.duration_ms), width);
+  const rows = [...facts, ...confidence, ...duration];
+  const remarks = [...notes, ...findings];
+  const spare = height - rows.length - remarks.length;
+  if (spare < 0) return [...notes, ...confidence, ...facts, ...duration, ...findings];
+  return spare > 0 && remarks.length > 0 ? [...rows, [], ...remarks] : [...rows, ...remarks];
 }
 
 /** The first `limit` findings, each marked and wrapped to `width`, and how many are left out. */
@@ -72,6 +78,18 @@ export function doubleBox(title: Line[], body: Line[], width: number, style: "ac
   const side = span("║", style);
   const row = (line: Line): Line => [side, gap(2), ...fit(line, width - PANEL_EDGES), gap(2), side];
   return [edge("╔", "╗"), ...title.map(row), edge("╠", "╣"), ...body.map(row), edge("╚", "╝")];
+}
+
+/** A labelled list, broken after a comma where it can be, so that "3 of 3 open tests passed" stays on one row. */
+function listRows(label: string, value: string, width: number): Line[] {
+  const [first, ...others] = value.split(/(?<=,) /);
+  const rows: Line[] = [[span(`${label}: `, "strong"), span(first)]];
+  for (const item of others) {
+    const longer = [...rows[rows.length - 1], span(` ${item}`)];
+    if (lineWidth(longer) <= width - lineWidth(HANGING)) rows[rows.length - 1] = longer;
+    else rows.push([span(item)]);
+  }
+  return rows.flatMap((row, index) => wrap(row, width, index === 0 ? [] : HANGING, HANGING));
 }
 
 function listArtifacts(artifacts: string[]): string {

@@ -84,11 +84,12 @@ export class Story {
     }
   }
 
-  #turn({ step, turn, reason, agent, attempt, of }: EventOf<"turn">): Told {
+  #turn(event: EventOf<"turn">): Told {
+    const { step, turn, reason, agent, attempt, of } = event;
     const before = this.#recovery.get(step) ?? [];
     this.#recovery.delete(step);
-    const purpose = of > 0 ? `${reason} ${attempt}/${of}` : reason;
-    if (reason === "retry" || reason === "repair") {
+    const purpose = of > 0 ? `${reason} ${attempt}/${of}` : reason === "retry" ? "going on" : reason;
+    if (isRecovery(event)) {
       return told("↻", "warning", [...before, purpose].join(" · "), "strong");
     }
     return told("▸", "accent", [`turn ${turn}`, ...(reason === "start" ? [] : [purpose]), agent].join(" · "), "faint");
@@ -123,6 +124,11 @@ export class Story {
     const verdict = [...summary, ...(salvaged ? ["salvaged"] : [])].join(" · ");
     return [...lines, told("✓", "good", verdict, salvaged ? "strong" : "plain")];
   }
+}
+
+/** Whether a turn spends a retry or a repair. One that only goes on after a stop or a rate limit does not. */
+export function isRecovery({ reason, of }: EventOf<"turn">): boolean {
+  return reason === "repair" || (reason === "retry" && of > 0);
 }
 
 /** The local time of day of a timestamp, as "14:05:09". */

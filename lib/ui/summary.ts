@@ -12,6 +12,8 @@ import { runTable } from "./run_table.ts";
 import { clockTime, formatGap } from "./story.ts";
 import type { Theme } from "./theme.ts";
 
+type Command = [words: string, meaning: string];
+
 /** Outside boxes and tables nothing is wrapped, so that paths and commands can be copied and searched for. */
 const UNWRAPPED = Infinity;
 const LISTED_FINDINGS = 50;
@@ -20,26 +22,28 @@ const LEAST_GOAL_COLUMNS = 30;
 /** What a foreground command prints last: where the run stands, and the commands that take it further. */
 export function renderOutcome(state: State, theme: Theme): string[] {
   const { status, waiting, run_id } = state;
-  const commands = (...rows: [string, string][]): Line[] =>
-    columns(rows.map(([words, meaning]) => [[span(`  gatehouse ${words} --run ${run_id}`)], [span(meaning, "faint")]]));
   if (status === "waiting" && waiting) {
     const answers = offers(waiting).filter(({ enabled }) => enabled).map(({ choice }) => answer(choice, waiting));
-    const how = [[], [span("Answer with one of:")], ...commands(...answers.map((it): [string, string] => [it, ""]))];
-    return [...renderCheckpoint(waiting, theme), ...paint(how, theme)];
+    const how = [[], [span("Answer with one of:")], ...commands(state, answers.map((words) => [words, ""]))];
+    return [...renderReview(state, waiting, theme), ...paint(how, theme)];
   }
   if (status === "running") {
     const title = [progress.standingMark(status), span(` Run ${run_id} goes on in the background.`, "strong")];
-    return paint([title, ...commands(["attach", "watch it"], ["stop", "stop it"])], theme);
+    return paint([title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]])], theme);
   }
   const lines = [
     [progress.standingMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
     ...outcomeBody(state, UNWRAPPED, LISTED_FINDINGS),
   ];
   if (status === "failed" || status === "interrupted") {
-    lines.push([], [span(`The files are in ${state.worktree_path}`)]);
-    lines.push(...commands(["resume", "validate them and go on"], ["abort", "discard the run"]));
+    lines.push(...files(state, [["resume", "validate them and go on"], ["abort", "discard the run"]]));
   }
   return paint(lines, theme);
+}
+
+/** A checkpoint's panel, and how to read the work that it is about. */
+export function renderReview(state: State, waiting: Waiting, theme: Theme): string[] {
+  return [...renderCheckpoint(waiting, theme), ...paint(files(state, [["diff", "read the changes"]]), theme)];
 }
 
 /** The run's facts, its phases and steps, and then its outcome. */
@@ -62,9 +66,9 @@ export function renderStatus(state: State, theme: Theme): string[] {
 }
 
 /** A table of runs, in the order given. Only goals are cut to fit. */
-export function renderRuns(states: readonly State[], theme: Theme): string[] {
+export function renderRuns(states: readonly State[], theme: Theme, withRepositories: boolean): string[] {
   if (states.length === 0) return ['No runs yet. Start one with: gatehouse run "your goal"'];
-  const rows = runTable(states, Date.now());
+  const rows = runTable(states, Date.now(), withRepositories);
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
   return paint(rows.map((row) => clip(row, Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS))), theme);
 }
@@ -72,6 +76,16 @@ export function renderRuns(states: readonly State[], theme: Theme): string[] {
 /** The source of the sealed tests that the builder disputes; nothing if there are none. */
 export function renderDisputed(tests: readonly DisputedTest[], theme: Theme): string[] {
   return paint(disputedLines(tests, UNWRAPPED), theme);
+}
+
+function files(state: State, uses: Command[]): Line[] {
+  return [[], [span(`The files are in ${state.worktree_path}`)], ...commands(state, uses)];
+}
+
+function commands({ run_id }: State, rows: Command[]): Line[] {
+  return columns(
+    rows.map(([words, meaning]) => [[span(`  gatehouse ${words} --run ${run_id}`)], [span(meaning, "faint")]]),
+  );
 }
 
 function answer(choice: Choice, { delivery }: Waiting): string {

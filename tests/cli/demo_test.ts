@@ -12,7 +12,7 @@ for (const [runtime, program] of Object.entries({ "the binary": BINARY, "deno ru
         scene.home,
       );
       const { stdout } = await scene.exits(0, ["demo"], { env: { TMPDIR: scene.out } });
-      assert.match(stdout, /agent is scripted.*\n.*answers its own checkpoints/);
+      assert.match(stdout, /agent is scripted.*\n.*\n.*answers its own checkpoints/);
       assert.match(stdout, /cut off \(length\) · 1 of 1 artifact fresh · 2 findings · repair 1\/2/);
       assert.deepEqual(stdout.match(/(?<=CHECKPOINT )\d/g), ["1", "2", "3", "4", "5"]);
       assert.match(stdout, /fail: doubles_quote[^]*gap 20% before, 0% after 1 cycle[^]*"ask for 3"" nails"/);

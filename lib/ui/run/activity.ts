@@ -1,7 +1,7 @@
 import type { RunEvent } from "../../store/events.ts";
 import { type Block, block, isAtEnd, lastPage, type Position, scrolled, type Viewport } from "../blocks.ts";
 import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../line.ts";
-import { clockTime, type Entry } from "../story.ts";
+import { clockTime, type Entry, isRecovery } from "../story.ts";
 import { wrap } from "../wrap.ts";
 
 /** The recent story of a run. */
@@ -32,9 +32,7 @@ export function record(activity: Activity, news: readonly Told[]): Activity {
   for (const [event, entries] of news) {
     if (event.type === "validation") validation = event;
     if (event.type === "turn" || event.type === "step") recoveries.delete(event.step);
-    if (event.type === "turn" && (event.reason === "retry" || event.reason === "repair")) {
-      recoveries.set(event.step, entries[0].text);
-    }
+    if (event.type === "turn" && isRecovery(event)) recoveries.set(event.step, entries[0].text);
   }
   const all = activity.blocks.concat(news.flatMap(([event, entries]) => entries.map((it) => entryBlock(event, it))));
   const dropped = Math.max(0, all.length - SCROLLBACK);

@@ -26,8 +26,8 @@ export function viewDialog(model: RunModel, dialog: Dialog, area: Viewport): Lin
     const body = around(rows, dialog.selected, height - 2);
     return frame({ title: [span("Edit which artifact?", "heading")], body, border: "accent" }, width, body.length + 2);
   }
-  const answers = [span("y", "heading"), span(" Yes"), gap(3), span("n", "heading"), span(" No")];
-  const body = [...wrapText(dialog.question, room, "strong"), ...wrapText(dialog.detail, room), [], answers];
+  const status = [span("y", "heading"), span(" Yes"), gap(3), span("n", "heading"), span(" No")];
+  const body = [...wrapText(dialog.question, room, "strong"), ...wrapText(dialog.detail, room)];
   const title = [span("Confirm", "warning")];
-  return frame({ title, body, border: "warning" }, width, Math.min(area.height, body.length + 2));
+  return frame({ title, body, status, border: "warning" }, width, Math.min(area.height, body.length + 2));
 }

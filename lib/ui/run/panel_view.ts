@@ -17,22 +17,24 @@ const RULES = 3;
 const LEAST_PANE = 4;
 const LISTED_FINDINGS = 20;
 
-/** How many rows of the panel do not fit `area`. */
-export function panelOverflow(model: RunModel, area: Viewport): number {
+/** How far the panel can be scrolled in `area`, and how many of its rows are in sight meanwhile. */
+export function panelScroll(model: RunModel, area: Viewport): { most: number; page: number } {
   const { body, room } = measure(model, area);
-  return body.length > room ? body.length - Math.max(1, room - 1) : 0;
+  const page = Math.max(1, room - 1);
+  return { most: body.length > room ? body.length - page : 0, page };
 }
 
 /** A run at rest: its checkpoint, failure or end in a double box; what can be done; and in any room left, the work. */
 export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const { title, body, below, room } = measure(model, area);
   if (room < 1) return [...title.slice(0, Math.max(0, area.height - below.length)), ...below];
-  const top = Math.min(model.panelTop, panelOverflow(model, area));
+  const top = Math.min(model.panelTop, panelScroll(model, area).most);
   const shown = body.length > room ? scrolledBody(body, top, room) : body;
   const lines = [...doubleBox(title, shown, area.width, model.state.status === "failed" ? "bad" : "accent"), ...below];
   const rest = { width: area.width, height: area.height - lines.length };
   if (rest.height < LEAST_PANE) return lines;
-  return [...lines, ...(model.preview ? viewPreview(model.preview, rest) : viewActivity(model, rest))];
+  if (model.preview) return [...lines, ...viewPreview(model.preview, rest, model.dialog === null)];
+  return model.activity.blocks.length === 0 ? lines : [...lines, ...viewActivity(model, rest)];
 }
 
 function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]; below: Line[]; room: number } {
@@ -69,9 +71,9 @@ function menu({ state, ascii, selected }: RunModel, width: number): Line[] {
   ];
 }
 
-function viewPreview({ name, key, document: { blocks } }: Preview, area: Viewport): Line[] {
+function viewPreview({ name, key, document: { blocks } }: Preview, area: Viewport, keyWorks: boolean): Line[] {
   const viewport = { width: area.width - FRAME_EDGES, height: area.height - 2 };
-  const status = isAtEnd(blocks, TOP, viewport) ? [] : [span(key, "heading"), span(" reads on", "faint")];
+  const status = !keyWorks || isAtEnd(blocks, TOP, viewport) ? [] : [span(key, "heading"), span(" reads on", "faint")];
   const pane = { title: [span(name, "strong")], body: visibleRows(blocks, TOP, viewport), status };
   return frame(pane, area.width, area.height);
 }

@@ -10,7 +10,7 @@ import type { RunModel } from "./model.ts";
 /** Two borders, an empty row and the bar. */
 const AROUND_PHASES = 4;
 
-/** The phases and steps with the run's progress and, where there is room, the checklist of the last validation. */
+/** The phases and steps with the run's progress and, if there is room, the checklist of this phase's last validation. */
 export function viewRail({ state, now, activity }: RunModel, width: number, height: number): Line[] {
   const room = width - FRAME_EDGES;
   const groups = state.phases.map((phase) => [
@@ -23,7 +23,9 @@ export function viewRail({ state, now, activity }: RunModel, width: number, heig
   const focus = groups.slice(0, current).flat().length + atWork + 1;
 
   const spare = height - rows.length - AROUND_PHASES;
-  const checklist = spare >= 3 && activity.validation ? viewChecklist(activity.validation, width, spare) : [];
+  const { validation } = activity;
+  const isCurrent = state.phases[current]?.steps.some(({ id }) => id === validation?.step.split(":")[0]);
+  const checklist = spare >= 3 && validation && isCurrent ? viewChecklist(validation, width, spare) : [];
   const own = height - checklist.length;
   const body = [...around(rows, focus, own - AROUND_PHASES), [], progressBar(state, room)];
   return [...frame({ title: [span("Phases", "strong")], body }, width, own), ...checklist];

@@ -7,7 +7,7 @@ import { scrollActivity } from "./activity.ts";
 import { activityViewport } from "./activity_view.ts";
 import { layOut } from "./layout.ts";
 import type { Effect, RunModel, RunUpdate } from "./model.ts";
-import { panelOverflow } from "./panel_view.ts";
+import { panelScroll } from "./panel_view.ts";
 
 /** A binding of the run's screen. */
 export type RunBinding = Binding<RunModel, RunUpdate>;
@@ -88,6 +88,12 @@ export const OPENING: readonly RunBinding[] = [
   { keys: ["a"], help: "read and search the activity", act: asks({ type: "read", subject: "activity" }) },
 ];
 
+/** The keys for a panel that does not fit. They work under a dialog too. */
+export const PAGING: readonly RunBinding[] = onlyWhen((model) => !isRunning(model), [
+  { keys: ["pagedown", " "], help: "scroll a long panel down", act: (model) => scrollPanel(model, 1) },
+  { keys: ["pageup", "b"], help: "scroll it up", act: (model) => scrollPanel(model, -1) },
+]);
+
 /** The keys of any run at rest. */
 export const REVIEWING: readonly RunBinding[] = [
   {
@@ -98,10 +104,7 @@ export const REVIEWING: readonly RunBinding[] = [
     guarded: true,
     act: asks({ type: "edit" }),
   },
-  ...onlyWhen((model) => !isRunning(model), [
-    { keys: ["pagedown", " "], help: "scroll a long panel down", act: (model) => scrollPanel(model, 1) },
-    { keys: ["pageup", "b"], help: "scroll it up", act: (model) => scrollPanel(model, -1) },
-  ]),
+  ...PAGING,
 ];
 
 /** Ctrl-C. */
@@ -110,7 +113,7 @@ export const STOPPING: RunBinding = {
   help: "stop the run, after asking; leave if it is not running",
   act: (model) => {
     if (!isRunning(model)) return { model, effect: { type: "leave" } };
-    const detail = "Its work is kept, and `gatehouse resume` goes on from there.";
+    const detail = "Its work is kept, and you can resume it.";
     const dialog = { type: "confirm", question: "Stop the run?", detail, effect: { type: "stop" } } as const;
     return { model: { ...model, dialog, opened: null } };
   },
@@ -133,7 +136,7 @@ function choose(before: RunModel, selected: number): RunUpdate {
   if (!offer.enabled) return { model: { ...before, notice: { level: "info", text: whyDisabled(offer, waiting) } } };
   if (offer.choice === "modify") return { model: { ...model, dialog: { type: "feedback", presentation, step: null } } };
   const effect: Effect = { type: "decide", decision: { choice: offer.choice }, presentation };
-  const question = confirmation(offer.choice, waiting, repository);
+  const question = confirmation(offer.choice, waiting, repository.branch);
   if (question === null) return { model, effect };
   const detail = offer.choice === "approve"
     ? mergeDetail(waiting)
@@ -155,8 +158,7 @@ function scroll(model: RunModel, rows: (page: number) => number): RunUpdate {
 }
 
 function scrollPanel(model: RunModel, direction: number): RunUpdate {
-  const area = mainArea(model);
-  const most = panelOverflow(model, area);
-  const moved = Math.min(model.panelTop, most) + direction * Math.max(1, area.height - 10);
+  const { most, page } = panelScroll(model, mainArea(model));
+  const moved = Math.min(model.panelTop, most) + direction * page;
   return { model: { ...model, panelTop: Math.max(0, Math.min(most, moved)) } };
 }

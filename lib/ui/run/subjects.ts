@@ -45,11 +45,12 @@ export function previewOf(handle: RunHandle, { delivery, panel: { artifacts: [na
 }
 
 /** The artifacts, of which there is at least one. Those that a finding misses come first: they can be written by hand. */
-export function listArtifacts(handle: RunHandle, { failure, waiting }: State): string[] {
+export function listArtifacts(handle: RunHandle, state: State): string[] {
+  const { failure, waiting } = state;
   const missing = (waiting?.panel.findings ?? failure?.findings ?? [])
     .filter(({ rule, path }) => rule === "missing" && literalPath(path) !== null);
   const artifacts = [...new Set([...missing.map(({ path }) => path), ...handle.artifacts()])];
-  if (artifacts.length === 0) throw new GatehouseError("This run has no artifacts yet.");
+  if (artifacts.length === 0) throw new GatehouseError(`This run has no artifacts${isFinished(state) ? "" : " yet"}.`);
   return artifacts;
 }
 

@@ -54,7 +54,10 @@ export function update(model: RunModel, key: Key): RunUpdate {
   if (opened) {
     const reader = pressInReader(reading(model, opened), key);
     if (reader) return { model: { ...model, opened: { ...opened, reader } } };
-  } else if (dialog) return pressInDialog(model, dialog, key);
+  } else if (dialog) {
+    const paged = key.text === "" ? dispatch(keys.PAGING, model, key) : undefined;
+    return paged ?? pressInDialog(model, dialog, key);
+  }
   return dispatch(bindings(model), model, key) ?? { model };
 }
 

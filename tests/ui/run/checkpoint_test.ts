@@ -115,3 +115,18 @@ Deno.test("a panel that is too long scrolls, with its notes first and its choice
     },
   );
 });
+
+Deno.test("under a question, a long panel keeps its confidence in sight and pages through every row", () => {
+  const rows = Array.from({ length: 30 }, (_, index) => ({ label: "Row", value: `number ${index + 1}.` }));
+  return onScreen(new FakeRun(waiting({ delivery: true, panel: { rows } })), async (screen) => {
+    await screen.press("1");
+    await screen.shows("Merge this work into main?", "Confidence:", "PgDn");
+    let seen = screen.text();
+    for (let page = 0; page < 3; page++) {
+      await screen.press(KEYS.pageDown);
+      seen += screen.text();
+    }
+    assert.deepEqual(rows.filter(({ value }) => !seen.includes(value)), []);
+    await screen.shows("Merge this work into main?");
+  });
+});

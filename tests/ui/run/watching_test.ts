@@ -27,6 +27,12 @@ Deno.test("a recovery stays in sight with its checklist until the step ends", as
   }, { columns: 140, rows: 40 });
 });
 
+Deno.test("an earlier phase's checklist is not shown as that of the work in hand", () =>
+  onScreen(new FakeRun(running(), cutoffAndRepair("prd")), async (screen) => {
+    await screen.shows("Phases", "repair 1/2");
+    assert.doesNotMatch(screen.text(), /Contract/);
+  }, { columns: 140, rows: 40 }));
+
 Deno.test("a rate limit counts down", async () => {
   const state = running();
   state.phases[1].steps[0].round = { wait_until: new Date(Date.now() + 50_000).toISOString() };

@@ -124,6 +124,10 @@ for (const [runtime, program] of [["compiled", BINARY], ["under Deno", FROM_SOUR
       await terminal.shows(/CHECKPOINT 2[^]*Choose.*:\s*$/);
       terminal.press("C-d");
       await terminal.shows("exit 3");
+      await terminal.run('gatehouse resume --plain; echo "again $?"');
+      await terminal.shows(/Choose.*:\s*$/);
+      terminal.press("C-c");
+      await terminal.shows("The run waits", "again 3");
     }, { columns: 100, rows: 80 });
     const { checkpoints, waiting } = await scene.state();
     assert.deepEqual([checkpoints[1].status, checkpoints[1].history[0].feedback], ["approved", "be brief"]);
