@@ -1,4 +1,4 @@
-import type { Choice, State, Waiting } from "../store/state.ts";
+import type { Choice, Waiting } from "../store/state.ts";
 import { gap, type Line, lineWidth, restyle, span } from "./line.ts";
 
 /** One of a checkpoint's four choices, as it is offered. */
@@ -24,6 +24,11 @@ export function offers({ delivery, choices }: Waiting): Offer[] {
   ];
 }
 
+/** Whether a choice ends the run and throws its work away. */
+export function discards(choice: Choice): boolean {
+  return choice === "abort" || choice === "reject";
+}
+
 /** Why a disabled choice cannot be made. */
 export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string {
   return choice === "skip" && waiting.delivery
@@ -32,11 +37,11 @@ export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string 
 }
 
 /** The question to ask before a choice that cannot be taken back; null for the others. */
-export function confirmation(choice: Choice, waiting: Waiting, repository?: State["repository"]): string | null {
+export function confirmation(choice: Choice, waiting: Waiting, branch: string): string | null {
   if (choice === "abort") return "Abort this run and discard its work?";
   if (choice === "reject") return "Reject this run and discard its work?";
   if (choice !== "approve" || !waiting.delivery) return null;
-  return `Merge this work into ${repository?.branch ?? "the branch that the run started from"}?`;
+  return `Merge this work into ${branch}?`;
 }
 
 /** The choices side by side, on as many rows as `width` needs. The one at index `selected` is marked. */
