@@ -1,6 +1,8 @@
 # Every target installs the pinned tools that it needs into .tools/, using npm or Deno.
 COMPILER ?= bun
 PREFIX ?= /usr/local
+# Some shells pass the ~ of PREFIX=~/.local on as it is.
+override PREFIX := $(PREFIX:~/%=$(HOME)/%)
 
 DENO := $(CURDIR)/.tools/bin/deno
 SCRIPT := $(DENO) run -A --no-check

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { AgentKind, AgentSettings } from "../config/settings.ts";
 import { usualFolder } from "./agent_home.ts";
 
@@ -45,7 +45,8 @@ export function familyOf(agent: AgentSettings): string | null {
 
 /** The agent for a person's eyes: "opencode local/qwen3". */
 export function agentLabel(agent: AgentSettings): string {
-  return agent.model ? `${agent.kind} ${agent.model}` : agent.kind;
+  const detail = agent.model ?? (agent.kind === "command" ? basename(agent.command[0]) : undefined);
+  return detail ? `${agent.kind} ${detail}` : agent.kind;
 }
 
 /**

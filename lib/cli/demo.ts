@@ -29,7 +29,10 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
   const scratch = createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
   let runDir: string | undefined;
   try {
-    print([...INTRODUCTION, ...(attended ? [] : ["Nobody is asked, so the demo answers its own checkpoints."]), ""]);
+    const advice = attended
+      ? `To reach its run from another shell: export GATEHOUSE_HOME=${scratch.home}`
+      : "Nobody is asked, so the demo answers its own checkpoints.";
+    print([...INTRODUCTION, ...(front.fullScreen ? [] : [advice]), ""]);
     const run = createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
     runDir = run.state.run_dir;
     run.notice("info", INTRODUCTION.join(" "));

@@ -1,11 +1,8 @@
-import type { State } from "../store/state.ts";
+import type { DiffScope, State } from "../store/state.ts";
 import { diffText } from "../workspace/changes.ts";
 import { workBase } from "../workspace/deliver.ts";
 import { Worktree } from "../workspace/worktree.ts";
 import { currentPhase, phasesUnderReview } from "./progress.ts";
-
-/** Which changes a diff shows: the current phase's, the whole run's, or those since the last presentation. */
-export type DiffScope = "phase" | "run" | "since";
 
 /**
  * A run's changes, up to what its checkpoint shows or else to its files as they are. From Delivery on, the whole run is

@@ -221,6 +221,9 @@ export type Decision =
   | { choice: Exclude<Choice, "modify"> }
   | { choice: "modify"; feedback: string; step?: string };
 
+/** Where a diff of a run starts: at its phase, at its beginning, or at the last checkpoint that was answered. */
+export type DiffScope = "phase" | "run" | "since";
+
 /** Whether the run has come to an end from which it cannot go on. */
 export function isFinished(state: Pick<State, "status">): boolean {
   return state.status === "delivered" || state.status === "aborted" || state.status === "rejected";

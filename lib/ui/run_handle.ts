@@ -1,8 +1,5 @@
 import type { RunEvent } from "../store/events.ts";
-import type { Decision, State } from "../store/state.ts";
-
-/** Which changes to show: the current phase's, the whole run's, or those since the last look. */
-export type DiffScope = "phase" | "run" | "since";
+import type { Decision, DiffScope, State } from "../store/state.ts";
 
 /** A sealed test that the builder says is wrong. */
 export interface DisputedTest {

@@ -59,6 +59,7 @@ scenario("a failing hook stops the merge, runs for no step, and is the person's 
   rmSync(join(scene.out, "pass"));
   assert.equal(scene.read("hook", scene.out), "ran\n");
   await isRefused(scene, /lint says no/);
+  assert.match((await scene.exits(0, ["logs"])).stdout, /Nothing was merged. git commit was refused/);
   scene.write({ pass: "" }, scene.out);
   await scene.exits(0, MERGE);
 });

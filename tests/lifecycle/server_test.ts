@@ -110,6 +110,7 @@ scenario("with several unfinished runs a command lists them, and clean spares th
   const goals = async () => JSON.parse((await scene.exits(0, ["runs", "--json"])).stdout).map(({ goal }) => goal);
   await scene.exits(0, ["clean"]);
   assert.deepEqual(await goals(), ["third", "second"]);
+  assert.match((await scene.exits(2, ["clean", "second"])).stderr, /give its whole id/);
   await scene.exits(0, ["clean", (await scene.state("--run", "second")).run_id]);
   assert.deepEqual(await goals(), ["third"]);
   assert.doesNotMatch(scene.git("for-each-ref") + scene.git("worktree", "list"), /second/);

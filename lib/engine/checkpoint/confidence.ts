@@ -45,7 +45,10 @@ export function confidenceIn(state: State, steps: StepState[], worries: string[]
   ]);
   if (low.length > 0) return { level: "low", reasons: [...low, ...medium] };
   if (medium.length > 0) return { level: "medium", reasons: medium };
-  return { level: "high", reasons: ["finished and valid at once"] };
+  return {
+    level: "high",
+    reasons: [hardening?.cycles.length ? "hardening closed the gap" : "finished and valid at once"],
+  };
 }
 
 /** Whether the pipeline builds, and yet measures nothing after its seal. */

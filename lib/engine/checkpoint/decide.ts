@@ -71,7 +71,7 @@ function isStuck({ status }: Pick<State, "status">): boolean {
 function answerable({ status, waiting, run_id }: State, { choice }: Decision, presentation: number | null): Waiting {
   if (status !== "waiting" || !waiting) {
     const advice = isStuck({ status }) ? " Go on with: gatehouse resume" : "";
-    throw new UsageError(`Run ${run_id} is not waiting at a checkpoint: it is ${status}.${advice}`);
+    throw new UsageError(`Run ${run_id} is not waiting at a checkpoint: its status is ${status}.${advice}`);
   }
   if (waiting.presentation !== presentation) {
     throw new UsageError(

@@ -28,6 +28,7 @@ export async function deliver(run: Run): Promise<void> {
     } catch (error) {
       if (!(error instanceof delivering.Obstacle || error instanceof Failure)) throw error;
       delivery.obstacle = run.clean(error.message);
+      run.notice("warning", `Nothing was merged. ${error.message.split("\n")[0]}`);
     } finally {
       await removeLinked(state.repository, deliveryFolder(state));
     }
