@@ -63,15 +63,17 @@ export async function measure(): Promise<Figure[]> {
     const empty = compile(scene, "empty", "");
     const [gatehouse] = BINARY;
     const commands = [[empty], [gatehouse, "--version"], [gatehouse, "--help"], [gatehouse, "status"]];
-    const [nothing, version, help, status, paint] = await medians(41, [
+    const [nothing, version, help, status, shown, paint] = await medians(41, [
       ...commands.map((command) => () => time(command, scene)),
+      () => firstPaint(scene, `${gatehouse} status`, "CHECKPOINT"),
       () => firstPaint(scene, `${gatehouse} attach`, "CHECKPOINT"),
     ]);
     const [hundred, thousand] = await medians(9, [few, many].map((each) => () => time([gatehouse, "runs"], each)));
     return [
       ratio("--version", version, nothing, 1.5, EMPTY),
       ratio("--help", help, nothing, 1.5, EMPTY),
-      ratio("status", status, nothing, 4, EMPTY),
+      ratio("status, redirected", status, nothing, 4, EMPTY),
+      ratio("status, on a terminal", shown, nothing, 4, EMPTY),
       ratio("first paint of attach", paint, nothing, 4, EMPTY),
       ratio("runs with 1,000 runs", thousand, hundred, 12, "with 100"),
     ];

@@ -1,5 +1,6 @@
 // The binary sets up a stream of its own much sooner than it does `process.stdout`.
-import { isatty, WriteStream } from "node:tty";
+import { fstatSync, statSync } from "node:fs";
+import type { WriteStream } from "node:tty";
 
 /** What is known of an output. */
 export interface Device {
@@ -11,20 +12,27 @@ let output: WriteStream | undefined;
 
 /** Whether a person can both read and type. */
 export function isInteractive(): boolean {
-  return isatty(0) && isatty(1);
+  return isTerminal(0) && isTerminal(1);
 }
 
 /** Standard output, which must be a terminal. */
 export function terminalOutput(): WriteStream {
-  return output ??= new WriteStream(1);
+  return output ??= new (process.getBuiltinModule("node:tty").WriteStream)(1);
 }
 
 /** Standard output, whatever it is. */
 export function outputDevice(): Device {
-  return isatty(1) ? terminalOutput() : {};
+  return isTerminal(1) ? terminalOutput() : {};
 }
 
 /** Reads the terminal's size again, as `process.stdout` does after SIGWINCH. */
 export function refreshSize(): void {
   (terminalOutput() as WriteStream & { _refreshSize(): void })._refreshSize();
+}
+
+/** Loading `node:tty` is a quarter of `status`, so pipes, files and /dev/null are told from a terminal without it. */
+function isTerminal(fd: number): boolean {
+  const stat = fstatSync(fd);
+  if (!stat.isCharacterDevice() || stat.rdev === statSync("/dev/null", { throwIfNoEntry: false })?.rdev) return false;
+  return process.getBuiltinModule("node:tty").isatty(fd);
 }
