@@ -15,7 +15,7 @@ const REFRESH_MS = 1000;
 export class ListPage extends ModelPage<ListModel, ListEffect> {
   readonly #list: RunList;
   #chosen: RunHandle | null = null;
-  #refreshAt = 0;
+  #refreshAt = Date.now() + REFRESH_MS;
 
   constructor(display: Display, list: RunList) {
     super(display, listModel(list.runs(), display.size(), Date.now()));
@@ -25,8 +25,9 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
   /** Shows the list until a run is opened or started; null if the person quits. */
   async choose(): Promise<RunHandle | null> {
     this.#chosen = null;
-    this.#refreshAt = 0;
     await this.display.show(this);
+    // The list is out of date by the time that it is shown again.
+    this.#refreshAt = 0;
     return this.#chosen;
   }
 

@@ -20,15 +20,14 @@ const LISTED_FINDINGS = 20;
 /** How far the panel can be scrolled in `area`, and how many of its rows are in sight meanwhile. */
 export function panelScroll(model: RunModel, area: Viewport): { most: number; page: number } {
   const { body, room } = measure(model, area);
-  const page = Math.max(1, room - 1);
-  return { most: body.length > room ? body.length - page : 0, page };
+  return scrollOf(body, room);
 }
 
 /** A run at rest: its checkpoint, failure or end in a double box; what can be done; and in any room left, the work. */
 export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const { title, body, below, room } = measure(model, area);
   if (room < 1) return [...title.slice(0, Math.max(0, area.height - below.length)), ...below];
-  const top = Math.min(model.panelTop, panelScroll(model, area).most);
+  const top = Math.min(model.panelTop, scrollOf(body, room).most);
   const shown = body.length > room ? scrolledBody(body, top, room) : body;
   const lines = [...doubleBox(title, shown, area.width, model.state.status === "failed" ? "bad" : "accent"), ...below];
   const rest = { width: area.width, height: area.height - lines.length };
@@ -48,6 +47,11 @@ function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]
   const room = area.height - below.length - title.length - RULES;
   const body = waiting ? panelBody(waiting.panel, width, ascii, room) : outcomeBody(state, width, LISTED_FINDINGS);
   return { title, body, below, room };
+}
+
+function scrollOf(body: Line[], room: number): { most: number; page: number } {
+  const page = Math.max(1, room - 1);
+  return { most: body.length > room ? body.length - page : 0, page };
 }
 
 function scrolledBody(body: Line[], top: number, room: number): Line[] {
