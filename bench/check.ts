@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Figure } from "./figure.ts";
+import { medians } from "./timing.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const GATEHOUSE = join(ROOT, "dist/gatehouse");
@@ -64,12 +65,8 @@ function time([program, ...args]: string[], folder: string): number {
   return elapsed;
 }
 
-function median(times: number[]): number {
-  return times.toSorted((a, b) => a - b)[times.length >> 1];
-}
-
 /** `gatehouse check` beside markdownlint-cli2 with only its rule for required headings, by turns on the same files. */
-export function measure(): Promise<Figure[]> {
+export async function measure(): Promise<Figure[]> {
   const folder = mkdtempSync(join(tmpdir(), "gatehouse-bench-"));
   const commands = [
     [MARKDOWNLINT, "notes/*.md"],
@@ -78,15 +75,14 @@ export function measure(): Promise<Figure[]> {
   ];
   try {
     writeCorpus(folder);
-    const rounds = Array.from({ length: ROUNDS }, () => commands.map((command) => time(command, folder)));
-    const [theirs, ...ours] = commands.map((_, index) => median(rounds.map((round) => round[index])));
-    return Promise.resolve(["with gatehouse.yaml", "with --heading"].map((how, index) => ({
+    const [theirs, ...ours] = await medians(ROUNDS, commands.map((command) => () => time(command, folder)));
+    return ["with gatehouse.yaml", "with --heading"].map((how, index) => ({
       what: `check ${DOCUMENTS} documents of 5 KB, ${how}`,
       measured: `${ours[index].toFixed(0)} ms, ${(ours[index] / theirs).toFixed(3)} of markdownlint-cli2's ` +
         `${theirs.toFixed(0)} ms`,
       bar: "at most 0.1 of markdownlint-cli2 with only MD043",
       met: ours[index] <= theirs / 10,
-    })));
+    }));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -4,10 +4,10 @@ import type { Finding } from "../contracts/contract.ts";
 import { Interrupted } from "../engine/failure.ts";
 import { commandFinding, resultOf, stepVariables } from "../engine/shell.ts";
 import type { Task } from "./check_pipeline.ts";
+import { interruptibly } from "./signals.ts";
 
 /** Set for the commands, so that one which calls `gatehouse check` does not start them all again. */
 const NESTED = "GATEHOUSE_CHECKING";
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Runs the tasks' `checks` in `root`, one after another. */
 export async function runChecks(
@@ -19,10 +19,7 @@ export async function runChecks(
     ? []
     : tasks.flatMap((task) => task.step.contract.checks.filter(needsNoRun).map((command) => ({ task, command })));
   const findings: Finding[] = [];
-  const stop = new AbortController();
-  const interrupt = (): void => stop.abort();
-  for (const signal of SIGNALS) process.on(signal, interrupt);
-  try {
+  await interruptibly(async (signal) => {
     for (const { task, command } of jobs) {
       let output = "";
       const outcome = await supervise({
@@ -30,7 +27,7 @@ export async function runChecks(
         cwd: root,
         env: { [NESTED]: "1", ...stepVariables(task.step.id, task.item) },
         timeoutMs,
-        signal: stop.signal,
+        signal,
         records: null,
         onLine: (line) => void (output = `${output}${line}\n`.slice(-4000)),
       });
@@ -39,9 +36,7 @@ export async function runChecks(
       const finding = commandFinding(command, resultOf(outcome, timeoutMs, output));
       findings.push({ ...finding, path: task.item ?? "" });
     }
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, interrupt);
-  }
+  });
   return { commands: jobs.length, findings };
 }
 

@@ -16,6 +16,7 @@ import { findRepository, startingPoint } from "../workspace/repository.ts";
 import { sandboxProblem } from "../workspace/sandbox.ts";
 import { examineAgents } from "./doctor_agents.ts";
 import { print } from "./output.ts";
+import { interruptibly } from "./signals.ts";
 
 /** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
 export interface Diagnosis {
@@ -26,23 +27,19 @@ export interface Diagnosis {
 
 const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
 const SUBJECT_WIDTH = 15;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** `gatehouse doctor`: checks all that a run needs, and with `probe` sends each agent one tiny prompt. */
 export async function doctor(options: { config?: string; probe?: boolean }): Promise<number> {
-  const stop = new AbortController();
-  const interrupt = (): void => stop.abort();
   const tally = { ok: 0, warn: 0, fail: 0 };
-  for (const signal of SIGNALS) process.on(signal, interrupt);
-  try {
-    for await (const diagnosis of examine(options, stop.signal)) {
-      if (stop.signal.aborted) return EXIT.interrupted;
+  const completed = await interruptibly(async (signal) => {
+    for await (const diagnosis of examine(options, signal)) {
+      if (signal.aborted) return false;
       tally[diagnosis.level]++;
       report(diagnosis);
     }
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, interrupt);
-  }
+    return true;
+  });
+  if (!completed) return EXIT.interrupted;
   const warnings = tally.warn > 0 ? `, ${count(tally.warn, "warning")}` : "";
   const next = options.probe || tally.fail > 0
     ? []

@@ -9,7 +9,7 @@ import { supervise } from "../agents/supervise.ts";
 import { agentLabel, installHint, keepsHistoryPrivate, KINDS } from "../agents/traits.ts";
 import type { TurnResult } from "../agents/turn.ts";
 import { ROLES } from "../config/builtins.ts";
-import { findProgram } from "../config/find_program.ts";
+import { findProgram, whyNotFound } from "../config/find_program.ts";
 import { agentFor, type AgentSettings, type Settings } from "../config/settings.ts";
 import { describeError } from "../errors.ts";
 import { formatDuration } from "../text/format.ts";
@@ -64,8 +64,7 @@ async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<
   const [name] = agent.command;
   const program = findProgram(name, agent.env.PATH);
   if (program === null) {
-    const fact = name.includes("/") ? "is not an executable file" : "is not on PATH";
-    return { level: "fail", text: `${name} ${fact}\n${installHint(agent.kind)}` };
+    return { level: "fail", text: `${name} ${whyNotFound(name)}\n${installHint(agent.kind)}` };
   }
   const unset = missingKey(agent);
   if (unset) return { level: "fail", text: unset };

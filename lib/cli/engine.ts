@@ -3,6 +3,7 @@ import { claimRun } from "../engine/lifecycle/claim.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT } from "../errors.ts";
 import type { GlobalOptions } from "./options.ts";
+import { handling } from "./signals.ts";
 
 /** `gatehouse engine`: the detached process that advances a run. */
 export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
@@ -11,12 +12,7 @@ export async function engineCommand(runDir: string, { config }: GlobalOptions): 
 }
 
 /** Advances a run in this process. Ctrl-C and SIGTERM stop it cleanly; a dropped connection does not stop it. */
-export async function advanceHere(run: Run): Promise<void> {
-  const handlers = { SIGINT: (): void => run.stop(), SIGTERM: (): void => run.stop(), SIGHUP: (): void => {} };
-  for (const [signal, handler] of Object.entries(handlers)) process.on(signal, handler);
-  try {
-    await advance(run);
-  } finally {
-    for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
-  }
+export function advanceHere(run: Run): Promise<void> {
+  const stop = (): void => run.stop();
+  return handling({ SIGINT: stop, SIGTERM: stop, SIGHUP: () => {} }, () => advance(run));
 }

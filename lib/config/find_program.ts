@@ -20,3 +20,8 @@ export function findProgram(name: string, path: string = process.env.PATH ?? "")
     : path.split(delimiter).filter((folder) => isAbsolute(folder)).map((folder) => join(folder, name));
   return candidates.find(isExecutable) ?? null;
 }
+
+/** Why `findProgram` found nothing, to follow the program's name. */
+export function whyNotFound(name: string): string {
+  return name.includes("/") ? "is not an executable file" : "is not on PATH";
+}

@@ -17,12 +17,15 @@ export interface SuiteOutcome {
 /** The sealed half of a measurement. */
 export type Gap = Pick<Measurement, "sealed_tests" | "failures" | "problem"> & { gap_score: number };
 
+/** Gap scores up to this are minor, and leave confidence Medium. */
+export const MINOR_GAP = 15;
+
 const ERROR_LINE = /(Error|Exception)\b.{0,40}: |^error: |\[ERROR\]|not found$|No such file/;
 
 /** The Shadow Score level of a gap score. */
 export function gapLevel(score: number): string {
   if (score === 0) return "perfect";
-  return score <= 15 ? "minor" : score <= 30 ? "moderate" : score <= 50 ? "significant" : "critical";
+  return score <= MINOR_GAP ? "minor" : score <= 30 ? "moderate" : score <= 50 ? "significant" : "critical";
 }
 
 /**

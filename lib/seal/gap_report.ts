@@ -1,5 +1,5 @@
 import type { Hardening, Measurement, State } from "../store/state.ts";
-import { count } from "../text/format.ts";
+import { count, listSome } from "../text/format.ts";
 import { gapLevel } from "./gap.ts";
 
 /** Where `validate` and `harden` write their reports. */
@@ -83,6 +83,5 @@ function markdown(facts: Facts, { gap_score, sealed_tests, open_tests, failures 
 /** What one hardening cycle tried, and what came of it. */
 export function describeCycle({ tried, gap_score, worse }: Hardening["cycles"][number]): string {
   const result = gap_score === null ? "the open tests or checks then failed" : `the gap score was then ${gap_score}%`;
-  const names = tried.slice(0, 10).join(", ") + (tried.length > 10 ? ` and ${tried.length - 10} more` : "");
-  return `Tried ${names}; ${result}${worse ? ". That was worse, so it was undone" : ""}.`;
+  return `Tried ${listSome(tried, 10)}; ${result}${worse ? ". That was worse, so it was undone" : ""}.`;
 }

@@ -224,6 +224,11 @@ export type Decision =
 /** Where a diff of a run starts: at its phase, at its beginning, or at the last checkpoint that was answered. */
 export type DiffScope = "phase" | "run" | "since";
 
+/** Whether the run has stopped short of a checkpoint, and goes on only when it is resumed. */
+export function isHalted(state: Pick<State, "status">): boolean {
+  return state.status === "failed" || state.status === "interrupted";
+}
+
 /** Whether the run has come to an end from which it cannot go on. */
 export function isFinished(state: Pick<State, "status">): boolean {
   return state.status === "delivered" || state.status === "aborted" || state.status === "rejected";

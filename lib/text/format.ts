@@ -3,6 +3,11 @@ export function count(amount: number, noun: string, plural: string = noun + "s")
   return `${amount} ${amount === 1 ? noun : plural}`;
 }
 
+/** The first `most` names, and how many are left out: "a, b and 3 more". */
+export function listSome(names: string[], most: number): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 /** A length of time in its two largest units: "14s", "2m 14s", "3h 5m". */
 export function formatDuration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));

@@ -1,6 +1,6 @@
 import { type Finding, formatFinding } from "../contracts/contract.ts";
 import type { Panel, Waiting } from "../store/state.ts";
-import { count, formatDuration } from "../text/format.ts";
+import { count, formatDuration, listSome } from "../text/format.ts";
 import { choiceLines } from "./choices.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "./line.ts";
 import { paint } from "./paint.ts";
@@ -94,5 +94,5 @@ function listRows(label: string, value: string, width: number): Line[] {
 
 function listArtifacts(artifacts: string[]): string {
   if (artifacts.length <= LISTED_ARTIFACTS + 1) return artifacts.join(", ") || "none";
-  return `${artifacts.slice(0, LISTED_ARTIFACTS).join(", ")} and ${artifacts.length - LISTED_ARTIFACTS} more`;
+  return listSome(artifacts, LISTED_ARTIFACTS);
 }

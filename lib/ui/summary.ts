@@ -1,4 +1,4 @@
-import type { Choice, PhaseState, State, StepState, Waiting } from "../store/state.ts";
+import { type Choice, isHalted, type PhaseState, type State, type StepState, type Waiting } from "../store/state.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { offers } from "./choices.ts";
@@ -35,7 +35,7 @@ export function renderOutcome(state: State, theme: Theme): string[] {
     [progress.standingMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
     ...outcomeBody(state, UNWRAPPED, LISTED_FINDINGS),
   ];
-  if (status === "failed" || status === "interrupted") {
+  if (isHalted(state)) {
     lines.push(...files(state, [["resume", "validate them and go on"], ["abort", "discard the run"]]));
   }
   return paint(lines, theme);

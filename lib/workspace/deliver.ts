@@ -5,7 +5,7 @@ import type { State } from "../store/state.ts";
 import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import { exclusively, makeCommit } from "./commits.ts";
 import { initialiseSubmodules } from "./furnish.ts";
-import { configArguments, entries, git, type GitResult, tryGit, waitForGit } from "./git.ts";
+import { configArguments, entries, git, type GitResult, NO_UPKEEP, tryGit, waitForGit } from "./git.ts";
 import { IGNORE_FILE, writeIgnoreFile } from "./ignore.ts";
 import { addLinked, checkoutsOf, linkedPlace } from "./linked.ts";
 import { branchTip, hooksFolder, isAncestor, type Repository, shared } from "./repository.ts";
@@ -75,14 +75,8 @@ export async function stageWork(state: State, scratch: string, tip: string, work
 export function commitCommand(repository: Repository, scratch: string, copied: string[]): string[] {
   const ignoreFile = join(linkedPlace(repository, scratch).gitDir, IGNORE_FILE);
   writeIgnoreFile(ignoreFile, repository, copied);
-  const settings = [`core.hooksPath=${hooksFolder(repository)}`, `core.excludesFile=${ignoreFile}`, "gc.auto=0"];
-  return [
-    "git",
-    ...configArguments([...settings, "maintenance.auto=false"]),
-    "commit",
-    "--cleanup=whitespace",
-    "--file=-",
-  ];
+  const settings = [`core.hooksPath=${hooksFolder(repository)}`, `core.excludesFile=${ignoreFile}`, ...NO_UPKEEP];
+  return ["git", ...configArguments(settings), "commit", "--cleanup=whitespace", "--file=-"];
 }
 
 /** The commit that HEAD of `scratch` is at. */
@@ -101,9 +95,9 @@ export function land({ repository }: State, tip: string, commit: string, timeout
     if (checkout === null) {
       return tryGit(shared(repository), ["update-ref", "-m", "gatehouse: delivery", ref, commit, tip]);
     }
-    const settings = ["merge.autoStash=false", `branch.${repository.branch}.mergeOptions=`, "gc.auto=0"];
+    const settings = ["merge.autoStash=false", `branch.${repository.branch}.mergeOptions=`, ...NO_UPKEEP];
     const merge = ["merge", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", commit];
-    return waitForGit(checkout, [...configArguments([...settings, "maintenance.auto=false"]), ...merge], timeoutMs);
+    return waitForGit(checkout, [...configArguments(settings), ...merge], timeoutMs);
   };
   return exclusively(repository, async () => {
     for (const deadline = Date.now() + LOCK_PATIENCE_MS; branchTip(repository, repository.branch) === tip;) {

@@ -32,6 +32,9 @@ class GitStopped extends GatehouseError {
   override readonly exitCode: number = EXIT.interrupted;
 }
 
+/** Settings under which a git command starts no repacking of its own. */
+export const NO_UPKEEP = ["gc.auto=0", "maintenance.auto=false"];
+
 /** Gatehouse's own git work runs none of the person's hooks or daemons, and is on disk before the state refers to it. */
 const OWN_CONFIG = [
   "core.hooksPath=/dev/null",
@@ -44,8 +47,7 @@ const OWN_CONFIG = [
   "core.fsync=loose-object,reference",
   "core.packedRefsTimeout=10000",
   "submodule.recurse=false",
-  "gc.auto=0",
-  "maintenance.auto=false",
+  ...NO_UPKEEP,
 ];
 
 let baseEnvironment: Record<string, string> | undefined;

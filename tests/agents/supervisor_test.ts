@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { BINARY, FROM_SOURCE, needs, scenario, until } from "../support/scene.ts";
-import { filesHolding, Sleeper, turnsOf } from "./support/traces.ts";
+import { BINARY, filesHolding, FROM_SOURCE, needs, scenario, until } from "../support/scene.ts";
+import { Sleeper, turnsOf } from "./support/traces.ts";
 
 const WRITE = "echo '# Notes\n\nSome.' > notes.md";
 const FINISH = `echo '{"type":"finish","reason":"stop"}'`;

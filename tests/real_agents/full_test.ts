@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { filesHolding } from "../agents/support/traces.ts";
 import { inOrder } from "../support/model_server.ts";
-import { ROOT } from "../support/scene.ts";
+import { filesHolding, ROOT } from "../support/scene.ts";
 import { assertKeyUnseen, realScenario } from "./stage.ts";
 
 const INTERFACE = "`toCsv(rows)` in lib/csv.js returns one line for each row, quoted as in RFC 4180.";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { filesHolding, Sleeper, turnsOf } from "../agents/support/traces.ts";
+import { Sleeper, turnsOf } from "../agents/support/traces.ts";
 import { inOrder, OVERFLOW } from "../support/model_server.ts";
-import { until } from "../support/scene.ts";
+import { filesHolding, until } from "../support/scene.ts";
 import { TOKENS } from "../support/wire_formats.ts";
 import { KEY } from "./programs.ts";
 import { assertKeyUnseen, GOAL, MEND, realScenario, RIGHT, write, WRONG } from "./stage.ts";

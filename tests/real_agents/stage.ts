@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { filesHolding } from "../agents/support/traces.ts";
 import { ModelServer } from "../support/model_server.ts";
-import { scenario } from "../support/scene.ts";
+import { filesHolding, scenario } from "../support/scene.ts";
 import { KEY, PROGRAMS } from "./programs.ts";
 
 export const GOAL = "the payments service";

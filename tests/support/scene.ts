@@ -45,6 +45,17 @@ export function isAlive(pid) {
   return state !== "" && !state.startsWith("Z");
 }
 
+/** The files under `folder` that hold this text, or match this regular expression. */
+export function filesHolding(folder, pattern) {
+  const holds = (bytes) =>
+    typeof pattern === "string" ? bytes.includes(pattern) : bytes.toString("latin1").match(pattern);
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return filesHolding(path, pattern);
+    return entry.isFile() && holds(fs.readFileSync(path)) ? [path] : [];
+  });
+}
+
 /** A throw-away world: a repository with one commit, and its own HOME, GATEHOUSE_HOME and PATH. */
 export class Scene {
   dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "gatehouse-test-")));
@@ -100,11 +111,7 @@ export class Scene {
 
   /** The files under `dir`, by default GATEHOUSE_HOME, whose text has `pattern` in it. */
   filesHolding(pattern, dir = this.env.GATEHOUSE_HOME) {
-    return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
-      const path = join(dir, entry.name);
-      if (entry.isDirectory()) return this.filesHolding(pattern, path);
-      return entry.isFile() && fs.readFileSync(path, "latin1").match(pattern) ? [path] : [];
-    });
+    return filesHolding(dir, pattern);
   }
 
   commit(files, message = "Add files") {

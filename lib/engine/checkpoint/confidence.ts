@@ -1,10 +1,8 @@
+import { MINOR_GAP } from "../../seal/gap.ts";
 import type { Panel, State, StepState } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
 import { sourceDiffers } from "../../workspace/changes.ts";
 import { stepsOf } from "../progress.ts";
-
-/** Gap scores up to this are Medium. */
-const MINOR_GAP = 15;
 
 /** Whether the last Modify left everything as it was. */
 export function feedbackChangedNothing(state: State): boolean {

@@ -1,5 +1,5 @@
 import { UsageError } from "../../errors.ts";
-import type { Decision, State, Waiting } from "../../store/state.ts";
+import { type Decision, isHalted, type State, type Waiting } from "../../store/state.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { forgetMergedResult, refuseWhileMerging } from "../delivery/approval.ts";
 import { Failure } from "../failure.ts";
@@ -18,7 +18,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   const { state, worktree } = run;
   const { choice } = decision;
   // A run that is stuck may be discarded without a checkpoint.
-  if (choice === "abort" && presentation === null && isStuck(state)) {
+  if (choice === "abort" && presentation === null && isHalted(state)) {
     refuseWhileMerging(state);
     return await discard(run, "aborted");
   }
@@ -64,13 +64,9 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   tell();
 }
 
-function isStuck({ status }: Pick<State, "status">): boolean {
-  return status === "failed" || status === "interrupted";
-}
-
 function answerable({ status, waiting, run_id }: State, { choice }: Decision, presentation: number | null): Waiting {
   if (status !== "waiting" || !waiting) {
-    const advice = isStuck({ status }) ? " Go on with: gatehouse resume" : "";
+    const advice = isHalted({ status }) ? " Go on with: gatehouse resume" : "";
     throw new UsageError(`Run ${run_id} is not waiting at a checkpoint: its status is ${status}.${advice}`);
   }
   if (waiting.presentation !== presentation) {

@@ -3,6 +3,7 @@ import { formatFinding } from "../../contracts/contract.ts";
 import { validateArtifacts } from "../../contracts/validate.ts";
 import { describeCycle, weakIndependence } from "../../seal/gap_report.ts";
 import type { Panel, PhaseState, State, StepState } from "../../store/state.ts";
+import { listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { type Deliverable, deliverable } from "../../workspace/deliver.ts";
 import { declaredFiles } from "../artifacts.ts";
@@ -59,8 +60,9 @@ function deliveryNotes({ delivery, repository, byproducts }: State, work: Delive
     `${repository.branch} has moved since the run began. The results above are for the work merged with ` +
       `${delivery.onto.slice(0, 10)}; approve to deliver that.`,
     ...delivery.problems.map((problem) => `On the merged result: ${problem}`),
-    work.ignored.length > 0 && `git ignores these, so they are copied and not committed: ${list(work.ignored)}.`,
-    byproducts.length > 0 && `Left by set-up or checks, and not committed: ${list(byproducts)}.`,
+    work.ignored.length > 0 &&
+    `git ignores these, so they are copied and not committed: ${listSome(work.ignored, LISTED)}.`,
+    byproducts.length > 0 && `Left by set-up or checks, and not committed: ${listSome(byproducts, LISTED)}.`,
   ]);
 }
 
@@ -70,12 +72,12 @@ function gapNotes(state: State): string[] {
   return applying([
     measurement?.problem
       ? `No sealed test counts as passed: ${measurement.problem}.`
-      : failing.length > 0 && `Sealed tests that ${hardening ? "still " : ""}fail: ${list(failing)}.`,
+      : failing.length > 0 && `Sealed tests that ${hardening ? "still " : ""}fail: ${listSome(failing, LISTED)}.`,
     ...(hardening?.cycles ?? []).map((cycle, index) =>
       cycle.worse && `Hardening cycle ${index + 1}: ${describeCycle(cycle)}`
     ),
     hardening?.dispute &&
-    `The builder disputes ${list(hardening.dispute.tests)}: "${oneLine(hardening.dispute.text, 400)}" ` +
+    `The builder disputes ${listSome(hardening.dispute.tests, LISTED)}: "${oneLine(hardening.dispute.text, 400)}" ` +
       "If it is right, send the sealer your feedback with Modify (--step seal).",
     measurement?.gap_score === 0 && weakIndependence(state) !== null &&
     "Independence is weak: the sealer and the builder are not known to be different model families.",
@@ -88,8 +90,4 @@ function sealNotes({ seal, sandboxed }: State): string[] {
     !sandboxed && "The seal is not enforced: without the sandbox, an agent could read the vault.",
     seal.history_exposed && "The seal is not enforced: the sealer's agent saves its session outside the vault.",
   ]);
-}
-
-function list(names: string[]): string {
-  return names.slice(0, LISTED).join(", ") + (names.length > LISTED ? ` and ${names.length - LISTED} more` : "");
 }

@@ -1,6 +1,6 @@
 import { missingKey } from "../../agents/provider_errors.ts";
 import { installHint } from "../../agents/traits.ts";
-import { findProgram } from "../../config/find_program.ts";
+import { findProgram, whyNotFound } from "../../config/find_program.ts";
 import type { Pipeline } from "../../config/pipeline.ts";
 import { AGENT_KINDS, agentFor, type AgentSettings, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
@@ -13,7 +13,7 @@ export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettin
   for (const agent of agents) {
     const { name, kind, command: [program], env } = agent;
     if (findProgram(program, env.PATH) === null) {
-      const where = program.includes("/") ? "is not an executable file" : "is not on PATH";
+      const where = whyNotFound(program);
       throw new UsageError(`The program of agent "${name}", ${program}, ${where}. ${installHint(kind)}`);
     }
     const keyProblem = missingKey(agent);

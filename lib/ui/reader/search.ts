@@ -1,9 +1,10 @@
+import { escapeRegExp } from "../../contracts/glob.ts";
 import type { Block } from "../blocks.ts";
 import { type Line, lineText, type Span } from "../line.ts";
 
 /** Finds `query` as it is written. Case matters only if the query has a capital. */
 export function searchPattern(query: string): RegExp {
-  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), query === query.toLowerCase() ? "giu" : "gu");
+  return new RegExp(escapeRegExp(query), query === query.toLowerCase() ? "giu" : "gu");
 }
 
 /** The indexes of the blocks that hold `query`. */

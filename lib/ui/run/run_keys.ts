@@ -1,4 +1,4 @@
-import type { Waiting } from "../../store/state.ts";
+import { isHalted, type Waiting } from "../../store/state.ts";
 import type { Binding } from "../bindings.ts";
 import { TOP, type Viewport } from "../blocks.ts";
 import { confirmation, offers, whyDisabled } from "../choices.ts";
@@ -16,7 +16,6 @@ const CHOICES = 4;
 
 const isRunning = ({ state }: RunModel): boolean => state.status === "running";
 const isWaiting = ({ state }: RunModel): boolean => state.status === "waiting";
-const isHalted = ({ state }: RunModel): boolean => state.status === "failed" || state.status === "interrupted";
 const mainArea = (model: RunModel): Viewport => layOut(model, bodyArea(model.size)).main;
 const asks = (effect: Effect) => (model: RunModel): RunUpdate => ({ model, effect });
 const onlyWhen = (when: (model: RunModel) => boolean, bindings: RunBinding[]): RunBinding[] =>
@@ -24,7 +23,7 @@ const onlyWhen = (when: (model: RunModel) => boolean, bindings: RunBinding[]): R
 
 /** Whether the engine is at rest and the worktree is still there, so that its files may be edited. */
 export function isEditable(model: RunModel): boolean {
-  return isWaiting(model) || isHalted(model);
+  return isWaiting(model) || isHalted(model.state);
 }
 
 /** The keys that answer a checkpoint. */
@@ -42,7 +41,7 @@ export const DECIDING: readonly RunBinding[] = onlyWhen(isWaiting, [
 ]);
 
 /** The keys of a run that has failed or was interrupted. */
-export const RESUMING: readonly RunBinding[] = onlyWhen(isHalted, [
+export const RESUMING: readonly RunBinding[] = onlyWhen(({ state }) => isHalted(state), [
   {
     keys: ["r"],
     help: "validate the files and go on",
