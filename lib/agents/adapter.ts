@@ -1,6 +1,6 @@
+import type { Outcome } from "../system/supervise.ts";
 import type { ActivityFeed } from "./activity_feed.ts";
 import type { JsonEvent } from "./json_event.ts";
-import type { Outcome } from "./supervise.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 import type { Verdict } from "./verdict.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { AgentSettings } from "../config/settings.ts";
+import type { AgentSettings } from "./settings.ts";
 
 /** A variable as the agent would see it without Gatehouse. */
 export function variableOf(agent: AgentSettings, name: string): string | undefined {

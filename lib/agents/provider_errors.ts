@@ -1,5 +1,5 @@
-import type { AgentSettings } from "../config/settings.ts";
 import { apiKeyOf } from "./redactor.ts";
+import type { AgentSettings } from "./settings.ts";
 import { KINDS } from "./traits.ts";
 import type { Ending } from "./turn.ts";
 

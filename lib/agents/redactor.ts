@@ -1,4 +1,4 @@
-import type { AgentSettings } from "../config/settings.ts";
+import type { AgentSettings } from "./settings.ts";
 
 const MASK = "[redacted]";
 const SECRET_NAME = /SECRET|PASSWORD|PASSWD|API_?KEY|(^|_)(KEY|TOKEN|CREDENTIALS?|PAT|AUTH)$/i;

@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import type { AgentKind, AgentSettings } from "../config/settings.ts";
+import { type Outcome, type Stream, supervise } from "../system/supervise.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
 import { ActivityFeed } from "./activity_feed.ts";
 import type { Adapter, Driver, LineUse } from "./adapter.ts";
@@ -13,7 +13,7 @@ import { gemini } from "./kinds/gemini.ts";
 import { opencode } from "./kinds/opencode.ts";
 import { missingKey } from "./provider_errors.ts";
 import { redactor } from "./redactor.ts";
-import { type Outcome, type Stream, supervise } from "./supervise.ts";
+import type { AgentKind, AgentSettings } from "./settings.ts";
 import { installHint } from "./traits.ts";
 import { Transcript } from "./transcript.ts";
 import type { Ending, TurnRequest, TurnResult } from "./turn.ts";

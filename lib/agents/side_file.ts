@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { LineSplitter } from "../system/line_splitter.ts";
 import { JsonEvent } from "./json_event.ts";
-import { LineSplitter } from "./line_splitter.ts";
 
 /** A file of JSON lines that an agent appends to beside its output. Only what is added from now on is read. */
 export class SideFile {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { AgentKind, AgentSettings } from "../config/settings.ts";
 import { usualFolder } from "./agent_home.ts";
+import type { AgentKind, AgentSettings } from "./settings.ts";
 
 /** What is known of each kind without running it. */
 export const KINDS: Record<Exclude<AgentKind, "command">, { npm: string; tested: string; signIn: string }> = {

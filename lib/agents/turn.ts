@@ -1,4 +1,4 @@
-import type { AgentSettings } from "../config/settings.ts";
+import type { AgentSettings } from "./settings.ts";
 
 /** Why a turn is taken; `GATEHOUSE_REASON` for kind `command`. */
 export type Reason = "start" | "retry" | "repair" | "modify" | "harden";

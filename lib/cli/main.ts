@@ -1,7 +1,7 @@
 import manifest from "../../deno.json" with { type: "json" };
 import { EXIT, GatehouseError } from "../errors.ts";
-import { helpAskedFor } from "./help.ts";
-import { COMMANDS } from "./tree.ts";
+import { helpAskedFor } from "./usage/help.ts";
+import { COMMANDS } from "./usage/tree.ts";
 
 /** Commands that a person waits for. Given alone they leave nothing to parse, so the parser is not loaded. */
 const AWAITED = ["status", "attach", "runs"];
@@ -24,5 +24,5 @@ export async function main(args: string[]): Promise<void> {
 
 async function fail(error: unknown): Promise<void> {
   process.exitCode = error instanceof GatehouseError ? error.exitCode : EXIT.failed;
-  (await import("./complain.ts")).complain(error);
+  (await import("./front/complain.ts")).complain(error);
 }

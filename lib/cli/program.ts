@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { EXIT, UsageError } from "../errors.ts";
-import { commandHelp, programHelp } from "./help.ts";
-import { type CommandEntry, COMMANDS, GLOBAL_OPTIONS } from "./tree.ts";
+import { commandHelp, programHelp } from "./usage/help.ts";
+import { type CommandEntry, COMMANDS, GLOBAL_OPTIONS } from "./usage/tree.ts";
 
 /** Parses the command line, runs the command and sets the exit code. */
 export async function runProgram(args: string[], version: string): Promise<void> {
@@ -9,8 +9,10 @@ export async function runProgram(args: string[], version: string): Promise<void>
     .configureHelp({ formatHelp: () => programHelp() + "\n" })
     .configureOutput({ outputError: () => {} })
     .action(async () => {
-      if (program.args.length > 0) throw new UsageError((await import("./misuse.ts")).unknownCommand(program.args[0]));
-      if (!await (await import("./list.ts")).showList(program.opts())) program.help({ error: true });
+      if (program.args.length > 0) {
+        throw new UsageError((await import("./usage/misuse.ts")).unknownCommand(program.args[0]));
+      }
+      if (!await (await import("./commands/list.ts")).showList(program.opts())) program.help({ error: true });
     });
   for (const [flags, description] of GLOBAL_OPTIONS) program.option(flags, description);
   for (const entry of COMMANDS) addCommand(program, entry);
@@ -20,7 +22,7 @@ export async function runProgram(args: string[], version: string): Promise<void>
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return;
     if (error.code === "commander.help") return void (process.exitCode = EXIT.usage);
-    const { unknownCommand, wrongArguments } = await import("./misuse.ts");
+    const { unknownCommand, wrongArguments } = await import("./usage/misuse.ts");
     const [word = "-"] = program.args;
     const index = program.commands.findIndex((command) => command.name() === word);
     if (index < 0 && !word.startsWith("-")) throw new UsageError(unknownCommand(word));

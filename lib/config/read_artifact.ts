@@ -2,7 +2,7 @@ import { type Artifact, isMarkdown, type Section } from "../contracts/contract.t
 import { literalPath } from "../contracts/glob.ts";
 import { parseHeading } from "../contracts/headings.ts";
 import { oneLine } from "../text/sanitize.ts";
-import type { WrittenArtifact } from "./phases_schema.ts";
+import type { WrittenArtifact } from "./artifact_schema.ts";
 import { readSchema } from "./read_schema.ts";
 import type { Place } from "./source.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { AgentKind } from "../agents/settings.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { valueAt } from "../text/data.ts";
-import type { AgentKind } from "./settings.ts";
 
 /** How a project is prepared and tested. */
 export interface Commands {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { git } from "../workspace/git.ts";
+import { git } from "../git/git.ts";
 import { PROJECT } from "./texts.ts";
 
 /** What the demo's run is asked to do. */

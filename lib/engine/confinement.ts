@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Confine } from "../agents/turn.ts";
 import type { Settings } from "../config/settings.ts";
 import { UsageError } from "../errors.ts";
+import { hooksFolder, userConfigFolder } from "../git/repository.ts";
 import { gatehouseHome } from "../store/home.ts";
-import { hooksFolder, userConfigFolder } from "../workspace/repository.ts";
-import { confined, sandboxProblem } from "../workspace/sandbox.ts";
+import { confined, sandboxProblem } from "../system/sandbox.ts";
 import type { Run } from "./run.ts";
 
 let problem: string | null | undefined;

@@ -1,7 +1,7 @@
+import { diffText } from "../git/changes.ts";
+import { workBase } from "../git/deliver.ts";
+import { Worktree } from "../git/worktree.ts";
 import type { DiffScope, State } from "../store/state.ts";
-import { diffText } from "../workspace/changes.ts";
-import { workBase } from "../workspace/deliver.ts";
-import { Worktree } from "../workspace/worktree.ts";
 import { currentPhase, phasesUnderReview } from "./progress.ts";
 
 /**

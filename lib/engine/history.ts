@@ -1,10 +1,10 @@
 import { existsSync, renameSync } from "node:fs";
 import { UsageError } from "../errors.ts";
-import { treeOf } from "../workspace/changes.ts";
-import { makeCommit, setRef } from "../workspace/commits.ts";
-import { workBase } from "../workspace/deliver.ts";
-import { checkoutsOf } from "../workspace/linked.ts";
-import { branchTip, isAncestor, resolveCommit, shared } from "../workspace/repository.ts";
+import { treeOf } from "../git/changes.ts";
+import { makeCommit, setRef } from "../git/commits.ts";
+import { workBase } from "../git/deliver.ts";
+import { checkoutsOf } from "../git/linked.ts";
+import { branchTip, isAncestor, resolveCommit, shared } from "../git/repository.ts";
 import { declaredFiles } from "./artifacts.ts";
 import { keptRefs } from "./places.ts";
 import type { Run } from "./run.ts";

@@ -1,14 +1,14 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { countTests } from "../evidence/reports.ts";
+import { sourceDiffers } from "../git/changes.ts";
 import { type Gap, scoreGap } from "../seal/gap.ts";
 import { gapReports } from "../seal/gap_report.ts";
-import { countTests } from "../seal/reports.ts";
 import { readSuite, type Suite } from "../seal/suite.ts";
 import { belongsToTests, isSuiteFile } from "../seal/suite_files.ts";
 import { openVault, type SealedFile } from "../seal/vault.ts";
-import { clearPath } from "../store/files.ts";
 import type { Measurement } from "../store/state.ts";
-import { sourceDiffers } from "../workspace/changes.ts";
+import { clearPath } from "../system/files.ts";
 import { Failure } from "./failure.ts";
 import type { Run } from "./run.ts";
 import { runSealedSuite } from "./sealed_suite.ts";

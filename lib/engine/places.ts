@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { DisposableCopy } from "../git/disposable.ts";
 import { workFolder } from "../store/home.ts";
 import type { State } from "../store/state.ts";
-import { DisposableCopy } from "../workspace/disposable.ts";
 
 /** The throw-away checkouts of a run: the sealer's, the one that tries its suite, and the one that measures. */
 export type CopyName = "seal" | "trial" | "measure";

@@ -1,17 +1,17 @@
 import { redactor } from "../agents/redactor.ts";
 import type { Pipeline } from "../config/pipeline.ts";
 import type { Settings } from "../config/settings.ts";
+import { Worktree } from "../git/worktree.ts";
 import type { EventBody, RunEvent } from "../store/events.ts";
-import { remove } from "../store/files.ts";
 import { runLockFolder } from "../store/home.ts";
 import { Journal } from "../store/journal.ts";
-import type { Lock } from "../store/lock.ts";
 import type { Plan } from "../store/plan.ts";
 import { isFinished, type State } from "../store/state.ts";
 import { writeState } from "../store/state_file.ts";
 import { type Transition, withFailpoint } from "../store/transitions.ts";
+import { remove } from "../system/files.ts";
+import type { Lock } from "../system/lock.ts";
 import { sanitize } from "../text/sanitize.ts";
-import { Worktree } from "../workspace/worktree.ts";
 import { Interrupted } from "./failure.ts";
 
 /** Is told each event as it is written to the journal. */

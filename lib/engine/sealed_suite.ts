@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import { parseJunit, parseTap } from "../evidence/reports.ts";
 import type { SuiteOutcome } from "../seal/gap.ts";
-import { parseJunit, parseTap } from "../seal/reports.ts";
 import type { Suite } from "../seal/suite.ts";
 import { placeFiles, type SealedFile } from "../seal/vault.ts";
-import { clearPath } from "../store/files.ts";
+import { clearPath } from "../system/files.ts";
 import type { Run } from "./run.ts";
 import { runShell, type Where } from "./shell.ts";
 

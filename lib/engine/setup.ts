@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
-import { textOf } from "../store/files.ts";
+import type { DisposableCopy } from "../git/disposable.ts";
+import { copyIn } from "../git/furnish.ts";
+import { textOf } from "../system/files.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
-import { copyIn } from "../workspace/furnish.ts";
-import type { DisposableCopy } from "../workspace/disposable.ts";
 import { Failure } from "./failure.ts";
 import { commandsMark, type CopyName, copyOf } from "./places.ts";
 import type { Run } from "./run.ts";

@@ -1,6 +1,6 @@
-import { type Outcome, type Stream, supervise } from "../agents/supervise.ts";
 import { itemValues } from "../config/template.ts";
 import type { Finding } from "../contracts/contract.ts";
+import { type Outcome, type Stream, supervise } from "../system/supervise.ts";
 import { formatDuration } from "../text/format.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
 import { confinement } from "./confinement.ts";

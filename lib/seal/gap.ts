@@ -1,6 +1,6 @@
 import { basename } from "node:path";
+import type { TestCase } from "../evidence/reports.ts";
 import type { Measurement } from "../store/state.ts";
-import type { TestCase } from "./reports.ts";
 import { scrubber } from "./scrub.ts";
 import { sourcesOf } from "./suite_files.ts";
 import type { SealedFile } from "./vault.ts";

@@ -1,8 +1,8 @@
 import { parse } from "node:path";
+import type { TestCase } from "../evidence/reports.ts";
 import { count } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
 import { names, type SuiteOutcome } from "./gap.ts";
-import type { TestCase } from "./reports.ts";
 import { sourcesOf } from "./suite_files.ts";
 import type { SealedFile } from "./vault.ts";
 

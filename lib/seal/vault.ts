@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { GatehouseError } from "../errors.ts";
-import { clearPath, namesIn, remove, writeDurably } from "../store/files.ts";
+import { clearPath, namesIn, remove, writeDurably } from "../system/files.ts";
 
 /** One file of a sealed suite. */
 export interface SealedFile {

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UsageError } from "../errors.ts";
+import { namesIn } from "../system/files.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { namesIn } from "./files.ts";
 import { gatehouseHome, runsFolder } from "./home.ts";
 import { isFinished, type State } from "./state.ts";
 import { observeState, statePath } from "./state_file.ts";

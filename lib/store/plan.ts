@@ -4,7 +4,7 @@ import type { Overrides } from "../config/load.ts";
 import type { Pipeline } from "../config/pipeline.ts";
 import type { Settings } from "../config/settings.ts";
 import { describeError, GatehouseError } from "../errors.ts";
-import { writeDurably } from "./files.ts";
+import { writeDurably } from "../system/files.ts";
 
 /** What a run freezes when it starts. */
 export interface Plan {

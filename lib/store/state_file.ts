@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describeError, GatehouseError, UsageError } from "../errors.ts";
-import { writeDurably } from "./files.ts";
+import { writeDurably } from "../system/files.ts";
+import { lockHolder } from "../system/lock.ts";
 import { runLockFolder } from "./home.ts";
-import { lockHolder } from "./lock.ts";
 import { FORMAT_VERSION, type State, stateSchema } from "./state.ts";
 
 /** The path of `state.json` in a run's folder. */

@@ -1,6 +1,6 @@
 import { ListPage } from "./list/page.ts";
 import { RunPage } from "./run/page.ts";
-import type { RunHandle, RunList } from "./run_handle.ts";
+import type { RunHandle, RunList } from "./status/run_handle.ts";
 import { Display } from "./terminal/display.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 import { Tty } from "./terminal/tty.ts";

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { JsonEvent } from "../../lib/agents/json_event.ts";
-import { LineSplitter, LONGEST_LINE } from "../../lib/agents/line_splitter.ts";
+import { LineSplitter, LONGEST_LINE } from "../../lib/system/line_splitter.ts";
 import { sanitize } from "../../lib/text/sanitize.ts";
 import { scenario } from "../support/scene.ts";
 import { KINDS, recording, RECORDINGS } from "./support/recordings.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { parsePs } from "../../lib/agents/process_table.ts";
 import { endingOfError, retryAfter } from "../../lib/agents/provider_errors.ts";
 import { redactor } from "../../lib/agents/redactor.ts";
 import { familyOf, keepsHistoryPrivate } from "../../lib/agents/traits.ts";
+import { parsePs } from "../../lib/system/process_table.ts";
 import { scenario } from "../support/scene.ts";
 
 const agent = (settings) => ({ name: "default", kind: "opencode", command: [], args: [], env: {}, ...settings });

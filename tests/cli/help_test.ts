@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { publicCommands } from "../../lib/cli/tree.ts";
+import { publicCommands } from "../../lib/cli/usage/tree.ts";
 import { needs, ROOT, scenario } from "../support/scene.ts";
 
 scenario("every --help has an example, and the manual names every command and option", async (scene) => {

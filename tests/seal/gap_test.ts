@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { countTests, parseJunit, parseTap } from "../../lib/evidence/reports.ts";
 import { gapLevel, scoreGap } from "../../lib/seal/gap.ts";
-import { countTests, parseJunit, parseTap } from "../../lib/seal/reports.ts";
 import { givenCalculator, SECRET } from "../support/calculator.ts";
 import { ROOT, scenario } from "../support/scene.ts";
 import { panelText } from "../support/scripted.ts";

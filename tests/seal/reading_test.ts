@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
+import { parseJunit, parseTap } from "../../lib/evidence/reports.ts";
 import { disputedSources } from "../../lib/seal/dispute.ts";
 import { scoreGap } from "../../lib/seal/gap.ts";
-import { parseJunit, parseTap } from "../../lib/seal/reports.ts";
 import { scrubber } from "../../lib/seal/scrub.ts";
 import { describeSuite, readSuite } from "../../lib/seal/suite.ts";
 import { trialProblem } from "../../lib/seal/trial.ts";

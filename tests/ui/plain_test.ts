@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { colourDiff } from "../../lib/ui/colour_diff.ts";
-import { Narrator } from "../../lib/ui/narrate.ts";
-import { renderCheckpoint } from "../../lib/ui/panel.ts";
-import { renderOutcome, renderRuns } from "../../lib/ui/summary.ts";
+import { colourDiff } from "../../lib/ui/plain/colour_diff.ts";
+import { Narrator } from "../../lib/ui/plain/narrate.ts";
+import { renderOutcome, renderRuns } from "../../lib/ui/plain/summary.ts";
+import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
 import { cutoffAndRepair, event, PLAIN, running, waiting } from "./support/states.ts";
 
 Deno.test("the plain panel is a double-lined box over four choices", () => {

@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import stringWidth from "string-width";
-import { bodyArea } from "../../lib/ui/chrome.ts";
-import { lineText, lineWidth } from "../../lib/ui/line.ts";
+import { lineText, lineWidth } from "../../lib/ui/lines/line.ts";
 import { listModel, updateList } from "../../lib/ui/list/model.ts";
 import { viewList } from "../../lib/ui/list/view.ts";
-import { renderCheckpoint } from "../../lib/ui/panel.ts";
 import { record } from "../../lib/ui/run/activity.ts";
 import { runModel } from "../../lib/ui/run/model.ts";
 import { previewOf, readSubject } from "../../lib/ui/run/subjects.ts";
 import { update } from "../../lib/ui/run/update.ts";
 import { viewRun } from "../../lib/ui/run/view.ts";
-import { Story } from "../../lib/ui/story.ts";
+import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
+import { Story } from "../../lib/ui/status/story.ts";
+import { bodyArea } from "../../lib/ui/widgets/chrome.ts";
 import { addedFile, FakeRun } from "./support/fake_run.ts";
 import { cutoffAndRepair, event, failed, FINDING, running, waiting } from "./support/states.ts";
 

@@ -1,10 +1,10 @@
-import type { AgentSettings } from "../../config/settings.ts";
 import type { ActivityFeed } from "../activity_feed.ts";
 import { type Driver, flag, type LineUse } from "../adapter.ts";
 import { ownFolder, share, usualFolder } from "../agent_home.ts";
 import type { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
+import type { AgentSettings } from "../settings.ts";
 import { keepsHistoryPrivate } from "../traits.ts";
 import type { TurnRequest } from "../turn.ts";
 import { FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { AgentSettings } from "../../config/settings.ts";
 import type { ActivityFeed } from "../activity_feed.ts";
 import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder } from "../agent_home.ts";
 import { JsonEvent } from "../json_event.ts";
 import { endingOfError } from "../provider_errors.ts";
 import { apiKeyOf } from "../redactor.ts";
+import type { AgentSettings } from "../settings.ts";
 import { SideFile } from "../side_file.ts";
 import type { Ending, TurnRequest } from "../turn.ts";
 import { cutoff, endingOfReason, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { AgentSettings } from "../../config/settings.ts";
 import type { ActivityFeed } from "../activity_feed.ts";
 import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
 import { ownFolder, share, usualFolder, variableOf } from "../agent_home.ts";
 import { JsonEvent } from "../json_event.ts";
 import { endingOfError, retryAfter } from "../provider_errors.ts";
+import type { AgentSettings } from "../settings.ts";
 import type { TurnRequest } from "../turn.ts";
 import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
 

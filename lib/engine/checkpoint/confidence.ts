@@ -1,7 +1,7 @@
+import { sourceDiffers } from "../../git/changes.ts";
 import { MINOR_GAP } from "../../seal/gap.ts";
 import type { Panel, State, StepState } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
-import { sourceDiffers } from "../../workspace/changes.ts";
 import { stepsOf } from "../progress.ts";
 
 /** Whether the last Modify left everything as it was. */

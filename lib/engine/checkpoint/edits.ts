@@ -1,9 +1,9 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { matches } from "../../contracts/glob.ts";
 import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
+import { changesBetween, isRunDocument } from "../../git/changes.ts";
+import { makeCommit } from "../../git/commits.ts";
 import type { PhaseState } from "../../store/state.ts";
-import { changesBetween, isRunDocument } from "../../workspace/changes.ts";
-import { makeCommit } from "../../workspace/commits.ts";
 import { forgetMergedResult } from "../delivery/approval.ts";
 import { accept, currentTree } from "../history.ts";
 import { adopt, isMeasured, measure, writeReports } from "../measure.ts";

@@ -1,10 +1,10 @@
 import { placeholdersIn } from "../../config/template.ts";
 import { measureMetric } from "../../contracts/metrics.ts";
+import { type DiffStat, diffStat, isRunDocument } from "../../git/changes.ts";
+import type { Deliverable } from "../../git/deliver.ts";
 import { gapLevel } from "../../seal/gap.ts";
 import type { Measurement, Panel, PhaseState, State, StepState, TestCounts } from "../../store/state.ts";
 import { count, formatCost, formatTokens } from "../../text/format.ts";
-import { type DiffStat, diffStat, isRunDocument } from "../../workspace/changes.ts";
-import type { Deliverable } from "../../workspace/deliver.ts";
 import { assignmentsOf, specOf, stepsOf } from "../progress.ts";
 import type { Run } from "../run.ts";
 import { testCommand } from "../step/brief.ts";

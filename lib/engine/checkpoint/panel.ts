@@ -1,11 +1,11 @@
 import { DELIVERY } from "../../config/pipeline.ts";
 import { formatFinding } from "../../contracts/contract.ts";
 import { validateArtifacts } from "../../contracts/validate.ts";
+import { type Deliverable, deliverable } from "../../git/deliver.ts";
 import { describeCycle, weakIndependence } from "../../seal/gap_report.ts";
 import type { Panel, PhaseState, State, StepState } from "../../store/state.ts";
 import { listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { type Deliverable, deliverable } from "../../workspace/deliver.ts";
 import { declaredFiles } from "../artifacts.ts";
 import { assignmentsOf, phasesUnderReview, stepsOf } from "../progress.ts";
 import type { Run } from "../run.ts";

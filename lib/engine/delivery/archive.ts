@@ -2,8 +2,8 @@ import { constants, copyFileSync, existsSync, mkdirSync, statSync } from "node:f
 import { dirname, join } from "node:path";
 import { resolveInside } from "../../contracts/workspace_file.ts";
 import { describeError, errorCode } from "../../errors.ts";
+import { deliverable } from "../../git/deliver.ts";
 import { UnreadableError } from "../../text/decode.ts";
-import { deliverable } from "../../workspace/deliver.ts";
 import { declaredFiles } from "../artifacts.ts";
 import { archiveFolder } from "../places.ts";
 import type { Run } from "../run.ts";

@@ -1,11 +1,11 @@
-import { supervise } from "../../agents/supervise.ts";
 import { DELIVERY } from "../../config/pipeline.ts";
+import { treeOf } from "../../git/changes.ts";
+import * as delivering from "../../git/deliver.ts";
+import { removeLinked } from "../../git/linked.ts";
+import { branchTip, isAncestor, resolveCommit, shared } from "../../git/repository.ts";
 import type { State } from "../../store/state.ts";
+import { supervise } from "../../system/supervise.ts";
 import { lastLines, oneLine } from "../../text/sanitize.ts";
-import { treeOf } from "../../workspace/changes.ts";
-import * as delivering from "../../workspace/deliver.ts";
-import { removeLinked } from "../../workspace/linked.ts";
-import { branchTip, isAncestor, resolveCommit, shared } from "../../workspace/repository.ts";
 import { Failure } from "../failure.ts";
 import { removeWorkspace } from "../lifecycle/discard.ts";
 import { deliveryFolder, recordsFolder } from "../places.ts";

@@ -1,7 +1,7 @@
 import { DELIVERY } from "../../config/pipeline.ts";
+import { makeCommit } from "../../git/commits.ts";
+import { type Deliverable, stageWork } from "../../git/deliver.ts";
 import { lastLines } from "../../text/sanitize.ts";
-import { makeCommit } from "../../workspace/commits.ts";
-import { type Deliverable, stageWork } from "../../workspace/deliver.ts";
 import { accept, headTree } from "../history.ts";
 import { adopt, measureIn, writeReports } from "../measure.ts";
 import { deliveryFolder } from "../places.ts";

@@ -1,8 +1,8 @@
 import { familyOf } from "../../agents/traits.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { readFrontmatter } from "../../contracts/frontmatter.ts";
+import { changesBetween, RUN_FOLDER, sourceDiffers } from "../../git/changes.ts";
 import type { Round, TestCounts } from "../../store/state.ts";
-import { changesBetween, RUN_FOLDER, sourceDiffers } from "../../workspace/changes.ts";
 import type { Assignment } from "../progress.ts";
 import type { Run } from "../run.ts";
 import { testCommand } from "../step/brief.ts";

@@ -1,5 +1,6 @@
 import { familyOf, keepsHistoryPrivate } from "../../agents/traits.ts";
 import type { Finding } from "../../contracts/contract.ts";
+import type { DisposableCopy } from "../../git/disposable.ts";
 import { scoreGap } from "../../seal/gap.ts";
 import { readSuite, type Suite, SUITE_FILE } from "../../seal/suite.ts";
 import { sourcesOf } from "../../seal/suite_files.ts";
@@ -7,7 +8,6 @@ import { trialProblem } from "../../seal/trial.ts";
 import { collectFiles, hashFiles, openVault, placeFiles, type SealedFile, storeFiles } from "../../seal/vault.ts";
 import type { Round, Snapshot } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
-import type { DisposableCopy } from "../../workspace/disposable.ts";
 import { copyOf } from "../places.ts";
 import type { Assignment } from "../progress.ts";
 import type { Run } from "../run.ts";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, remove } from "../../store/files.ts";
+import { deleteRefs, exclusively, makeCommit } from "../../git/commits.ts";
+import { checkoutsOf, removeLinked } from "../../git/linked.ts";
+import { branchTip } from "../../git/repository.ts";
 import { workFolder } from "../../store/home.ts";
 import type { State } from "../../store/state.ts";
-import { deleteRefs, exclusively, makeCommit } from "../../workspace/commits.ts";
-import { checkoutsOf, removeLinked } from "../../workspace/linked.ts";
-import { branchTip } from "../../workspace/repository.ts";
+import { namesIn, remove } from "../../system/files.ts";
 import { currentTree } from "../history.ts";
 import { deliveryFolder, keptRefs } from "../places.ts";
 import type { Run } from "../run.ts";

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { describeError } from "../../errors.ts";
+import { settingsFolder } from "../../git/repository.ts";
 import { journalPath } from "../../store/journal.ts";
-import { inheritedEnvironment } from "../../workspace/environment.ts";
-import { settingsFolder } from "../../workspace/repository.ts";
+import { inheritedEnvironment } from "../../system/environment.ts";
 import type { Run } from "../run.ts";
 
 const PATIENCE_MS = 10_000;

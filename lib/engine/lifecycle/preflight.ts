@@ -1,10 +1,11 @@
 import { missingKey } from "../../agents/provider_errors.ts";
+import { AGENT_KINDS, type AgentSettings } from "../../agents/settings.ts";
 import { installHint } from "../../agents/traits.ts";
-import { findProgram, whyNotFound } from "../../config/find_program.ts";
 import type { Pipeline } from "../../config/pipeline.ts";
-import { AGENT_KINDS, agentFor, type AgentSettings, type Settings } from "../../config/settings.ts";
+import { agentFor, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
-import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../workspace/git_version.ts";
+import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../git/git_version.ts";
+import { findProgram, whyNotFound } from "../../system/find_program.ts";
 
 /** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
 export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {

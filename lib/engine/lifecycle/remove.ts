@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { endSurvivors } from "../../agents/survivors.ts";
 import { GatehouseError, UsageError } from "../../errors.ts";
-import { remove, textOf } from "../../store/files.ts";
+import { makeCommit } from "../../git/commits.ts";
+import { branchTip, type Repository } from "../../git/repository.ts";
+import { Worktree } from "../../git/worktree.ts";
 import { runLockFolder, workFolder } from "../../store/home.ts";
-import { Lock, lockHolder } from "../../store/lock.ts";
 import { isFinished, type State } from "../../store/state.ts";
 import { readState, statePath } from "../../store/state_file.ts";
-import { makeCommit } from "../../workspace/commits.ts";
-import { branchTip, type Repository } from "../../workspace/repository.ts";
-import { Worktree } from "../../workspace/worktree.ts";
+import { remove, textOf } from "../../system/files.ts";
+import { Lock, lockHolder } from "../../system/lock.ts";
+import { endSurvivors } from "../../system/survivors.ts";
 import { recordsFolder } from "../places.ts";
 import { removeAllButState } from "./discard.ts";
 

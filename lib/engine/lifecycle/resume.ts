@@ -1,5 +1,5 @@
+import { branchTip, isAncestor } from "../../git/repository.ts";
 import type { Round } from "../../store/state.ts";
-import { branchTip, isAncestor } from "../../workspace/repository.ts";
 import { Failure } from "../failure.ts";
 import { adoptCommits, currentTree, giveUpWorktree, headTree, planReset } from "../history.ts";
 import { stepsOf } from "../progress.ts";

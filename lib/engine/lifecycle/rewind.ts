@@ -1,8 +1,8 @@
 import { UsageError } from "../../errors.ts";
+import { requireRepository } from "../../git/repository.ts";
 import { vaultFolder } from "../../seal/vault.ts";
-import { remove } from "../../store/files.ts";
+import { remove } from "../../system/files.ts";
 import { didYouMean } from "../../text/suggest.ts";
-import { requireRepository } from "../../workspace/repository.ts";
 import { restart } from "../checkpoint/modify.ts";
 import { forgetMergedResult, refuseWhileMerging } from "../delivery/approval.ts";
 import { carryOutReset, planReset } from "../history.ts";

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { runLockFolder } from "../../store/home.ts";
-import { lockHolder } from "../../store/lock.ts";
-import { isRunning, pidOf } from "../../store/process_identity.ts";
 import { readState } from "../../store/state_file.ts";
+import { lockHolder } from "../../system/lock.ts";
+import { isRunning, pidOf } from "../../system/process_identity.ts";
 import { withClaim } from "./claim.ts";
 
 /** An engine that has not come to rest in this time is killed. */

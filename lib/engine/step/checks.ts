@@ -1,6 +1,6 @@
 import { shellTemplate } from "../../config/template.ts";
 import type { Finding } from "../../contracts/contract.ts";
-import { countTests } from "../../seal/reports.ts";
+import { countTests } from "../../evidence/reports.ts";
 import type { Checked } from "../../store/events.ts";
 import type { TestCounts } from "../../store/state.ts";
 import type { Assignment } from "../progress.ts";

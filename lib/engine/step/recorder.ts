@@ -1,5 +1,5 @@
+import type { AgentSettings } from "../../agents/settings.ts";
 import type { Activity } from "../../agents/turn.ts";
-import type { AgentSettings } from "../../config/settings.ts";
 import { matches } from "../../contracts/glob.ts";
 import type { Round } from "../../store/state.ts";
 import type { Assignment } from "../progress.ts";

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { runTurn } from "../../agents/run_turn.ts";
+import type { AgentSettings } from "../../agents/settings.ts";
 import { agentLabel } from "../../agents/traits.ts";
 import type { TurnResult } from "../../agents/turn.ts";
-import { agentFor, type AgentSettings } from "../../config/settings.ts";
+import { agentFor } from "../../config/settings.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { vaultFolder } from "../../seal/vault.ts";
 import { workFolder } from "../../store/home.ts";

@@ -1,13 +1,13 @@
 import type { State } from "../../store/state.ts";
-import { active, type Binding, type Described, dispatch } from "../bindings.ts";
-import { bodyArea, type PageModel, type Update } from "../chrome.ts";
-import { compose, COMPOSING } from "../composer.ts";
 import { HELP_KEY, type HelpGroup, helpReader } from "../reader/help.ts";
 import { CLOSE_KEY, isAbsorbed, pressInReader, type Reader, readerBindings, type Reading } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import type { Size } from "../terminal/terminal.ts";
-import { EDITING, type TextBox, textBox } from "../text_box.ts";
+import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
+import { bodyArea, type PageModel, type Update } from "../widgets/chrome.ts";
+import { compose, COMPOSING } from "../widgets/composer.ts";
+import { EDITING, type TextBox, textBox } from "../widgets/text_box.ts";
 
 /** All that the list of runs shows. */
 export interface ListModel extends PageModel {

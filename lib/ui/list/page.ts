@@ -1,10 +1,10 @@
-import type { Line } from "../line.ts";
-import { ModelPage } from "../model_page.ts";
-import type { RunHandle, RunList } from "../run_handle.ts";
+import type { Line } from "../lines/line.ts";
+import type { RunHandle, RunList } from "../status/run_handle.ts";
 import type { Display } from "../terminal/display.ts";
 import { editText } from "../terminal/editor.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { textBox } from "../text_box.ts";
+import { ModelPage } from "../widgets/model_page.ts";
+import { textBox } from "../widgets/text_box.ts";
 import { type ListEffect, type ListModel, listModel, type ListUpdate, updateList, withRuns } from "./model.ts";
 import { viewList } from "./view.ts";
 

@@ -1,18 +1,18 @@
 import type { State } from "../../store/state.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import type { Viewport } from "../blocks.ts";
-import { viewPage } from "../chrome.ts";
-import { viewComposer } from "../composer.ts";
-import { around, frame, FRAME_EDGES, listRow } from "../frame.ts";
-import { gap, type Line, span, spread } from "../line.ts";
-import { outcomeBody } from "../outcome.ts";
-import { panelBody } from "../panel.ts";
-import { elapsedMs, runStanding, spending, standingMark } from "../progress.ts";
+import { gap, type Line, span, spread } from "../lines/line.ts";
+import { wrap } from "../lines/wrap.ts";
 import { viewReader } from "../reader/reader_view.ts";
 import { phaseStrip } from "../run/rail.ts";
-import { runTable } from "../run_table.ts";
-import { wrap } from "../wrap.ts";
+import { outcomeBody } from "../status/outcome.ts";
+import { panelBody } from "../status/panel.ts";
+import { elapsedMs, runStanding, spending, standingMark } from "../status/progress.ts";
+import { runTable } from "../status/run_table.ts";
+import type { Viewport } from "../widgets/blocks.ts";
+import { viewPage } from "../widgets/chrome.ts";
+import { viewComposer } from "../widgets/composer.ts";
+import { around, frame, FRAME_EDGES, listRow } from "../widgets/frame.ts";
 import { listKeys, type ListModel } from "./model.ts";
 
 const LEAST_HEIGHT_WITH_DETAILS = 14;

@@ -1,6 +1,6 @@
-import { BLANK, type Block, block } from "../blocks.ts";
-import { gap, type Line, lineWidth, rule, span, type Style } from "../line.ts";
-import { wrap } from "../wrap.ts";
+import { gap, type Line, lineWidth, rule, span, type Style } from "../lines/line.ts";
+import { wrap } from "../lines/wrap.ts";
+import { BLANK, type Block, block } from "../widgets/blocks.ts";
 import { codeRows, type Document, paragraph, remark, type Section } from "./document.ts";
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;

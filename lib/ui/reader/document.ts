@@ -1,6 +1,6 @@
-import { type Block, block } from "../blocks.ts";
-import { gap, type Line, lineText, span, type Style } from "../line.ts";
-import { chop, wrap } from "../wrap.ts";
+import { gap, type Line, lineText, span, type Style } from "../lines/line.ts";
+import { chop, wrap } from "../lines/wrap.ts";
+import { type Block, block } from "../widgets/blocks.ts";
 
 /** An entry of a document's outline: a heading, or a file of a diff. */
 export interface Section {

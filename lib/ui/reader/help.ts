@@ -1,5 +1,5 @@
-import { type Described, keyLabel } from "../bindings.ts";
-import { fit, span } from "../line.ts";
+import { fit, span } from "../lines/line.ts";
+import { type Described, keyLabel } from "../widgets/bindings.ts";
 import { paragraph, sectioned } from "./document.ts";
 import { openReader, type Reader } from "./reader.ts";
 

@@ -1,5 +1,4 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import { type Block, block } from "../blocks.ts";
 import {
   clip,
   gap,
@@ -12,8 +11,9 @@ import {
   span,
   type Style,
   widest,
-} from "../line.ts";
-import { chop, wrap } from "../wrap.ts";
+} from "../lines/line.ts";
+import { chop, wrap } from "../lines/wrap.ts";
+import { type Block, block } from "../widgets/blocks.ts";
 import type { Document, Section } from "./document.ts";
 import { type Table, tableLayout } from "./table.ts";
 

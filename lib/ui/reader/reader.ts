@@ -1,8 +1,8 @@
-import { type Binding, type Described, dispatch } from "../bindings.ts";
-import { lastPage, type Position, scrolled, TOP, type Viewport } from "../blocks.ts";
-import { lineText } from "../line.ts";
+import { lineText } from "../lines/line.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { edit, type TextBox, textBox } from "../text_box.ts";
+import { type Binding, type Described, dispatch } from "../widgets/bindings.ts";
+import { lastPage, type Position, scrolled, TOP, type Viewport } from "../widgets/blocks.ts";
+import { edit, type TextBox, textBox } from "../widgets/text_box.ts";
 import type { Document } from "./document.ts";
 import { findBlocks, searchPattern } from "./search.ts";
 

@@ -1,7 +1,7 @@
-import { isAtEnd, type Viewport, visibleRows } from "../blocks.ts";
-import { around, beside, frame, FRAME_EDGES, listRow, shortPath, WIDE } from "../frame.ts";
-import { gap, joinLines, type Line, lineWidth, span, spread } from "../line.ts";
-import { textBoxRows } from "../text_box.ts";
+import { gap, joinLines, type Line, lineWidth, span, spread } from "../lines/line.ts";
+import { isAtEnd, type Viewport, visibleRows } from "../widgets/blocks.ts";
+import { around, beside, frame, FRAME_EDGES, listRow, shortPath, WIDE } from "../widgets/frame.ts";
+import { textBoxRows } from "../widgets/text_box.ts";
 import { currentSection, type Reader } from "./reader.ts";
 import { highlight } from "./search.ts";
 

@@ -1,6 +1,6 @@
 import { escapeRegExp } from "../../contracts/glob.ts";
-import type { Block } from "../blocks.ts";
-import { type Line, lineText, type Span } from "../line.ts";
+import { type Line, lineText, type Span } from "../lines/line.ts";
+import type { Block } from "../widgets/blocks.ts";
 
 /** Finds `query` as it is written. Case matters only if the query has a capital. */
 export function searchPattern(query: string): RegExp {

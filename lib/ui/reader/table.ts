@@ -1,5 +1,5 @@
-import { fit, gap, type Line, lineWidth, restyle, span, widest } from "../line.ts";
-import { wrap } from "../wrap.ts";
+import { fit, gap, type Line, lineWidth, restyle, span, widest } from "../lines/line.ts";
+import { wrap } from "../lines/wrap.ts";
 
 /** A table's cells, with the heading in the first row. */
 export interface Table {

@@ -1,8 +1,8 @@
 import type { RunEvent } from "../../store/events.ts";
-import { type Block, block, isAtEnd, lastPage, type Position, scrolled, type Viewport } from "../blocks.ts";
-import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../line.ts";
-import { clockTime, type Entry, isRecovery } from "../story.ts";
-import { wrap } from "../wrap.ts";
+import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../lines/line.ts";
+import { wrap } from "../lines/wrap.ts";
+import { clockTime, type Entry, isRecovery } from "../status/story.ts";
+import { type Block, block, isAtEnd, lastPage, type Position, scrolled, type Viewport } from "../widgets/blocks.ts";
 
 /** The recent story of a run. */
 export interface Activity {

@@ -1,10 +1,10 @@
 import type { State } from "../../store/state.ts";
 import { formatDuration } from "../../text/format.ts";
-import { type Viewport, visibleRows } from "../blocks.ts";
-import { frame, FRAME_EDGES } from "../frame.ts";
-import { type Line, span } from "../line.ts";
-import { clockTime } from "../story.ts";
-import { wrap } from "../wrap.ts";
+import { type Line, span } from "../lines/line.ts";
+import { wrap } from "../lines/wrap.ts";
+import { clockTime } from "../status/story.ts";
+import { type Viewport, visibleRows } from "../widgets/blocks.ts";
+import { frame, FRAME_EDGES } from "../widgets/frame.ts";
 import { activityTop } from "./activity.ts";
 import type { RunModel } from "./model.ts";
 

@@ -1,7 +1,7 @@
 import type { State } from "../../store/state.ts";
-import { active, type Binding, type Described, dispatch } from "../bindings.ts";
-import { compose, COMPOSING } from "../composer.ts";
 import type { Key } from "../terminal/keyboard.ts";
+import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
+import { compose, COMPOSING } from "../widgets/composer.ts";
 import type { Dialog, RunModel, RunUpdate } from "./model.ts";
 
 type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };

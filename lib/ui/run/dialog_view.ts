@@ -1,8 +1,8 @@
-import type { Viewport } from "../blocks.ts";
-import { viewComposer } from "../composer.ts";
-import { around, frame, FRAME_EDGES, listRow } from "../frame.ts";
-import { gap, type Line, span } from "../line.ts";
-import { wrapText } from "../wrap.ts";
+import { gap, type Line, span } from "../lines/line.ts";
+import { wrapText } from "../lines/wrap.ts";
+import type { Viewport } from "../widgets/blocks.ts";
+import { viewComposer } from "../widgets/composer.ts";
+import { around, frame, FRAME_EDGES, listRow } from "../widgets/frame.ts";
 import { isAnswered } from "./dialog_keys.ts";
 import type { Dialog, RunModel } from "./model.ts";
 

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { gap, type Line, span, spread } from "../line.ts";
-import { elapsedMs, runStanding, spending } from "../progress.ts";
+import { gap, type Line, span, spread } from "../lines/line.ts";
+import { elapsedMs, runStanding, spending } from "../status/progress.ts";
 import type { RunModel } from "./model.ts";
 
 /** How often the screen of a running run changes by itself. */

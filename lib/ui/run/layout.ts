@@ -1,5 +1,5 @@
-import type { Viewport } from "../blocks.ts";
-import { WIDE } from "../frame.ts";
+import type { Viewport } from "../widgets/blocks.ts";
+import { WIDE } from "../widgets/frame.ts";
 import type { RunModel } from "./model.ts";
 
 const LEAST_WIDTH_WITH_RAIL = 76;

@@ -1,9 +1,9 @@
 import type { Decision, State } from "../../store/state.ts";
-import type { PageModel, Update } from "../chrome.ts";
 import type { Document } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
 import type { Size } from "../terminal/terminal.ts";
-import { type TextBox, textBox } from "../text_box.ts";
+import type { PageModel, Update } from "../widgets/chrome.ts";
+import { type TextBox, textBox } from "../widgets/text_box.ts";
 import { type Activity, NO_ACTIVITY } from "./activity.ts";
 
 /** What can be opened in the reader. */

@@ -1,9 +1,9 @@
 import type { PhaseState, State, StepState } from "../../store/state.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { around, frame, FRAME_EDGES, shortPath } from "../frame.ts";
-import { gap, joinLines, type Line, lineWidth, rule, span, spread } from "../line.ts";
-import { itemProgress, phaseStanding, standingMark, stepStanding, workedMs } from "../progress.ts";
+import { gap, joinLines, type Line, lineWidth, rule, span, spread } from "../lines/line.ts";
+import { itemProgress, phaseStanding, standingMark, stepStanding, workedMs } from "../status/progress.ts";
+import { around, frame, FRAME_EDGES, shortPath } from "../widgets/frame.ts";
 import type { Activity } from "./activity.ts";
 import type { RunModel } from "./model.ts";
 

@@ -1,13 +1,13 @@
 import type { Finding } from "../../contracts/contract.ts";
 import type { State, TestCounts } from "../../store/state.ts";
 import { count } from "../../text/format.ts";
-import { type Block, block } from "../blocks.ts";
-import { gap, span } from "../line.ts";
-import { findingLines } from "../panel.ts";
+import { gap, span } from "../lines/line.ts";
+import { quote } from "../lines/wrap.ts";
 import { type Document, paragraph, sectioned } from "../reader/document.ts";
-import type { DisputedTest } from "../run_handle.ts";
-import { formatGap } from "../story.ts";
-import { quote } from "../wrap.ts";
+import { findingLines } from "../status/panel.ts";
+import type { DisputedTest } from "../status/run_handle.ts";
+import { formatGap } from "../status/story.ts";
+import { type Block, block } from "../widgets/blocks.ts";
 import type { Activity } from "./activity.ts";
 
 /** Findings, both suites' results, hardening and any dispute with the sealed tests that it concerns. */

@@ -1,8 +1,8 @@
 import { isHalted, type Waiting } from "../../store/state.ts";
-import type { Binding } from "../bindings.ts";
-import { TOP, type Viewport } from "../blocks.ts";
-import { confirmation, offers, whyDisabled } from "../choices.ts";
-import { bodyArea } from "../chrome.ts";
+import { confirmation, offers, whyDisabled } from "../status/choices.ts";
+import type { Binding } from "../widgets/bindings.ts";
+import { TOP, type Viewport } from "../widgets/blocks.ts";
+import { bodyArea } from "../widgets/chrome.ts";
 import { scrollActivity } from "./activity.ts";
 import { activityViewport } from "./activity_view.ts";
 import { layOut } from "./layout.ts";

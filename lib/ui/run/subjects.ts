@@ -1,13 +1,13 @@
 import { literalPath } from "../../contracts/glob.ts";
 import { describeError, GatehouseError } from "../../errors.ts";
 import { type DiffScope, isFinished, type State, type Waiting } from "../../store/state.ts";
-import { lastPage, type Viewport } from "../blocks.ts";
 import { diffDocument } from "../reader/diff.ts";
 import { type Document, remark, sourceDocument } from "../reader/document.ts";
 import { markdownDocument } from "../reader/markdown.ts";
 import { openReader, type Reader } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
-import type { RunHandle } from "../run_handle.ts";
+import type { RunHandle } from "../status/run_handle.ts";
+import { lastPage, type Viewport } from "../widgets/blocks.ts";
 import type { Preview, RunModel, Subject } from "./model.ts";
 import { resultsDocument } from "./results.ts";
 

@@ -1,11 +1,11 @@
-import { active, type Described, dispatch } from "../bindings.ts";
-import { bodyArea } from "../chrome.ts";
-import { COMPOSING } from "../composer.ts";
 import { HELP_KEY, type HelpGroup, helpReader } from "../reader/help.ts";
 import { CLOSE_KEY, isAbsorbed, pressInReader, readerBindings, READING, type Reading } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { EDITING } from "../text_box.ts";
+import { active, type Described, dispatch } from "../widgets/bindings.ts";
+import { bodyArea } from "../widgets/chrome.ts";
+import { COMPOSING } from "../widgets/composer.ts";
+import { EDITING } from "../widgets/text_box.ts";
 import { AIMING, dialogKeys, pressInDialog } from "./dialog_keys.ts";
 import type { Opened, RunModel, RunUpdate } from "./model.ts";
 import * as keys from "./run_keys.ts";

@@ -1,8 +1,8 @@
-import type { Viewport } from "../blocks.ts";
-import { viewPage } from "../chrome.ts";
-import { beside } from "../frame.ts";
-import { gap, type Line } from "../line.ts";
+import { gap, type Line } from "../lines/line.ts";
 import { viewReader } from "../reader/reader_view.ts";
+import type { Viewport } from "../widgets/blocks.ts";
+import { viewPage } from "../widgets/chrome.ts";
+import { beside } from "../widgets/frame.ts";
 import { viewActivity } from "./activity_view.ts";
 import { viewDialog } from "./dialog_view.ts";
 import { viewHeader } from "./header.ts";

@@ -1,7 +1,7 @@
-import { clip, type Line, lineWidth } from "../line.ts";
-import { asciiGlyphs, styled } from "../paint.ts";
-import type { Theme } from "../theme.ts";
-import { graphemes, isNarrow, textWidth } from "../width.ts";
+import { clip, type Line, lineWidth } from "../lines/line.ts";
+import { asciiGlyphs, styled } from "../lines/paint.ts";
+import type { Theme } from "../lines/theme.ts";
+import { graphemes, isNarrow, textWidth } from "../lines/width.ts";
 import type { Size } from "./terminal.ts";
 
 /** Terminals that know this mode show the rows between them at once; the others ignore it. */

@@ -1,5 +1,5 @@
-import type { Line } from "../line.ts";
-import { detectTheme, type Theme } from "../theme.ts";
+import type { Line } from "../lines/line.ts";
+import { detectTheme, type Theme } from "../lines/theme.ts";
 import { Canvas } from "./canvas.ts";
 import { type Key, Keyboard } from "./keyboard.ts";
 import type { Size, Terminal } from "./terminal.ts";

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "node:events";
-import { refreshSize, terminalOutput } from "./device.ts";
+import { refreshSize, terminalOutput } from "../../system/device.ts";
 import type { Size, Terminal, TerminalListener } from "./terminal.ts";
 import { takeTypeAhead } from "./type_ahead.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { keyLabel } from "../../../lib/ui/bindings.ts";
 import { helpGroups } from "../../../lib/ui/run/update.ts";
+import { keyLabel } from "../../../lib/ui/widgets/bindings.ts";
 import { addedFile, FakeRun } from "../support/fake_run.ts";
 import { KEYS, onScreen } from "../support/headless.ts";
 import { FINDING, waiting } from "../support/states.ts";

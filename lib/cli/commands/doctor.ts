@@ -1,0 +1,162 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { loadConfig } from "../../config/load.ts";
+import { repositoryRoot } from "../../config/project_file.ts";
+import type { Settings, WorkspaceSettings } from "../../config/settings.ts";
+import { describeError, EXIT } from "../../errors.ts";
+import { askGit } from "../../git/git.ts";
+import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../git/git_version.ts";
+import { findRepository, startingPoint } from "../../git/repository.ts";
+import { gatehouseHome } from "../../store/home.ts";
+import { isInteractive } from "../../system/device.ts";
+import { sandboxProblem } from "../../system/sandbox.ts";
+import { count } from "../../text/format.ts";
+import { span, type Style } from "../../ui/lines/line.ts";
+import { paint } from "../../ui/lines/paint.ts";
+import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
+import { examineAgents } from "../doctor/agents.ts";
+import { print } from "../front/output.ts";
+import { interruptibly } from "../front/signals.ts";
+
+/** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
+export interface Diagnosis {
+  subject: string;
+  level: "ok" | "warn" | "fail";
+  text: string;
+}
+
+const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
+const SUBJECT_WIDTH = 15;
+
+/** `gatehouse doctor`: checks all that a run needs, and with `probe` sends each agent one tiny prompt. */
+export async function doctor(options: { config?: string; probe?: boolean }): Promise<number> {
+  const tally = { ok: 0, warn: 0, fail: 0 };
+  const completed = await interruptibly(async (signal) => {
+    for await (const diagnosis of examine(options, signal)) {
+      if (signal.aborted) return false;
+      tally[diagnosis.level]++;
+      report(diagnosis);
+    }
+    return true;
+  });
+  if (!completed) return EXIT.interrupted;
+  const warnings = tally.warn > 0 ? `, ${count(tally.warn, "warning")}` : "";
+  const next = options.probe || tally.fail > 0
+    ? []
+    : ["To try the agents' sign-in and model: gatehouse doctor --probe"];
+  print(["", `${tally.fail > 0 ? count(tally.fail, "problem") : "No problems"}${warnings}.`, ...next]);
+  return tally.fail > 0 ? EXIT.failed : EXIT.ok;
+}
+
+async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSignal): AsyncGenerator<Diagnosis> {
+  const root = repositoryRoot(process.cwd());
+  const git = examineGit();
+  yield git;
+  if (git.level === "ok") yield* [examineRepository(), ...examineIdentity()];
+  yield examineHome();
+  const { settings, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
+  yield diagnosis;
+  const sandbox = examineSandbox(settings?.workspace.sandbox ?? "auto");
+  yield sandbox;
+  yield examineTerminal();
+  if (!settings) return;
+  const probe = options.probe ? { sandboxed: sandbox.level === "ok", readOnly: root ? [root] : [] } : null;
+  yield* examineAgents(settings, probe, signal);
+}
+
+function report({ subject, level, text }: Diagnosis): void {
+  const lines = text.split("\n").map((line, index) =>
+    index === 0
+      ? [span(level.padEnd(6), STYLES[level]), span(`${subject} `.padEnd(SUBJECT_WIDTH), "strong"), span(line)]
+      : [span(" ".repeat(6 + SUBJECT_WIDTH) + line)]
+  );
+  print(paint(lines, detectTheme({})));
+}
+
+function examineGit(): Diagnosis {
+  const version = gitVersion();
+  if (version !== null && isSupportedGit(version)) return { subject: "git", level: "ok", text: version };
+  const fact = version === null ? "not on PATH" : `${version} is too old`;
+  return { subject: "git", level: "fail", text: `${fact}\nInstall git ${MINIMUM_GIT} or later.` };
+}
+
+/** Only a warning: a new machine is often examined from a home folder. */
+function examineRepository(): Diagnosis {
+  try {
+    const repository = findRepository(process.cwd());
+    return { subject: "repository", level: "ok", text: `${repository.root}, on ${startingPoint(repository).branch}` };
+  } catch (error) {
+    return { subject: "repository", level: "warn", text: describeError(error) };
+  }
+}
+
+/** Delivery commits as the person, and would be the first to find out. */
+function examineIdentity(): Diagnosis[] {
+  if (["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].every((name) => askGit(process.cwd(), ["var", name]).ok)) return [];
+  const text =
+    "git does not know who you are, so Delivery cannot commit\nSet user.name and user.email with git config.";
+  return [{ subject: "identity", level: "warn", text }];
+}
+
+function examineHome(): Diagnosis {
+  const home = gatehouseHome();
+  let nearest = home;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  if (isWritableFolder(nearest)) return { subject: "state folder", level: "ok", text: home };
+  const text = `${nearest} is not a folder that you can write\nSet GATEHOUSE_HOME to one that is.`;
+  return { subject: "state folder", level: "fail", text };
+}
+
+function isWritableFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK | constants.X_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function examineConfiguration(root: string, config?: string): { settings?: Settings; diagnosis: Diagnosis } {
+  const subject = "configuration";
+  try {
+    const { pipeline, settings, file } = loadConfig(root, { config: config && resolve(config) });
+    const text = `${file ?? "no gatehouse.yaml"}: ${pipeline.name} pipeline`;
+    return { settings, diagnosis: { subject, level: "ok", text } };
+  } catch (error) {
+    const text = `${describeError(error)}\nMend this, and the agents will be checked too.`;
+    return { diagnosis: { subject, level: "fail", text } };
+  }
+}
+
+function examineSandbox(wanted: WorkspaceSettings["sandbox"]): Diagnosis {
+  const subject = "sandbox";
+  const risk = "Agents can write your checkout and read sealed tests.";
+  if (wanted === "off") {
+    return { subject, level: "warn", text: `off\n${risk} Remove \`sandbox: off\` to confine them.` };
+  }
+  const problem = sandboxProblem();
+  if (problem === null) return { subject, level: "ok", text: "bubblewrap works" };
+  const fix = process.platform !== "linux"
+    ? "Use a Linux machine"
+    : problem.includes("PATH")
+    ? "Install the bubblewrap package"
+    : "Allow unprivileged user namespaces";
+  return wanted === "required"
+    ? { subject, level: "fail", text: `${problem}\n${fix}, or set \`workspace.sandbox\` to auto.` }
+    : { subject, level: "warn", text: `${problem}\n${risk} ${fix} to confine them.` };
+}
+
+function examineTerminal(): Diagnosis {
+  const subject = "terminal";
+  const { ascii, width } = detectTheme({});
+  if (!isInteractive()) {
+    return { subject, level: "ok", text: "none: a run prints plain lines, and exits 3 at a checkpoint" };
+  }
+  if (!canUseFullScreen()) {
+    const text = "TERM is dumb, so a run prints plain lines\nFor the full screen, set TERM to your terminal's name.";
+    return { subject, level: "warn", text };
+  }
+  return ascii
+    ? { subject, level: "warn", text: "the locale is not UTF-8, so boxes are drawn in ASCII\nSet LANG=C.UTF-8." }
+    : { subject, level: "ok", text: `${width} columns, UTF-8` };
+}

@@ -1,0 +1,31 @@
+import { resolve } from "node:path";
+import { repositoryRoot } from "../../config/project_file.ts";
+import { findRepository } from "../../git/repository.ts";
+import { findRun, listRuns } from "../../store/catalog.ts";
+import { isInteractive } from "../../system/device.ts";
+import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
+import type { RunHandle } from "../../ui/status/run_handle.ts";
+import { openHandle } from "../front/handle.ts";
+import type { GlobalOptions } from "../front/options.ts";
+
+/** A bare `gatehouse`: the repository's runs, to open one or start another. False without a terminal or repository. */
+export async function showList(options: GlobalOptions): Promise<boolean> {
+  const cwd = process.cwd();
+  if (!isInteractive() || repositoryRoot(cwd) === null) return false;
+  if (options.plain || !canUseFullScreen()) {
+    await (await import("./runs.ts")).runsCommand(options);
+    return true;
+  }
+  const { git_dir } = findRepository(cwd);
+  const config = options.config && resolve(options.config);
+  await (await import("../../ui/screen.ts")).showRuns({
+    runs: () => listRuns(git_dir).runs,
+    open: (id) => openHandle(findRun(id), options),
+    async start(goal): Promise<RunHandle> {
+      const run = (await import("../../engine/lifecycle/create.ts")).createRun({ cwd, goal, overrides: { config } });
+      (await import("../front/detach.ts")).detach(run, config);
+      return openHandle(run.state.run_dir, options);
+    },
+  }, { ascii: detectTheme(options).ascii });
+  return true;
+}

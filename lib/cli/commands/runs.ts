@@ -1,0 +1,16 @@
+import { EXIT } from "../../errors.ts";
+import { findRepository } from "../../git/repository.ts";
+import { listRuns } from "../../store/catalog.ts";
+import { detectTheme } from "../../ui/lines/theme.ts";
+import { complain } from "../front/complain.ts";
+import type { RunOptions } from "../front/options.ts";
+import { print } from "../front/output.ts";
+
+/** `gatehouse runs`. A run that cannot be read is named on standard error, and hides no other. */
+export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
+  const { runs, unreadable } = listRuns(options.all ? null : findRepository(process.cwd()).git_dir);
+  if (options.json) print([JSON.stringify(runs)]);
+  else print((await import("../../ui/plain/summary.ts")).renderRuns(runs, detectTheme(options), options.all === true));
+  for (const { error } of unreadable) complain(error);
+  return EXIT.ok;
+}

@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import type { Run } from "../../engine/run.ts";
+import { GatehouseError } from "../../errors.ts";
+import { inheritedEnvironment } from "../../system/environment.ts";
+
+/** The command that starts this same Gatehouse, compiled or from source. */
+export function ownCommand(): string[] {
+  const fromSource = process.versions.deno !== undefined && /^deno(\.exe)?$/.test(basename(process.execPath));
+  return fromSource ? [process.execPath, "run", "-A", process.argv[1]] : [process.execPath];
+}
+
+/** Hands a running run to an engine in a session of its own, which outlives this process and its terminal. */
+export function detach(run: Run, config: string | undefined): void {
+  const { run_dir } = run.state;
+  try {
+    const log = openSync(join(run_dir, "engine.log"), "a", 0o600);
+    const [program, ...args] = [...ownCommand(), "engine", run_dir, ...(config ? ["--config", resolve(config)] : [])];
+    const env = { ...inheritedEnvironment(), GATEHOUSE_HOME: resolve(run_dir, "../../..") };
+    const child = spawn(program, args, { cwd: "/", env, detached: true, stdio: ["ignore", log, log] });
+    child.on("error", () => {}).unref();
+    closeSync(log);
+    if (child.pid === undefined) {
+      throw new GatehouseError(`${program} did not start. Go on with: gatehouse resume --plain`);
+    }
+    run.lock.handTo(child.pid);
+  } finally {
+    run.close();
+  }
+}

@@ -1,0 +1,83 @@
+import { decide } from "../../engine/checkpoint/decide.ts";
+import { type Purpose, withClaim } from "../../engine/lifecycle/claim.ts";
+import type { Listener, Run } from "../../engine/run.ts";
+import { EXIT, UsageError } from "../../errors.ts";
+import type { Decision, State } from "../../store/state.ts";
+import { observeState } from "../../store/state_file.ts";
+import { isInteractive } from "../../system/device.ts";
+import { canUseFullScreen, detectTheme, type Theme } from "../../ui/lines/theme.ts";
+import { Narrator } from "../../ui/plain/narrate.ts";
+import { renderOutcome, renderReview } from "../../ui/plain/summary.ts";
+import { discards } from "../../ui/status/choices.ts";
+import { advanceHere } from "../commands/engine.ts";
+import { complain } from "./complain.ts";
+import { detach } from "./detach.ts";
+import { archiveLines, disputeLines } from "./evidence.ts";
+import type { FrontOptions } from "./options.ts";
+import { exitCodeOf, jsonLine, print } from "./output.ts";
+
+/** How a person or a script follows a run that a command advances: full screen, lines, JSON, or not at all. */
+export class Front {
+  readonly theme: Theme;
+  readonly fullScreen: boolean;
+  /** A person is there to answer a question on a line. */
+  readonly canAsk: boolean;
+  readonly listener: Listener | undefined;
+
+  constructor(private readonly options: FrontOptions) {
+    const { plain, json, detach } = options;
+    this.theme = detectTheme(options);
+    this.fullScreen = !plain && !json && !detach && canUseFullScreen();
+    this.canAsk = !json && isInteractive();
+    const narrator = new Narrator(this.theme);
+    this.listener = this.fullScreen
+      ? undefined
+      : (event, state) => print(json ? [jsonLine(event, state.run_id)] : narrator.lines(event));
+  }
+
+  /** Claims a run, and makes a change that may set it running. */
+  claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
+    const purpose: Purpose = { advancing, listener: this.listener, config: this.options.config };
+    return withClaim(runDir, purpose, change);
+  }
+
+  /** Records a decision. */
+  decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
+    return this.claim(runDir, !discards(decision.choice), (run) => decide(run, decision, presentation));
+  }
+
+  /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
+  async follow(run: Run): Promise<number> {
+    const { state } = run;
+    if (state.status !== "running") return await this.show(state);
+    if (this.options.detach || this.fullScreen) detach(run, this.options.config);
+    else await advanceHere(run);
+    return await this.show(state);
+  }
+
+  /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
+  async show(state: State): Promise<number> {
+    const { json, detach } = this.options;
+    if (this.fullScreen && (state.status === "running" || state.status === "waiting")) {
+      const { watch } = await import("./watch.ts");
+      return await watch(state.run_dir, this.options);
+    }
+    if (json) return exitCodeOf(state);
+    print(["", ...await disputeLines(state, this.theme)]);
+    if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
+      print([...renderOutcome(state, this.theme), ...await archiveLines(state)]);
+      return exitCodeOf(state);
+    }
+    print([...renderReview(state, state.waiting, this.theme), ""]);
+    const decision = await (await import("../../ui/plain/ask.ts")).askDecision(state.waiting, state.repository.branch);
+    if (decision === null) {
+      print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
+      return EXIT.waiting;
+    }
+    const run = await this.decide(state.run_dir, decision, state.waiting.presentation).catch((error: unknown) => {
+      if (!(error instanceof UsageError)) throw error;
+      complain(error);
+    });
+    return await (run ? this.follow(run) : this.show(observeState(state.run_dir)));
+  }
+}

@@ -1,0 +1,17 @@
+import { UsageError } from "../../errors.ts";
+import { findRepository } from "../../git/repository.ts";
+import { defaultRun, findRun } from "../../store/catalog.ts";
+import type { RunOptions } from "./options.ts";
+
+/** The folder of the run that `--run` names, else of the repository's default one. */
+export function selectRun({ run }: RunOptions): string {
+  return run === undefined ? defaultRun(findRepository(process.cwd()).git_dir) : findRun(run);
+}
+
+/** Throws inside an agent's turn or a run's command: only a person decides what becomes of a run. */
+export function refuseInsideRun(): void {
+  if (process.env.GATEHOUSE_RUN === undefined) return;
+  throw new UsageError(
+    "GATEHOUSE_RUN is set, so this is a process of a run, and only a person may decide on one. Use your own shell.",
+  );
+}

@@ -1,0 +1,46 @@
+import { oneLine } from "../../text/sanitize.ts";
+import { suggest } from "../../text/suggest.ts";
+import { type CommandEntry, publicCommands } from "./tree.ts";
+
+/** Words that other tools use, and what does that here. */
+const SYNONYMS = new Map([
+  ["merge", "approve --merge"],
+  ["list", "runs"],
+  ["ls", "runs"],
+  ["start", "run"],
+  ["continue", "resume"],
+  ["cancel", "stop"],
+  ["version", "--version"],
+]);
+
+/** What to say of a first word that names no command. */
+export function unknownCommand(word: string): string {
+  const unknown = `unknown command '${oneLine(word)}'`;
+  if (/\s/.test(word.trim())) return `${unknown}. To make that the goal of a run, put "run" before it.`;
+  const meant = SYNONYMS.get(word) ?? suggest(word, publicCommands().map(({ name }) => name));
+  return `${unknown}${meant === undefined ? "" : ` (did you mean "${meant}"?)`}. See: gatehouse --help`;
+}
+
+/** The parser's complaint about a command's arguments, on one line and with what to do next. */
+export function wrongArguments(
+  { code, message }: { code: string; message: string },
+  entry: CommandEntry | undefined,
+  operands: readonly string[],
+): string {
+  const fact = message.replace(/^error: /, "").replace(/\n\(Did you mean (.*)\?\)$/, " (did you mean $1?)");
+  if (!entry || entry.examples.length === 0) return `${fact}. See: gatehouse --help`;
+  const [name, ...expected] = entry.usage.split(" ");
+  const see = `See: gatehouse ${name} --help`;
+  if (code === "commander.missingArgument" || code === "commander.missingMandatoryOptionValue") {
+    return `${fact}. For example: gatehouse ${entry.examples[0]}`;
+  }
+  if (code !== "commander.excessArguments") return `${fact}. ${see}`;
+  const extra = operands[expected.length];
+  const takes = (flag: string): boolean => entry.options.some(([flags]) => flags.startsWith(flag));
+  const hint = /^\d+$/.test(extra) && takes("--checkpoint")
+    ? "A checkpoint is named with --checkpoint N. "
+    : takes("--run")
+    ? "A run is chosen with --run ID. "
+    : "";
+  return `unexpected argument '${oneLine(extra)}'. ${hint}${see}`;
+}

@@ -1,0 +1,178 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { describeError } from "../errors.ts";
+import { inheritedEnvironment } from "./environment.ts";
+import { discarded } from "./garbage.ts";
+import { LineSplitter } from "./line_splitter.ts";
+import { identify } from "./process_identity.ts";
+import { currentPids } from "./process_table.ts";
+import { ProcessTree, TREE_VARIABLE } from "./process_tree.ts";
+import { forgetTree, recordTree } from "./survivors.ts";
+
+/** One of a process's two outputs. */
+export type Stream = "stdout" | "stderr";
+
+/** A command to run to its end. */
+export interface Job {
+  command: string[];
+  cwd: string;
+  /** Laid over the inherited environment; `undefined` removes a variable. */
+  env: Record<string, string | undefined>;
+  /** Written to stdin, which is closed in any case. */
+  input?: string;
+  timeoutMs: number;
+  /** The longest silence on both outputs. */
+  idleMs?: number;
+  signal: AbortSignal;
+  /** The folder where its processes are recorded for `endSurvivors`. */
+  records: string | null;
+  /** Gets each line, cut at `LONGEST_LINE`. If it throws, the tree is ended and `supervise` rejects. */
+  onLine(line: string, stream: Stream): void;
+  /** Told that a limit was reached, before the processes are ended. They may still print after that. */
+  onLimit?(outcome: Outcome): void;
+}
+
+/** How a job ended. */
+export interface Outcome {
+  end: "exit" | "timeout" | "idle" | "aborted" | "unstartable";
+  /** Null unless it exited by itself, and not by a signal. */
+  code: number | null;
+  /** The signal that killed it, or why it could not start. */
+  detail?: string;
+}
+
+const TRACK_EVERY_MS = 1000;
+/** How long output may still come from children once the command itself has exited. */
+const LINGER_MS = 200;
+/** For this long, a pid that existed before the command started is taken not to have been reused by its tree. */
+const YOUNG_MS = 500;
+
+/** Runs a command in a session of its own, and resolves only when every process that it started is gone. */
+export async function supervise(job: Job): Promise<Outcome> {
+  if (job.signal.aborted) return { end: "aborted", code: null };
+  const tree = new ProcessTree(crypto.randomUUID());
+  if (job.records !== null) recordTree(job.records, tree);
+  try {
+    return await run(job, tree);
+  } finally {
+    if (job.records !== null) forgetTree(job.records, tree);
+  }
+}
+
+async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
+  const started = performance.now();
+  const strangers = currentPids();
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = await start(job, tree.marker);
+  } catch (error) {
+    return { end: "unstartable", code: null, detail: describeError(error) };
+  }
+  tree.leader = child.pid ?? null;
+
+  const { promise: ended, resolve: end, reject: fail } = Promise.withResolvers<Outcome>();
+  const output = readOutput(child, job, fail);
+  const abort = (): void => end({ end: "aborted", code: null });
+  child.on("exit", (code, signal) => end({ end: "exit", code, ...(signal && { detail: signal }) }));
+  job.signal.addEventListener("abort", abort);
+  if (job.signal.aborted) abort();
+
+  // One short timer serves both limits, so that no limit is too long for `setTimeout`.
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const watch = (): void => {
+    const toTimeout = started + job.timeoutMs - performance.now();
+    const toIdle = output.lastHeard + (job.idleMs ?? Infinity) - performance.now();
+    if (toTimeout <= 0 || toIdle <= 0) return end({ end: toTimeout <= 0 ? "timeout" : "idle", code: null });
+    try {
+      if (timer === undefined) tree.known = [identify(child.pid ?? 0) ?? []].flat();
+      else tree.track();
+      if (job.records !== null) recordTree(job.records, tree);
+    } catch (error) {
+      return fail(error);
+    }
+    timer = setTimeout(watch, Math.min(toTimeout, toIdle, TRACK_EVERY_MS));
+  };
+  watch();
+
+  const outcome = await ended.catch((error) => void (output.failure ??= { error }));
+  clearTimeout(timer);
+  job.signal.removeEventListener("abort", abort);
+  if (outcome?.end === "timeout" || outcome?.end === "idle") job.onLimit?.(outcome);
+  if (outcome?.end !== "exit") await tree.end();
+  else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
+    await within(LINGER_MS, output.closed);
+    await tree.end();
+  }
+  await output.finish();
+  if (output.failure || !outcome) throw output.failure?.error;
+  return outcome;
+}
+
+async function start(job: Job, marker: string): Promise<ChildProcessWithoutNullStreams> {
+  const markers = `${process.env[TREE_VARIABLE] ?? ""} ${marker}`.trim();
+  const variables: Job["env"] = { ...inheritedEnvironment(), PWD: job.cwd, ...job.env, [TREE_VARIABLE]: markers };
+  const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));
+  // Deno takes whatever follows its own path for Node's arguments, and rewrites them, unless the path is spelt differently.
+  const [program, ...args] = job.command.map((word) => word === process.execPath ? `/.${word}` : word);
+  const child = spawn(program, args, { cwd: job.cwd, env, detached: true });
+  const failure = new Promise<never>((_, reject) => child.on("error", reject));
+  if (child.pid === undefined) return await failure;
+  failure.catch(() => {});
+  // A command may exit without reading its input.
+  child.stdin.on("error", () => {}).end(job.input ?? "");
+  return child;
+}
+
+interface Output {
+  lastHeard: number;
+  /** What `onLine` threw; it is not called again. */
+  failure: { error: unknown } | null;
+  closed: Promise<unknown>;
+  /** Reads what is left in the pipes, without waiting for a process outside the tree that holds them open. */
+  finish(): Promise<void>;
+}
+
+function readOutput(child: ChildProcessWithoutNullStreams, job: Job, fail: (error: unknown) => void): Output {
+  const guarded = (action: () => void): void => {
+    try {
+      if (!output.failure) action();
+    } catch (error) {
+      output.failure = { error };
+      fail(error);
+    }
+  };
+  const pipes = (["stdout", "stderr"] as const).map((stream) => {
+    const lines = new LineSplitter((line) => job.onLine(line, stream));
+    const pipe = child[stream].on("data", (bytes: Uint8Array) => {
+      output.lastHeard = performance.now();
+      guarded(() => lines.push(bytes));
+      discarded(bytes.length);
+    });
+    return { pipe, lines, closed: new Promise((resolve) => pipe.on("end", resolve).on("error", resolve)) };
+  });
+  const output: Output = {
+    lastHeard: performance.now(),
+    failure: null,
+    closed: Promise.all(pipes.map(({ closed }) => closed)),
+    async finish(): Promise<void> {
+      // Several short waits and not one long one: on a busy machine a timer can fire before the pipes are polled.
+      for (let round = 0; round < 5 && !await within(LINGER_MS, output.closed); round++);
+      child.stdin.destroy();
+      for (const { pipe, lines } of pipes) {
+        pipe.destroy();
+        guarded(() => lines.end());
+      }
+    },
+  };
+  return output;
+}
+
+/** Whether `event` happens within `ms`. */
+function within(ms: number, event: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, false);
+    event.then(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}

@@ -1,0 +1,102 @@
+import { sanitize } from "../../text/sanitize.ts";
+import { takeColumns, textWidth } from "./width.ts";
+
+/** What a piece of text means. `paint.ts` decides how that looks. */
+export type Style =
+  | "plain"
+  | "strong"
+  | "faint"
+  | "emphasis"
+  | "struck"
+  | "link"
+  | "good"
+  | "bad"
+  | "warning"
+  | "accent"
+  | "heading"
+  | "selected"
+  | "match"
+  /** An empty span that shows where the terminal's cursor belongs. */
+  | "cursor";
+
+/** Text in one style, free of control characters. Only `span` makes one from outside text. */
+export interface Span {
+  readonly text: string;
+  readonly style: Style;
+}
+
+/** One row of output. */
+export type Line = readonly Span[];
+
+/** Any text, made safe for one row of a terminal. */
+export function span(text: string, style: Style = "plain"): Span {
+  return { text: sanitize(text).replaceAll("\t", "    ").replaceAll("\n", " ").toWellFormed(), style };
+}
+
+/** `columns` spaces; none if that is negative. */
+export function gap(columns: number): Span {
+  return { text: " ".repeat(Math.max(0, columns)), style: "plain" };
+}
+
+/** `glyph` repeated across `columns`. */
+export function rule(glyph: string, columns: number, style: Style = "faint"): Span {
+  return { text: glyph.repeat(Math.max(0, columns)), style };
+}
+
+/** The columns that a line takes. */
+export function lineWidth(line: Line): number {
+  return line.reduce((sum, { text }) => sum + textWidth(text), 0);
+}
+
+/** The width of the widest line; 0 if there is none. */
+export function widest(lines: readonly Line[]): number {
+  return lines.reduce((most, line) => Math.max(most, lineWidth(line)), 0);
+}
+
+/** A line without its styles. */
+export function lineText(line: Line): string {
+  return line.map(({ text }) => text).join("");
+}
+
+/** The line in one style. */
+export function restyle(line: Line, style: Style): Line {
+  return line.map(({ text }) => ({ text, style }));
+}
+
+/** The line within `width` columns. An ellipsis stands for what was cut. */
+export function clip(line: Line, width: number): Line {
+  if (width <= 0) return [];
+  if (lineWidth(line) <= width) return line;
+  const kept: Span[] = [];
+  let room = width - 1;
+  for (const { text, style } of line) {
+    const start = takeColumns(text, room);
+    kept.push({ text: start, style });
+    room -= textWidth(start);
+    if (start.length < text.length) return [...kept, { text: "…", style }];
+  }
+  return kept;
+}
+
+/** The line in exactly `width` columns, clipped or padded. */
+export function fit(line: Line, width: number): Line {
+  const clipped = clip(line, width);
+  return [...clipped, gap(width - lineWidth(clipped))];
+}
+
+/** `left` and `right` at the two ends of `width` columns. `left` gives way first. */
+export function spread(left: Line, right: Line, width: number): Line {
+  const taken = lineWidth(right);
+  return taken === 0 ? fit(left, width) : clip([...fit(left, width - taken - 1), gap(1), ...right], width);
+}
+
+/** The parts that are not empty, with `separator` between them. */
+export function joinLines(parts: readonly Line[], separator: Span): Line {
+  return parts.filter((part) => part.length > 0).flatMap((part, index) => index === 0 ? part : [separator, ...part]);
+}
+
+/** Rows of cells as lines, with each column as wide as its widest cell. */
+export function columns(rows: readonly (readonly Line[])[]): Line[] {
+  const widths = (rows[0] ?? []).map((_, index) => widest(rows.map((row) => row[index] ?? [])));
+  return rows.map((row) => row.flatMap((cell, index) => index < row.length - 1 ? fit(cell, widths[index] + 2) : cell));
+}

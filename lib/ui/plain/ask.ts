@@ -1,0 +1,67 @@
+import { createInterface } from "node:readline";
+import type { Decision, Waiting } from "../../store/state.ts";
+import { sanitize } from "../../text/sanitize.ts";
+import { confirmation, offers, whyDisabled } from "../status/choices.ts";
+import { takeTypeAhead } from "../terminal/type_ahead.ts";
+
+/** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
+export async function askDecision(waiting: Waiting, branch: string): Promise<Decision | null> {
+  for (;;) {
+    const answer = (await askLine("Choose 1-4, or q to leave the run waiting: "))?.toLowerCase();
+    if (answer === undefined || answer === "q") return null;
+    const offer = offers(waiting).find(({ choice }, index) => answer === `${index + 1}` || answer === choice);
+    if (!offer) continue;
+    if (!offer.enabled) {
+      process.stdout.write(`${whyDisabled(offer, waiting)}\n`);
+    } else if (offer.choice === "modify") {
+      const feedback = await askLine("Feedback (an empty line goes back): ");
+      if (feedback === undefined) return null;
+      if (feedback !== "") return { choice: "modify", feedback };
+    } else {
+      const question = confirmation(offer.choice, waiting, branch);
+      const confirmed = question === null || await askYesOrNo(question);
+      if (confirmed === undefined) return null;
+      if (confirmed) return { choice: offer.choice };
+    }
+  }
+}
+
+/** Asks a question on a line. Only "y" or "yes" agrees. */
+export async function confirm(question: string): Promise<boolean> {
+  return await askYesOrNo(question) ?? false;
+}
+
+async function askYesOrNo(question: string): Promise<boolean | undefined> {
+  const answer = await askLine(`${sanitize(question)} [y/N] `);
+  return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
+}
+
+/** The next line typed after the prompt, edited by the terminal itself; undefined on Ctrl-C or at the end of input. */
+function askLine(prompt: string): Promise<string | undefined> {
+  const { stdin, stdout } = process;
+  if (stdin.readableEnded) return Promise.resolve(undefined);
+  if (stdin.isTTY) {
+    stdin.setRawMode(true);
+    takeTypeAhead();
+    stdin.setRawMode(false);
+    if (stdin.readableLength > 0) stdin.read();
+  }
+  return new Promise((resolve) => {
+    const reader = createInterface({ input: stdin, terminal: false });
+    let answer: string | undefined;
+    // At the end of input, readline hands over an unfinished line, which nobody sent.
+    reader.once("line", (line) => {
+      if (!stdin.readableEnded) answer = line.trim();
+      reader.close();
+    });
+    const close = (): void => reader.close();
+    process.on("SIGINT", close);
+    reader.once("error", close);
+    reader.once("close", () => {
+      process.off("SIGINT", close);
+      if (answer === undefined) stdout.write("\n");
+      resolve(answer);
+    });
+    stdout.write(prompt);
+  });
+}

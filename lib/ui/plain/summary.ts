@@ -1,0 +1,123 @@
+import { type Choice, isHalted, type PhaseState, type State, type StepState, type Waiting } from "../../store/state.ts";
+import { count, formatDuration } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import { clip, columns, gap, type Line, span } from "../lines/line.ts";
+import { paint } from "../lines/paint.ts";
+import type { Theme } from "../lines/theme.ts";
+import { offers } from "../status/choices.ts";
+import { disputedLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
+import { renderCheckpoint } from "../status/panel.ts";
+import * as progress from "../status/progress.ts";
+import type { DisputedTest } from "../status/run_handle.ts";
+import { runTable } from "../status/run_table.ts";
+import { clockTime, formatGap } from "../status/story.ts";
+
+type Command = [words: string, meaning: string];
+
+/** Outside boxes and tables nothing is wrapped, so that paths and commands can be copied and searched for. */
+const UNWRAPPED = Infinity;
+const LISTED_FINDINGS = 50;
+const LEAST_GOAL_COLUMNS = 30;
+
+/** What a foreground command prints last: where the run stands, and the commands that take it further. */
+export function renderOutcome(state: State, theme: Theme): string[] {
+  const { status, waiting, run_id } = state;
+  if (status === "waiting" && waiting) {
+    const answers = offers(waiting).filter(({ enabled }) => enabled).map(({ choice }) => answer(choice, waiting));
+    const how = [[], [span("Answer with one of:")], ...commands(state, answers.map((words) => [words, ""]))];
+    return [...renderReview(state, waiting, theme), ...paint(how, theme)];
+  }
+  if (status === "running") {
+    const title = [progress.standingMark(status), span(` Run ${run_id} goes on in the background.`, "strong")];
+    return paint([title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]])], theme);
+  }
+  const lines = [
+    [progress.standingMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
+    ...outcomeBody(state, UNWRAPPED, LISTED_FINDINGS),
+  ];
+  if (isHalted(state)) {
+    lines.push(...files(state, [["resume", "validate them and go on"], ["abort", "discard the run"]]));
+  }
+  return paint(lines, theme);
+}
+
+/** A checkpoint's panel, and how to read the work that it is about. */
+export function renderReview(state: State, waiting: Waiting, theme: Theme): string[] {
+  return [...renderCheckpoint(waiting, theme), ...paint(files(state, [["diff", "read the changes"]]), theme)];
+}
+
+/** The run's facts, its phases and steps, and then its outcome. */
+export function renderStatus(state: State, theme: Theme): string[] {
+  const now = Date.now();
+  const fact = (label: string, value: string): Line[][] => value ? [[[span(label, "faint")], [span(value)]]] : [];
+  const facts = columns([
+    [[span("Run", "faint")], [span(state.run_id, "strong"), gap(2), progress.runStanding(state)]],
+    ...fact("Goal", oneLine(state.goal)),
+    ...fact("Pipeline", state.mode + (state.skip_all ? " (skipping checkpoints until Delivery)" : "")),
+    ...fact("Agent", state.agent),
+    ...fact("Spent", [formatDuration(progress.elapsedMs(state, now)), ...progress.spending(state)].join(" · ")),
+    ...fact("Gap score", state.gap_score === null ? "" : formatGap(state.gap_score)),
+  ]);
+  const phases = columns(state.phases.flatMap((phase) => [
+    phaseRow(state, phase, now),
+    ...phase.steps.map((step) => stepRow(state, step, now)),
+  ]));
+  return [...paint([...facts, [], ...phases], theme), "", ...renderOutcome(state, theme)];
+}
+
+/** A table of runs, in the order given. Only goals are cut to fit. */
+export function renderRuns(states: readonly State[], theme: Theme, withRepositories: boolean): string[] {
+  if (states.length === 0) return ['No runs yet. Start one with: gatehouse run "your goal"'];
+  const rows = runTable(states, Date.now(), withRepositories);
+  const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
+  return paint(rows.map((row) => clip(row, Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS))), theme);
+}
+
+/** The source of the sealed tests that the builder disputes; nothing if there are none. */
+export function renderDisputed(tests: readonly DisputedTest[], theme: Theme): string[] {
+  return paint(disputedLines(tests, UNWRAPPED), theme);
+}
+
+function files(state: State, uses: Command[]): Line[] {
+  return [[], [span(`The files are in ${state.worktree_path}`)], ...commands(state, uses)];
+}
+
+function commands({ run_id }: State, rows: Command[]): Line[] {
+  return columns(
+    rows.map(([words, meaning]) => [[span(`  gatehouse ${words} --run ${run_id}`)], [span(meaning, "faint")]]),
+  );
+}
+
+function answer(choice: Choice, { delivery }: Waiting): string {
+  if (choice === "modify") return 'modify "your feedback"';
+  return choice === "approve" && delivery ? "approve --merge" : choice;
+}
+
+function phaseRow(state: State, phase: PhaseState, now: number): Line[] {
+  const standing = progress.phaseStanding(state, phase);
+  const worked = progress.workedMs(state, phase.steps, now);
+  const decided = standing === "waiting" ? "waiting" : state.checkpoints[`${phase.checkpoint}`]?.status ?? "";
+  return [
+    [progress.standingMark(standing), span(` ${phase.name}`, standing === "pending" ? "plain" : "strong")],
+    [span(worked > 0 ? formatDuration(worked) : "")],
+    [span(phase.checkpoint === null ? "" : `checkpoint ${phase.checkpoint} ${decided}`.trimEnd(), "faint")],
+  ];
+}
+
+function stepRow(state: State, step: StepState, now: number): Line[] {
+  const standing = progress.stepStanding(state, step);
+  const worked = progress.workedMs(state, [step], now);
+  const until = standing === "running" ? step.round?.wait_until : null;
+  const details = [
+    standing === "done" || standing === "pending" ? "" : standing,
+    progress.itemProgress(step),
+    step.turns > 0 ? count(step.turns, "turn") : "",
+    ...new Set(step.marks),
+    until ? `rate limit until ${clockTime(until)}` : "",
+  ];
+  return [
+    [gap(2), progress.standingMark(standing), span(` ${step.id}`)],
+    [span(worked > 0 ? formatDuration(worked) : "", "faint")],
+    [span(details.filter(Boolean).join(", "), "faint")],
+  ];
+}

@@ -1,0 +1,64 @@
+import type { Choice, Waiting } from "../../store/state.ts";
+import { gap, type Line, lineWidth, restyle, span } from "../lines/line.ts";
+
+/** One of a checkpoint's four choices, as it is offered. */
+export interface Offer {
+  choice: Choice;
+  icon: string;
+  label: string;
+  enabled: boolean;
+  /** What choosing it does. */
+  meaning: string;
+}
+
+/** Always four, in the order of their keys. */
+export function offers({ delivery, choices }: Waiting): Offer[] {
+  const offer = (choice: Choice, icon: string, label: string, meaning: string): Offer => {
+    return { choice, icon, label, meaning, enabled: choices.includes(choice) };
+  };
+  return [
+    offer("approve", "✅", "Approve", delivery ? "merge the work as one commit" : "accept this work and go on"),
+    offer("modify", "📝", "Modify", "send feedback and review again"),
+    offer("skip", "⏭️", "Skip remaining", "approve, and pause no more until Delivery"),
+    offer(delivery ? "reject" : "abort", "🛑", delivery ? "Reject" : "Abort", "discard the run and its work"),
+  ];
+}
+
+/** Whether a choice ends the run and throws its work away. */
+export function discards(choice: Choice): boolean {
+  return choice === "abort" || choice === "reject";
+}
+
+/** Why a disabled choice cannot be made. */
+export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string {
+  return choice === "skip" && waiting.delivery
+    ? "Delivery cannot be skipped: nothing is merged without approval."
+    : `${label} is not available at this checkpoint.`;
+}
+
+/** The question to ask before a choice that cannot be taken back; null for the others. */
+export function confirmation(choice: Choice, waiting: Waiting, branch: string): string | null {
+  if (choice === "abort") return "Abort this run and discard its work?";
+  if (choice === "reject") return "Reject this run and discard its work?";
+  if (choice !== "approve" || !waiting.delivery) return null;
+  return `Merge this work into ${branch}?`;
+}
+
+/** The choices side by side, on as many rows as `width` needs. The one at index `selected` is marked. */
+export function choiceLines(waiting: Waiting, width: number, ascii: boolean, selected: number = -1): Line[] {
+  const rows: Line[] = [];
+  offers(waiting).forEach(({ icon, label, enabled }, index) => {
+    const name = [
+      span(`${index + 1} `, "heading"),
+      ...(ascii ? [] : [span(icon), gap(1)]),
+      span(enabled ? label : `${label} (disabled)`),
+    ];
+    const cell = index === selected
+      ? [span("▸", "heading"), ...restyle([gap(1), ...name, gap(1)], "selected")]
+      : [gap(2), ...(enabled ? name : restyle(name, "faint")), gap(1)];
+    const last = rows.at(-1);
+    if (last && lineWidth(last) + lineWidth(cell) <= width) rows[rows.length - 1] = [...last, ...cell];
+    else rows.push(cell);
+  });
+  return rows;
+}

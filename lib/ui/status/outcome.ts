@@ -1,0 +1,43 @@
+import type { State } from "../../store/state.ts";
+import { lastLines } from "../../text/sanitize.ts";
+import { type Line, span } from "../lines/line.ts";
+import { quote, wrapText } from "../lines/wrap.ts";
+import { findingLines } from "./panel.ts";
+import type { DisputedTest } from "./run_handle.ts";
+
+/** One sentence on how a run that is neither running nor waiting came to rest. */
+export function outcomeTitle({ status, failure, run_id }: State): string {
+  if (status === "failed" && failure?.step) return `Run ${run_id} failed at step ${failure.step}`;
+  return `Run ${run_id} ${status === "failed" ? "failed" : `was ${status}`}`;
+}
+
+/** What the person should know of such a run, wrapped to `width`, with at most `findings` findings. */
+export function outcomeBody(state: State, width: number, findings: number = Infinity): Line[] {
+  const { status, failure, delivery, repository, last_commit } = state;
+  const say = (text: string): Line[] => wrapText(text, width);
+  if (status === "delivered") {
+    return say(
+      delivery.commit ? `Merged into ${repository.branch} as ${delivery.commit}.` : "There was nothing to merge.",
+    );
+  }
+  if (status === "aborted" || status === "rejected") {
+    const regret = `Until git collects it, the work is in commit ${last_commit}.`;
+    return say(`Nothing was merged.${last_commit ? `\n${regret}` : ""}`);
+  }
+  if (status !== "failed" || !failure) return say("The engine is not running. All work so far is kept.");
+  const words = lastLines(failure.last_words, 12).trim();
+  return [
+    ...say(failure.message),
+    ...(failure.findings.length > 0 ? [[], ...findingLines(failure.findings, width, findings)] : []),
+    ...(words === "" ? [] : [[], [span("The agent's last words:", "strong")], ...quote(words, width)]),
+  ];
+}
+
+/** The source of each disputed sealed test, under its name. */
+export function disputedLines(tests: readonly DisputedTest[], width: number): Line[] {
+  return tests.flatMap(({ test, source }) => [
+    [],
+    ...wrapText(`Disputed sealed test: ${test}`, width, "strong"),
+    ...quote(source, width),
+  ]);
+}

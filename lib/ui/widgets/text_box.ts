@@ -1,0 +1,128 @@
+import { sanitize } from "../../text/sanitize.ts";
+import { type Line, span } from "../lines/line.ts";
+import { graphemes, takeColumns, textWidth } from "../lines/width.ts";
+import type { Key } from "../terminal/keyboard.ts";
+import { type Binding, dispatch } from "./bindings.ts";
+import { around } from "./frame.ts";
+
+/** Text being typed. */
+export interface TextBox {
+  readonly text: string;
+  /** An index into `text`, between two graphemes. */
+  readonly cursor: number;
+  /** What Ctrl-Y puts back. */
+  readonly cut: string;
+}
+
+type Place = (box: TextBox) => number;
+
+/** More UTF-16 units than any real grapheme has. */
+const REACH = 64;
+
+const previous: Place = ({ text, cursor }) =>
+  cursor - ([...graphemes(text.slice(Math.max(0, cursor - REACH), cursor))].at(-1)?.length ?? 0);
+const next: Place = ({ text, cursor }) =>
+  cursor + (graphemes(text.slice(cursor, cursor + REACH)).next().value?.length ?? 0);
+const lineStart: Place = ({ text, cursor }) => text.slice(0, cursor).lastIndexOf("\n") + 1;
+const lineEnd: Place = ({ text, cursor }) => (text + "\n").indexOf("\n", cursor);
+const wordEnd: Place = ({ text, cursor }) => cursor + (/^\s*\S*/.exec(text.slice(cursor))?.[0].length ?? 0);
+const wordStart: Place = ({ text, cursor }) => {
+  let start = text.slice(0, cursor).trimEnd().length;
+  while (start > 0 && /\S/.test(text[start - 1])) start--;
+  return start;
+};
+const above: Place = (box) => lineStart(box) === 0 ? 0 : sameColumn(box, lineStart(box) - 1);
+const below: Place = (box) => lineEnd(box) === box.text.length ? box.text.length : sameColumn(box, lineEnd(box) + 1);
+
+/** Readline's keys, but for Ctrl-E, which opens an editor. */
+export const EDITING: readonly Binding<TextBox, TextBox>[] = [
+  { keys: ["left", "ctrl-b"], help: "back a character", act: move(previous) },
+  { keys: ["right", "ctrl-f"], help: "forward a character", act: move(next) },
+  { keys: ["alt-b", "ctrl-left", "alt-left"], help: "back a word", act: move(wordStart) },
+  { keys: ["alt-f", "ctrl-right", "alt-right"], help: "forward a word", act: move(wordEnd) },
+  { keys: ["up", "ctrl-p"], help: "up a line", act: move(above) },
+  { keys: ["down", "ctrl-n"], help: "down a line", act: move(below) },
+  { keys: ["home", "ctrl-a"], help: "to the start of the line", act: move(lineStart) },
+  { keys: ["end"], help: "to the end of the line", act: move(lineEnd) },
+  { keys: ["backspace"], help: "delete backward", act: erase(previous) },
+  { keys: ["delete", "ctrl-d"], help: "delete forward", act: erase(next) },
+  { keys: ["ctrl-w", "alt-backspace"], help: "cut the word before", act: cutTo(wordStart) },
+  { keys: ["alt-d"], help: "cut the word after", act: cutTo(wordEnd) },
+  { keys: ["ctrl-u"], help: "cut to the start of the line", act: cutTo(lineStart) },
+  { keys: ["ctrl-k"], help: "cut to the end of the line", act: cutTo(lineEnd) },
+  { keys: ["ctrl-y"], help: "put back what was cut", act: (box) => insert(box, box.cut) },
+];
+
+/** A box that holds `text`, with the cursor at its end. */
+export function textBox(text: string = ""): TextBox {
+  return insert({ text: "", cursor: 0, cut: "" }, text);
+}
+
+/** The box after an editing key, a typed character or a paste. */
+export function edit(box: TextBox, key: Key): TextBox {
+  return dispatch(EDITING, box, key) ?? insert(box, key.text);
+}
+
+/** The box with `text`, made safe, at its cursor. */
+export function insert(box: TextBox, text: string): TextBox {
+  const added = sanitize(text);
+  return {
+    ...box,
+    text: box.text.slice(0, box.cursor) + added + box.text.slice(box.cursor),
+    cursor: box.cursor + added.length,
+  };
+}
+
+/** At most `height` rows of the text around the cursor, broken between words. */
+export function textBoxRows({ text, cursor }: TextBox, width: number, height: number): Line[] {
+  const rows: Line[] = [];
+  let focus = 0;
+  let start = 0;
+  for (const line of text.replaceAll("\t", " ").split("\n")) {
+    const end = start + line.length;
+    let rest = line;
+    do {
+      const row = firstRow(rest, width - 1);
+      const column = cursor - start;
+      rest = rest.slice(row.length);
+      if (column >= 0 && (column < row.length || (column === row.length && rest === ""))) {
+        focus = rows.length;
+        rows.push([span(row.slice(0, column)), span("", "cursor"), span(row.slice(column))]);
+      } else rows.push([{ text: row, style: "plain" }]);
+      start += row.length;
+    } while (rest !== "");
+    start = end + 1;
+  }
+  return around(rows, focus, height);
+}
+
+function firstRow(text: string, width: number): string {
+  const fitting = takeColumns(text, width) || text.slice(0, next({ text, cursor: 0, cut: "" }));
+  return fitting.length === text.length ? fitting : fitting.slice(0, fitting.lastIndexOf(" ") + 1) || fitting;
+}
+
+/** The place under or over the cursor, in the line that holds the index `within`. */
+function sameColumn(box: TextBox, within: number): number {
+  const other = { ...box, cursor: within };
+  const column = textWidth(box.text.slice(lineStart(box), box.cursor));
+  return lineStart(other) + takeColumns(box.text.slice(lineStart(other), lineEnd(other)), column).length;
+}
+
+function move(place: Place): (box: TextBox) => TextBox {
+  return (box) => ({ ...box, cursor: place(box) });
+}
+
+function erase(place: Place): (box: TextBox) => TextBox {
+  return (box) => ({ ...cutTo(place)(box), cut: box.cut });
+}
+
+function cutTo(place: Place): (box: TextBox) => TextBox {
+  return (box) => {
+    const [start, end] = [box.cursor, place(box)].sort((a, b) => a - b);
+    return {
+      text: box.text.slice(0, start) + box.text.slice(end),
+      cursor: start,
+      cut: box.text.slice(start, end) || box.cut,
+    };
+  };
+}
