@@ -51,9 +51,12 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
     workspace: { copy: [], sandbox: "auto" },
   };
   for (const { written: { limits, workspace, notify }, place, folder } of layers) {
-    const copy = workspace?.copy?.map((path, index) => workspacePath(path, place.at("workspace", "copy", index)));
     Object.assign(settings.limits, limits);
-    Object.assign(settings.workspace, workspace, copy && { copy });
+    Object.assign(settings.workspace, workspace);
+    for (const key of ["copy", "tests", "sensitive"] as const) {
+      const paths = workspace?.[key]?.map((path, index) => workspacePath(path, place.at("workspace", key, index)));
+      if (paths) settings.workspace[key] = paths;
+    }
     if (typeof notify === "string") settings.notify = ["sh", "-c", notify];
     else if (notify?.length) settings.notify = withProgramResolved(notify, folder);
     else if (notify) delete settings.notify;

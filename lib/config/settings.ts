@@ -18,6 +18,8 @@ export interface WorkspaceSettings {
   setup?: string;
   copy: string[];
   test?: string;
+  tests?: string[];
+  sensitive?: string[];
   sandbox: "auto" | "required" | "off";
 }
 
