@@ -1,46 +1,65 @@
 import { Command, CommanderError } from "commander";
+import manifest from "../../deno.json" with { type: "json" };
 import { EXIT, UsageError } from "../errors.ts";
-import { commandHelp, programHelp } from "./usage/help.ts";
-import { type CommandEntry, COMMANDS, GLOBAL_OPTIONS } from "./usage/tree.ts";
+import { write } from "./front/output.ts";
+import { GROUPS, PUBLIC_COMMANDS } from "./table/groups.ts";
+import { type CommandEntry, DESCRIPTION, GLOBAL_OPTIONS, nameOf } from "./usage/entry.ts";
+import { unknownCommand, wrongArguments } from "./usage/misuse.ts";
 
 /** Parses the command line, runs the command and sets the exit code. */
-export async function runProgram(args: string[], version: string): Promise<void> {
-  const program = new Command("gatehouse").version(version).exitOverride().helpCommand(true).allowExcessArguments()
-    .configureHelp({ formatHelp: () => programHelp() + "\n" })
-    .configureOutput({ outputError: () => {} })
-    .action(async () => {
-      if (program.args.length > 0) {
-        throw new UsageError((await import("./usage/misuse.ts")).unknownCommand(program.args[0]));
-      }
-      if (!await (await import("./commands/list.ts")).showList(program.opts())) program.help({ error: true });
-    });
-  for (const [flags, description] of GLOBAL_OPTIONS) program.option(flags, description);
-  for (const entry of COMMANDS) addCommand(program, entry);
+export async function runProgram(args: string[]): Promise<void> {
+  const program = buildProgram();
   try {
     await program.parseAsync(args.map(asOperand), { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return;
     if (error.code === "commander.help") return void (process.exitCode = EXIT.usage);
-    const { unknownCommand, wrongArguments } = await import("./usage/misuse.ts");
     const [word = "-"] = program.args;
-    const index = program.commands.findIndex((command) => command.name() === word);
-    if (index < 0 && !word.startsWith("-")) throw new UsageError(unknownCommand(word));
-    throw new UsageError(wrongArguments(error, COMMANDS[index], program.commands[index]?.args ?? []));
+    const command = program.commands.find((command) => command.name() === word);
+    if (!command && !word.startsWith("-")) throw new UsageError(unknownCommand(word, PUBLIC_COMMANDS));
+    const entry = PUBLIC_COMMANDS.find((entry) => nameOf(entry) === word);
+    throw new UsageError(wrongArguments(error, entry, command?.args ?? []));
   }
 }
 
-function addCommand(program: Command, entry: CommandEntry): void {
-  const command = program.command(entry.usage, { hidden: entry.examples.length === 0 }).allowExcessArguments(false)
-    .configureHelp({ formatHelp: () => commandHelp(entry) + "\n" })
+function buildProgram(): Command {
+  const program = new Command("gatehouse").description(DESCRIPTION).exitOverride().allowExcessArguments()
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ writeOut: write, outputError: () => {} })
+    .addHelpText("after", examplesText(["demo", 'run "add CSV export"', "run --help"]))
     .action(async () => {
-      process.exitCode = await entry.action(command.args, command.optsWithGlobals() as never);
+      if (program.args.length > 0) throw new UsageError(unknownCommand(program.args[0], PUBLIC_COMMANDS));
+      const { showList } = await import("./commands/list.ts");
+      if (!await showList(program.opts())) program.help({ error: true });
     });
-  for (const [flags, description] of entry.options) {
+  for (const [flags, description] of GLOBAL_OPTIONS) program.option(flags, description);
+  program.version(manifest.version, "-V, --version", "print the version").helpOption("-h, --help", "print this help");
+  for (const [heading, entries] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const entry of entries) addCommand(program, entry);
+  }
+  return program.helpCommand("help [command]", "print the help of a command");
+}
+
+function addCommand(program: Command, entry: CommandEntry): void {
+  const { usage, summary, options, examples, hidden } = entry;
+  const command = program.command(usage, { hidden }).allowExcessArguments(false)
+    .summary(summary).description(`${summary[0].toUpperCase()}${summary.slice(1)}.`)
+    .addHelpText("after", examplesText(examples))
+    .action(async () => {
+      process.exitCode = await entry.action(command.args, command.optsWithGlobals() as never, PUBLIC_COMMANDS);
+    });
+  for (const [flags, description] of options) {
     if (description.endsWith("(required)")) command.requiredOption(flags, description);
     else if (description.endsWith("(repeatable)")) command.option(flags, description, append);
     else command.option(flags, description);
   }
+}
+
+function examplesText(examples: string[]): string {
+  const heading = examples.length === 1 ? "Example:" : "Examples:";
+  return ["", heading, ...examples.map((example) => `  gatehouse ${example}`)].join("\n");
 }
 
 function append(value: string, earlier: string[] = []): string[] {

@@ -2,18 +2,34 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { publicCommands } from "../../lib/cli/usage/tree.ts";
 import { needs, ROOT, scenario } from "../support/scene.ts";
 
-scenario("every --help has an example, and the manual names every command and option", async (scene) => {
+scenario("the commands and options that --help prints are those that the manual names", async (scene) => {
   const manual = readFileSync(join(ROOT, "docs/commands.md"), "utf8");
-  assert.match((await scene.exits(0, ["--help"])).stdout, /Examples:\n {2}gatehouse demo/);
-  for (const { name, options } of publicCommands()) {
-    assert.match((await scene.exits(0, [name, "--help"])).stdout, new RegExp(`Examples?:\\n {2}gatehouse ${name}`));
-    for (const word of [`\`${name}`, ...options.map(([flags]) => /--[\w-]+/.exec(flags)[0])]) {
-      assert.ok(manual.includes(word), `docs/commands.md lacks ${word}`);
-    }
+  const overview = (await scene.exits(0, ["--help"])).stdout;
+  assert.match(overview, /Examples:\n {2}gatehouse demo/);
+  const names = [...overview.matchAll(/^ {2}(?!gatehouse|help)([a-z]+) {2}/gm)].map(([, name]) => name);
+  const released = `run approve modify skip abort reject resume attach status logs diff stop rewind runs clean check
+    demo init doctor schema completions man`.split(/\s+/);
+  assert.deepEqual(released.filter((name) => !names.includes(name)), []);
+  assert.doesNotMatch(overview, /^ {2}(engine|demo-agent)/m);
+
+  const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
+  const offered = new Set(flagsIn(overview));
+  for (const name of names) {
+    const help = (await scene.exits(0, [name, "--help"])).stdout;
+    assert.match(help, new RegExp(`^Usage: gatehouse ${name}\\b[^]*Examples?:\\n {2}gatehouse ${name}`));
+    assert.ok(manual.includes(`\`${name}`), `docs/commands.md lacks ${name}`);
+    const [options, examples] = help.split(/^Examples?:$/m);
+    const own = flagsIn(options);
+    for (const flag of own) offered.add(flag);
+    const shown = flagsIn(examples.replace(/ (\||&&) .*/g, ""));
+    assert.deepEqual(shown.filter((flag) => !own.includes(flag)), [], `an example of ${name} uses an unknown flag`);
   }
+  const documented = new Set(["--help", "--version", ...flagsIn(manual)]);
+  assert.deepEqual([...offered].filter((flag) => !documented.has(flag)), [], "docs/commands.md lacks these");
+  const inTables = flagsIn(manual.match(/^\| `[^|]*/gm).join());
+  assert.deepEqual(inTables.filter((flag) => !offered.has(flag)), [], "docs/commands.md lists flags that are gone");
 });
 
 scenario("a bare gatehouse without a terminal prints help, and --version the version", async (scene) => {

@@ -1,6 +1,6 @@
 import { EXIT, UsageError } from "../../errors.ts";
 import { write } from "../front/output.ts";
-import { GLOBAL_OPTIONS, publicCommands, VALUES } from "../usage/tree.ts";
+import { type CommandEntry, GLOBAL_OPTIONS, nameOf, type OptionEntry } from "../usage/entry.ts";
 
 interface Flag {
   short?: string;
@@ -10,21 +10,24 @@ interface Flag {
   takes: null | "file" | "text" | string[];
 }
 
-const SHELLS: Record<string, () => string[]> = { bash, zsh, fish };
+type Named = CommandEntry & { name: string };
+
+const SHELLS: Record<string, (commands: Named[]) => string[]> = { bash, zsh, fish };
 
 /** `gatehouse completions`. */
-export function completionsCommand(shell: string): number {
+export function completionsCommand(shell: string, commands: CommandEntry[]): number {
   if (!Object.hasOwn(SHELLS, shell)) {
     throw new UsageError(`There are completions for bash, zsh and fish, not "${shell}".`);
   }
-  write(SHELLS[shell]().join("\n") + "\n");
+  write(SHELLS[shell](commands.map((entry) => ({ ...entry, name: nameOf(entry) }))).join("\n") + "\n");
   return EXIT.ok;
 }
 
-function flagsOf(options: [string, string][]): Flag[] {
-  return [...options, ...GLOBAL_OPTIONS, ["--help", "show help"]].map(([flags, description]) => {
-    const [, short, long, value] = /^(?:(-\w), )?(--[\w-]+)(?: <(\w+)>)?$/.exec(flags) ?? [];
-    return { short, long, description, takes: !value ? null : VALUES[long] ?? (value === "file" ? "file" : "text") };
+function flagsOf(options: OptionEntry[]): Flag[] {
+  const all: OptionEntry[] = [...options, ...GLOBAL_OPTIONS, ["--help", "show help"]];
+  return all.map(([flags, description, values]) => {
+    const [, short, long, value] = /^(?:(-\w), )?(--[\w-]+)(?: <(.+)>)?$/.exec(flags) ?? [];
+    return { short, long, description, takes: !value ? null : values ?? (value === "file" ? "file" : "text") };
   });
 }
 
@@ -32,8 +35,7 @@ function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-function bash(): string[] {
-  const commands = publicCommands();
+function bash(commands: Named[]): string[] {
   const valued = new Map(commands.flatMap(({ options }) => flagsOf(options)).map((flag) => [flag.long, flag.takes]));
   return [
     "_gatehouse() {",
@@ -43,9 +45,9 @@ function bash(): string[] {
     "  done",
     "  case $command in",
     `    "") words="${commands.map(({ name }) => name).join(" ")} --help --version" ;;`,
-    ...commands.map(({ name, options }) => {
+    ...commands.map(({ name, options, operands }) => {
       const flags = flagsOf(options).map(({ long }) => long).join(" ");
-      return `    ${name}) [[ $word == -* ]] && words="${flags}" || words="${VALUES[name]?.join(" ") ?? ""}" ;;`;
+      return `    ${name}) [[ $word == -* ]] && words="${flags}" || words="${operands?.join(" ") ?? ""}" ;;`;
     }),
     "  esac",
     "  case ${COMP_WORDS[COMP_CWORD-1]} in",
@@ -59,8 +61,7 @@ function bash(): string[] {
   ];
 }
 
-function zsh(): string[] {
-  const commands = publicCommands();
+function zsh(commands: Named[]): string[] {
   const argument = ({ long, description, takes }: Flag): string => {
     const value = takes === null ? "" : Array.isArray(takes) ? `:value:(${takes.join(" ")})` : `:${takes}:`;
     return quoted(`${long}[${description.replace(/[[\]:]/g, "\\$&")}]${value}${takes === "file" ? "_files" : ""}`);
@@ -72,9 +73,9 @@ function zsh(): string[] {
     "  if (( CURRENT == 2 )); then _describe command names; return; fi",
     "  shift words; (( CURRENT-- ))",
     "  case $words[1] in",
-    ...commands.map(({ name, options }) => {
-      const operands = VALUES[name] ? `:value:(${VALUES[name].join(" ")})` : "*:file:_files";
-      return `    ${name}) _arguments ${flagsOf(options).map(argument).join(" ")} ${quoted(operands)} ;;`;
+    ...commands.map(({ name, options, operands }) => {
+      const rest = operands ? `:value:(${operands.join(" ")})` : "*:file:_files";
+      return `    ${name}) _arguments ${flagsOf(options).map(argument).join(" ")} ${quoted(rest)} ;;`;
     }),
     "  esac",
     "}",
@@ -82,12 +83,12 @@ function zsh(): string[] {
   ];
 }
 
-function fish(): string[] {
-  return publicCommands().flatMap(({ name, summary, options }) => {
+function fish(commands: Named[]): string[] {
+  return commands.flatMap(({ name, summary, options, operands }) => {
     const within = `complete -c gatehouse -n '__fish_seen_subcommand_from ${name}'`;
     return [
       `complete -c gatehouse -f -n __fish_use_subcommand -a ${name} -d ${quoted(summary)}`,
-      ...(VALUES[name] ? [`${within} -f -a ${quoted(VALUES[name].join(" "))}`] : []),
+      ...(operands ? [`${within} -f -a ${quoted(operands.join(" "))}`] : []),
       ...flagsOf(options).map(({ short, long, description, takes }) => {
         const value = Array.isArray(takes) ? ` -x -a ${quoted(takes.join(" "))}` : { file: " -r", text: " -x" }[takes!];
         return `${within}${short ? ` -s ${short[1]}` : ""} -l ${long.slice(2)}${value ?? ""} -d ${quoted(description)}`;

@@ -1,7 +1,7 @@
 import manifest from "../../../deno.json" with { type: "json" };
 import { EXIT } from "../../errors.ts";
 import { print } from "../front/output.ts";
-import { DESCRIPTION, EXIT_CODES, GLOBAL_OPTIONS, publicCommands } from "../usage/tree.ts";
+import { type CommandEntry, DESCRIPTION, GLOBAL_OPTIONS } from "../usage/entry.ts";
 
 const ENVIRONMENT: [string, string][] = [
   ["GATEHOUSE_HOME", "where runs and their worktrees are kept; by default $XDG_STATE_HOME/gatehouse"],
@@ -13,9 +13,17 @@ const FILES: [string, string][] = [
   ["gatehouse.yaml", "the configuration, at the repository's root"],
   ["$XDG_CONFIG_HOME/gatehouse/config.yaml", "your own configuration, which the repository's is laid over"],
 ];
+const EXIT_CODES: [number, string][] = [
+  [0, "delivered, or fine"],
+  [1, "failed, or findings"],
+  [2, "wrong usage or configuration"],
+  [3, "waiting at a checkpoint"],
+  [4, "aborted or rejected"],
+  [130, "interrupted"],
+];
 
 /** `gatehouse man`: the manual page, in roff. */
-export function manCommand(): number {
+export function manCommand(commands: CommandEntry[]): number {
   print([
     `.TH GATEHOUSE 1 "" "gatehouse ${manifest.version}"`,
     ".SH NAME",
@@ -24,11 +32,10 @@ export function manCommand(): number {
     "\\fBgatehouse\\fR [\\fIcommand\\fR] [\\fIoptions\\fR]",
     ".SH DESCRIPTION",
     text(DESCRIPTION),
-    text("With no command, on a terminal, it lists the repository's runs."),
     ".SH OPTIONS",
     ...terms(GLOBAL_OPTIONS),
     ".SH COMMANDS",
-    ...publicCommands().flatMap(({ usage, summary, options, examples }) => [
+    ...commands.flatMap(({ usage, summary, options, examples }) => [
       `.SS ${text(usage)}`,
       text(summary),
       ...terms(options),
@@ -47,7 +54,7 @@ export function manCommand(): number {
   return EXIT.ok;
 }
 
-function terms(entries: [string | number, string][]): string[] {
+function terms(entries: [term: string | number, meaning: string, ...unknown[]][]): string[] {
   return entries.flatMap(([term, meaning]) => [".TP", `\\fB${text(String(term))}\\fR`, text(meaning)]);
 }
 

@@ -1,6 +1,6 @@
 import { oneLine } from "../../text/sanitize.ts";
 import { suggest } from "../../text/suggest.ts";
-import { type CommandEntry, publicCommands } from "./tree.ts";
+import { type CommandEntry, nameOf } from "./entry.ts";
 
 /** Words that other tools use, and what does that here. */
 const SYNONYMS = new Map([
@@ -14,10 +14,10 @@ const SYNONYMS = new Map([
 ]);
 
 /** What to say of a first word that names no command. */
-export function unknownCommand(word: string): string {
+export function unknownCommand(word: string, commands: CommandEntry[]): string {
   const unknown = `unknown command '${oneLine(word)}'`;
   if (/\s/.test(word.trim())) return `${unknown}. To make that the goal of a run, put "run" before it.`;
-  const meant = SYNONYMS.get(word) ?? suggest(word, publicCommands().map(({ name }) => name));
+  const meant = SYNONYMS.get(word) ?? suggest(word, commands.map(nameOf));
   return `${unknown}${meant === undefined ? "" : ` (did you mean "${meant}"?)`}. See: gatehouse --help`;
 }
 
@@ -28,7 +28,7 @@ export function wrongArguments(
   operands: readonly string[],
 ): string {
   const fact = message.replace(/^error: /, "").replace(/\n\(Did you mean (.*)\?\)$/, " (did you mean $1?)");
-  if (!entry || entry.examples.length === 0) return `${fact}. See: gatehouse --help`;
+  if (!entry) return `${fact}. See: gatehouse --help`;
   const [name, ...expected] = entry.usage.split(" ");
   const see = `See: gatehouse ${name} --help`;
   if (code === "commander.missingArgument" || code === "commander.missingMandatoryOptionValue") {

@@ -1,4 +1,4 @@
-import { type Device, isInteractive, outputDevice } from "../../system/device.ts";
+import { isInteractive } from "../../system/device.ts";
 
 /** What the output device can show. */
 export interface Theme {
@@ -16,7 +16,7 @@ const DEFAULT_WIDTH = 80;
  */
 export function detectTheme(
   options: { ascii?: boolean },
-  stream: Device = outputDevice(),
+  stream: { isTTY?: boolean; columns?: number } = process.stdout,
   env: NodeJS.ProcessEnv = process.env,
 ): Theme {
   const { LC_ALL, LC_CTYPE, LANG, NO_COLOR, TERM } = env;

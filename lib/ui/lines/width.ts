@@ -1,16 +1,11 @@
-import stringWidth from "./string_width.cts";
+import stringWidth from "string-width";
 
 /** Anything but Latin, Greek, Cyrillic, punctuation, arrows, box drawing and ticks, which all take one column. */
 const UNCOMMON = /[^ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗]/;
 const MAX_REMEMBERED = 10_000;
 
-/** Gatehouse's own emoji are known, since the first one to be segmented and measured costs more than a `status`. */
-const ICONS = ["📋", "🟢", "🟡", "🔴", "✅", "📝", "⏭️", "🛑"];
-const ICON_OR_CHARACTER = new RegExp(`${ICONS.join("|")}|[^]`, "g");
-const ICON = new RegExp(ICONS.join("|"), "g");
-
-const remembered = new Map(ICONS.map((icon) => [icon, 2]));
-let segmenter: Intl.Segmenter | undefined;
+const remembered = new Map<string, number>();
+const segmenter = new Intl.Segmenter();
 
 /** Whether every terminal gives each UTF-16 unit of `text` exactly one column. */
 export function isNarrow(text: string): boolean {
@@ -20,8 +15,6 @@ export function isNarrow(text: string): boolean {
 /** The characters of `text` as a reader sees them: a joined emoji or an accented letter is one. */
 export function* graphemes(text: string): Generator<string> {
   if (isNarrow(text)) return yield* text;
-  if (isNarrow(text.replace(ICON, ""))) return yield* text.match(ICON_OR_CHARACTER) ?? [];
-  segmenter ??= new Intl.Segmenter();
   for (const { segment } of segmenter.segment(text)) yield segment;
 }
 

@@ -1,5 +1,4 @@
 import type { EventEmitter } from "node:events";
-import { refreshSize, terminalOutput } from "../../system/device.ts";
 import type { Size, Terminal, TerminalListener } from "./terminal.ts";
 import { takeTypeAhead } from "./type_ahead.ts";
 
@@ -12,7 +11,7 @@ const STOP_MS = 100;
 /** The process's own terminal. This is the one place that changes its modes, and the one that restores them. */
 export class Tty implements Terminal {
   readonly env: NodeJS.ProcessEnv = process.env;
-  readonly #output = terminalOutput();
+  readonly #output = process.stdout;
   #listener: TerminalListener | null = null;
   #held = false;
   readonly #unsubscribe: (() => void)[] = [];
@@ -26,7 +25,7 @@ export class Tty implements Terminal {
     this.#take();
     this.#on(process.stdin, "data", (bytes) => listener.input(bytes as Uint8Array));
     this.#on(process.stdin, "end", () => listener.ended());
-    this.#on(process, "SIGWINCH", () => this.#invalidate());
+    this.#on(process, "SIGWINCH", () => listener.invalidated());
     for (const signal of ["SIGHUP", "SIGTERM"]) this.#on(process, signal, () => listener.ended());
     // While the terminal is lent, the keyboard's signals are meant for the borrower.
     for (const signal of ["SIGINT", "SIGQUIT"]) this.#on(process, signal, () => this.#held && listener.ended());
@@ -93,9 +92,9 @@ export class Tty implements Terminal {
     this.#invalidate();
   }
 
-  /** The size may also have changed while another program had the terminal, with no signal to this one. */
+  /** The size may have changed while another program had the terminal. The signal makes the runtime read it again. */
   #invalidate(): void {
-    this.#attempt(refreshSize);
+    process.kill(process.pid, "SIGWINCH");
     this.#listener?.invalidated();
   }
 

@@ -1,0 +1,49 @@
+import type { Choice } from "../../store/state.ts";
+import type { CommandEntry, OptionEntry } from "../usage/entry.ts";
+import { AGENTS, FRONT, PIPELINES, RUN, YES } from "./shared_options.ts";
+
+function decision(choice: Choice, summary: string, options: OptionEntry[], examples: string[]): CommandEntry {
+  return {
+    usage: choice === "modify" ? "modify <feedback...>" : choice,
+    summary,
+    options: [...options, RUN, ["--checkpoint <n>", "refuse unless the run waits at this checkpoint"], ...FRONT],
+    examples,
+    action: async (words, given) => (await import("../commands/decide.ts")).decideCommand(choice, words, given),
+  };
+}
+
+/** The commands that start a run and answer its checkpoints. */
+export const DECIDING: CommandEntry[] = [
+  {
+    usage: "run [goal...]",
+    summary: "start a run",
+    options: [
+      ["--goal-file <file>", "read the goal from a file, or with - from standard input"],
+      ["--pipeline <name>", "full, express, recon, or the path of a pipeline", PIPELINES],
+      ["--express", "the same as --pipeline express"],
+      ["--agent <kind>", "the default agent: a kind, or a name under agents", AGENTS],
+      ["--model <model>", "the default agent's model"],
+      ["--skip-all", "pause at no checkpoint but Delivery"],
+      ["--dry-run", "print the phases, agents and first prompts, and change nothing"],
+      ...FRONT,
+    ],
+    examples: ['run "add CSV export"', 'run --express --agent claude --detach "fix the off-by-one in paging"'],
+    action: async (words, options) => (await import("../commands/run.ts")).runCommand(words, options),
+  },
+  decision("approve", "accept the work at a checkpoint, and go on", [["--merge", "at Delivery, merge it"], YES], [
+    "approve --checkpoint 1",
+    "approve --merge",
+  ]),
+  decision(
+    "modify",
+    "send feedback, and review the result",
+    [["--step <id>", "give the feedback to this step alone"]],
+    [
+      'modify "use one table"',
+      'modify --step seal "an empty file is not an error"',
+    ],
+  ),
+  decision("skip", "approve, and pause no more until Delivery", [], ["skip --detach"]),
+  decision("abort", "discard a run and its work", [YES], ["abort --run add-csv-export-3f9a1c"]),
+  decision("reject", "at Delivery, discard the run and merge nothing", [YES], ["reject"]),
+];
