@@ -15,15 +15,9 @@ import { span, type Style } from "../../ui/lines/line.ts";
 import { paint } from "../../ui/lines/paint.ts";
 import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
 import { examineAgents } from "../doctor/agents.ts";
+import type { Diagnosis } from "../doctor/diagnosis.ts";
 import { print } from "../front/output.ts";
 import { interruptibly } from "../front/signals.ts";
-
-/** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
-export interface Diagnosis {
-  subject: string;
-  level: "ok" | "warn" | "fail";
-  text: string;
-}
 
 const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
 const SUBJECT_WIDTH = 15;

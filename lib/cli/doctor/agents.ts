@@ -16,7 +16,7 @@ import { confined } from "../../system/sandbox.ts";
 import { supervise } from "../../system/supervise.ts";
 import { formatDuration } from "../../text/format.ts";
 import { lastLines } from "../../text/sanitize.ts";
-import type { Diagnosis } from "../commands/doctor.ts";
+import type { Diagnosis } from "./diagnosis.ts";
 
 /** How a probe is confined, as a turn of a run would be. */
 export interface Probe {
