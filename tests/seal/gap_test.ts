@@ -1,59 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { countTests, parseJunit, parseTap } from "../../lib/evidence/reports.ts";
-import { gapLevel, scoreGap } from "../../lib/seal/gap.ts";
-import { givenCalculator, SECRET } from "../support/calculator.ts";
-import { ROOT, scenario } from "../support/scene.ts";
+import { gapLevel } from "../../lib/seal/gap.ts";
+import { givenCalculator } from "../support/calculator.ts";
+import { scenario } from "../support/scene.ts";
 import { panelText } from "../support/scripted.ts";
-import { ENTRIES, RUNNERS, runSuite, sourceIn } from "./runners.ts";
-
-function outputOf(name, situation) {
-  if (!RUNNERS[name].version) return runSuite(RUNNERS[name], situation);
-  return JSON.parse(readFileSync(join(ROOT, `fixtures/reports/${name}.json`), "utf8"))[situation];
-}
-
-function gapOf(name, situation) {
-  const runner = RUNNERS[name];
-  const { stdout, stderr, report } = outputOf(name, situation);
-  const cases = runner.command.includes("report.xml") ? parseJunit(report ?? "") ?? [] : parseTap(stdout);
-  const outcome = { cases, problem: cases.length > 0 ? null : "no report", output: stdout + stderr };
-  const files = [{ path: runner.file, content: Buffer.from(sourceIn(runner, situation)), executable: false }];
-  const gap = scoreGap(ENTRIES, outcome, files);
-  assert.ok(!JSON.stringify(gap).includes(SECRET), JSON.stringify(gap));
-  return { score: gap.gap_score, failed: gap.failures.map(({ test_name }) => test_name), failures: gap.failures };
-}
-
-for (const name of Object.keys(RUNNERS)) {
-  Deno.test(`${name}: passing tests score 0, and a failure is named without its source`, () => {
-    assert.equal(gapOf(name, "right").score, 0);
-    const { score, failed } = gapOf(name, "flawed");
-    assert.deepEqual([score, failed], [33.3, ["adds_negative"]]);
-  });
-
-  Deno.test(`${name}: an import error, an early exit and a skipped test never score 0`, () => {
-    assert.equal(gapOf(name, "import error").score, 100);
-    assert.ok(gapOf(name, "early exit").failed.includes("adds_large"));
-    assert.deepEqual(gapOf(name, "skipped").failed, ["adds_large"]);
-  });
-
-  // Node's JUnit reporter says no more than "test failed".
-  if (name === "node-junit") continue;
-  Deno.test(`${name}: the builder is told what could not be imported`, () => {
-    assert.match(gapOf(name, "import error").failures[0].message, /nowhere/);
-  });
-}
-
-Deno.test("open tests are counted from their runners' summaries", () => {
-  for (const name of ["pytest", "node-tap", "deno", "shell"]) {
-    assert.deepEqual(countTests(outputOf(name, "flawed").stdout.replace(/\p{Cc}\[[\d;]*m/gu, ""), false), {
-      total: 3,
-      passed: 2,
-      failed: 1,
-    });
-  }
-  assert.deepEqual(countTests("nothing to count", true), { total: 1, passed: 1, failed: 0 });
-});
 
 Deno.test("gap levels change at 0, 15, 30 and 50", () => {
   const levels = ["perfect", "minor", "minor", "moderate", "moderate", "significant", "significant", "critical"];

@@ -1,0 +1,93 @@
+import { asMessage, countsIn, type Reading, sections, sumOf, type TestCase, testCase } from "./reading.ts";
+
+const PYTEST_SUMMARY = /^(?:=+ )?(?:\d+ [a-z ]+(?:, \d+ [a-z ]+)*|no tests ran) in [\d.]+(?:s| seconds)\b.*/gm;
+const PYTEST_STATUS = {
+  PASSED: "passed",
+  XPASS: "passed",
+  FAILED: "failed",
+  ERROR: "failed",
+  SKIPPED: "skipped",
+  XFAIL: "skipped",
+} as const;
+const PYTEST_WORD = Object.keys(PYTEST_STATUS).join("|");
+/** A line of `-v`, and a line of the short summary. The name's parameters may hold spaces and dashes. */
+const PYTEST_LINES = [
+  new RegExp(`^(?<id>[^\\s:]+::.+?) (?<word>${PYTEST_WORD})(?: |$)`),
+  new RegExp(`^(?<word>${PYTEST_WORD}) (?<id>[^\\s[]+\\.\\w+(?:::[^\\s[]+(?:\\[.*?\\])?)?)(?: - (?<why>.*))?$`),
+];
+
+/** Reads pytest. It names the tests that pass with `-v` or `-rp`. */
+export function readPytest(text: string): Reading | null {
+  const summaries = text.match(PYTEST_SUMMARY);
+  if (!summaries) return null;
+  const causes = new Map(
+    sections(text, /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*[^_ ].*) _+$/, /^(=|-){3,} /).map(({ title, body }) => [
+      title[0],
+      asMessage(body.filter((line) => /^E /.test(line)).map((line) => line.slice(1))),
+    ]),
+  );
+  const cases = new Map<string, TestCase>();
+  for (const line of text.split("\n")) {
+    const { id, word, why = "" } = PYTEST_LINES.map((form) => form.exec(line)?.groups).find(Boolean) ?? {};
+    // A test that passes and then fails in its teardown is listed twice.
+    if (id === undefined || cases.get(id)?.status === "failed") continue;
+    const [file, ...inner] = id.split(/(?<!\[.*)::/);
+    const status = PYTEST_STATUS[word as keyof typeof PYTEST_STATUS];
+    const message = status === "failed" ? causes.get(inner.join(".") || file) || why : "";
+    cases.set(id, testCase(inner.at(-1) ?? file, status, { file, groups: inner.slice(0, -1), message }));
+  }
+  const counts = countsIn(summaries, {
+    passed: "passed|xpassed",
+    failed: "failed|errors?",
+    skipped: "skipped|xfailed",
+  });
+  const namesPasses = counts.passed === 0 || [...cases.values()].some(({ status }) => status === "passed");
+  return { cases: [...cases.values()], counts, namesPasses };
+}
+
+const UNITTEST_RESULT = /(?:^| \.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$/;
+
+/** Reads unittest. It names the tests that pass with `-v`. */
+export function readUnittest(text: string): Reading | null {
+  if (!/^Ran \d+ tests? in /m.test(text)) return null;
+  const cases = new Map<string, TestCase>();
+  const add = (name: string, place: string, status: TestCase["status"], message = ""): void => {
+    // Since Python 3.11 the place ends in the test's own name.
+    const path = place.split(".").filter((part, at, all) => at < all.length - 1 || part !== name);
+    const file = path.slice(0, -1).join(".");
+    cases.set(`${place} ${name}`, testCase(name, status, { file, groups: path.slice(-1), message }));
+  };
+  // A docstring, or what the test logs, comes between its name and its result.
+  for (
+    const { title: [name, place, rest], body } of sections(text, /^(\w+) \(([\w.]+)\)( \.\.\. .*|)$/, /^[=-]{70}$/)
+  ) {
+    const word = [rest, ...body].map((line) => UNITTEST_RESULT.exec(line)?.[1]).findLast(Boolean);
+    add(name, place, word === "ok" ? "passed" : /skipped|expected failure/.test(word ?? "") ? "skipped" : "failed");
+  }
+  const namesPasses = cases.size > 0;
+  for (
+    const { title: [name, place], body } of sections(
+      text,
+      /^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)/,
+      /^(={70}|Ran \d+ .*)$/,
+    )
+  ) {
+    add(name, place, "failed", exceptionIn(body));
+  }
+  const verdicts = (text.match(/^(OK|FAILED) \(.*\)$/gm) ?? []).join("\n");
+  const failed = sumOf(verdicts, /(?:\(|, )(?:failures|errors|unexpected successes)=(\d+)/g);
+  const skipped = sumOf(verdicts, /(?:skipped|expected failures)=(\d+)/g);
+  const passed = Math.max(0, sumOf(text, /^Ran (\d+) tests? in /gm) - failed - skipped);
+  return {
+    cases: [...cases.values()],
+    counts: { passed, failed, skipped },
+    namesPasses: namesPasses || passed + failed === 0,
+  };
+}
+
+/** What follows the last frame of a traceback. */
+function exceptionIn(lines: string[]): string {
+  const afterFrame = lines.slice(lines.findLastIndex((line) => line.startsWith('  File "')) + 1);
+  const exception = afterFrame.slice(Math.max(0, afterFrame.findIndex((line) => /^\S/.test(line))));
+  return asMessage(exception.filter((line) => !/^-{70}$/.test(line)));
+}

@@ -1,0 +1,89 @@
+import { sanitize } from "../../text/sanitize.ts";
+import { withoutGoEvents } from "./go.ts";
+import { parseJunit } from "./junit.ts";
+import { type Counts, listed, type Reading, type TestStatus } from "./reading.ts";
+import { RUNNERS } from "./table.ts";
+import { readTap } from "./tap.ts";
+
+/** No line that names a test is longer, and the patterns stay quick on a runner that prints a megabyte on one. */
+const LONG_LINE = /^(.{2000}).+/gm;
+
+/** What a test command left behind. */
+export interface Printed {
+  stdout: string;
+  stderr: string;
+  /** The text of each JUnit XML file that this very run wrote. */
+  reports?: string[];
+}
+
+/** An error of a compiler, without the source that it quotes. */
+export interface CompileError {
+  file: string;
+  message: string;
+}
+
+/** What a test command said, whichever runners it ran. `counts` is null if any of them cannot be counted. */
+export interface TestResults extends Reading {
+  compileErrors: CompileError[];
+}
+
+/** Reads the reports of a test command or, if it wrote none, recognises the runners in its output. */
+export function readResults({ stdout, stderr, reports = [] }: Printed): TestResults {
+  const [out, err] = [stdout, stderr].map((text) => sanitize(withoutGoEvents(text)).replace(LONG_LINE, "$1"));
+  const text = `${out}\n${err}`;
+  const reported = reports.map(parseJunit).filter((cases) => cases !== null).map(listed);
+  const readings = reported.length > 0 ? reported : recognise(text, out);
+  return {
+    cases: readings.flatMap(({ cases }) => cases),
+    counts: total(readings.map(({ counts }) => counts)),
+    namesPasses: readings.length > 0 && readings.every(({ namesPasses }) => namesPasses),
+    compileErrors: compileErrorsIn(text),
+  };
+}
+
+/**
+ * The command to run in place of `command`, and the variables to add to `environment`, so that its runner names the
+ * tests that pass. The same tests run, and the exit code is the same.
+ */
+export function askingForNames(
+  command: string,
+  environment: Record<string, string | undefined>,
+): { command: string; env: Record<string, string> } {
+  const asking = { command, env: {} as Record<string, string> };
+  for (const { naming } of RUNNERS) {
+    if (naming && "replace" in naming) asking.command = asking.command.replace(...naming.replace);
+    if (naming && "variable" in naming) {
+      const [name, value] = naming.variable;
+      asking.env[name] = `${environment[name] ?? ""} ${value}`.trim();
+    }
+  }
+  return asking;
+}
+
+/** A test command's output without the lines of tests that passed, so that its end shows what failed. */
+export function withoutPasses(output: string): string {
+  return sanitize(withoutGoEvents(output)).split("\n")
+    .filter((line) => !RUNNERS.some(({ passLines }) => passLines?.test(line))).join("\n");
+}
+
+/** Beside another runner's output, TAP needs its plan to be told from a line that some test printed. */
+function recognise(output: string, stdout: string): Reading[] {
+  const readings = RUNNERS.flatMap(({ read }) => read?.(output) ?? []);
+  const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;
+  return tap ? [...readings, tap] : readings;
+}
+
+function total(parts: (Counts | null)[]): Counts | null {
+  if (parts.length === 0 || parts.includes(null)) return null;
+  const sum = (status: TestStatus): number => parts.reduce((sum, counts) => sum + (counts?.[status] ?? 0), 0);
+  return { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") };
+}
+
+function compileErrorsIn(text: string): CompileError[] {
+  const errors = RUNNERS.flatMap(({ compileErrors = [] }) => compileErrors).flatMap((form) => [...text.matchAll(form)])
+    .map(({ groups: { file, message, more = "" } = {} }) => ({
+      file,
+      message: (message + more).replace(/\s+(\[ERROR\]\s+)?/g, " ").trim(),
+    }));
+  return [...new Map(errors.map((error) => [`${error.file} ${error.message}`, error])).values()];
+}

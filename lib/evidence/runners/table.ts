@@ -1,0 +1,160 @@
+import { readCargo } from "./cargo.ts";
+import { readCtest } from "./ctest.ts";
+import { readGo } from "./go.ts";
+import { readDeno, readJest, readMocha, readNode, readVitest } from "./javascript.ts";
+import { readPytest, readUnittest } from "./python.ts";
+import type { Reading } from "./reading.ts";
+
+/** What Gatehouse knows about one test runner. */
+export interface Runner {
+  name: string;
+  /** A repository uses it if the test command matches `command`, or one of `files` is at its root and matches. */
+  command: RegExp;
+  files: Record<string, RegExp>;
+  /** Reads its output, or gives null if the output is not this runner's. */
+  read?: (output: string) => Reading | null;
+  /** Where it writes JUnit XML without being asked. */
+  reports?: string;
+  /** How it is made to name the tests that pass: by replacing a part of the command, or adding to a variable. */
+  naming?: { replace: [RegExp, string] } | { variable: [string, string] };
+  /** The lines that it then prints for tests that pass. They are left out where a failure is quoted. */
+  passLines?: RegExp;
+  /** The forms of its compiler's errors, with the groups `file`, `message` and perhaps `more` of the message. */
+  compileErrors?: RegExp[];
+  /** What the sealer is shown. */
+  example: { command: string; tests: string[]; advice?: string };
+}
+
+const ANY = /^/;
+const SNAKE_CASE = ["joins_words", "rejects_empty_input"];
+const CAMEL_CASE = ["joinsWords", "rejectsEmptyInput"];
+const LOAD_LATE = "Import anything new inside each test, so that its absence fails the tests one by one.";
+
+/** Every runner that is read as it is. Any other can print TAP or write JUnit XML. */
+export const RUNNERS: Runner[] = [
+  {
+    name: "go test",
+    command: /\bgo test\b/,
+    files: { "go.mod": ANY, "go.work": ANY },
+    read: readGo,
+    naming: { replace: [/\bgo test(?= |$)(?![^;&|]* -(v|json)\b)/g, "$& -v"] },
+    passLines: /^(=== (RUN|CONT|NAME|PAUSE) | *--- PASS: )/,
+    compileErrors: [/^(?:vet: )?(?<file>\S+\.go):\d+:\d+: (?<message>.*)/gm],
+    example: {
+      command: "go test -v -run TestSealed ./...",
+      tests: ["TestSealedJoinsWords", "TestSealedRejectsEmptyInput"],
+      advice: "Put `Sealed` in the name of every test and helper, so that none collides with the builder's.",
+    },
+  },
+  {
+    name: "cargo test",
+    command: /\bcargo test\b/,
+    files: { "Cargo.toml": ANY },
+    read: readCargo,
+    naming: { replace: [/(\bcargo test\b[^;&|]*?) (-q|--quiet)(?= |$)/g, "$1"] },
+    compileErrors: [/^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):\d+:\d+/gm],
+    example: { command: "cargo test --test sealed", tests: SNAKE_CASE, advice: "The tests are in `tests/sealed.rs`." },
+  },
+  {
+    name: "pytest",
+    command: /\bpytest\b/,
+    files: {
+      "pytest.ini": ANY,
+      "conftest.py": ANY,
+      "pyproject.toml": /pytest/,
+      "setup.cfg": /pytest/,
+      "tox.ini": /pytest/,
+      "requirements.txt": /pytest/,
+    },
+    read: readPytest,
+    naming: { variable: ["PYTEST_ADDOPTS", "-rpfE"] },
+    passLines: /^PASSED \S+::/,
+    example: { command: "python3 -m pytest -v tests/test_sealed.py", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "unittest",
+    command: /\bunittest\b|\bmanage\.py test\b/,
+    files: { "pyproject.toml": ANY, "setup.py": ANY, "tox.ini": /unittest/ },
+    read: readUnittest,
+    naming: { replace: [/-m unittest( discover)?(?= |$)(?![^;&|]* (discover|-v|--verbose)\b)/g, "$& -v"] },
+    passLines: / \.\.\. ok$/,
+    example: { command: "python3 -m unittest -v tests/test_sealed.py", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "node --test",
+    command: /\bnode\b.* --test\b/,
+    files: { "package.json": /\bnode\b.* --test\b/ },
+    read: readNode,
+    compileErrors: [/^(?<file>\S+\.[cm]?tsx?)\(\d+,\d+\): error (?<message>TS\d+: .*)/gm],
+    example: { command: "node --test --test-reporter=tap test/sealed.test.js", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "jest",
+    command: /\bjest\b/,
+    files: { "package.json": /"jest\b/ },
+    read: readJest,
+    naming: { replace: [/\b(npx|yarn|pnpm|exec) jest(?= |$)(?![^;&|]* --verbose\b)/g, "$& --verbose"] },
+    passLines: /^ +✓ /,
+    example: { command: "npx jest --verbose sealed", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "vitest",
+    command: /\bvitest\b/,
+    files: { "package.json": /"vitest\b/ },
+    read: readVitest,
+    naming: { replace: [/\bvitest run(?= |$)(?![^;&|]* --reporter\b)/g, "$& --reporter=verbose"] },
+    example: { command: "npx vitest run --reporter=verbose sealed", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "mocha",
+    command: /\bmocha\b/,
+    files: { "package.json": /"mocha\b/ },
+    read: readMocha,
+    example: { command: "npx mocha --reporter spec test/sealed.test.js", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "deno test",
+    command: /\bdeno test\b/,
+    files: { "deno.json": ANY, "deno.jsonc": ANY },
+    read: readDeno,
+    compileErrors: [
+      /^(?:error: )?(?<message>TS\d+ \[ERROR\]: .*)\n(?:.*\n){0,6}? +at file:\/\/(?<file>.+?):\d+:\d+$/gm,
+    ],
+    example: { command: "deno test -A --no-check tests/sealed_test.ts", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "ctest",
+    command: /\bctest\b/,
+    files: { "CMakeLists.txt": ANY },
+    read: readCtest,
+    compileErrors: [
+      /^(?<file>[^:\n]+\.(?:c|cc|cpp|cxx|h|hpp)):\d+:\d+: (?:fatal )?error: (?<message>.*)/gm,
+      /^(?:\S+ld: )?(?<file>[^:\n]+):\S+: (?<message>undefined reference to .*)/gm,
+    ],
+    example: {
+      command: "cmake -S sealed -B build/sealed && cmake --build build/sealed && " +
+        "ctest --test-dir build/sealed --output-on-failure",
+      tests: SNAKE_CASE,
+      advice: "You cannot edit the project's CMakeLists.txt, so `sealed/` has its own, which adds the project with " +
+        "`add_subdirectory(.. project)`.",
+    },
+  },
+  {
+    name: "Maven",
+    command: /\bmvnw?\b/,
+    files: { "pom.xml": ANY },
+    reports: "**/target/{surefire,failsafe}-reports/TEST-*.xml",
+    compileErrors: [
+      /^\[ERROR\] (?<file>.+\.(?:java|kt)): ?[[(]\d+, ?\d+[\])] (?<message>.*(?:\n(?:\[ERROR\])? +symbol:.*)?)/gm,
+    ],
+    example: { command: "mvn -q test -Dtest=SealedTest", tests: CAMEL_CASE },
+  },
+  {
+    name: "Gradle",
+    command: /\bgradlew?\b/,
+    files: { "build.gradle": ANY, "build.gradle.kts": ANY, "settings.gradle": ANY, "settings.gradle.kts": ANY },
+    reports: "**/build/test-results/**/TEST-*.xml",
+    compileErrors: [/^(?<file>\S.*\.java):\d+: error: (?<message>.*)(?:\n.*\n.*(?<more>\n +symbol:.*))?/gm],
+    example: { command: "./gradlew test --tests '*SealedTest'", tests: CAMEL_CASE },
+  },
+];

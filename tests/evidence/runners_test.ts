@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { reportFiles, runnersOf, watchReports } from "../../lib/evidence/runners/project.ts";
+import { askingForNames, readResults, withoutPasses } from "../../lib/evidence/runners/results.ts";
+import { describeTally, tallyOf } from "../../lib/evidence/runners/tally.ts";
+import { scenario } from "../support/scene.ts";
+import { readRecording, recordings } from "./support/recordings.ts";
+
+/** The ways of running that name only failures. */
+const TERSE = [
+  "cargo quiet",
+  "go plain",
+  "jest plain",
+  "mocha dot",
+  "pytest plain",
+  "pytest quiet",
+  "unittest plain",
+  "vitest plain",
+];
+const COMPILED = /^(go|cargo|ctest|maven|gradle) /;
+
+const shown = (output) => describeTally(tallyOf(readRecording(output).counts, output.code === 0));
+const named = ({ cases }, wanted) =>
+  cases.filter(({ status }) => status === wanted).map(({ name }) => /adds\w*/.exec(name)[0]).sort();
+const read = (stdout) => readResults({ stdout, stderr: "" });
+const outputOf = (name, situation) => recordings().find((each) => each.name === name).output(situation);
+
+for (const { title, name, output } of recordings()) {
+  Deno.test(`${title}: tests are counted and named, and a run in which none passed is no pass`, () => {
+    const flawed = readRecording(output("flawed"));
+    assert.deepEqual(named(flawed, "failed"), ["adds_negative"]);
+    assert.deepEqual(named(flawed, "passed"), TERSE.includes(name) ? [] : ["adds", "adds_large"]);
+    assert.equal(flawed.namesPasses, !TERSE.includes(name));
+    const { name: line, message } = flawed.cases.find(({ status }) => status === "failed");
+    assert.match(line + message, /-3/);
+    assert.equal(readRecording(output("missing")).compileErrors.length, COMPILED.test(name) ? 1 : 0);
+
+    const situations = ["right", "flawed", "skipped", "all skipped"];
+    assert.deepEqual(
+      situations.map((situation) => shown(output(situation))),
+      name === "go plain"
+        ? ["exited 0", "failed", "exited 0", "exited 0"]
+        : ["3 of 3", "2 of 3", "2 of 2", "ran no test"],
+    );
+    // Node's JUnit reporter lists an empty group as a test. Maven and Gradle write no report, and print nothing.
+    if (name === "node junit") return;
+    assert.match(
+      shown(output("no tests")),
+      /^(maven|gradle)/.test(name) ? /^exited 0$/ : /^(ran no test|failed|0 of \d)$/,
+    );
+  });
+}
+
+Deno.test("output that no runner printed is not a test, whatever it says", () => {
+  for (const text of ["", "ok", "ok all done", "all good: 12 checks passed"]) {
+    assert.equal(describeTally(tallyOf(read(text).counts, true)), "exited 0");
+    assert.deepEqual(tallyOf(read(text).counts, false), { total: 0, passed: 0, failed: 0, outcome: "failed" });
+  }
+});
+
+Deno.test("a command that runs several runners is counted as their sum", () => {
+  const parts = ["go verbose", "pytest quiet", "node tap", "cargo plain", "deno plain"].map((n) =>
+    outputOf(n, "flawed")
+  );
+  const [stdout, stderr] = ["stdout", "stderr"].map((stream) => parts.map((part) => part[stream]).join(""));
+  assert.deepEqual(readResults({ stdout, stderr }).counts, { passed: 10, failed: 5, skipped: 0 });
+  assert.equal(read(outputOf("go plain", "right").stdout + parts[1].stdout).counts, null);
+});
+
+Deno.test("a failure that the exit code hides, or that only the exit code shows, is still a failure", () => {
+  assert.equal(tallyOf({ passed: 2, failed: 1, skipped: 0 }, true).outcome, "failed");
+  assert.equal(describeTally(tallyOf({ passed: 2, failed: 0, skipped: 0 }, false)), "2 of 2, but the command failed");
+});
+
+Deno.test("Go's subtests count in place of their parent, unless the parent alone failed", () => {
+  const { cases } = read(
+    "=== RUN   TestA\n=== RUN   TestA/x\n=== RUN   TestA/y\n    a_test.go:3: wrong y\n--- FAIL: TestA (0.00s)\n" +
+      "    --- PASS: TestA/x (0.00s)\n    --- FAIL: TestA/y (0.00s)\n=== RUN   TestB\n=== RUN   TestB/x\n" +
+      "=== CONT  TestB\n    a_test.go:9: leak\n--- FAIL: TestB (0.00s)\n    --- PASS: TestB/x (0.00s)\nFAIL\nFAIL\tm\t0.1s\n",
+  );
+  assert.deepEqual(cases.map(({ name, status, message }) => `${name} ${status} ${message}`.trim()), [
+    "TestA/x passed",
+    "TestA/y failed wrong y",
+    "TestB failed leak",
+    "TestB/x passed",
+  ]);
+});
+
+Deno.test("a runner is asked to name its tests only where the command does not already say how to report", () => {
+  const asked = (command) => askingForNames(command, {}).command;
+  assert.equal(asked("go vet ./... && go test ./... | tee -v"), "go vet ./... && go test -v ./... | tee -v");
+  assert.equal(asked("python3 -m unittest discover -s tests"), "python3 -m unittest discover -v -s tests");
+  assert.equal(asked("cargo test -q --test sealed"), "cargo test --test sealed");
+  assert.equal(asked("npx jest sealed"), "npx jest --verbose sealed");
+  for (const command of ["go test -json ./...", "make test", "npm i jest", "vitest run --reporter=junit"]) {
+    assert.equal(asked(command), command);
+  }
+  assert.deepEqual(askingForNames("make test", { PYTEST_ADDOPTS: "-x" }).env, { PYTEST_ADDOPTS: "-x -rpfE" });
+  assert.equal(
+    withoutPasses(outputOf("go json", "flawed").stdout).split("\n")[0].trim(),
+    "sealed_test.go:16: want -3, got 3",
+  );
+});
+
+Deno.test("very long lines and floods of blank ones do not hide the results", () => {
+  const markers = ["pytest named", "unittest verbose", "jest verbose", "mocha spec", "vitest verbose", "deno plain"]
+    .concat("node spec", "cargo plain", "ctest plain").map((name) => outputOf(name, "right"))
+    .map(({ stdout, stderr }) => stdout + stderr).join("");
+  const noise = [" ", "_", "a:", "1 a, ", ". ", "a => ", "a::b[", "▶ "].map((part) => part.repeat(200_000)).join("\n");
+  assert.equal(read(noise + "\n".repeat(50_000) + markers).counts.passed, 27);
+});
+
+scenario("a report may be a file, a folder or a glob, and counts only if this run wrote it", (scene) => {
+  const report = (name) => `<testsuite><testcase name="${name}"/></testsuite>`;
+  scene.write({ "pom.xml": "<project/>", "a/target/surefire-reports/TEST-Old.xml": report("old") });
+  spawnSync("touch", ["-d", "2020-01-01", "a/target/surefire-reports/TEST-Old.xml"], { cwd: scene.repo });
+  const watchers = [undefined, ".", "a/target/", "*/target/*/TEST-*.xml", "a/target/surefire-reports/TEST-New.xml"]
+    .map((place) => watchReports(scene.repo, "make test", place));
+  scene.write({ "a/target/surefire-reports/TEST-New.xml": report("new") });
+  for (const written of watchers) assert.deepEqual(written(), [report("new")]);
+  assert.deepEqual(reportFiles(scene.repo, "nowhere"), []);
+});
+
+scenario("a project's runners are those that its test command names, or else those that its files suggest", (scene) => {
+  scene.write({ "go.mod": "module m\n", "package.json": '{"devDependencies": {"mocha": "10"}}' });
+  const names = (command) => runnersOf(scene.repo, command).map(({ name }) => name);
+  assert.deepEqual([names("make test"), names("go test ./...")], [["go test", "mocha"], ["go test"]]);
+});
