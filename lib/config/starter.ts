@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentKind } from "../agents/settings.ts";
+import { expand } from "../contracts/glob.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { valueAt } from "../text/data.ts";
 
@@ -29,12 +30,15 @@ const PROJECTS: [string, RegExp, Commands][] = [
   ["go.mod", /^/, { test: "go test ./..." }],
   ["uv.lock", /^name = "pytest"/m, { setup: "uv sync --frozen", test: "uv run pytest" }],
   ["poetry.lock", /^name = "pytest"/m, { setup: "poetry install", test: "poetry run pytest" }],
-  ["pytest.ini", /^/, { test: "python3 -m pytest" }],
-  ["pyproject.toml", /pytest/, { test: "python3 -m pytest" }],
-  ["requirements.txt", /^pytest\b/m, { test: "python3 -m pytest" }],
   ["Gemfile", /rspec/, { setup: "bundle install", test: "bundle exec rspec" }],
   ["gradlew", /^/, { test: "./gradlew test" }],
+  ["build.gradle", /^/, { test: "gradle test" }],
+  ["build.gradle.kts", /^/, { test: "gradle test" }],
+  ["mvnw", /^/, { test: "./mvnw -q test" }],
   ["pom.xml", /^/, { test: "mvn -q test" }],
+  ["CMakeLists.txt", /enable_testing|include\(CTest\)/i, {
+    test: "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure",
+  }],
 ];
 
 function textOf(root: string, path: string): string | undefined {
@@ -56,6 +60,22 @@ function nodeCommands(root: string): Commands {
   return { setup, test: typeof script === "string" && !script.includes("no test specified") ? test : undefined };
 }
 
+/** Not `tox`, which installs from the network each time. A `src/` layout is not importable until it is on the path. */
+function pythonCommands(root: string): Commands {
+  const has = (pattern: string): boolean => expand(root, pattern).length > 0;
+  const holds = (pattern: string, content: RegExp): boolean =>
+    expand(root, pattern).some((path) => content.test(textOf(root, path) ?? ""));
+  const tests = "{,test/,tests/,tests/*/}{test*,*_test}.py";
+  const pytest = has("{pytest.ini,conftest.py,tests/conftest.py}") ||
+    holds("{pyproject.toml,setup.cfg,tox.ini,noxfile.py,requirements*.txt}", /\bpytest\b/) ||
+    holds(tests, /^(import pytest|from pytest|def test)/m);
+  if (!pytest && !holds(tests, /\bunittest\b/)) return {};
+  // unittest looks only into folders that are packages.
+  const folder = ["tests", "test"].find((name) => has(`${name}/test*.py`) && !has(`${name}/__init__.py`));
+  const runner = pytest ? "pytest" : folder ? `unittest discover -s ${folder}` : "unittest";
+  return { test: `${has("src/{*,*/*}.py") ? "PYTHONPATH=src " : ""}python3 -m ${runner}` };
+}
+
 /** The set-up and test commands that the files in `root` suggest. Nothing is run. */
 export function detectCommands(root: string): Commands {
   const node = nodeCommands(root);
@@ -63,7 +83,7 @@ export function detectCommands(root: string): Commands {
     const text = textOf(root, file);
     return text !== undefined && content.test(text);
   }).map(([, , commands]) => commands);
-  const all = [node, ...fitting];
+  const all = [node, ...fitting, pythonCommands(root)];
   return { setup: all.find(({ setup }) => setup)?.setup, test: all.find(({ test }) => test)?.test };
 }
 

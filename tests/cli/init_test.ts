@@ -79,6 +79,19 @@ Deno.test("set-up and test commands are told from a project's files", () => {
     [{ "package.json": "{ broken", "go.mod": "module a" }, undefined, "go test ./..."],
     [{ "Makefile": "test: build\n", "Cargo.toml": "[package]" }, undefined, "make test"],
     [{ "uv.lock": 'name = "pytest"\n', "pyproject.toml": "pytest" }, "uv sync --frozen", "uv run pytest"],
+    [
+      { "tox.ini": "[testenv]\ndeps = pytest\n", "src/cache/__init__.py": "" },
+      undefined,
+      "PYTHONPATH=src python3 -m pytest",
+    ],
+    [
+      { "tox.ini": "[tox]\n", "src/cache.py": "", "tests/test_cache.py": "import unittest\n" },
+      undefined,
+      "PYTHONPATH=src python3 -m unittest discover -s tests",
+    ],
+    [{ "tests/__init__.py": "", "tests/test_a.py": "import unittest\n" }, undefined, "python3 -m unittest"],
+    [{ "test_a.py": "def test_a(): pass\n" }, undefined, "python3 -m pytest"],
+    [{ "setup.py": "", "src/a.py": "" }, undefined, undefined],
   ];
   for (const [files, setup, test] of projects) assert.deepEqual(inFolder(files, detectCommands), { setup, test });
 });
