@@ -36,6 +36,10 @@ const SYNONYMS = new Map(Object.entries({
   foreach: "for_each",
   stages: "phases",
   title: "heading",
+  aliases: "also",
+  alternatives: "also",
+  regex: "contains",
+  subheadings: "headings",
   environment: "env",
 }));
 
@@ -53,15 +57,17 @@ export function complaintsOf(schema: z.ZodType, issues: Issue[], top: string): C
   );
 }
 
-/** The keys that a JSON Schema allows in the map at `path`. */
-function keysAt(shape: unknown, path: DataPath): string[] {
+/** The keys that a JSON Schema allows in the map at `path`. `root` is the whole schema, for references. */
+function keysAt(shape: unknown, path: DataPath, root: unknown = shape): string[] {
   if (!isRecord(shape)) return [];
-  if (Array.isArray(shape.anyOf)) return shape.anyOf.flatMap((choice) => keysAt(choice, path));
+  if (typeof shape.$ref === "string") return keysAt(valueAt(root, shape.$ref.split("/").slice(1)), path, root);
+  if (Array.isArray(shape.anyOf)) return shape.anyOf.flatMap((choice) => keysAt(choice, path, root));
   if (path.length === 0) return Object.keys(shape.properties ?? {}).filter((key) => !key.startsWith("$"));
   const [key, ...rest] = path;
   return keysAt(
     typeof key === "number" ? shape.items : valueAt(shape, ["properties", key]) ?? shape.additionalProperties,
     rest,
+    root,
   );
 }
 

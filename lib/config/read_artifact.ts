@@ -1,20 +1,12 @@
-import { type Artifact, isMarkdown, type Section } from "../contracts/contract.ts";
+import { type Artifact, isMarkdown } from "../contracts/contract.ts";
 import { literalPath } from "../contracts/glob.ts";
-import { parseHeading } from "../contracts/headings.ts";
-import { oneLine } from "../text/sanitize.ts";
 import type { WrittenArtifact } from "./artifact_schema.ts";
 import { readSchema } from "./read_schema.ts";
+import { readForbidden, readSections } from "./read_sections.ts";
 import type { Place } from "./source.ts";
 
 /** Formats that would be read as YAML, so that no repair could satisfy a schema. */
 const OTHER_DATA = /\.(toml|ini|jsonl|ndjson|xml|csv|tsv)$/i;
-
-function readSection(written: NonNullable<WrittenArtifact["headings"]>[number], place: Place): Section {
-  const { heading, ...rules } = typeof written === "string" ? { heading: written } : written;
-  const title = oneLine(heading, 60).replace(/^[#“”‘’\s]+|[“”‘’]+$/g, "");
-  const problem = `a heading is one line that starts with its level, as in "# ${title || "Scope"}", in straight quotes`;
-  return { ...parseHeading(heading) ?? place.at("heading").fail(problem), ...rules };
-}
 
 /** The artifact written at `place`, whose `path` has been checked already. */
 export function readArtifact(written: WrittenArtifact, path: string, place: Place): Artifact {
@@ -43,8 +35,8 @@ export function readArtifact(written: WrittenArtifact, path: string, place: Plac
     path,
     min_count,
     fresh,
-    headings: headings.map((heading, index) => readSection(heading, place.at("headings", index))),
-    forbid,
+    headings: readSections(headings, place.at("headings")),
+    forbid: readForbidden(forbid),
     ...frontmatter !== undefined && {
       frontmatter: frontmatter === true ? { minProperties: 1 } : readSchema(frontmatter, place.at("frontmatter")),
     },

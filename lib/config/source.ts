@@ -1,16 +1,25 @@
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import type * as z from "zod";
 import { UsageError } from "../errors.ts";
-import type { DataPath } from "../text/data.ts";
-import { MIB, readText, unreadable } from "../text/decode.ts";
+import { type DataDocument, type DataPath, ParseError, valueAt } from "../text/data.ts";
+import { decodeFile, MIB, readBytes, unreadable } from "../text/decode.ts";
 import { parseDataFile } from "../text/json.ts";
 import type { Position } from "../text/position.ts";
-import { type DataDocument, type IsText, parseYamlDocument, YamlError } from "../text/yaml.ts";
+import { warn } from "../text/warnings.ts";
+import { parseYamlDocument } from "../text/yaml.ts";
+import type { IsText } from "../text/yaml_survey.ts";
 import { type Complaint, complaintsOf } from "./complaints.ts";
 import { expandHome } from "./paths.ts";
 
 const MAX_BYTES = MIB;
-const TYPED_KEYS = new Set<PropertyKey | undefined>(["min_count", "min_items", "fresh", "checkpoint", "autofix"]);
+const TYPED_KEYS = new Set<PropertyKey | undefined>([
+  "min_count",
+  "min_items",
+  "fresh",
+  "checkpoint",
+  "autofix",
+  "in_code",
+]);
 
 /** Outside limits, schemas and a few keys, configuration holds only text: `id: 1.10` and `run: true` are not typed. */
 const isText: IsText = (path) =>
@@ -29,9 +38,10 @@ export interface File {
 /** The file at the absolute `path`; messages name it relative to `root` if it is inside. */
 export function diskFile(root: string, path: string): File {
   const inside = relative(root, path);
+  const name = inside.startsWith("..") || isAbsolute(inside) || inside === "" ? path : inside;
   return {
-    name: inside.startsWith("..") || isAbsolute(inside) || inside === "" ? path : inside,
-    read: () => readText(path, MAX_BYTES),
+    name,
+    read: () => decodeFile(readBytes(path, MAX_BYTES), name, warn),
     sibling: (other) => diskFile(root, resolve(dirname(path), expandHome(other))),
   };
 }
@@ -47,6 +57,12 @@ export class Place {
 
   at(...keys: PropertyKey[]): Place {
     return new Place(this.file, this.document, [...this.path, ...keys]);
+  }
+
+  /** Whether this is a list with an entry at `index`. */
+  has(index: number): boolean {
+    const value = valueAt(this.document.value, this.path);
+    return Array.isArray(value) && index < value.length;
   }
 
   fail(message: string, part: "key" | "value" = "value"): never {
@@ -88,6 +104,6 @@ export function open(file: File, as: "configuration" | "schema", namedAt?: Place
     const document = as === "schema" ? parseDataFile(file.name, text) : parseYamlDocument(text, isText);
     return { value: document.value, place: new Place(file, document) };
   } catch (error) {
-    throw error instanceof YamlError ? mistakeIn(file, error, error.message) : error;
+    throw error instanceof ParseError ? mistakeIn(file, error, error.message) : error;
   }
 }

@@ -1,14 +1,26 @@
 /** A JSON Schema, as parsed data. */
 export type JsonSchema = Record<string, unknown> | boolean;
 
+/** A placeholder that must not be left in a file. Given as text alone, it is allowed inside code. */
+export type Forbidden = string | { text: string; in_code: boolean };
+
 /** A heading that a Markdown artifact must have, and what its section must hold. */
 export interface Section {
   level: number;
   title: string;
+  /** Other titles that will do. */
+  also?: string[];
+  /** Whether `*` in the titles stands for any text. Then one heading must fit, and each that fits must keep the rules. */
+  is_pattern?: boolean;
+  may_be_empty?: boolean;
   /** The least number of list items, table rows or subsections under it. */
   min_items?: number;
+  /** Regular expressions, each of which must match somewhere under it. */
+  contains?: string[];
   /** Placeholders that must not stand in it. */
-  forbid?: string[];
+  forbid?: Forbidden[];
+  /** The sections that must stand under it. */
+  headings?: Section[];
 }
 
 /** What one file, or each file of a glob, must be. */
@@ -19,7 +31,7 @@ export interface Artifact {
   fresh: boolean;
   headings: Section[];
   /** Placeholders that must not stand anywhere in the file. */
-  forbid: string[];
+  forbid: Forbidden[];
   frontmatter?: JsonSchema;
   schema?: JsonSchema;
 }

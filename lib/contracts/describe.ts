@@ -1,23 +1,45 @@
 import { count } from "../text/format.ts";
 import { oneLine, sanitize } from "../text/sanitize.ts";
-import { type Artifact, type Contract, type Finding, formatFinding, type Section } from "./contract.ts";
+import { type Artifact, type Contract, type Finding, type Forbidden, formatFinding, type Section } from "./contract.ts";
 import { literalPath } from "./glob.ts";
-import { formatHeading } from "./headings.ts";
+import { formatHeading, titlesOf } from "./headings.ts";
+import { spelledOut } from "./placeholders.ts";
 
 const MAX_LISTED = 40;
 const MAX_CHARACTERS = 8000;
 const MAX_MESSAGE = 3500;
 
-function quoted(words: string[]): string {
-  return words.map((word) => `\`${word}\``).join(", ");
+/** Text as a Markdown code span, even if it has backticks of its own. */
+function code(text: string): string {
+  const longest = Math.max(0, ...text.match(/`+/g)?.map((run) => run.length) ?? []);
+  const fence = "`".repeat(longest + 1);
+  return longest === 0 ? fence + text + fence : `${fence} ${text} ${fence}`;
 }
 
-function describeSection(section: Section): string {
+function quoted(words: string[]): string {
+  return words.map(code).join(", ");
+}
+
+function describeForbidden(forbidden: Forbidden[]): string {
+  return forbidden.map(spelledOut).map(({ text, in_code }) => code(text) + (in_code ? " (not even in code)" : ""))
+    .join(", ");
+}
+
+function describeSection(section: Section, indent: string): string[] {
+  const { level, is_pattern, may_be_empty, min_items, contains = [], forbid = [], headings = [] } = section;
   const rules = [
-    ...section.min_items ? [`at least ${count(section.min_items, "item")}: list items, table rows or subsections`] : [],
-    ...section.forbid?.length ? [`without ${quoted(section.forbid)}`] : [],
+    ...is_pattern ? ["one or more, with your own words in place of `*`"] : [],
+    ...may_be_empty ? ["may have nothing under it"] : [],
+    ...min_items ? [`at least ${count(min_items, "item")}: list items, table rows or subsections`] : [],
+    ...contains.map((source) => `the text under it has a match for the regular expression ${code(source)}`),
+    ...forbid.length > 0 ? [`without ${describeForbidden(forbid)}`] : [],
   ];
-  return `    - \`${formatHeading(section)}\`${rules.length > 0 ? ` (${rules.join("; ")})` : ""}`;
+  const titles = titlesOf(section).map((title) => code(formatHeading({ level, title }))).join(" or ");
+  const under = headings.length === 0 ? "" : `, and under ${is_pattern ? "each" : "it"}:`;
+  return [
+    `${indent}- ${titles}${rules.length > 0 ? ` (${rules.join("; ")})` : ""}${under}`,
+    ...headings.flatMap((inner) => describeSection(inner, `${indent}  `)),
+  ];
 }
 
 function describeArtifact({ path, min_count, fresh, headings, forbid, frontmatter, schema }: Artifact): string[] {
@@ -39,9 +61,9 @@ function describeArtifact({ path, min_count, fresh, headings, forbid, frontmatte
   }
   if (headings.length > 0) {
     lines.push("  - It has these headings, with exactly this many `#`, and content under each:");
-    lines.push(...headings.map(describeSection));
+    lines.push(...headings.flatMap((section) => describeSection(section, "    ")));
   }
-  if (forbid.length > 0) lines.push(`  - It has none of these placeholders: ${quoted(forbid)}`);
+  if (forbid.length > 0) lines.push(`  - It has none of these placeholders: ${describeForbidden(forbid)}`);
   return lines;
 }
 

@@ -1,14 +1,15 @@
 import { Buffer } from "node:buffer";
 import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { decodeText, encodingOf, readBytes, UnreadableError } from "../text/decode.ts";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { decodeText, readBytes, UnreadableError } from "../text/decode.ts";
 import type { Artifact, Section } from "./contract.ts";
 import { expand } from "./glob.ts";
-import { matchSections } from "./headings.ts";
 import { type Heading, outlineOf } from "./markdown.ts";
+import { allMatches, isLabel, type Match, matchSections } from "./matching.ts";
 import { resolveInside } from "./workspace_file.ts";
 
 /**
- * Corrects the level of each required heading that stands exactly once, at another level, and changes no other byte.
+ * Corrects the level of each required heading that is plainly at the wrong one, and changes no other byte.
  * With `only`, other files are left alone: a fix must not make an old file fresh. Returns the paths that changed.
  */
 export function fixHeadings(root: string, artifacts: Artifact[], only?: ReadonlySet<string>): string[] {
@@ -44,21 +45,29 @@ function replaceFile(file: string, bytes: Uint8Array): void {
   }
 }
 
-function corrections(text: string, sections: Section[]): [Heading, number][] {
-  const matches = matchSections(outlineOf(text).headings, sections);
-  return matches.flatMap(({ section, misleveled: [heading, ...rivals] }): [Heading, number][] => {
-    if (!heading || rivals.length > 0) return [];
-    const disputed = matches.some((other) =>
-      other.section.level !== section.level && other.misleveled.includes(heading)
-    );
-    return disputed ? [] : [[heading, section.level]];
-  });
+/** A title must stand only once. The headings of a pattern must carry its label, or all have the same wrong level. */
+function isPlain({ section, misleveled }: Match): boolean {
+  if (!section.is_pattern) return misleveled.length === 1;
+  return isLabel(section) || misleveled.every(({ level }) => level === misleveled[0].level);
 }
 
-/** Edits code units, not decoded text, so that the encoding, its mark and the line ends all survive. */
+/** The right level of each heading to correct. One that two sections want at different levels is left alone. */
+function corrections(text: string, sections: Section[]): [Heading, number][] {
+  const matches = allMatches(matchSections(outlineOf(text).headings, sections));
+  const wanted = new Map<Heading, Set<number>>();
+  for (const { section, misleveled } of matches) {
+    for (const heading of misleveled) wanted.set(heading, (wanted.get(heading) ?? new Set()).add(section.level));
+  }
+  return matches.filter(isPlain).flatMap(({ section, misleveled }) =>
+    misleveled.filter((heading) => wanted.get(heading)!.size === 1)
+      .map((heading): [Heading, number] => [heading, section.level])
+  );
+}
+
+/** Edits code units, not decoded text, so that the encoding, its mark, invalid bytes and line ends all survive. */
 function withLevelsFixed(bytes: Uint8Array, sections: Section[]): Uint8Array {
   const fixes = corrections(decodeText(bytes), sections);
-  const encoding = encodingOf(bytes);
+  const encoding = getBOMEncoding(bytes) ?? "utf-8";
   const units = encoding === "utf-8" ? "latin1" : "utf16le";
   if (fixes.length === 0 || (units === "utf16le" && bytes.length % 2 === 1)) return bytes;
   const ordered = (buffer: Buffer): Buffer => encoding === "utf-16be" ? buffer.swap16() : buffer;

@@ -1,5 +1,5 @@
-import { isRecord } from "../text/data.ts";
-import { parseYamlDocument, YamlError } from "../text/yaml.ts";
+import { isRecord, ParseError } from "../text/data.ts";
+import { parseYamlDocument } from "../text/yaml.ts";
 import type { JsonSchema, Problem } from "./contract.ts";
 import { type Outline, outlineOf } from "./markdown.ts";
 import { schemaProblems } from "./schema_problems.ts";
@@ -14,7 +14,7 @@ export function readFrontmatter(root: string, path: string): Record<string, unkn
     const value = parseYamlDocument(frontmatter.text).value ?? {};
     return isRecord(value) ? value : null;
   } catch (error) {
-    if (error instanceof YamlError) return null;
+    if (error instanceof ParseError) return null;
     throw error;
   }
 }
@@ -26,7 +26,7 @@ export function frontmatterProblems({ frontmatter }: Outline, schema: JsonSchema
     const document = parseYamlDocument(frontmatter?.text ?? "");
     const value = document.value ?? {};
     if (!isRecord(value)) {
-      throw new YamlError('expected "key: value" lines, with a space after the colon', document.locate([]));
+      throw new ParseError('expected "key: value" lines, with a space after the colon', document.locate([]));
     }
     return { ...document, value };
   });

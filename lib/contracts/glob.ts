@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 const ANY_DEPTH = Symbol("**");
 /** One level of a pattern: a plain name, a wildcard, or any number of folders. */
@@ -9,6 +9,8 @@ const MAX_ALTERNATIVES = 1024;
 const BRACES = /^((?:\\.|[^\\])*?)\{((?:\\.|[^\\{},])*(?:,(?:\\.|[^\\{},])*)+)\}/s;
 const TOKEN = /\\.|\*+|\?|\[[!^]?[^\]\\]+\]|./gsu;
 const RANGES = /^\[[!^]?(?:\d-\d|[a-z]-[a-z]|[A-Z]-[A-Z])+\]$/;
+/** A whole name such as `[id]` or `[[...slug]]`, as web frameworks call their folders. */
+const ROUTE = /^\[\[?(?:\.\.\.)?[A-Za-z_][\w=-]+\]\]?$/;
 const compiled = new Map<string, Segment[][]>();
 
 /** `text` as a regular expression that matches only itself. */
@@ -42,17 +44,25 @@ function bracketSource(token: string): string {
   }
 }
 
+function isBrackets(token: string): boolean {
+  return token.length > 2 && token[0] === "[";
+}
+
 function compileSegment(text: string): Segment {
   if (text === "**") return ANY_DEPTH;
   const tokens = text.match(TOKEN) ?? [];
-  if (!tokens.some((token) => token[0] === "*" || token === "?" || RANGES.test(token))) {
-    return text.replace(/\\(.)/gs, "$1");
+  const isWild = tokens.some((token) => token[0] === "*" || token === "?" || isBrackets(token));
+  if (!isWild || (ROUTE.test(text) && !RANGES.test(text))) return text.replace(/\\(.)/gs, "$1");
+  const pieces = [""];
+  for (const token of tokens) {
+    const literal = escapeRegExp(token.replace(/^\\(?=.)/s, ""));
+    if (token[0] === "*") pieces.push("");
+    else pieces[pieces.length - 1] += token === "?" ? "." : isBrackets(token) ? bracketSource(token) : literal;
   }
-  const source = tokens.map((token) => {
-    if (token[0] === "*") return ".*";
-    if (token === "?") return ".";
-    return token.length > 2 && token[0] === "[" ? bracketSource(token) : escapeRegExp(token.replace(/^\\(?=.)/s, ""));
-  });
+  // A piece between two stars is taken where it first occurs and never tried again, so many stars cost no more time.
+  const source = pieces.map((piece, index) =>
+    index === 0 ? piece : index === pieces.length - 1 ? `.*${piece}` : `(?=(.*?${piece}))(?:\\${index})`
+  );
   return { wildcard: new RegExp(`^${source.join("").normalize("NFC")}$`, "su"), hidden: text.startsWith(".") };
 }
 
@@ -103,6 +113,17 @@ export function listFolder(path: string): Dirent[] {
   }
 }
 
+/** Whether `path` is how its folder lists a name that is not UTF-8. Nothing can be opened by such a path. */
+export function isMisnamed(path: string): boolean {
+  if (!basename(path).includes("\ufffd")) return false;
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) === undefined &&
+      listFolder(dirname(path)).some(({ name }) => name === basename(path));
+  } catch {
+    return false;
+  }
+}
+
 /** Pipes and broken links count, so that whoever reads them can say what is wrong. */
 function isFileLike(path: string): boolean {
   let isLink = false;
@@ -118,12 +139,14 @@ function isFileLike(path: string): boolean {
 /**
  * The files under `root` that fit `pattern`, relative and sorted. Nothing enters `.git`; `**` enters neither
  * `node_modules` nor links; and a wildcard leaves out hidden names such as `.venv` unless it starts with a dot.
+ * A file whose name is not UTF-8 is returned with U+FFFD in it, so that whoever reads it can say so. So is such a
+ * folder, if the pattern would have entered it.
  */
 export function expand(root: string, pattern: string): string[] {
   const found = new Set<string>();
   const walk = (segments: Segment[], at: number, path: string): void => {
     if (at === segments.length) {
-      if (isFileLike(join(root, path))) found.add(path);
+      if (isFileLike(join(root, path)) || isMisnamed(join(root, path))) found.add(path);
       return;
     }
     const segment = segments[at];
@@ -134,11 +157,13 @@ export function expand(root: string, pattern: string): string[] {
     if (segment === ANY_DEPTH) walk(segments, at + 1, path);
     for (const entry of listFolder(join(root, path))) {
       if (entry.name.startsWith(".") && (segment === ANY_DEPTH || !segment.hidden)) continue;
-      if (segment === ANY_DEPTH) {
-        if (entry.isDirectory() && entry.name !== "node_modules") enter(entry.name, at);
-      } else if (segment.wildcard.test(entry.name.normalize("NFC"))) {
-        enter(entry.name, at + 1);
-      }
+      const fits = segment === ANY_DEPTH
+        ? entry.isDirectory() && entry.name !== "node_modules"
+        : segment.wildcard.test(entry.name.normalize("NFC"));
+      if (!fits) continue;
+      const wantsFolder = at < segments.length - 1;
+      if (!isMisnamed(join(root, path, entry.name))) enter(entry.name, segment === ANY_DEPTH ? at : at + 1);
+      else if (entry.isDirectory() === wantsFolder) found.add(join(path, entry.name));
     }
   };
   for (const segments of compile(pattern)) walk(segments, 0, "");

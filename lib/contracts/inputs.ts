@@ -9,11 +9,13 @@ const MAX_TOTAL = 16 * MIB;
 export interface Inputs {
   files: { path: string; text: string }[];
   findings: Finding[];
+  /** What the person should know, though it stops nothing. Each names its file. */
+  warnings: string[];
 }
 
 /** Reads each file that `patterns` match, once. A glob may match nothing; a plain path must exist. */
 export function readInputs(root: string, patterns: string[]): Inputs {
-  const inputs: Inputs = { files: [], findings: [] };
+  const inputs: Inputs = { files: [], findings: [], warnings: [] };
   const paths = patterns.flatMap((pattern) => {
     const [found, literal] = [expand(root, pattern), literalPath(pattern)];
     if (found.length === 0 && literal !== null) inputs.findings.push(missingFile(root, literal));
@@ -21,7 +23,7 @@ export function readInputs(root: string, patterns: string[]): Inputs {
   });
   let total = 0;
   for (const path of new Set(paths)) {
-    const text = readWorkspaceText(root, path);
+    const text = readWorkspaceText(root, path, (warning) => inputs.warnings.push(warning));
     if (typeof text !== "string") {
       inputs.findings.push(text);
     } else if ((total += text.length) <= MAX_TOTAL) {

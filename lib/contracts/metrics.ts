@@ -1,8 +1,9 @@
 import type { Metric } from "./contract.ts";
 import { expand, literalPath } from "./glob.ts";
-import { indexHeadings, parseHeading } from "./headings.ts";
+import { parseHeading } from "./headings.ts";
 import { outlineOf } from "./markdown.ts";
 import { bodyOf } from "./section_body.ts";
+import { Title, titleTest } from "./titles.ts";
 import { readWorkspaceText } from "./workspace_file.ts";
 
 /** The items under a heading, over all matching files, or the number of files. Null if there is no such heading. */
@@ -10,11 +11,13 @@ export function measureMetric(root: string, { path: pattern, items_under }: Metr
   const paths = expand(root, pattern);
   if (items_under === undefined) return paths.length;
   if (paths.length === 0 && literalPath(pattern) === null) return 0;
-  const title = parseHeading(items_under)?.title ?? items_under;
+  const test = titleTest(parseHeading(items_under)?.title ?? items_under);
   const counts = paths.flatMap((path) => {
     const text = readWorkspaceText(root, path);
     const { headings } = outlineOf(typeof text === "string" ? text : "");
-    const named = indexHeadings(headings)(title);
+    const fits = headings.map((heading) => test(new Title(heading.title)));
+    const best = fits.includes("fully") ? "fully" : "loosely";
+    const named = headings.filter((_, index) => fits[index] === best);
     const top = named.reduce((level, heading) => Math.min(level, heading.level), Infinity);
     return named.filter((heading) => heading.level === top).map((heading) => bodyOf(headings, heading).items);
   });

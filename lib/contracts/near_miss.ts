@@ -1,8 +1,10 @@
 import { oneLine } from "../text/sanitize.ts";
 import { suggest } from "../text/suggest.ts";
-import type { Section } from "./contract.ts";
-import { keysOf, type Match, titleKey } from "./headings.ts";
+import { sectionTest, titlesOf } from "./headings.ts";
 import type { Heading, Outline } from "./markdown.ts";
+import type { Match } from "./matching.ts";
+import type { Lines } from "./placeholders.ts";
+import { readable, Title, titleKey } from "./titles.ts";
 
 /** What the document has in place of a missing heading. */
 export interface NearMiss {
@@ -10,69 +12,86 @@ export interface NearMiss {
   hint: string;
 }
 
-/** More strays than this are not compared one by one. */
+/** The most headings that one missing heading is compared with. */
 const MAX_COMPARED = 2000;
+/** The most missing headings of one document that are looked for. A repair prompt lists fewer. */
+const MAX_SOUGHT = 50;
 const HEADING_LIKE = /^([\s>*+-]*?|<!--\s*)(#{1,6}|\*\*|__|<h[1-6]>)(\s?)(.+)$/;
 
-/** For each missing section that has one, the line that was probably meant to be its heading. */
-export function nearMisses(text: string, outline: Outline, matches: Match[]): Map<Section, NearMiss> {
-  const misses = new Map<Section, NearMiss>();
-  const headingOf = ({ exact, misleveled }: Match): Heading | undefined => exact[0] ?? misleveled[0];
-  const missing = matches.filter((match) => !headingOf(match)).map((match) => match.section);
-  if (missing.length === 0) return misses;
+/** Finds the line that was probably meant to be a missing heading. No heading is offered twice. */
+export class NearMisses {
+  #taken: Set<Heading>;
+  #sought = 0;
+  #disguised?: (NearMiss & { title: Title })[];
 
-  const taken = new Set(matches.flatMap((match) => [...match.exact, ...match.misleveled]));
-  const strays = new Set(outline.headings.filter((heading) => !taken.has(heading)).slice(0, MAX_COMPARED));
-  const claim = (section: Section, heading: Heading | undefined): void => {
-    if (!heading) return;
-    strays.delete(heading);
-    const hint = `found "${oneLine(heading.title, 60)}" (line ${heading.line}); did you mean "${section.title}"?`;
-    misses.set(section, { line: heading.line, hint });
-  };
-
-  const disguised = disguisedHeadings(text, outline);
-  for (const section of missing) {
-    const lookalike = disguised.get(titleKey(section.title));
-    if (lookalike) misses.set(section, lookalike);
-    else claim(section, similar(section, [...strays]));
+  constructor(private lines: Lines, private outline: Outline, matches: Match[]) {
+    this.#taken = new Set(matches.flatMap(({ exact, misleveled }) => [...exact, ...misleveled]));
   }
-  // What is left may have been renamed outright: a stray of the right level stands between its neighbours.
-  matches.forEach(({ section }, index) => {
-    if (!missing.includes(section) || misses.has(section)) return;
-    const after = matches.slice(0, index).map(headingOf).findLast(Boolean);
-    const before = matches.slice(index + 1).map(headingOf).find(Boolean);
-    const between = [...strays].filter(({ level, line }) =>
-      level === section.level && line > (after?.line ?? 0) && line < (before?.line ?? Infinity)
+
+  /** The near miss for a section that has no heading in its scope, if there is one. */
+  find({ section, scope }: Match): NearMiss | undefined {
+    if (++this.#sought > MAX_SOUGHT) return undefined;
+    const fits = sectionTest(section);
+    this.#disguised ??= disguisedHeadings(this.lines.between(1, Infinity), this.outline);
+    const lookalike = this.#disguised.find(({ line, title }) =>
+      line > (scope.parent?.line ?? 0) && line < scope.endLine && fits(title)
     );
-    claim(section, after ? between[0] : between.find((heading) => heading.filled));
-  });
-  return misses;
+    if (lookalike) return lookalike;
+
+    const strays = scope.headings.filter((heading) => !this.#taken.has(heading)).slice(0, MAX_COMPARED);
+    for (const title of titlesOf(section)) {
+      const heading = section.is_pattern ? startsAlike(title, strays) : similar(title, strays);
+      if (!heading) continue;
+      this.#taken.add(heading);
+      const hint = `found "${oneLine(heading.title, 60)}" (line ${heading.line}); did you mean "${title}"?`;
+      return { line: heading.line, hint };
+    }
+    return undefined;
+  }
 }
 
-function similar(section: Section, strays: Heading[]): Heading | undefined {
-  const wanted = titleKey(section.title);
+function wordsOf(title: string): string[] {
+  return readable(title).match(/\p{L}[\p{L}\p{M}\p{N}]*/gu) ?? [];
+}
+
+/** The heading that misspells `title`, holds it, or shares most of its words with it. */
+function similar(title: string, strays: Heading[]): Heading | undefined {
+  const wanted = titleKey(title);
   const keys = strays.map((heading) => titleKey(heading.title));
   const closest = suggest(wanted, keys) ?? keys.find((key) => wanted.length >= 4 && key.includes(wanted));
-  return closest === undefined ? undefined : strays[keys.indexOf(closest)];
+  if (closest !== undefined) return strays[keys.indexOf(closest)];
+  const words = wordsOf(title);
+  return strays.find((heading) => {
+    const own = new Set(wordsOf(heading.title));
+    const shared = words.filter((word) => word.length > 3 && own.has(word));
+    return shared.length * 4 > own.size + words.length;
+  });
 }
 
-/** Lines that look like headings to a person and are none to CommonMark, by title. */
-function disguisedHeadings(text: string, { headings, code }: Outline): Map<string, NearMiss> {
+/** The heading whose first words are nearly those that `pattern` starts with. */
+function startsAlike(pattern: string, strays: Heading[]): Heading | undefined {
+  const words = wordsOf(pattern.split("*")[0]);
+  if (words.length === 0) return undefined;
+  const starts = strays.map((heading) => wordsOf(heading.title).slice(0, words.length).join(" "));
+  const closest = suggest(words.join(" "), starts.filter(Boolean));
+  return closest === undefined ? undefined : strays[starts.indexOf(closest)];
+}
+
+/** Lines that look like headings to a person and are none to CommonMark. */
+function disguisedHeadings(text: string, { headings, code }: Outline): (NearMiss & { title: Title })[] {
   const real = new Set(headings.map((heading) => heading.line));
-  const found = new Map<string, NearMiss>();
+  const found: (NearMiss & { title: Title })[] = [];
   let block = 0;
   text.split("\n").forEach((content, index) => {
     const line = index + 1;
     while (block < code.length && code[block][1] < line) block++;
-    const parts = content.length > 200 || real.has(line) || found.size > MAX_COMPARED
+    const parts = content.length > 200 || real.has(line) || found.length > MAX_COMPARED
       ? null
       : HEADING_LIKE.exec(content);
     if (!parts) return;
     const [, lead, marker, space, rest] = parts;
     const hint = `line ${line} ${disguise(lead, marker, space, code[block]?.[0] <= line)}`;
-    for (const key of keysOf(rest.replace(/\*\*|__|-->|<\/h\d>|\s#+\s*$/g, ""))) {
-      if (!found.has(key)) found.set(key, { line, hint });
-    }
+    found.push({ line, hint, title: new Title(rest.replace(/\*\*|__|-->|<\/h\d>|\s#+\s*$/g, "")) });
   });
   return found;
 }

@@ -1,34 +1,63 @@
+import type { Forbidden, Problem } from "./contract.ts";
 import { escapeRegExp } from "./glob.ts";
 
-/** A forbidden word, and the line that it stands on. */
-export interface Placeholder {
-  word: string;
-  line: number;
+/** Scripts that put no space between a Latin word and their own letters. */
+const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
+const WORD_CHARACTER = `(?![${UNSPACED.map((script) => `\\p{scx=${script}}`).join("")}])[\\p{L}\\p{N}]`;
+
+/** A placeholder in its long form. */
+export function spelledOut(entry: Forbidden): { text: string; in_code: boolean } {
+  return typeof entry === "string" ? { text: entry, in_code: false } : entry;
 }
 
 /** Whole words only. One in capitals is matched exactly, so that "TODO" spares a "todo list". */
 function patternFor(word: string): RegExp {
-  const before = /^\w/.test(word) ? "(?<![\\p{L}\\p{N}]_?)" : "";
-  const after = /\w$/.test(word) ? "(?!_?[\\p{L}\\p{N}])" : "";
+  const before = /^\w/.test(word) ? `(?<!${WORD_CHARACTER}_?)` : "";
+  const after = /\w$/.test(word) ? `(?!_?${WORD_CHARACTER})` : "";
   const source = escapeRegExp(word.normalize("NFC")).replace(/\s+/g, "\\s+");
   return new RegExp(before + source + after, word === word.toUpperCase() ? "u" : "iu");
 }
 
-/** The lines of a Markdown document with its code blanked: a placeholder there is quoted, not left behind. */
-export function linesWithoutCode(text: string, code: [number, number][]): string[] {
-  const lines = text.split("\n");
-  for (const [first, last] of code) lines.fill("", first - 1, last);
-  return lines.map((line) => line.includes("`") ? line.replace(/``(?:[^`]|`(?!`)){1,500}``|`[^`]+`/g, " ") : line);
-}
+/** A file's text by lines, in which placeholders can be looked for. Lines count from 1. */
+export class Lines {
+  #all?: string[];
+  #prose?: string[];
+  #patterns = new Map<string, RegExp>();
 
-/** Where `words` stand in `lines`, from line `first` up to but not including line `end`. */
-export function findPlaceholders(lines: string[], words: string[], first = 1, end = Infinity): Placeholder[] {
-  const patterns = words.map(patternFor);
-  const found: Placeholder[] = [];
-  for (let line = first; line < end && line <= lines.length; line++) {
-    const text = lines[line - 1].normalize("NFC");
-    const index = patterns.findIndex((pattern) => pattern.test(text));
-    if (index >= 0) found.push({ word: words[index], line });
+  /** `code` has the first and last line of each block of code, or is null if the file is not Markdown. */
+  constructor(private text: string, private code: [number, number][] | null) {}
+
+  /** The text from line `first` up to but not including line `end`. */
+  between(first: number, end: number): string {
+    return this.#lines(true).slice(first - 1, end - 1).join("\n");
   }
-  return found;
+
+  /** A problem for each of those lines that holds a placeholder. */
+  placeholders(forbidden: Forbidden[], first: number = 1, end: number = Infinity): Problem[] {
+    const searches = forbidden.map(spelledOut).map(({ text, in_code }) => {
+      if (!this.#patterns.has(text)) this.#patterns.set(text, patternFor(text));
+      return { text, pattern: this.#patterns.get(text)!, lines: this.#lines(in_code) };
+    });
+    const problems: Problem[] = [];
+    for (let line = first; line < end && line <= searches[0]?.lines.length; line++) {
+      const found = searches.find(({ pattern, lines }) => pattern.test(lines[line - 1]));
+      if (!found) continue;
+      const message = `found the placeholder "${found.text}"; expected real content`;
+      problems.push({ line, rule: "placeholder", message });
+    }
+    return problems;
+  }
+
+  /** Without code, blocks and spans of it are blank: a placeholder there is usually quoted, not left behind. */
+  #lines(withCode: boolean): string[] {
+    this.#all ??= this.text.normalize("NFC").split("\n");
+    if (withCode || this.code === null) return this.#all;
+    if (!this.#prose) {
+      this.#prose = this.#all.map((line) =>
+        line.includes("`") ? line.replace(/``(?:[^`]|`(?!`)){1,500}``|`[^`]+`/g, " ") : line
+      );
+      for (const [first, last] of this.code) this.#prose.fill("", first - 1, last);
+    }
+    return this.#prose;
+  }
 }

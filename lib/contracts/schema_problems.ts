@@ -1,7 +1,6 @@
 import { type OutputUnit, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
-import { type DataPath, describeValue, isRecord, valueAt } from "../text/data.ts";
+import { type DataDocument, type DataPath, describeValue, isRecord, ParseError, valueAt } from "../text/data.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { type DataDocument, YamlError } from "../text/yaml.ts";
 import type { JsonSchema, Problem } from "./contract.ts";
 
 /** Keywords whose error only announces the errors that follow it. */
@@ -77,7 +76,7 @@ export function schemaProblems(schema: JsonSchema, rule: string, parse: () => Da
     value = comparable(document.value);
     errors = errorsOf(schema, value);
   } catch (error) {
-    if (error instanceof YamlError) return [{ line: error.line, rule, message: error.message }];
+    if (error instanceof ParseError) return [{ line: error.line, rule, message: error.message }];
     return [{ line: null, rule, message: `the schema could not be applied: ${oneLine(String(error))}` }];
   }
   const describe = (unit: OutputUnit): string => {

@@ -24,14 +24,14 @@ function weight({ title, prose, items }: Heading): number {
   return items > 0 && !prose && !/\d/.test(title) ? items : 1;
 }
 
-/** The body of `heading`. It ends at the next heading of its level or higher, or sooner at one that `ends` it. */
-export function bodyOf(headings: Heading[], heading: Heading, ends?: (next: Heading) => boolean): Body {
+/** The body of `heading`. It ends at the next heading of its level or higher. */
+export function bodyOf(headings: Heading[], heading: Heading): Body {
   let { filled, items } = heading;
   let subsection: Heading | undefined;
   let counted = false;
   for (let index = indexOf(headings, heading) + 1; index < headings.length; index++) {
     const next = headings[index];
-    if (next.level <= heading.level || ends?.(next)) return { filled, items, endLine: next.line };
+    if (next.level <= heading.level) return { filled, items, endLine: next.line };
     if (!subsection || next.level <= subsection.level) [subsection, counted] = [next, false];
     if (!next.filled) continue;
     if (!counted) items += weight(subsection);

@@ -1,10 +1,11 @@
 import { isRecord } from "../text/data.ts";
+import type { Warn } from "../text/decode.ts";
 import { count } from "../text/format.ts";
 import { endsInsideBrackets, isJsonFile, parseDataFile } from "../text/json.ts";
 import { type Artifact, type Finding, formatFinding, isMarkdown, type JsonSchema, type Problem } from "./contract.ts";
 import { expand, literalPath } from "./glob.ts";
-import { markdownProblems, placeholderProblem } from "./markdown_problems.ts";
-import { findPlaceholders } from "./placeholders.ts";
+import { markdownProblems } from "./markdown_problems.ts";
+import { Lines } from "./placeholders.ts";
 import { schemaProblems } from "./schema_problems.ts";
 import { missingFile, readWorkspaceText } from "./workspace_file.ts";
 
@@ -14,6 +15,8 @@ export interface Validation {
   findings: Finding[];
   /** Every file that the artifacts name or match, and each required one that is missing. */
   files: { path: string; fresh: boolean; ok: boolean }[];
+  /** What the person should know, though it is no finding. Each names its file. */
+  warnings: string[];
 }
 
 const FIRST_RULES = ["schema", "frontmatter"];
@@ -26,6 +29,8 @@ const IMPLYING: Record<string, string[]> = { object: ["required", "properties"],
  */
 export function validateArtifacts(root: string, artifacts: Artifact[], fresh: ReadonlySet<string> | null): Validation {
   const paths = new Set<string>();
+  const warnings = new Set<string>();
+  const warn: Warn = (warning) => warnings.add(warning);
   const all = artifacts.flatMap((artifact) => {
     const literal = literalPath(artifact.path);
     const present = expand(root, artifact.path);
@@ -34,12 +39,12 @@ export function validateArtifacts(root: string, artifacts: Artifact[], fresh: Re
     for (const path of required ? [literal] : present) paths.add(path);
     return [
       ...own.length < artifact.min_count ? [shortfall(root, artifact, present.length, own.length)] : [],
-      ...(required ? present : own).flatMap((path) => fileFindings(root, path, artifact)),
+      ...(required ? present : own).flatMap((path) => fileFindings(root, path, artifact, warn)),
     ];
   });
   const failed = new Set(all.map((finding) => finding.path));
   const files = [...paths].map((path) => ({ path, fresh: fresh?.has(path) ?? false, ok: !failed.has(path) }));
-  return { findings: inOrder(all), files };
+  return { findings: inOrder(all), files, warnings: [...warnings] };
 }
 
 /** Findings in the order in which they are reported, each once. */
@@ -67,8 +72,8 @@ function shortfall(root: string, { path, min_count }: Artifact, present: number,
 }
 
 /** How the one existing file at `path` falls short of what `artifact` asks of its content. */
-export function fileFindings(root: string, path: string, artifact: Artifact): Finding[] {
-  const text = readWorkspaceText(root, path);
+export function fileFindings(root: string, path: string, artifact: Artifact, warn: Warn): Finding[] {
+  const text = readWorkspaceText(root, path, warn);
   return typeof text === "string"
     ? textProblems(path, text, artifact).map((problem) => ({ path, ...problem }))
     : [text];
@@ -82,7 +87,7 @@ function textProblems(path: string, text: string, artifact: Artifact): Problem[]
     ...schema === undefined
       ? unfinishedJson(path, text)
       : schemaProblems(withImpliedType(schema), "schema", () => parseDataFile(path, text)),
-    ...forbid.length === 0 ? [] : findPlaceholders(text.split("\n"), forbid).map(placeholderProblem),
+    ...new Lines(text, null).placeholders(forbid),
   ];
 }
 

@@ -1,9 +1,9 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { extname, join, parse, relative, sep } from "node:path";
 import { errorCode } from "../errors.ts";
-import { decodeText, readBytes, unreadable, UnreadableError } from "../text/decode.ts";
+import { decodeFile, readBytes, unreadable, UnreadableError, type Warn } from "../text/decode.ts";
 import type { Finding } from "./contract.ts";
-import { listFolder } from "./glob.ts";
+import { isMisnamed, listFolder } from "./glob.ts";
 
 /** The real location of `path`. Throws `UnreadableError` if links lead out of the workspace or into `.git`. */
 export function resolveInside(root: string, path: string): string {
@@ -11,6 +11,7 @@ export function resolveInside(root: string, path: string): string {
   try {
     real = realpathSync(join(root, path));
   } catch (error) {
+    if (isMisnamed(join(root, path))) throw new UnreadableError("has a name that is not UTF-8; rename it", path);
     const dangling = errorCode(error) === "ENOENT" && lstatSync(join(root, path), { throwIfNoEntry: false });
     throw dangling ? new UnreadableError("is a symlink to nothing", path) : unreadable(error, path);
   }
@@ -22,9 +23,9 @@ export function resolveInside(root: string, path: string): string {
 }
 
 /** The text of a file in the workspace, or the finding that says why it cannot be had. */
-export function readWorkspaceText(root: string, path: string): string | Finding {
+export function readWorkspaceText(root: string, path: string, warn: Warn = () => {}): string | Finding {
   try {
-    return decodeText(readBytes(resolveInside(root, path)));
+    return decodeFile(readBytes(resolveInside(root, path)), path, warn);
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
     return { path, line: null, rule: "unreadable", message: `the file ${error.reason}` };

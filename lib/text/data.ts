@@ -1,5 +1,40 @@
+import { GatehouseError } from "../errors.ts";
+import type { Position } from "./position.ts";
+
+/** The deepest nesting of lists and maps that is read. */
+export const MAX_DEPTH = 100;
+
+/** What is said of data that is nested deeper. */
+export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep`;
+
+/** What is said of data that was saved as a chat reply came. */
+export const WRAPPED = "the whole file is wrapped in a code fence; remove the ``` lines";
+
 /** The keys and indexes that lead to a value. */
 export type DataPath = readonly PropertyKey[];
+
+/** Parsed data that remembers where each part was written. */
+export interface DataDocument {
+  value: unknown;
+  /** Where the value at `path`, or its key, starts. For a path that does not exist, its nearest parent. */
+  locate(path: DataPath, part?: "key" | "value"): Position;
+}
+
+/** Text that is not valid YAML or JSON, or is over a limit. The message does not repeat the position. */
+export class ParseError extends GatehouseError {
+  readonly line: number;
+  readonly column: number;
+  constructor(message: string, { line, column }: Position) {
+    super(message);
+    this.line = line;
+    this.column = column;
+  }
+}
+
+/** What is said of a key that a map has twice. */
+export function duplicateKey(name: string): string {
+  return `duplicate key "${name.slice(0, 80)}"; keep one of the two`;
+}
 
 /** Whether parsed data is a map. */
 export function isRecord(value: unknown): value is Record<string, unknown> {

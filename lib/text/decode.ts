@@ -1,7 +1,10 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { errorCode, GatehouseError } from "../errors.ts";
+import { positionAt } from "./position.ts";
 
+/** The bytes in a mebibyte. */
 export const MIB = 1024 * 1024;
 const FOLDER = "is a folder, not a file";
 
@@ -12,41 +15,30 @@ export class UnreadableError extends GatehouseError {
   }
 }
 
-/** How the characters of a text file are laid out, judged from its byte order mark or its zero bytes. */
-export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  const sample = bytes.subarray(0, 512);
-  if (bytes.length % 2 === 1 || !sample.includes(0)) return "utf-8";
-  const zeros = [0, 0];
-  sample.forEach((byte, index) => zeros[index % 2] += byte === 0 ? 1 : 0);
-  if (zeros[1] > sample.length / 4 && zeros[0] < sample.length / 20) return "utf-16le";
-  return zeros[0] > sample.length / 4 && zeros[1] < sample.length / 20 ? "utf-16be" : "utf-8";
-}
+/** Receives a warning that starts with a file's name. */
+export type Warn = (message: string) => void;
 
-/** The text in UTF-8, UTF-16 or Windows-1252 bytes, without a byte order mark and with `\n` line ends. */
+/**
+ * The text in some bytes, with `\n` line ends. They are UTF-8 unless a byte order mark says UTF-16. A byte that is not
+ * valid becomes U+FFFD. Throws `UnreadableError` for binary data.
+ */
 export function decodeText(bytes: Uint8Array): string {
-  const encoding = encodingOf(bytes);
-  let text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes("\0")) throw new UnreadableError("is binary (it holds zero bytes); save it as UTF-8 text");
-  if (encoding === "utf-8" && text.includes("\ufffd")) text = decodeDamaged(bytes, text);
+  const text = legacyHookDecode(bytes);
+  if (text.includes("\0")) {
+    throw new UnreadableError("is binary, or UTF-16 with no byte order mark (it holds zero bytes); save it as UTF-8");
+  }
   return text.includes("\r") ? text.replace(/\r\r\n|\r\n?/g, "\n") : text;
 }
 
-/** Bytes that are not valid UTF-8 are Western text from Windows, UTF-8 with a few broken characters, or refused. */
-function decodeDamaged(bytes: Uint8Array, lossy: string): string {
-  let broken = 0, whole = 0;
-  for (let index = 0; index < lossy.length; index++) {
-    const code = lossy.charCodeAt(index);
-    if (code === 0xfffd) broken++;
-    else if (code > 0x7f) whole++;
+/** As `decodeText`, for the file called `name`. Bytes that are not UTF-8 get a warning with their first line. */
+export function decodeFile(bytes: Uint8Array, name: string, warn: Warn): string {
+  const text = decodeText(bytes);
+  const first = text.indexOf("\ufffd");
+  if (first >= 0 && !isUtf8(bytes) && !getBOMEncoding(bytes)?.startsWith("utf-16")) {
+    const { line } = positionAt(text, first);
+    warn(`${name}:${line}: some bytes are not UTF-8, and were read as U+FFFD; save the file as UTF-8`);
   }
-  if (whole >= broken || Buffer.from(bytes).includes("\ufffd")) return lossy;
-  // Accents stand among plain letters. Long runs of high bytes are another script's code page, or not text at all.
-  if (whole > 0 || lossy.includes("\ufffd".repeat(4))) {
-    throw new UnreadableError("is binary or in an unknown encoding; save it as UTF-8 text");
-  }
-  return new TextDecoder("windows-1252").decode(bytes);
+  return text;
 }
 
 function refusal(stats: Stats, maxBytes: number): string | undefined {

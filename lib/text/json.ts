@@ -1,90 +1,105 @@
+import { createScanner, printParseErrorCode, visit } from "jsonc-parser";
+import { type DataDocument, duplicateKey, MAX_DEPTH, ParseError, TOO_DEEP, WRAPPED } from "./data.ts";
 import { type Position, positionAt } from "./position.ts";
-import { type DataDocument, MAX_DEPTH, parseYamlDocument, YamlError } from "./yaml.ts";
+import { parseYamlDocument } from "./yaml.ts";
+
+/** Where a value and its key stand, and the same for each value inside it. */
+interface Located {
+  value: Position;
+  key?: Position;
+  inner?: Map<string, Located | null>;
+}
 
 const START: Position = { line: 1, column: 1 };
-/** Positions come from the YAML parser, which is too slow to be worth it beyond this many characters. */
+/** Beyond this many characters, remembering every position would take too much memory. */
 const MAX_LOCATED = 2_000_000;
 
+/** What the text at a syntax error starts with, and what that means. */
 const MISTAKES: [RegExp, string][] = [
-  [/^\s*$/, "the file is empty"],
-  [/^\s*```/, "the whole file is wrapped in a code fence; remove the ``` lines"],
-  [/\/[/*]/, "JSON has no comments"],
-  [/,\s*[\]}]/, "JSON allows no comma before a closing bracket"],
-  [/['“”]/, 'JSON strings need straight double quotes (")'],
-  [/[\u00a0\u202f]/, "a non-breaking space stands where JSON needs a plain one"],
-  [/\b(?!true\b|false\b|null\b)[A-Za-z_]\w*/, "a word outside double quotes"],
+  [/^\/[/*]/, "JSON has no comments"],
+  [/^['“”]/, 'JSON strings need straight double quotes (")'],
+  [/^\w*[\u00a0\u202f]/, "a non-breaking space stands where JSON needs a plain one"],
+  [/^(?!(?:true|false|null)\b)[A-Za-z_]/, "a word outside double quotes"],
 ];
 
-/** The data in strict JSON, with positions. Throws `YamlError`, whose message is the same in every runtime. */
+/** The data in strict JSON, with positions. Throws `ParseError`, whose message is the same in every runtime. */
 export function parseJsonDocument(text: string): DataDocument {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw explain(text);
-  }
-  // `JSON.parse` keeps the last of two equal keys without a word, which leaves fewer keys than colons.
-  if (countKeys(value, 0) !== withoutStrings(text).split(":").length - 1) {
-    const parsed = asYaml(text);
-    const named = parsed instanceof YamlError && parsed.message.startsWith("duplicate key");
-    throw named ? parsed : new YamlError("an object has a duplicate key; keep one of the two", START);
-  }
-  let located: DataDocument | YamlError | undefined;
+  const root = locateValues(text);
   return {
-    value,
-    locate(path, part): Position {
-      located ??= asYaml(text);
-      return located instanceof YamlError ? START : located.locate(path, part);
+    value: JSON.parse(text),
+    locate(path, part = "value"): Position {
+      let found = root;
+      for (const name of path) {
+        const next = found.inner?.get(String(name));
+        if (!next) return found.key ?? found.value;
+        found = next;
+      }
+      return (part === "key" && found.key) || found.value;
     },
   };
 }
 
-function countKeys(value: unknown, depth: number): number {
-  if (typeof value !== "object" || value === null) return 0;
-  if (depth > MAX_DEPTH) throw new YamlError(`nested more than ${MAX_DEPTH} levels deep`, START);
-  const children = Object.values(value);
-  return children.reduce((sum, child) => sum + countKeys(child, depth + 1), Array.isArray(value) ? 0 : children.length);
+/** Reads the whole text, and refuses bad syntax, duplicate keys and deep nesting where they stand. */
+function locateValues(text: string): Located {
+  const remember = text.length <= MAX_LOCATED;
+  const open: Located[] = [];
+  let root: Located = { value: START };
+  let key: { name: string; at: Position } | undefined;
+
+  const add = (line: number, column: number, inner?: Located["inner"]): void => {
+    const located = { value: { line: line + 1, column: column + 1 }, key: key?.at, inner };
+    const siblings = open.at(-1)?.inner;
+    if (!siblings) root = remember ? located : root;
+    else if (remember || key) siblings.set(key?.name ?? String(siblings.size), remember ? located : null);
+    key = undefined;
+    if (inner && open.push(located) > MAX_DEPTH + 1) throw new ParseError(TOO_DEEP, located.value);
+  };
+  const begin = (_offset: number, _length: number, line: number, column: number): void => add(line, column, new Map());
+  const end = (): void => void open.pop();
+
+  visit(text, {
+    onObjectBegin: begin,
+    onArrayBegin: begin,
+    onObjectEnd: end,
+    onArrayEnd: end,
+    onLiteralValue: (_value, _offset, _length, line, column) => add(line, column),
+    onObjectProperty(name, _offset, _length, line, column): void {
+      key = { name, at: { line: line + 1, column: column + 1 } };
+      if (open.at(-1)!.inner!.has(name)) throw new ParseError(duplicateKey(name), key.at);
+    },
+    onError(code, offset, length): never {
+      throw explain(text, printParseErrorCode(code), offset, length);
+    },
+  }, { disallowComments: true });
+  return root;
 }
 
-/** `text` with every string overwritten by zeros, so that offsets hold. */
-function withoutStrings(text: string): string {
-  const blank = (part: string): string => "0".repeat(part.length);
-  return text.replace(/\\./g, blank).replace(/"[^"\n]*"?/g, blank);
-}
-
-function asYaml(text: string): DataDocument | YamlError {
-  if (text.length > MAX_LOCATED) return new YamlError("", START);
-  try {
-    return parseYamlDocument(text.replaceAll("\t", " "));
-  } catch (error) {
-    if (error instanceof YamlError) return error;
-    throw error;
+function explain(text: string, code: string, offset: number, length: number): ParseError {
+  const refuse = (problem: string, at: number): ParseError =>
+    new ParseError(`not valid JSON: ${problem}`, positionAt(text, at));
+  const [before, rest] = [text.slice(0, offset).trimEnd(), text.slice(offset, offset + 100)];
+  const end = text.trimEnd().length;
+  if (end === 0) return refuse("the file is empty", 0);
+  if (before === "" && rest.startsWith("```")) return refuse(WRAPPED, offset);
+  if (before.endsWith(",") && /^[\]}]/.test(rest)) {
+    return refuse("JSON allows no comma before a closing bracket", before.length - 1);
   }
-}
-
-function explain(text: string): YamlError {
-  const bare = withoutStrings(text);
-  for (const [pattern, problem] of MISTAKES) {
-    const found = pattern.exec(bare);
-    if (found) return new YamlError(`not valid JSON: ${problem}`, positionAt(text, found.index));
-  }
-  if (endsInsideBrackets(text)) {
-    return new YamlError(
-      "not valid JSON: it ends before its brackets are closed",
-      positionAt(text, text.trimEnd().length),
-    );
-  }
-  const parsed = asYaml(text);
-  return new YamlError(
-    "not valid JSON: check its commas, quotes and escapes",
-    parsed instanceof YamlError ? parsed : START,
-  );
+  if (offset + length >= end && endsInsideBrackets(text)) return refuse("it ends before its brackets are closed", end);
+  const mistake = MISTAKES.find(([pattern]) => pattern.test(rest))?.[1];
+  const complaint = code.replace(/\B[A-Z]/g, " $&").toLowerCase().replace("e o f", "end of file");
+  return refuse(mistake ?? `${complaint}; check its commas, quotes and escapes`, offset);
 }
 
 /** Whether JSON, which may have comments, stops before its brackets are closed. */
 export function endsInsideBrackets(text: string): boolean {
-  const bare = text.replace(/\\./g, "").replace(/"[^"\n]*"?|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, "");
-  return bare.replace(/[^[{]+/g, "").length > bare.replace(/[^\]}]+/g, "").length;
+  const scanner = createScanner(text, true);
+  let depth = 0;
+  for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+    const first = text[scanner.getTokenOffset()];
+    if (first === "[" || first === "{") depth++;
+    else if (first === "]" || first === "}") depth--;
+  }
+  return depth > 0;
 }
 
 /** Whether a file's name says that it holds JSON. */

@@ -27,6 +27,9 @@ export function explainSyntax(text: string, code: string, message: string, offse
       (comment.input.length - comment.index) + comment[0].length - 1,
     ];
   }
+  if (code === "BAD_DQ_ESCAPE") {
+    return ["between double quotes YAML reads a backslash as its own; put the value in single quotes", offset];
+  }
   if (code === "BLOCK_AS_IMPLICIT_KEY") {
     return ['a value that holds ": " must be in quotes (or the next line is indented too far)', offset];
   }

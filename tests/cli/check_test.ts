@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { scenario } from "../support/scene.ts";
 
@@ -94,3 +96,39 @@ scenario("wrong usage and wrong configuration exit 2 with one message", async (s
   scene.write({ "gatehouse.yaml": CONFIG.replace("headings", "heading") });
   await refused([], /^gatehouse: gatehouse.yaml:4:37: unknown key "heading" \(did you mean "headings"\?\)\n$/);
 });
+
+scenario("each file that is not UTF-8 gets one warning with its name, and stops nothing", async (scene) => {
+  const polish = (text) => Buffer.from(text.replace("~", "b\xb3\xb9d"), "latin1");
+  const artifacts = "[a.md, { path: '*.md', headings: '# Scope' }, { path: b.json, schema: s.json }]";
+  scene.write({
+    "gatehouse.yaml": polish(`phases: [{ id: a, prompt_file: p.txt, inputs: a.md, artifacts: ${artifacts} }]\n# ~\n`),
+    "p.txt": polish("~"),
+    "s.json": polish('{ "title": "~" }'),
+    "a.md": polish("# Scope\n\n~\n"),
+    "b.json": "{}",
+    "README.md": GOOD,
+    "goal.txt": polish("~"),
+  });
+  const warned = async (...args) => {
+    const { stderr } = await scene.exits(0, args);
+    return [...stderr.matchAll(/^gatehouse: warning: (\S+): .*not UTF-8/gm)].map(([, place]) => place).sort();
+  };
+  const configuration = ["gatehouse.yaml:2", "p.txt:1", "s.json:1"];
+  assert.deepEqual(await warned("check", "--json"), ["a.md:3", ...configuration]);
+  assert.deepEqual(await warned("check", "a.md", "--heading", "# Scope"), ["a.md:3"]);
+  const inDryRun = await warned("run", "--dry-run", "--goal-file", "goal.txt");
+  assert.deepEqual(inDryRun, ["a.md:3", ...configuration, "goal.txt:1"].sort());
+});
+
+scenario("a file or folder whose name is not UTF-8 is reported, not passed over", async (scene) => {
+  const artifacts = `[{ path: "n/**/*.md", headings: "# Scope" }]`;
+  scene.write({ "gatehouse.yaml": `phases: [{ id: a, prompt: Go., artifacts: ${artifacts} }]`, "n/\ufffd.md": GOOD });
+  const script = `e=$(printf '\\351'); mkdir n/d$e; touch n/caf$e.md n/caf$e.txt n/d$e/a.md`;
+  execFileSync("sh", ["-c", script], { cwd: scene.repo });
+  const lines = ["n/caf\ufffd.md", "n/d\ufffd"].map((path) =>
+    `${path}: the file has a name that is not UTF-8; rename it [unreadable]\n`
+  );
+  for (const args of [[], ["--fix"], ["n", "--heading", "# Scope"]]) {
+    assert.equal((await scene.exits(1, ["check", ...args])).stdout, lines.join(""));
+  }
+}, { ignore: process.platform !== "linux" });

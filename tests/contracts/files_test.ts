@@ -47,6 +47,22 @@ Deno.test("a name with glob characters can be named", () => {
   });
 });
 
+Deno.test("brackets are a glob without a star too, but a folder such as [id] is only itself", () => {
+  inFolder(filesNamed("part1.md", "part2.md", "part3.md", "part[12].md", "[id]/a.md", "i/a.md"), (root) => {
+    assert.deepEqual(expand(root, "part[12].md"), ["part1.md", "part2.md", "part[12].md"]);
+    assert.deepEqual(expand(root, "part[12].md"), expand(root, "part[12]*.md"));
+    assert.deepEqual(expand(root, "part[!12].md"), ["part3.md"]);
+    assert.deepEqual(expand(root, escapeGlob("part[12].md")), ["part[12].md"]);
+    assert.deepEqual(expand(root, "[id]/a.md"), ["[id]/a.md"]);
+  });
+});
+
+Deno.test("a glob with many stars does not run away", () => {
+  assert.equal(matches(`${"*a".repeat(20)}*b`, "a".repeat(200)), false);
+  assert.equal(matches(`${"*a".repeat(20)}*1`, `${"a".repeat(200)}1`), true);
+  assert.equal(matches("*ab*ab", "abab") && !matches("*ab*ab", "aab"), true);
+});
+
 Deno.test("min_count is the least number of files, and 0 allows none but still judges those that exist", () => {
   inFolder({ "f/a.md": "# Other\ntext\n" }, (root) => {
     assertLines(printed(root, [artifact("f/*.md", { min_count: 2 })]), /found 1 matching file; expected at least 2/);

@@ -23,6 +23,11 @@ Deno.test("only the level's marks change, however the file is saved", () => {
   }
 });
 
+Deno.test("bytes that are not UTF-8 survive a fix", () => {
+  const page = (marks) => Buffer.from(`b\xb3\xb9d \xe2\r\n${marks} Scope\r\n\xf0\x9f`, "latin1");
+  assert.deepEqual(fixed(page("##"), ["# Scope"]), page("#"));
+});
+
 Deno.test("a heading is left alone when it is not clear that it is the one", () => {
   const cases = [
     ["## Scope\na\n### Scope\nb\n", ["# Scope"]],

@@ -59,12 +59,45 @@ Deno.test("a line that only looks like the heading is named, with the reason", (
   for (const [line, reason] of disguises) assertLines(findingsOf(`Intro\n\n${line}\n\nAll.\n`, SCOPE), reason);
 });
 
-Deno.test("a near miss says what was found", () => {
-  const headings = ["# Scope", "# Attacker model", "# Open questions"];
+Deno.test("numbering in other scripts is ignored, and case is folded fully", () => {
+  const pairs = {
+    "范围": ["一、范围", "（二）范围", "第三章 范围", "第1节：范围", "①范围", "１．范围", "2.1范围", "十二 范围"],
+    "النطاق": ["١. النطاق", "٢٫١ النطاق"],
+    "दायरा": ["३. दायरा"],
+    "Цель": ["б) ЦЕЛЬ"],
+    "범위": ["가. 범위", "제1장 범위"],
+    "İçerik": ["İÇERİK", "içerik"],
+    "Kısaltmalar": ["KISALTMALAR"],
+    "Maßnahmen": ["MASSNAHMEN", "MAẞNAHMEN"],
+    "Σκοπός": ["ΣΚΟΠΟΣ"],
+  };
+  for (const [title, spellings] of Object.entries(pairs)) {
+    for (const written of spellings) {
+      assert.deepEqual(findingsOf(`# ${written}\na\n`, { headings: [`# ${title}`] }), [], written);
+    }
+  }
+  assertLines(findingsOf("# 一般要求\na\n", { headings: ["# 般要求"] }), /heading-missing/);
+});
+
+Deno.test("a remark in brackets is ignored, unless it is what tells two headings apart", () => {
+  for (const remark of [" *(required)*", " [draft]", "（必填）", " (v2):"]) {
+    assert.deepEqual(findingsOf(`# 1. Scope${remark}\na\n`, SCOPE), [], remark);
+  }
+  assert.deepEqual(findingsOf("# Scope\na\n", { headings: ["# Scope *(required)*"] }), []);
+  const missing = (text, ...headings) => findingsOf(text, { headings }).map((line) => /"# (.*?)"/.exec(line)[1]);
+  assert.deepEqual(missing("# API (v2)\na\n", "# API", "# API (v2)"), ["API"]);
+  assert.deepEqual(missing("# Risks (low)\na\n", "# Risks (high)"), ["Risks (high)"]);
+  assert.deepEqual(missing("# Risks\na\n", "# Risks (high)", "# Risks (low)"), ["Risks (high)", "Risks (low)"]);
+  assertLines(findingsOf("# Scope\n# Scope (old)\na\n", SCOPE), /:1: .*section-empty/);
+});
+
+Deno.test("a near miss is offered only when the words are near", () => {
+  const headings = ["# Scope", "# Attacker model", "# Open questions", "# Success criteria"];
   assertLines(
-    findingsOf("# Scope\na\n# Threat actors\nb\n# Open qestions\nc\n", { headings }),
-    /"Threat actors" \(line 3\); did you mean "Attacker model"\? \[heading-missing\]/,
+    findingsOf("# Scope\na\n# Threat actors\nb\n# Open qestions\nc\n# Criteria for success\nd\n", { headings }),
+    /^a.md: the heading "# Attacker model" is missing \[heading-missing\]/,
     /"Open qestions" \(line 5\); did you mean "Open questions"\?/,
+    /"Criteria for success" \(line 7\); did you mean "Success criteria"\?/,
   );
 });
 
@@ -143,6 +176,17 @@ Deno.test("a placeholder is a whole word outside code, in its own section or any
     /^a.md:6: .*"TODO".*\[placeholder\]/,
   );
   assertLines(findingsOf(text, { forbid: ["TODO", "lorem ipsum"] }), /:6: /, /:8: /, /:9: .*"lorem ipsum"/);
+});
+
+Deno.test("a placeholder is found between letters of scripts without spaces, and on request in code", () => {
+  assertLines(
+    findingsOf("负责人TBD后补\nTBDです\nTBD입니다\néTBD TBDя\n", { forbid: ["TBD"] }),
+    /:1: /,
+    /:2: /,
+    /:3: /,
+  );
+  const forbid = [{ text: "[CUT]", in_code: true }, "TODO"];
+  assertLines(findingsOf("```\n[CUT] TODO\nTODO\n```\n`[CUT]`\n", { forbid }), /:2: .*"\[CUT\]"/, /:5: /);
 });
 
 Deno.test("a document that ends inside a fence, frontmatter or a comment is truncated", () => {

@@ -3,9 +3,10 @@ import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { markdownProblems } from "../../lib/contracts/markdown_problems.ts";
 import { schemaProblems } from "../../lib/contracts/schema_problems.ts";
+import { ParseError } from "../../lib/text/data.ts";
 import { decodeText, UnreadableError } from "../../lib/text/decode.ts";
 import { parseJsonDocument } from "../../lib/text/json.ts";
-import { parseYaml, parseYamlDocument, YamlError } from "../../lib/text/yaml.ts";
+import { parseYaml, parseYamlDocument } from "../../lib/text/yaml.ts";
 import { artifact } from "./support/folder.ts";
 
 const SEEDED = { seed: 7, numRuns: 1000 };
@@ -67,7 +68,11 @@ Deno.test("any bytes are decoded to text with plain line ends, or refused", asyn
 
 Deno.test("any Markdown gives findings at lines that it has", async () => {
   const rules = artifact("a.md", {
-    headings: [["# Scope", { min_items: 2, forbid: ["a"] }], "## Risks"],
+    headings: [["# Scope", { min_items: 2, forbid: ["a"] }], "## Risks", ["# S*", {
+      is_pattern: true,
+      contains: ["a"],
+      headings: [{ level: 2, title: "a: *", is_pattern: true }],
+    }]],
     frontmatter: { required: ["a"] },
     forbid: ["TODO"],
   });
@@ -85,7 +90,7 @@ Deno.test("any text is read as YAML or JSON, or refused at a line that it has", 
     try {
       assertWithin(text, parse(text).locate(["b", 0]).line);
     } catch (error) {
-      if (!(error instanceof YamlError)) throw error;
+      if (!(error instanceof ParseError)) throw error;
       assertWithin(text, error.line);
     }
   });

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
+import { ParseError } from "../../lib/text/data.ts";
 import { parseJsonDocument } from "../../lib/text/json.ts";
-import { parseYaml, parseYamlDocument, YamlError } from "../../lib/text/yaml.ts";
+import { parseYaml, parseYamlDocument } from "../../lib/text/yaml.ts";
 
 function assertRefused(parse, cases) {
   for (const [text, expected] of cases) {
     assert.throws(() => parse(text), (error) => {
-      assert.ok(error instanceof YamlError, String(error));
+      assert.ok(error instanceof ParseError, String(error));
       assert.match(`${error.line}: ${error.message}`, expected);
       return true;
     }, text.slice(0, 80));
@@ -22,6 +23,13 @@ Deno.test("anchors and merges are resolved, and a map's own keys win", () => {
     b: { x: 1, y: 3 },
     c: { x: 1, y: 2 },
   });
+});
+
+Deno.test("a merged value is located where it was written, and is text or a number by where it is used", () => {
+  const text = "x: &x\n  version: 1.10\nname: { <<: *x }\ncount: { <<: *x }\n1.10: true\n";
+  const { value, locate } = parseYamlDocument(text, (path) => path[0] === "name");
+  assert.deepEqual([value.name, value.count, value["1.10"]], [{ version: "1.10" }, { version: 1.1 }, true]);
+  assert.deepEqual(locate(["count", "version"], "key"), { line: 2, column: 3 });
 });
 
 Deno.test("document markers around the one document are allowed", () => {
@@ -50,6 +58,7 @@ Deno.test("broken YAML is refused with its line and its cause", () => {
     ["a:\n\u00a0\u00a0b: 1\n", /^2: a non-breaking space/],
     ["a: 1\nb: Note: this\n", /^2: a value that holds ": " must be in quotes/],
     ["a: 1\nb: [# Scope, # Risks]\nc: 2\n", /^2: "#" starts a YAML comment/],
+    ['a: "\\d+"\n', /^1: .*put the value in single quotes/],
     ["a: {{goal}}\n", /^1: .*"\{\{" in quotes/],
     ["a: *.md\n", /^1: .*put text that starts with "\*" in quotes/],
     ["a: 1\n---\nb: 2\n", /^2: a second YAML document/],
@@ -59,13 +68,23 @@ Deno.test("broken YAML is refused with its line and its cause", () => {
 
 Deno.test("runaway aliases and nesting are refused", () => {
   const levels = Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [${`*k${n}, `.repeat(9)}]`);
+  const merges = Array.from({ length: 40 }, (_, n) => `m${n + 1}: &m${n + 1} { <<: [*m${n}, *m${n}] }`);
+  assert.equal(parseYaml(`a: &a x\nb: [${"*a, ".repeat(2000)}]`).b.length, 2000);
   assertRefused(parseYaml, [
     [["k0: &k0 x", ...levels].join("\n"), /aliases expand to too much data/],
+    [["m0: &m0 {}", ...merges].join("\n"), /aliases expand to too much data/],
+    [`a: &a x\nb: [${"*a, ".repeat(100_000)}]`, /^2: aliases expand to too much data/],
+    [`a: &a ${"x".repeat(500_000)}\nb: [*a, *a, *a, *a]`, /^2: aliases expand to too much data/],
+    [`a: &a ${"[".repeat(60)}${"]".repeat(60)}\nb: ${"[".repeat(60)}*a${"]".repeat(60)}`, /nested more than 100/],
+    ["a: &a 1\nb: &a { <<: *a }", /^2: no anchor before the alias/],
+    ["a: &a 1\nb: { <<: *a }", /^2: "<<" must be given a map/],
     ["a: &a [*a]", /no anchor before the alias/],
     ["[".repeat(100_000), /nested more than 100 levels/],
     ["- ".repeat(100_000) + "x", /nested more than 100 levels/],
   ]);
-  assertRefused(parseJsonDocument, [["[".repeat(5000) + "]".repeat(5000), /nested more than 100 levels/]]);
+  const nested = (levels) => '{"a":\n'.repeat(levels) + "1" + "}".repeat(levels);
+  assert.deepEqual(parseJsonDocument(nested(100)).value, JSON.parse(nested(100)));
+  assertRefused(parseJsonDocument, [[nested(200_000), /^102: nested more than 100 levels/]]);
 });
 
 Deno.test("broken JSON is refused with its line and its cause", () => {
@@ -77,6 +96,11 @@ Deno.test("broken JSON is refused with its line and its cause", () => {
     ['{"a": [\n"cut of', /^2: .*ends before its brackets are closed/],
     ['```json\n{"a": 1}\n```', /^1: .*wrapped in a code fence/],
     ['{"a": "b:",\n"a": 2}', /^2: duplicate key "a"/],
+    ['{"a": 1\n"b": 2}', /^2: .*comma expected/],
+    ['{"a":\n"C:\\users"}', /^2: .*invalid unicode/],
+    ['{"a":\n1\u00a0}', /^2: .*non-breaking space/],
+    ['{"a": 1}\n{"a": 2}', /^2: .*end of file expected/],
+    [`[${'"padding",'.repeat(210_000)}\n{"a": 1, "a": 2}]`, /^2: duplicate key "a"/],
     [" \n", /the file is empty/],
   ]);
 });

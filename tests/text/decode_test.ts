@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { decodeText } from "../../lib/text/decode.ts";
+import { decodeFile, decodeText } from "../../lib/text/decode.ts";
 import { SAVED_FORMS } from "./saved_forms.ts";
 
 Deno.test("every encoding and line end decodes to the same text", () => {
@@ -17,12 +17,29 @@ Deno.test("other scripts survive UTF-8 and UTF-16", () => {
   }
 });
 
-Deno.test("UTF-8 that was cut in the middle of a character keeps the rest", () => {
-  assert.equal(decodeText(Buffer.from("脅威モ").subarray(0, -1)), "脅威\ufffd");
+function decoded(bytes) {
+  const warnings = [];
+  return [decodeFile(bytes, "a.txt", (warning) => warnings.push(warning)), ...warnings];
+}
+
+Deno.test("bytes that are not UTF-8 are never guessed at: the rest is kept, with a warning", () => {
+  const warning = (line) => `a.txt:${line}: some bytes are not UTF-8, and were read as U+FFFD; save the file as UTF-8`;
+  assert.deepEqual(decoded(Buffer.from("脅威モ").subarray(0, -1)), ["脅威\ufffd", warning(1)]);
+  assert.deepEqual(decoded(Buffer.from("ok\r\ncafé").subarray(0, -1)), ["ok\ncaf\ufffd", warning(2)]);
+  const polishInWindows1250 = Buffer.from("62b3b964", "hex");
+  assert.deepEqual(decoded(polishInWindows1250), ["b\ufffd\ufffdd", warning(1)]);
 });
 
-Deno.test("binary data and unknown code pages are refused, not misread", () => {
+Deno.test("a replacement character that was really written gets no warning", () => {
+  for (const form of ["UTF-8", "UTF-16 from Notepad"]) {
+    assert.deepEqual(decoded(SAVED_FORMS[form]("\ufffd")), ["\ufffd"]);
+  }
+});
+
+Deno.test("binary data and UTF-16 without its mark are refused, not misread", () => {
   assert.throws(() => decodeText(Buffer.from("89504e470d0a1a0a0000000d49484452", "hex")), /is binary/);
-  const windows1251 = Buffer.from("2320cceee4e5ebfc20f3e3f0eee7", "hex");
-  assert.throws(() => decodeText(windows1251), /unknown encoding; save it as UTF-8/);
+  assert.throws(
+    () => decodeText(Buffer.from("# Scope", "utf16le")),
+    /UTF-16 with no byte order mark.*save it as UTF-8/,
+  );
 });

@@ -1,10 +1,16 @@
+import type { Step } from "../../config/pipeline.ts";
 import { placeholdersIn, shellTemplate } from "../../config/template.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { Interrupted } from "../../engine/failure.ts";
 import { commandFinding, resultOf, stepVariables } from "../../engine/shell.ts";
 import { supervise } from "../../system/supervise.ts";
 import { interruptibly } from "../front/signals.ts";
-import type { Task } from "./pipeline.ts";
+
+/** A step's contract as it applies to one item of `for_each`, or to the step as a whole. */
+export interface Task {
+  step: Step;
+  item: string | null;
+}
 
 /** Set for the commands, so that one which calls `gatehouse check` does not start them all again. */
 const NESTED = "GATEHOUSE_CHECKING";

@@ -6,17 +6,12 @@ import { findConfig, repositoryRoot } from "../../config/project_file.ts";
 import { forItem } from "../../config/template.ts";
 import type { Artifact } from "../../contracts/contract.ts";
 import { fixHeadings } from "../../contracts/fix.ts";
-import { escapeGlob, expand, matches } from "../../contracts/glob.ts";
+import { escapeGlob, expand, isMisnamed, matches } from "../../contracts/glob.ts";
 import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
 import { UsageError } from "../../errors.ts";
 import { didYouMean } from "../../text/suggest.ts";
-import type { CheckOptions, Report } from "../commands/check.ts";
-
-/** A step's contract as it applies to one item of `for_each`, or to the step as a whole. */
-export interface Task {
-  step: Step;
-  item: string | null;
-}
+import { runChecks, type Task } from "./commands.ts";
+import type { CheckOptions, Report } from "./report.ts";
 
 /** Applies the configured contracts: all of them, or with `files` only what they ask of those files. */
 export async function checkPipeline(files: string[], options: CheckOptions): Promise<Report> {
@@ -41,13 +36,15 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
 
   const fixed = options.fix ? fixHeadings(root, artifacts) : [];
   const validation = validateArtifacts(root, artifacts, null);
-  const withCommands = files.length > 0 || options.checks === false
-    ? []
-    : tasks.filter(({ step }) => step.contract.checks.length > 0);
-  const { commands, findings } = withCommands.length === 0
-    ? { commands: 0, findings: [] }
-    : await (await import("./commands.ts")).runChecks(root, withCommands, settings.limits.timeout);
-  return { files: validation.files.length, commands, fixed, findings: inOrder([...validation.findings, ...findings]) };
+  const withCommands = files.length > 0 || options.checks === false ? [] : tasks;
+  const { commands, findings } = await runChecks(root, withCommands, settings.limits.timeout);
+  return {
+    files: validation.files.length,
+    commands,
+    fixed,
+    findings: inOrder([...validation.findings, ...findings]),
+    warnings: validation.warnings,
+  };
 }
 
 /** A step's tasks. What it writes for one item is no item itself, even where its glob matches that too. */
@@ -78,6 +75,6 @@ function narrowed(artifacts: Artifact[], root: string, named: string): Artifact[
   const folder = resolve(dirname(named));
   const path = relative(root, join(existsSync(folder) ? realpathSync(folder) : folder, basename(named)));
   const own = artifacts.filter((artifact) => matches(artifact.path, path));
-  if (own.length === 0 && !existsSync(named)) throw new UsageError(`${named} does not exist`);
+  if (own.length === 0 && !existsSync(named) && !isMisnamed(named)) throw new UsageError(`${named} does not exist`);
   return own.map((artifact) => ({ ...artifact, path: escapeGlob(path), min_count: 1 }));
 }

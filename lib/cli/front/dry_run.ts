@@ -11,6 +11,7 @@ import { briefFor } from "../../engine/step/prompts.ts";
 import { EXIT } from "../../errors.ts";
 import { findRepository } from "../../git/repository.ts";
 import { sanitize } from "../../text/sanitize.ts";
+import { warn } from "../../text/warnings.ts";
 import { print } from "./output.ts";
 
 interface PlannedStep extends Pick<Step, "id" | "kind" | "run" | "for_each"> {
@@ -49,7 +50,8 @@ function planStep(step: Step, root: string, goal: string, settings: Settings): P
   const agent = step.agent === null ? undefined : agentFor(settings, step.agent);
   const item = for_each === null ? null : expand(root, for_each)[0] ?? "ITEM";
   const spec = item === null ? step : forItem(step, item);
-  const { files, findings } = readInputs(root, spec.inputs);
+  const { files, findings, warnings } = readInputs(root, spec.inputs);
+  warnings.forEach(warn);
   const inputs = [...files, ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" }))];
   return {
     id,

@@ -1,4 +1,5 @@
 import type { EventEmitter } from "node:events";
+import { holdWarnings, releaseWarnings } from "../../text/warnings.ts";
 import type { Size, Terminal, TerminalListener } from "./terminal.ts";
 import { takeTypeAhead } from "./type_ahead.ts";
 
@@ -73,6 +74,7 @@ export class Tty implements Terminal {
 
   #take(): void {
     this.#held = true;
+    holdWarnings();
     this.#attempt(() => process.stdin.setRawMode(true).resume());
     this.write(TAKE_OVER);
   }
@@ -82,6 +84,7 @@ export class Tty implements Terminal {
     this.write(RESTORE);
     this.#held = false;
     this.#attempt(() => process.stdin.pause().setRawMode(false));
+    releaseWarnings();
   }
 
   /** After a stop from outside, the shell has put the terminal into its own modes. */
