@@ -16,13 +16,24 @@ export type Style =
   | "heading"
   | "selected"
   | "match"
+  /** A line's number. */
+  | "gutter"
+  | "keyword"
+  | "string"
+  | "constant"
+  | "definition"
+  | "comment"
   /** An empty span that shows where the terminal's cursor belongs. */
   | "cursor";
+
+/** The part that a piece of text plays in a diff. It shows behind the text's style. */
+export type Tint = "unchanged" | "added" | "removed" | "added-word" | "removed-word";
 
 /** Text in one style, free of control characters. Only `span` makes one from outside text. */
 export interface Span {
   readonly text: string;
   readonly style: Style;
+  readonly tint?: Tint;
 }
 
 /** One row of output. */
@@ -69,13 +80,37 @@ export function clip(line: Line, width: number): Line {
   if (lineWidth(line) <= width) return line;
   const kept: Span[] = [];
   let room = width - 1;
-  for (const { text, style } of line) {
-    const start = takeColumns(text, room);
-    kept.push({ text: start, style });
+  for (const piece of line) {
+    const start = takeColumns(piece.text, room);
+    kept.push({ ...piece, text: start });
     room -= textWidth(start);
-    if (start.length < text.length) return [...kept, { text: "…", style }];
+    if (start.length < piece.text.length) return [...kept, { ...piece, text: "…" }];
   }
   return kept;
+}
+
+/** The part of the line from one index of its text up to another. */
+export function sliceLine(line: Line, start: number, end: number = Infinity): Line {
+  let offset = 0;
+  return line.flatMap((piece) => {
+    const text = piece.text.slice(Math.max(0, start - offset), Math.max(0, end - offset));
+    offset += piece.text.length;
+    return text === "" ? [] : [{ ...piece, text }];
+  });
+}
+
+/** The line with `look` given to these ranges of its text, which are in order and do not overlap. */
+export function markRanges(
+  line: Line,
+  ranges: readonly (readonly [start: number, end: number])[],
+  look: Partial<Omit<Span, "text">>,
+): Line {
+  if (ranges.length === 0) return line;
+  const marked = ranges.flatMap(([start, end], index) => [
+    ...sliceLine(line, ranges[index - 1]?.[1] ?? 0, start),
+    ...sliceLine(line, start, end).map((piece) => ({ ...piece, ...look })),
+  ]);
+  return [...marked, ...sliceLine(line, ranges[ranges.length - 1][1])];
 }
 
 /** The line in exactly `width` columns, clipped or padded. */

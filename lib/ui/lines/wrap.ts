@@ -1,4 +1,4 @@
-import { clip, gap, type Line, lineWidth, type Span, span, type Style } from "./line.ts";
+import { clip, gap, type Line, lineText, lineWidth, sliceLine, type Span, span, type Style } from "./line.ts";
 import { graphemes, isNarrow, takeColumns, textWidth } from "./width.ts";
 
 /**
@@ -34,6 +34,13 @@ export function chop({ text, style }: Span, width: number): Span[] {
     rest = rest.slice(piece.length);
   } while (rest !== "");
   return pieces;
+}
+
+/** A line of code in rows of at most `width` columns, as `chop` breaks it, with its styles kept. */
+export function chopLine(line: Line, width: number): Line[] {
+  let start = 0;
+  return chop({ text: lineText(line), style: "plain" }, width)
+    .map(({ text }) => sliceLine(line, start, start += text.length));
 }
 
 function breakRows(line: Line, room: number): Line[] {

@@ -1,5 +1,6 @@
 import { clip, type Line, lineWidth } from "../lines/line.ts";
-import { asciiGlyphs, styled } from "../lines/paint.ts";
+import { asciiGlyphs, styled, tinted } from "../lines/paint.ts";
+import type { Shades } from "../lines/shades.ts";
 import type { Theme } from "../lines/theme.ts";
 import { graphemes, isNarrow, textWidth } from "../lines/width.ts";
 import type { Size } from "./terminal.ts";
@@ -10,6 +11,8 @@ const END_UPDATE = "\x1b[?2026l";
 
 /** Remembers what is on the screen, so that only rows that changed are written. */
 export class Canvas {
+  /** The backgrounds for a diff, once the terminal has told its own. */
+  shades: Shades | null = null;
   readonly #theme: Theme;
   #rows: string[] = [];
   #cursor = "";
@@ -44,12 +47,16 @@ export class Canvas {
   #encode(line: Line): string {
     let encoded = "";
     let column = 1;
-    for (const { text, style } of line) {
+    for (const { text, style, tint } of line) {
       // Where an emoji is drawn narrower, this keeps the mark of a selection unbroken.
       if (style === "selected" && !isNarrow(text)) {
         encoded += `${styled(" ".repeat(textWidth(text)), style, this.#theme.colour)}\x1b[${column}G`;
       }
-      encoded += styled(this.#theme.ascii ? onlyAscii(text) : text, style, this.#theme.colour);
+      encoded += tinted(
+        { text: this.#theme.ascii ? onlyAscii(text) : text, style, tint },
+        this.#theme.colour,
+        this.shades,
+      );
       column += textWidth(text);
       if (!this.#theme.ascii && !isNarrow(text)) encoded += `\x1b[${column}G`;
     }

@@ -1,4 +1,5 @@
 import type { Line } from "../lines/line.ts";
+import { canShade, shadesFor } from "../lines/shades.ts";
 import { detectTheme, type Theme } from "../lines/theme.ts";
 import { Canvas } from "./canvas.ts";
 import { type Key, Keyboard } from "./keyboard.ts";
@@ -16,6 +17,7 @@ export interface Page {
 }
 
 const POLL_MS = 50;
+const BACKGROUND_QUERY = "\x1b]11;?\x1b\\";
 
 /** Runs pages on a terminal: feeds them keys and time, and draws them. */
 export class Display {
@@ -26,12 +28,14 @@ export class Display {
   #showing: { page: Page; resolve: () => void; reject: (error: unknown) => void } | null = null;
   #drawn: readonly Line[] | null = null;
   #question: string | null = null;
+  #mayAskBackground: boolean;
   #lent = false;
   #ended = false;
 
   constructor(terminal: Terminal, ascii: boolean) {
     this.theme = detectTheme({ ascii }, { isTTY: true }, terminal.env);
     this.#terminal = terminal;
+    this.#mayAskBackground = this.theme.colour && canShade(terminal.env);
     this.#canvas = new Canvas(this.theme);
     this.#keyboard = new Keyboard(terminal, (keys) => this.act(() => keys.forEach((key) => this.#press(key))));
   }
@@ -107,6 +111,10 @@ export class Display {
   }
 
   #press(key: Key): void {
+    if (key.name.startsWith("rgb:")) {
+      this.#canvas.shades = shadesFor(key.name, this.#terminal.env);
+      return this.#forget();
+    }
     if (this.#lent) return;
     const page = this.#showing?.page;
     if (key.name === "ctrl-z") this.#away(() => this.#terminal.suspend()).catch(this.#showing?.reject);
@@ -126,9 +134,11 @@ export class Display {
     const lines = page.view(size);
     const frame = lines === this.#drawn ? "" : this.#canvas.draw(lines, size);
     this.#drawn = lines;
-    if (page.question() !== this.#question) {
+    const asks = this.#mayAskBackground && frame !== "" && lines.some((line) => line.some(({ tint }) => tint));
+    if (asks) this.#mayAskBackground = false;
+    if (asks || page.question() !== this.#question) {
       this.#question = page.question();
-      this.#keyboard.fence(frame);
+      this.#keyboard.fence(asks ? frame + BACKGROUND_QUERY : frame);
     } else if (frame !== "") this.#terminal.write(frame);
   }
 }

@@ -1,22 +1,25 @@
 import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { GatehouseError } from "../../errors.ts";
 
 const COMMAND_NOT_FOUND = 127;
 
 /**
- * Opens `path` in `$VISUAL`, `$EDITOR` or vi, waits, and tells whether its content changed. The editor may have
- * arguments; the path is never parsed.
+ * Opens `path` at `line` in `$VISUAL`, `$EDITOR` or vi, waits, and tells whether its content changed. The editor may
+ * have arguments; the path is never parsed.
  */
-export async function editFile(path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+export async function editFile(path: string, env: NodeJS.ProcessEnv, line: number = 1): Promise<boolean> {
   const content = (): string => existsSync(path) ? readFileSync(path, "latin1") : "";
   const before = content();
   mkdirSync(dirname(path), { recursive: true });
   const editor = env.VISUAL || env.EDITOR || "vi";
   const code = await new Promise<number | null>((resolve, reject) => {
-    spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", path], { stdio: "inherit", env })
+    spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", ...placeArguments(editor, path, line)], {
+      stdio: "inherit",
+      env,
+    })
       .on("error", reject)
       .on("exit", resolve);
   });
@@ -40,4 +43,23 @@ export async function editText(text: string, env: NodeJS.ProcessEnv): Promise<st
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Runs the person's shell in `folder`, and waits until they leave it. */
+export function openShell(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const shell = env.SHELL || "/bin/sh";
+  const script = `printf '%s\\n' "This shell is in the run's worktree. Type exit to go back."; exec "$0"`;
+  return new Promise((resolve, reject) => {
+    spawn("/bin/sh", ["-c", script, shell], { cwd: folder, stdio: "inherit", env })
+      .on("error", reject)
+      .on("exit", () => resolve());
+  });
+}
+
+/** Most editors take `+LINE` before the file. The few that do not are known by name. */
+function placeArguments(editor: string, path: string, line: number): string[] {
+  if (line <= 1) return [path];
+  const name = basename(editor.trim().split(/\s+/)[0]);
+  if (["code", "code-insiders", "codium", "cursor"].includes(name)) return ["--goto", `${path}:${line}`];
+  return ["subl", "zed"].includes(name) ? [`${path}:${line}`] : [`+${line}`, path];
 }

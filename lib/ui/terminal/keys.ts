@@ -1,8 +1,11 @@
 // deno-lint-ignore-file no-control-regex
 
-/** A key, a paste, or the terminal's answer to a status query. */
+/** A key, a paste, or the terminal's answer to a query. */
 export interface Stroke {
-  /** The character itself, or a name: "enter", "up", "ctrl-a", "alt-enter", "paste", "status-report". */
+  /**
+   * The character itself, or a name: "enter", "up", "ctrl-a", "alt-enter", "paste", "status-report". The terminal's
+   * background colour is named as it was reported: "rgb:ffff/ffff/dddd".
+   */
   name: string;
   /** What it would insert into a text box. */
   text: string;
@@ -11,7 +14,8 @@ export interface Stroke {
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";
 const SEQUENCE = /^\x1b(?:\[\[?([0-?]*)[ -/]*([@-~])|O([@-~]))/;
-const UNFINISHED = /^\x1b(?:\[[0-?]*[ -/]*|O)?$/;
+const BACKGROUND = /^\x1b\]11;rgba?:([\da-f/]+)(?:\x07|\x1b\\)/i;
+const UNFINISHED = /^\x1b(?:\[[0-?]*[ -/]*|O|\]1{0,2}|\]11;[\w:/]{0,24}\x1b?)?$/;
 
 const CONTROLS: Record<string, string> = {
   "\r": "enter",
@@ -81,6 +85,8 @@ function firstStroke(input: string): { stroke: Stroke; length: number } | null {
     if (end < 0) return null;
     return named("paste", end + PASTE_END.length, input.slice(PASTE_START.length, end).replace(/\r\n?/g, "\n"));
   }
+  const background = BACKGROUND.exec(input);
+  if (background) return named(`rgb:${background[1]}`, background[0].length);
   const sequence = SEQUENCE.exec(input);
   if (sequence) {
     const [number, modifier] = (sequence[1] ?? "").split(";");
