@@ -42,12 +42,10 @@ for (const { title, name, output } of recordings()) {
         ? ["exited 0", "failed", "exited 0", "exited 0"]
         : ["3 of 3", "2 of 3", "2 of 2", "ran no test"],
     );
-    // Node's JUnit reporter lists an empty group as a test. Maven and Gradle write no report, and print nothing.
+    // Node's JUnit reporter lists an empty group as a test. Gradle 4 and a quiet Maven say nothing of an empty class.
     if (name === "node junit") return;
-    assert.match(
-      shown(output("no tests")),
-      /^(maven|gradle)/.test(name) ? /^exited 0$/ : /^(ran no test|failed|0 of \d)$/,
-    );
+    const isSilent = ["gradle (plain)", "maven (plain)"].includes(title);
+    assert.match(shown(output("no tests")), isSilent ? /^exited 0$/ : /^(ran no test|failed|0 of \d)$/);
   });
 }
 
@@ -56,6 +54,13 @@ Deno.test("output that no runner printed is not a test, whatever it says", () =>
     assert.equal(describeTally(tallyOf(read(text).counts, true)), "exited 0");
     assert.deepEqual(tallyOf(read(text).counts, false), { total: 0, passed: 0, failed: 0, outcome: "failed" });
   }
+});
+
+Deno.test("Maven and Gradle write no report when there is no test, and that is no pass", () => {
+  const tally = (text) => describeTally(tallyOf(read(text).counts, true));
+  assert.equal(tally("[INFO] No tests to run.\n[INFO] BUILD SUCCESS\n"), "ran no test");
+  assert.equal(tally("> Task :test NO-SOURCE\n"), "ran no test");
+  assert.equal(tally("> Task :api:test NO-SOURCE\n> Task :app:test UP-TO-DATE\n"), "exited 0");
 });
 
 Deno.test("a command that runs several runners is counted as their sum", () => {
@@ -84,6 +89,22 @@ Deno.test("Go's subtests count in place of their parent, unless the parent alone
     "TestB failed leak",
     "TestB/x passed",
   ]);
+});
+
+Deno.test("a Python test fails if a subtest does, and passes whatever it logs", () => {
+  const statuses = (text) => read(text).cases.map(({ name, status }) => `${name} ${status}`);
+  assert.deepEqual(
+    statuses(
+      "PASSED t.py::test_p[c::d]\nPASSED t.py::U::test_sub\nSUBFAILED(i=1) t.py::U::test_sub - AssertionError: 1 != 0\n" +
+        "FAILED t.py::test_p[a - b] - assert False\n2 failed, 2 passed in 0.03s\n",
+    ),
+    ["test_p[c::d] passed", "test_sub failed", "test_p[a - b] failed"],
+  );
+  const failure = (at) => `${"=".repeat(70)}\nFAIL: test_sub (t.U.test_sub) (i=${at})\nAssertionError\n`;
+  const unittest = "test_log (t.U.test_log) ... WARNING:root:hello\nno newlineok\ntest_sub (t.U.test_sub) ... \n" +
+    `${failure(1)}${failure(2)}Ran 2 tests in 0.1s\n\nFAILED (failures=2)\n`;
+  assert.deepEqual(statuses(unittest), ["test_log passed", "test_sub failed"]);
+  assert.deepEqual(read(unittest).counts, { passed: 1, failed: 1, skipped: 0 });
 });
 
 Deno.test("a runner is asked to name its tests only where the command does not already say how to report", () => {

@@ -12,7 +12,7 @@ export function readCargo(text: string): Reading | null {
   // With --nocapture on one thread, what a test prints comes between its name and its result.
   const cases = sections(text, /^test (?!result:)(.+?)(?: - should panic)? \.\.\. ?(.*)/, /^(failures|test result):/)
     .map(({ title: [name, rest], body }) => {
-      const [word] = [rest, ...body].flatMap((line) => /^(ok|FAILED|ignored)\b/.exec(line)?.[1] ?? []);
+      const word = [rest, ...body].map((line) => /^ignored|(ok|FAILED)$/.exec(line)?.[0]).findLast(Boolean);
       return caseOf(name, STATUS[word as keyof typeof STATUS] ?? "failed", messages.get(name));
     });
   const summaries = text.match(/^test result: .*/gm) ?? [];

@@ -14,7 +14,8 @@ const DURATION = / \(?[\d.]+ ?(ms|µs|s)\)?$/;
 /** Where the reason for a failure ends: at a stack trace, or at an excerpt of the source. */
 const TRACE = /^ *(at .*:\d+|❯ |(> )?\d+ ?\|)/;
 
-const NODE_LINE = /^ *([▶✔✖﹣⚠]) (?!failing tests:)(.*?)( # (?:SKIP|TODO).*|(?<=ms\)) # .*)?$/gm;
+/** The line that opens a group, or the result of a test or a group. */
+const NODE_LINE = /^( *)(?:▶ (.*)(?<!ms\))|([▶✔✖﹣⚠]) (.*?) \([\d.]+ms\)( # .*)?)$/gm;
 
 /** Reads the `spec` reporter of `node --test`, its default since Node 23. Earlier versions print TAP. */
 export function readNode(text: string): Reading | null {
@@ -22,22 +23,20 @@ export function readNode(text: string): Reading | null {
   const sum = (words: string): number => sumOf(text, new RegExp(`^ℹ (?:${words}) (\\d+)$`, "gm"));
   const counts = { passed: sum("pass"), failed: sum("fail|cancelled"), skipped: sum("skipped|todo") };
   const cases: TestCase[] = [];
-  const open: { name: string; from: number }[] = [];
+  const open: { name: string; indent: string; from: number }[] = [];
   // The failures are listed again at the end, each after its place, and newer versions explain them only there.
-  const recap = /^test at .*\n✖ (.*)\n((?: .*\n|\n)*)/gm;
+  const recap = /^test at .*\n[✖⚠] (.*)\n((?: .*\n|\n)*)/gm;
   const reasons = new Map(
     [...text.matchAll(recap)].map(([, title, body]) => [untimed(title), reason(body.split("\n"))]),
   );
-  for (const [, mark, title, directive] of text.replace(recap, "").matchAll(NODE_LINE)) {
-    const name = untimed(title);
-    if (mark === "▶" && open.at(-1)?.name !== name) {
-      open.push({ name, from: cases.length });
+  for (const [, indent, group, mark, name, directive] of text.replace(recap, "").matchAll(NODE_LINE)) {
+    if (group !== undefined) {
+      open.push({ name: group, indent, from: cases.length });
       continue;
     }
     const status = directive || mark === "﹣" ? "skipped" : mark === "✖" ? "failed" : "passed";
     // A group's line comes again after its tests, with its own result.
-    const inner = open.at(-1)?.name === name && cases.length > open[open.length - 1].from &&
-      cases.slice(open.pop()?.from);
+    const inner = open.at(-1)?.indent === indent && cases.slice(open.pop()?.from);
     if (inner && (status !== "failed" || inner.some((test) => test.status === "failed"))) continue;
     cases.push(testCase(name, status, { groups: open.map((group) => group.name), message: reasons.get(name) ?? "" }));
   }

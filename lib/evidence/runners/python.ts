@@ -1,10 +1,20 @@
-import { asMessage, countsIn, type Reading, sections, sumOf, type TestCase, testCase } from "./reading.ts";
+import {
+  asMessage,
+  countsIn,
+  type Reading,
+  sections,
+  sumOf,
+  type TestCase,
+  testCase,
+  type TestStatus,
+} from "./reading.ts";
 
 const PYTEST_SUMMARY = /^(?:=+ )?(?:\d+ [a-z ]+(?:, \d+ [a-z ]+)*|no tests ran) in [\d.]+(?:s| seconds)\b.*/gm;
 const PYTEST_STATUS = {
   PASSED: "passed",
   XPASS: "passed",
   FAILED: "failed",
+  SUBFAILED: "failed",
   ERROR: "failed",
   SKIPPED: "skipped",
   XFAIL: "skipped",
@@ -13,7 +23,9 @@ const PYTEST_WORD = Object.keys(PYTEST_STATUS).join("|");
 /** A line of `-v`, and a line of the short summary. The name's parameters may hold spaces and dashes. */
 const PYTEST_LINES = [
   new RegExp(`^(?<id>[^\\s:]+::.+?) (?<word>${PYTEST_WORD})(?: |$)`),
-  new RegExp(`^(?<word>${PYTEST_WORD}) (?<id>[^\\s[]+\\.\\w+(?:::[^\\s[]+(?:\\[.*?\\])?)?)(?: - (?<why>.*))?$`),
+  new RegExp(
+    `^(?<word>${PYTEST_WORD})(?:[[(].*?[)\\]])? (?<id>[^\\s[]+\\.\\w+(?:::[^\\s[]+(?:\\[.*?\\])?)?)(?: - (?<why>.*))?$`,
+  ),
 ];
 
 /** Reads pytest. It names the tests that pass with `-v` or `-rp`. */
@@ -45,44 +57,35 @@ export function readPytest(text: string): Reading | null {
   return { cases: [...cases.values()], counts, namesPasses };
 }
 
-const UNITTEST_RESULT = /(?:^| \.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$/;
+const UNITTEST_RESULT = /(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$/;
 
 /** Reads unittest. It names the tests that pass with `-v`. */
 export function readUnittest(text: string): Reading | null {
-  if (!/^Ran \d+ tests? in /m.test(text)) return null;
-  const cases = new Map<string, TestCase>();
-  const add = (name: string, place: string, status: TestCase["status"], message = ""): void => {
+  const summary = /^Ran (\d+) tests? in /gm;
+  if (!text.match(summary)) return null;
+  const tests = new Map<string, TestCase>();
+  const add = ([name, place]: string[], status: TestStatus, message = ""): void => {
     // Since Python 3.11 the place ends in the test's own name.
     const path = place.split(".").filter((part, at, all) => at < all.length - 1 || part !== name);
     const file = path.slice(0, -1).join(".");
-    cases.set(`${place} ${name}`, testCase(name, status, { file, groups: path.slice(-1), message }));
+    tests.set(`${place} ${name}`, testCase(name, status, { file, groups: path.slice(-1), message }));
   };
   // A docstring, or what the test logs, comes between its name and its result.
-  for (
-    const { title: [name, place, rest], body } of sections(text, /^(\w+) \(([\w.]+)\)( \.\.\. .*|)$/, /^[=-]{70}$/)
-  ) {
-    const word = [rest, ...body].map((line) => UNITTEST_RESULT.exec(line)?.[1]).findLast(Boolean);
-    add(name, place, word === "ok" ? "passed" : /skipped|expected failure/.test(word ?? "") ? "skipped" : "failed");
+  for (const { title, body } of sections(text, /^(\w+) \(([\w.]+)\)( \.\.\. .*|)$/, /^[=-]{70}$/)) {
+    const word = [title[2], ...body].map((line) => UNITTEST_RESULT.exec(line)?.[1]).findLast(Boolean) ?? "";
+    add(title, word === "ok" ? "passed" : /skipped|expected failure/.test(word) ? "skipped" : "failed");
   }
-  const namesPasses = cases.size > 0;
-  for (
-    const { title: [name, place], body } of sections(
-      text,
-      /^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)/,
-      /^(={70}|Ran \d+ .*)$/,
-    )
-  ) {
-    add(name, place, "failed", exceptionIn(body));
-  }
-  const verdicts = (text.match(/^(OK|FAILED) \(.*\)$/gm) ?? []).join("\n");
-  const failed = sumOf(verdicts, /(?:\(|, )(?:failures|errors|unexpected successes)=(\d+)/g);
-  const skipped = sumOf(verdicts, /(?:skipped|expected failures)=(\d+)/g);
-  const passed = Math.max(0, sumOf(text, /^Ran (\d+) tests? in /gm) - failed - skipped);
-  return {
-    cases: [...cases.values()],
-    counts: { passed, failed, skipped },
-    namesPasses: namesPasses || passed + failed === 0,
-  };
+  const isVerbose = tests.size > 0;
+  const failures = sections(text, /^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)/, /^(={70}|Ran \d+ .*)$/);
+  for (const { title, body } of failures) add(title, "failed", exceptionIn(body));
+
+  // The summary counts each failed subtest as a failure, and a failed fixture as a failure but not as a test.
+  const cases = [...tests.values()], failed = cases.filter(({ status }) => status === "failed");
+  const fixtures = failed.filter(({ name }) => /^(setUp|tearDown)(Class|Module)$/.test(name)).length;
+  const skipped = sumOf(text.match(/^(OK|FAILED) \(.*/gm)?.join() ?? "", /(?:skipped|expected failures)=(\d+)/g);
+  const passed = Math.max(0, sumOf(text, summary) + fixtures - failed.length - skipped);
+  const namesPasses = isVerbose || passed + failed.length === 0;
+  return { cases, counts: { passed, failed: failed.length, skipped }, namesPasses };
 }
 
 /** What follows the last frame of a traceback. */

@@ -19,6 +19,7 @@ export interface Printed {
 /** An error of a compiler, without the source that it quotes. */
 export interface CompileError {
   file: string;
+  line?: string;
   message: string;
 }
 
@@ -68,7 +69,7 @@ export function withoutPasses(output: string): string {
 
 /** Beside another runner's output, TAP needs its plan to be told from a line that some test printed. */
 function recognise(output: string, stdout: string): Reading[] {
-  const readings = RUNNERS.flatMap(({ read }) => read?.(output) ?? []);
+  const readings = RUNNERS.flatMap(({ read }) => read(output) ?? []);
   const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;
   return tap ? [...readings, tap] : readings;
 }
@@ -81,8 +82,9 @@ function total(parts: (Counts | null)[]): Counts | null {
 
 function compileErrorsIn(text: string): CompileError[] {
   const errors = RUNNERS.flatMap(({ compileErrors = [] }) => compileErrors).flatMap((form) => [...text.matchAll(form)])
-    .map(({ groups: { file, message, more = "" } = {} }) => ({
+    .map(({ groups: { file, line, message, more = "" } = {} }) => ({
       file,
+      line,
       message: (message + more).replace(/\s+(\[ERROR\]\s+)?/g, " ").trim(),
     }));
   return [...new Map(errors.map((error) => [`${error.file} ${error.message}`, error])).values()];

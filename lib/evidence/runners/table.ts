@@ -1,6 +1,7 @@
 import { readCargo } from "./cargo.ts";
 import { readCtest } from "./ctest.ts";
 import { readGo } from "./go.ts";
+import { readGradle, readMaven } from "./java.ts";
 import { readDeno, readJest, readMocha, readNode, readVitest } from "./javascript.ts";
 import { readPytest, readUnittest } from "./python.ts";
 import type { Reading } from "./reading.ts";
@@ -12,14 +13,14 @@ export interface Runner {
   command: RegExp;
   files: Record<string, RegExp>;
   /** Reads its output, or gives null if the output is not this runner's. */
-  read?: (output: string) => Reading | null;
+  read: (output: string) => Reading | null;
   /** Where it writes JUnit XML without being asked. */
   reports?: string;
   /** How it is made to name the tests that pass: by replacing a part of the command, or adding to a variable. */
   naming?: { replace: [RegExp, string] } | { variable: [string, string] };
   /** The lines that it then prints for tests that pass. They are left out where a failure is quoted. */
   passLines?: RegExp;
-  /** The forms of its compiler's errors, with the groups `file`, `message` and perhaps `more` of the message. */
+  /** The forms of its compiler's errors, with the groups `file` and `message`, and perhaps `line` and `more`. */
   compileErrors?: RegExp[];
   /** What the sealer is shown. */
   example: { command: string; tests: string[]; advice?: string };
@@ -39,7 +40,7 @@ export const RUNNERS: Runner[] = [
     read: readGo,
     naming: { replace: [/\bgo test(?= |$)(?![^;&|]* -(v|json)\b)/g, "$& -v"] },
     passLines: /^(=== (RUN|CONT|NAME|PAUSE) | *--- PASS: )/,
-    compileErrors: [/^(?:vet: )?(?<file>\S+\.go):\d+:\d+: (?<message>.*)/gm],
+    compileErrors: [/^(?:vet: )?(?<file>\S+\.go):(?<line>\d+):\d+: (?<message>.*)/gm],
     example: {
       command: "go test -v -run TestSealed ./...",
       tests: ["TestSealedJoinsWords", "TestSealedRejectsEmptyInput"],
@@ -52,7 +53,7 @@ export const RUNNERS: Runner[] = [
     files: { "Cargo.toml": ANY },
     read: readCargo,
     naming: { replace: [/(\bcargo test\b[^;&|]*?) (-q|--quiet)(?= |$)/g, "$1"] },
-    compileErrors: [/^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):\d+:\d+/gm],
+    compileErrors: [/^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):(?<line>\d+):\d+/gm],
     example: { command: "cargo test --test sealed", tests: SNAKE_CASE, advice: "The tests are in `tests/sealed.rs`." },
   },
   {
@@ -85,7 +86,7 @@ export const RUNNERS: Runner[] = [
     command: /\bnode\b.* --test\b/,
     files: { "package.json": /\bnode\b.* --test\b/ },
     read: readNode,
-    compileErrors: [/^(?<file>\S+\.[cm]?tsx?)\(\d+,\d+\): error (?<message>TS\d+: .*)/gm],
+    compileErrors: [/^(?<file>\S+\.[cm]?tsx?)\((?<line>\d+),\d+\): error (?<message>TS\d+: .*)/gm],
     example: { command: "node --test --test-reporter=tap test/sealed.test.js", tests: SNAKE_CASE, advice: LOAD_LATE },
   },
   {
@@ -118,7 +119,7 @@ export const RUNNERS: Runner[] = [
     files: { "deno.json": ANY, "deno.jsonc": ANY },
     read: readDeno,
     compileErrors: [
-      /^(?:error: )?(?<message>TS\d+ \[ERROR\]: .*)\n(?:.*\n){0,6}? +at file:\/\/(?<file>.+?):\d+:\d+$/gm,
+      /^(?:error: )?(?<message>TS\d+ \[ERROR\]: .*)\n(?:.*\n){0,6}? +at file:\/\/(?<file>.+?):(?<line>\d+):\d+$/gm,
     ],
     example: { command: "deno test -A --no-check tests/sealed_test.ts", tests: SNAKE_CASE, advice: LOAD_LATE },
   },
@@ -128,7 +129,7 @@ export const RUNNERS: Runner[] = [
     files: { "CMakeLists.txt": ANY },
     read: readCtest,
     compileErrors: [
-      /^(?<file>[^:\n]+\.(?:c|cc|cpp|cxx|h|hpp)):\d+:\d+: (?:fatal )?error: (?<message>.*)/gm,
+      /^(?<file>[^:\n]+\.(?:c|cc|cpp|cxx|h|hpp)):(?<line>\d+):\d+: (?:fatal )?error: (?<message>.*)/gm,
       /^(?:\S+ld: )?(?<file>[^:\n]+):\S+: (?<message>undefined reference to .*)/gm,
     ],
     example: {
@@ -143,9 +144,10 @@ export const RUNNERS: Runner[] = [
     name: "Maven",
     command: /\bmvnw?\b/,
     files: { "pom.xml": ANY },
+    read: readMaven,
     reports: "**/target/{surefire,failsafe}-reports/TEST-*.xml",
     compileErrors: [
-      /^\[ERROR\] (?<file>.+\.(?:java|kt)): ?[[(]\d+, ?\d+[\])] (?<message>.*(?:\n(?:\[ERROR\])? +symbol:.*)?)/gm,
+      /^\[ERROR\] (?<file>.+\.(?:java|kt)): ?[[(](?<line>\d+), ?\d+[\])] (?<message>.*(?:\n(?:\[ERROR\])? +symbol:.*)?)/gm,
     ],
     example: { command: "mvn -q test -Dtest=SealedTest", tests: CAMEL_CASE },
   },
@@ -153,8 +155,9 @@ export const RUNNERS: Runner[] = [
     name: "Gradle",
     command: /\bgradlew?\b/,
     files: { "build.gradle": ANY, "build.gradle.kts": ANY, "settings.gradle": ANY, "settings.gradle.kts": ANY },
+    read: readGradle,
     reports: "**/build/test-results/**/TEST-*.xml",
-    compileErrors: [/^(?<file>\S.*\.java):\d+: error: (?<message>.*)(?:\n.*\n.*(?<more>\n +symbol:.*))?/gm],
+    compileErrors: [/^(?<file>\S.*\.java):(?<line>\d+): error: (?<message>.*)(?:\n.*\n.*(?<more>\n +symbol:.*))?/gm],
     example: { command: "./gradlew test --tests '*SealedTest'", tests: CAMEL_CASE },
   },
 ];

@@ -10,9 +10,9 @@ import { projectIn, SUITES } from "./suites.ts";
 /** Where the recordings are. A name such as `go@1.26.json` is a second version of a runner. */
 export const RECORDINGS = join(ROOT, "fixtures/reports");
 
-/** Runs a command with the project's pinned tools on PATH. */
+/** Runs a command, with the pinned runners for those that are not on PATH. */
 export function shell(command, cwd) {
-  const PATH = [join(ROOT, ".tools/bin"), join(ROOT, ".tools/runners/node_modules/.bin"), process.env.PATH].join(":");
+  const PATH = [process.env.PATH, join(ROOT, ".tools/bin"), join(ROOT, ".tools/runners/node_modules/.bin")].join(":");
   return spawnSync("sh", ["-c", command], { cwd, env: { ...process.env, PATH }, encoding: "utf8" });
 }
 
@@ -20,7 +20,8 @@ export function shell(command, cwd) {
 export function runSuite(suite, command, situation) {
   const dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "gatehouse-runner-")));
   const neutral = (text) =>
-    text.replaceAll(dir, "/project").replaceAll(ROOT, "/").replace(/hostname="[^"]*"/g, 'hostname="host"')
+    text.replaceAll(dir, "/project").replaceAll(ROOT, "/")
+      .replace(/\/tmp\/[\w.-]+\/(?=bin|lib|node_modules)/g, "/usr/").replace(/hostname="[^"]*"/g, 'hostname="host"')
       .replace(/<properties>[^]*?<\/properties>/g, "<properties/>");
   try {
     for (const [path, text] of Object.entries(projectIn(suite, situation))) {
