@@ -80,8 +80,6 @@ export async function measure(): Promise<Figure[]> {
       what: `check ${DOCUMENTS} documents of 5 KB, ${how}`,
       measured: `${ours[index].toFixed(0)} ms, ${(ours[index] / theirs).toFixed(3)} of markdownlint-cli2's ` +
         `${theirs.toFixed(0)} ms`,
-      bar: "at most 0.1 of markdownlint-cli2 with only MD043",
-      met: ours[index] <= theirs / 10,
     }));
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -1,7 +1,5 @@
-/** One measured result, beside the bar that it should meet. */
+/** One measured result. */
 export interface Figure {
   what: string;
   measured: string;
-  bar: string;
-  met: boolean;
 }

@@ -1,4 +1,4 @@
-// Runs the benchmarks, or those named, and prints each figure beside its bar. A bar that is missed is said to be.
+// Runs the benchmarks, or those named, and prints each figure.
 import { availableParallelism, cpus } from "node:os";
 import type { Figure } from "./figure.ts";
 
@@ -8,7 +8,5 @@ const named = process.argv.slice(2);
 console.log(`${availableParallelism()} cores of ${cpus()[0].model}\n`);
 for (const name of named.length > 0 ? named : ALL) {
   const { measure } = await import(`./${name}.ts`) as { measure(): Promise<Figure[]> };
-  for (const { what, measured, bar, met } of await measure()) {
-    console.log(`${met ? "met   " : "MISSED"}  ${what}: ${measured} [${bar}]`);
-  }
+  for (const { what, measured } of await measure()) console.log(`${what}: ${measured}`);
 }

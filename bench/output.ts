@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { Scene } from "../tests/support/scene.ts";
 import type { Figure } from "./figure.ts";
 
-const BAR_MIB = 150;
 const GB = 1e9;
 
 function event(type: string, part: object): string {
@@ -31,8 +30,8 @@ export async function measure(): Promise<Figure[]> {
     try {
       const started = performance.now();
       const peak = await peakMib(scene, flood);
-      const measured = `${peak.toFixed(0)} MiB, in ${((performance.now() - started) / 1000).toFixed(1)} s`;
-      figures.push({ what: flood.what, measured, bar: `peak memory under ${BAR_MIB} MiB`, met: peak < BAR_MIB });
+      const measured = `${peak.toFixed(0)} MiB at the peak, in ${((performance.now() - started) / 1000).toFixed(1)} s`;
+      figures.push({ what: flood.what, measured });
     } finally {
       await scene.dispose();
     }

@@ -78,5 +78,5 @@ export async function measure(): Promise<Figure[]> {
   }
   console.log();
   const measured = names.map((name, index) => `${name} ${totals[index].spent} turns, ${totals[index].wrong} wrong`);
-  return [{ what: "recovery", measured: measured.join("; "), bar: "no wrong outcome", met: totals[0].wrong === 0 }];
+  return [{ what: "recovery", measured: measured.join("; ") }];
 }

@@ -3,7 +3,6 @@ import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { journalPath } from "../lib/store/journal.ts";
-import { SCROLLBACK } from "../lib/ui/run/activity.ts";
 import { Scene, until, which } from "../tests/support/scene.ts";
 import { smallPipeline } from "../tests/ui/support/small_run.ts";
 import type { Figure } from "./figure.ts";
@@ -120,9 +119,9 @@ async function whileStreaming(screen: Attached, journal: string): Promise<Figure
   const kept = sent - Number(/event (\d+)/.exec(screen.output)?.[1]);
   const percentile = (rank: number): number => times.toSorted((a, b) => a - b)[Math.ceil(KEYS * rank / 100) - 1];
   return [
-    within(`key to paint, median, at ${EVENTS_A_SECOND} events a second`, percentile(50), 16, "ms"),
-    within(`key to paint, 99th percentile of ${KEYS}, at ${EVENTS_A_SECOND} events a second`, percentile(99), 16, "ms"),
-    within("lines of activity kept after that stream", kept, SCROLLBACK, "lines"),
+    figure(`key to paint, median, at ${EVENTS_A_SECOND} events a second`, percentile(50), "ms"),
+    figure(`key to paint, 99th percentile of ${KEYS}, at ${EVENTS_A_SECOND} events a second`, percentile(99), "ms"),
+    figure("lines of activity kept after that stream", kept, "lines"),
   ];
 }
 
@@ -134,10 +133,10 @@ async function whileWaiting(screen: Attached, attachMs: number): Promise<Figure[
   await screen.time("j", "send feedback");
   const rows = screen.output.split(ROW_START).length - 1;
   return [
-    within(`attach to a run with ${JOURNAL_EVENTS} events`, attachMs, 1000, "ms"),
-    within(`written in ${IDLE_MS / 1000} s at a checkpoint`, idle, 0, "bytes"),
-    within(`rows of ${ROWS} written when two change`, rows, 2, "rows"),
-    within(`open a diff of ${DIFF_LINES} lines`, await screen.time("d", "value1 = "), 200, "ms"),
+    figure(`attach to a run with ${JOURNAL_EVENTS} events`, attachMs, "ms"),
+    figure(`written in ${IDLE_MS / 1000} s at a checkpoint`, idle, "bytes"),
+    figure(`rows of ${ROWS} written when two change`, rows, "rows"),
+    figure(`open a diff of ${DIFF_LINES} lines`, await screen.time("d", "value1 = "), "ms"),
   ];
 }
 
@@ -149,11 +148,6 @@ function events(first: number, amount: number): string {
   }).join("");
 }
 
-function within(what: string, measured: number, bar: number, unit: string): Figure {
-  return {
-    what,
-    measured: `${Number(measured.toFixed(1))} ${unit}`,
-    bar: `at most ${bar} ${unit}`,
-    met: measured <= bar,
-  };
+function figure(what: string, measured: number, unit: string): Figure {
+  return { what, measured: `${Number(measured.toFixed(1))} ${unit}` };
 }

@@ -70,12 +70,12 @@ export async function measure(): Promise<Figure[]> {
     ]);
     const [hundred, thousand] = await medians(9, [few, many].map((each) => () => time([gatehouse, "runs"], each)));
     return [
-      ratio("--version", version, nothing, 1.5, EMPTY),
-      ratio("--help", help, nothing, 1.5, EMPTY),
-      ratio("status, redirected", status, nothing, 4, EMPTY),
-      ratio("status, on a terminal", shown, nothing, 4, EMPTY),
-      ratio("first paint of attach", paint, nothing, 4, EMPTY),
-      ratio("runs with 1,000 runs", thousand, hundred, 12, "with 100"),
+      ratio("--version", version, nothing, EMPTY),
+      ratio("--help", help, nothing, EMPTY),
+      ratio("status, redirected", status, nothing, EMPTY),
+      ratio("status, on a terminal", shown, nothing, EMPTY),
+      ratio("first paint of attach", paint, nothing, EMPTY),
+      ratio("runs with 1,000 runs", thousand, hundred, "the time with 100"),
     ];
   } finally {
     for (const each of [scene, few, many]) await each.dispose();

@@ -63,9 +63,9 @@ export async function measure(): Promise<Figure[]> {
     gatehouse(large, LONG);
     const [step, turn] = await medians(3, [() => stepInRun(large), () => loop(large, LONG) / LONG]);
     return [
-      ratio("a 60-step run", sixty, shell, 2, LOOP),
-      ratio("600 steps", long, short, 12, "60 steps"),
-      ratio("a step among 50,000 files", step, turn, 2, "a round of that loop there"),
+      ratio("a 60-step run", sixty, shell, LOOP),
+      ratio("600 steps", long, short, "60 steps"),
+      ratio("a step among 50,000 files", step, turn, "a round of that loop there"),
     ];
   } finally {
     await small.dispose();

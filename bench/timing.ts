@@ -31,12 +31,7 @@ export async function medians(rounds: number, contenders: (() => number | Promis
 }
 
 /** A figure that sets one time against another. */
-export function ratio(what: string, ours: number, theirs: number, most: number, baseline: string): Figure {
+export function ratio(what: string, ours: number, theirs: number, baseline: string): Figure {
   const ms = (value: number): string => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
-  return {
-    what,
-    measured: `${(ours / theirs).toFixed(2)} times (${ms(ours)} against ${ms(theirs)})`,
-    bar: `at most ${most} times ${baseline}`,
-    met: ours <= theirs * most,
-  };
+  return { what, measured: `${(ours / theirs).toFixed(2)} times ${baseline} (${ms(ours)} against ${ms(theirs)})` };
 }

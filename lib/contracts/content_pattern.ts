@@ -9,9 +9,14 @@ const MAX_WORK = 200_000_000;
 
 const compiled = new Map<string, RE2JS>();
 
+/** Accents in one Unicode form, and a non-breaking space as a plain one. */
+function comparable(text: string): string {
+  return text.normalize("NFC").replace(/[\u00a0\u2007\u202f]/g, " ");
+}
+
 function compile(source: string): RE2JS {
   if (!compiled.has(source)) {
-    compiled.set(source, RE2JS.compile(RE2JS.translateRegExp(source.normalize("NFC")), RE2JS.MULTILINE));
+    compiled.set(source, RE2JS.compile(RE2JS.translateRegExp(comparable(source)), RE2JS.MULTILINE));
   }
   return compiled.get(source)!;
 }
@@ -34,5 +39,5 @@ export function expressionProblem(source: string): string | undefined {
 /** Whether the expression matches somewhere in `text`; null if the text is too long to search with it. */
 export function textContains(text: string, source: string): boolean | null {
   const expression = compile(source);
-  return expression.programSize() * text.length > MAX_WORK ? null : expression.test(text.normalize("NFC"));
+  return expression.programSize() * text.length > MAX_WORK ? null : expression.test(comparable(text));
 }

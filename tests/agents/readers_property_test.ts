@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { JsonEvent } from "../../lib/agents/json_event.ts";
 import { LineSplitter, LONGEST_LINE } from "../../lib/system/line_splitter.ts";
 import { sanitize } from "../../lib/text/sanitize.ts";
 import { scenario } from "../support/scene.ts";
@@ -94,6 +93,20 @@ Deno.test("an endless line is cut, and the next one is whole", () => {
   assert.deepEqual(rest, ["next"]);
 });
 
-Deno.test("an event nested too deeply to parse is not fatal", () => {
-  assert.equal(JsonEvent.parse('{"a":'.repeat(200_000)), null);
+scenario("well-formed JSON that is nested too deeply to walk is fatal to no reader", async (scene) => {
+  const deep = "[".repeat(100_000) + "]".repeat(100_000);
+  assert.ok(Array.isArray(JSON.parse(deep)));
+  for (const kind of [...KINDS, "command"]) {
+    // One event of each type, with the nesting in each of its fields in turn.
+    const samples = new Map(eventsOf(kind).map((event) => [event.type, event]));
+    const lines = [...samples.values()].flatMap((event) =>
+      Object.keys(event).filter((key) => key !== "type" && (kind === "command" || typeof event[key] === "object"))
+        .map((key) => JSON.stringify({ ...event, [key]: "DEEP" }).replace('"DEEP"', () => deep))
+    );
+    assert.ok(lines.length > 0, kind);
+    scene.write({ lines: [...lines, "the last line"].join("\n") }, scene.out);
+    const turn = await takeTurn(scene, { kind, command: [join(scene.bin, "sh"), "-c", 'cat "$OUT/lines"'] });
+    assert.ok(turn.transcript().includes("the last line"), kind);
+    assert.doesNotMatch(JSON.stringify(turn.ending), /call stack/, kind);
+  }
 });

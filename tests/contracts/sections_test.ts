@@ -127,6 +127,7 @@ Deno.test("contains searches the source under a heading, by lines, and never run
   const lacks = (contains, body) => judged(`# MUST\n${body}\n# Next\nMUST\n`, [{ heading: "# MUST", contains }]).length;
   assert.equal(lacks("MUST", "text"), 1);
   assert.equal(lacks(["^- \\*\\*WHEN\\*\\*", "(?i)then$", "é"], "a\r\n## Inner\r\n- **WHEN** e\u0301 THEN\r\n"), 0);
+  assert.equal(lacks("MUST NOT", "It MUST\u00a0NOT."), 0);
   assert.equal(lacks(["a", "b", "c"], "b"), 2);
   assert.equal(lacks(["^(a+)+$", ".*.*.*.*\\d"], `${"a".repeat(50_000)}!`), 2);
   assertLines(judged(`# A\n${"a\n".repeat(200_000)}`, [{ heading: "# A", contains: ".{1000}" }]), /too much text/);

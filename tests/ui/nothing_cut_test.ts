@@ -1,0 +1,81 @@
+// A screen is clipped to its width last of all, so a layout that is too wide still fits. These look for what it lost.
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import stringWidth from "string-width";
+import { lineText, span } from "../../lib/ui/lines/line.ts";
+import { chop, quote, wrap, wrapText } from "../../lib/ui/lines/wrap.ts";
+import { runModel } from "../../lib/ui/run/model.ts";
+import { readSubject } from "../../lib/ui/run/subjects.ts";
+import { update } from "../../lib/ui/run/update.ts";
+import { viewRun } from "../../lib/ui/run/view.ts";
+import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
+import { bodyArea } from "../../lib/ui/widgets/chrome.ts";
+import { addedFile, FakeRun } from "./support/fake_run.ts";
+import { failed, FINDING, waiting } from "./support/states.ts";
+
+const SEEDED = { seed: 4, numRuns: 40 };
+/** Letters that Gatehouse never prints itself: narrow, wide, and made of several code points. */
+const LETTERS = ["ж", "щ", "λ", "語", "ω\u0301", "👩‍👩‍👧", "🇯🇵"];
+const LETTER = new RegExp(LETTERS.join("|"), "g");
+
+const word = fc.string({ unit: fc.constantFrom(...LETTERS), minLength: 1, maxLength: 50, size: "max" });
+const words = fc.array(word, { minLength: 3, maxLength: 6 }).map((list) => list.join(" "));
+const columns = fc.integer({ min: 30, max: 160 });
+
+function assertWhole(rows, text, width, what) {
+  const letters = (text) => text.match(LETTER)?.join("") ?? "";
+  assert.ok(letters(rows.join("")).includes(letters(text)), `${what} is cut:\n${rows.join("\n").trimEnd()}`);
+  for (const row of rows) assert.ok(stringWidth(row) <= width, `${what} is too wide: ${row}`);
+}
+
+/** Panels that have `text` in one place each. */
+function panelsWith(text) {
+  return {
+    "the title": { title: text },
+    "a row": { rows: [{ label: "Key metrics", value: text.replace(" ", ", ") }] },
+    "a note": { notes: [text] },
+    "a finding": { findings: [{ ...FINDING, message: text }] },
+  };
+}
+
+Deno.test("wrapping loses no letter, at any width", () => {
+  const property = fc.property(words, fc.integer({ min: 6, max: 100 }), (text, width) => {
+    const layouts = {
+      wrap: wrap(text.split(/(?= )/).map((part, index) => span(part, index % 2 ? "strong" : "plain")), width),
+      wrapText: wrapText(text.replace(" ", "\n"), width, "plain", [span("! ")]),
+      quote: quote(text, width),
+      chop: chop(span(text), width).map((piece) => [piece]),
+    };
+    for (const [name, lines] of Object.entries(layouts)) assertWhole(lines.map(lineText), text, width, name);
+  });
+  return fc.assert(property, SEEDED);
+});
+
+Deno.test("a checkpoint's panel and a failure are shown whole, when there are rows enough", () => {
+  const property = fc.property(words, columns, (text, width) => {
+    const screen = (state) => viewRun(runModel(state, { columns: width, rows: 120 }, false, Date.now())).map(lineText);
+    for (const [what, panel] of Object.entries(panelsWith(text))) {
+      const state = waiting({ panel });
+      assertWhole(renderCheckpoint(state.waiting, { colour: false, ascii: false, width }), text, width, what);
+      assertWhole(screen(state), text, width, `on the screen, ${what}`);
+    }
+    assertWhole(screen(failed({ message: text })), text, width, "a failure's message");
+  });
+  return fc.assert(property, SEEDED);
+});
+
+Deno.test("the reader shows every letter of an artifact and of a diff", () => {
+  const blocks = fc.constantFrom("~", "# ~", "> ~", "- a\n  1. ~", "```\n~\n```");
+  const property = fc.property(words, blocks, columns, (text, block, width) => {
+    const run = new FakeRun(waiting({ panel: { artifacts: ["a.md"] } }));
+    run.files = { "a.md": block.replace("~", text) };
+    run.diffs.phase = addedFile("a.txt", [text]);
+    const size = { columns: width, rows: 120 };
+    for (const name of ["v", "d"]) {
+      const { model, effect } = update(runModel(run.state(), size, false, Date.now()), { name, text: name });
+      const opened = { subject: effect.subject, reader: readSubject(run, model, effect, bodyArea(size)), under: null };
+      assertWhole(viewRun({ ...model, opened }).map(lineText), text, width, `what ${name} opens`);
+    }
+  });
+  return fc.assert(property, SEEDED);
+});
