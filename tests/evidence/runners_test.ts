@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { reportFiles, runnersOf, watchReports } from "../../lib/evidence/runners/project.ts";
-import { askingForNames, readResults, withoutPasses } from "../../lib/evidence/runners/results.ts";
+import { askingForNames, readResults, withoutCache, withoutPasses } from "../../lib/evidence/runners/results.ts";
 import { describeTally, tallyOf } from "../../lib/evidence/runners/tally.ts";
 import { scenario } from "../support/scene.ts";
 import { readRecording, recordings } from "./support/recordings.ts";
@@ -116,6 +116,7 @@ Deno.test("a runner is asked to name its tests only where the command does not a
   for (const command of ["go test -json ./...", "make test", "npm i jest", "vitest run --reporter=junit"]) {
     assert.equal(asked(command), command);
   }
+  assert.equal(withoutCache("go test ./a; go test -count=3 ./b"), "go test -count=1 ./a; go test -count=3 ./b");
   assert.deepEqual(askingForNames("make test", { PYTEST_ADDOPTS: "-x" }).env, { PYTEST_ADDOPTS: "-x -rpfE" });
   assert.equal(
     withoutPasses(outputOf("go json", "flawed").stdout).split("\n")[0].trim(),

@@ -61,6 +61,11 @@ export function askingForNames(
   return asking;
 }
 
+/** The command to run in place of `command` when the tests must really run, and not be answered from a cache. */
+export function withoutCache(command: string): string {
+  return RUNNERS.reduce((text, { uncached }) => uncached ? text.replace(...uncached) : text, command);
+}
+
 /** A test command's output without the lines of tests that passed, so that its end shows what failed. */
 export function withoutPasses(output: string): string {
   return sanitize(withoutGoEvents(output)).split("\n")

@@ -20,6 +20,10 @@ export interface Runner {
   naming?: { replace: [RegExp, string] } | { variable: [string, string] };
   /** The lines that it then prints for tests that pass. They are left out where a failure is quoted. */
   passLines?: RegExp;
+  /** The replacement in a command that keeps it from repeating an earlier run's results. */
+  uncached?: [RegExp, string];
+  /** Its tests cannot run at all while something that they call is missing. */
+  compiles?: true;
   /** The forms of its compiler's errors, with the groups `file` and `message`, and perhaps `line` and `more`. */
   compileErrors?: RegExp[];
   /** What the sealer is shown. */
@@ -27,6 +31,7 @@ export interface Runner {
 }
 
 const ANY = /^/;
+const NO_PYTEST = /^(?![^]*pytest)/;
 const SNAKE_CASE = ["joins_words", "rejects_empty_input"];
 const CAMEL_CASE = ["joinsWords", "rejectsEmptyInput"];
 const LOAD_LATE = "Import anything new inside each test, so that its absence fails the tests one by one.";
@@ -40,6 +45,8 @@ export const RUNNERS: Runner[] = [
     read: readGo,
     naming: { replace: [/\bgo test(?= |$)(?![^;&|]* -(v|json)\b)/g, "$& -v"] },
     passLines: /^(=== (RUN|CONT|NAME|PAUSE) | *--- PASS: )/,
+    uncached: [/\bgo test(?= |$)(?![^;&|]* -count\b)/g, "$& -count=1"],
+    compiles: true,
     compileErrors: [/^(?:vet: )?(?<file>\S+\.go):(?<line>\d+):\d+: (?<message>.*)/gm],
     example: {
       command: "go test -v -run TestSealed ./...",
@@ -53,6 +60,7 @@ export const RUNNERS: Runner[] = [
     files: { "Cargo.toml": ANY },
     read: readCargo,
     naming: { replace: [/(\bcargo test\b[^;&|]*?) (-q|--quiet)(?= |$)/g, "$1"] },
+    compiles: true,
     compileErrors: [/^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):(?<line>\d+):\d+/gm],
     example: { command: "cargo test --test sealed", tests: SNAKE_CASE, advice: "The tests are in `tests/sealed.rs`." },
   },
@@ -75,7 +83,7 @@ export const RUNNERS: Runner[] = [
   {
     name: "unittest",
     command: /\bunittest\b|\bmanage\.py test\b/,
-    files: { "pyproject.toml": ANY, "setup.py": ANY, "tox.ini": /unittest/ },
+    files: { "pyproject.toml": NO_PYTEST, "setup.py": NO_PYTEST, "tox.ini": /unittest/ },
     read: readUnittest,
     naming: { replace: [/-m unittest( discover)?(?= |$)(?![^;&|]* (discover|-v|--verbose)\b)/g, "$& -v"] },
     passLines: / \.\.\. ok$/,
@@ -128,6 +136,7 @@ export const RUNNERS: Runner[] = [
     command: /\bctest\b/,
     files: { "CMakeLists.txt": ANY },
     read: readCtest,
+    compiles: true,
     compileErrors: [
       /^(?<file>[^:\n]+\.(?:c|cc|cpp|cxx|h|hpp)):(?<line>\d+):\d+: (?:fatal )?error: (?<message>.*)/gm,
       /^(?:\S+ld: )?(?<file>[^:\n]+):\S+: (?<message>undefined reference to .*)/gm,
@@ -146,6 +155,7 @@ export const RUNNERS: Runner[] = [
     files: { "pom.xml": ANY },
     read: readMaven,
     reports: "**/target/{surefire,failsafe}-reports/TEST-*.xml",
+    compiles: true,
     compileErrors: [
       /^\[ERROR\] (?<file>.+\.(?:java|kt)): ?[[(](?<line>\d+), ?\d+[\])] (?<message>.*(?:\n(?:\[ERROR\])? +symbol:.*)?)/gm,
     ],
@@ -157,6 +167,7 @@ export const RUNNERS: Runner[] = [
     files: { "build.gradle": ANY, "build.gradle.kts": ANY, "settings.gradle": ANY, "settings.gradle.kts": ANY },
     read: readGradle,
     reports: "**/build/test-results/**/TEST-*.xml",
+    compiles: true,
     compileErrors: [/^(?<file>\S.*\.java):(?<line>\d+): error: (?<message>.*)(?:\n.*\n.*(?<more>\n +symbol:.*))?/gm],
     example: { command: "./gradlew test --tests '*SealedTest'", tests: CAMEL_CASE },
   },
