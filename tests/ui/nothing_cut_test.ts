@@ -13,7 +13,7 @@ import { bodyArea } from "../../lib/ui/widgets/chrome.ts";
 import { addedFile, FakeRun } from "./support/fake_run.ts";
 import { failed, FINDING, waiting } from "./support/states.ts";
 
-const SEEDED = { seed: 4, numRuns: 40 };
+const SEEDED = { seed: 4, numRuns: 40, endOnFailure: true };
 /** Letters that Gatehouse never prints itself: narrow, wide, and made of several code points. */
 const LETTERS = ["ж", "щ", "λ", "語", "ω\u0301", "👩‍👩‍👧", "🇯🇵"];
 const LETTER = new RegExp(LETTERS.join("|"), "g");

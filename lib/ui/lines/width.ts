@@ -2,6 +2,8 @@ import stringWidth from "string-width";
 
 /** Anything but Latin, Greek, Cyrillic, punctuation, arrows, box drawing and ticks, which all take one column. */
 const UNCOMMON = /[^ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗]/;
+/** A simple emoji takes two columns. The library would first compile its list of all emoji, a quarter of a `status`. */
+const SIMPLE_EMOJI = /^(?:\p{Emoji_Presentation}|\p{Emoji}\ufe0f)$/u;
 const MAX_REMEMBERED = 10_000;
 
 const remembered = new Map<string, number>();
@@ -44,7 +46,7 @@ export function takeColumns(text: string, columns: number): string {
 
 function graphemeWidth(grapheme: string): number {
   if (isNarrow(grapheme)) return grapheme.length;
-  const width = remembered.get(grapheme) ?? stringWidth(grapheme);
+  const width = remembered.get(grapheme) ?? (SIMPLE_EMOJI.test(grapheme) ? 2 : stringWidth(grapheme));
   if (remembered.size < MAX_REMEMBERED) remembered.set(grapheme, width);
   return width;
 }
