@@ -2,7 +2,7 @@
 // there is never recorded again.
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { runsFolder } from "../lib/store/home.ts";
+import { runsFolder } from "../lib/system/home.ts";
 import { ROOT, Scene } from "../tests/support/scene.ts";
 import { STORED_RUNS } from "../tests/support/stored_runs.ts";
 

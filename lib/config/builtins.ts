@@ -1,23 +1,26 @@
+import { kindOf } from "../steps/kinds.ts";
 import express from "./builtin/express.yaml" with { type: "text" };
 import full from "./builtin/full.yaml" with { type: "text" };
 import arch from "./builtin/prompts/arch.md" with { type: "text" };
-import build from "./builtin/prompts/build.md" with { type: "text" };
-import harden from "./builtin/prompts/harden.md" with { type: "text" };
 import prd from "./builtin/prompts/prd.md" with { type: "text" };
 import profile from "./builtin/prompts/recon-profile.md" with { type: "text" };
 import sandbox from "./builtin/prompts/recon-sandbox.md" with { type: "text" };
 import threats from "./builtin/prompts/recon-threats.md" with { type: "text" };
-import seal from "./builtin/prompts/seal.md" with { type: "text" };
+import quick from "./builtin/quick.yaml" with { type: "text" };
 import recon from "./builtin/recon.yaml" with { type: "text" };
 import analysisPlan from "./builtin/schemas/analysis-plan.yaml" with { type: "text" };
 import type { File } from "./source.ts";
 
-const KIND_PROMPTS = { "prompts/seal.md": seal, "prompts/build.md": build, "prompts/harden.md": harden };
+/** The usual prompts of these kinds of step, as files to edit. */
+function promptsOf(...kinds: string[]): Record<string, string> {
+  return Object.fromEntries(kinds.map((kind) => [`prompts/${kind}.md`, kindOf({ kind }).prompt ?? ""]));
+}
 
 /** The files that make up each built-in pipeline, by their path in `builtin/`. */
 export const BUILTIN_FILES: Record<string, Record<string, string>> = {
-  full: { "full.yaml": full, "prompts/prd.md": prd, "prompts/arch.md": arch, ...KIND_PROMPTS },
-  express: { "express.yaml": express, ...KIND_PROMPTS },
+  full: { "full.yaml": full, "prompts/prd.md": prd, "prompts/arch.md": arch, ...promptsOf("seal", "build", "harden") },
+  express: { "express.yaml": express, ...promptsOf("seal", "build", "harden") },
+  quick: { "quick.yaml": quick, ...promptsOf("build", "review") },
   recon: {
     "recon.yaml": recon,
     "prompts/recon-profile.md": profile,
@@ -31,7 +34,7 @@ export const BUILTIN_FILES: Record<string, Record<string, string>> = {
 export const BUILTINS: string[] = Object.keys(BUILTIN_FILES);
 
 /** The agents that built-in pipelines name. Each means `default` until it is defined. */
-export const ROLES: string[] = ["product", "architect", "sealer", "builder", "analyst"];
+export const ROLES: string[] = ["product", "architect", "sealer", "builder", "reviewer", "analyst"];
 
 /** An embedded file, to be read by the same code as a person's own. */
 export function builtinFile(path: string): File {

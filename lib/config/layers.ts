@@ -12,6 +12,8 @@ export interface Overrides {
   pipeline?: string;
   agent?: string;
   model?: string;
+  /** The parameters that `--set` gives. It is there whenever a run is being started. */
+  set?: Record<string, string>;
 }
 
 /** The variables that say where the user's file is, and where agents are looked for. */

@@ -1,11 +1,12 @@
 import { isAbsolute } from "node:path";
 import { UsageError } from "../errors.ts";
+import type { Pipeline } from "../run/pipeline.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { builtinFile, BUILTINS } from "./builtins.ts";
 import { type Environment, type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
 import { workspacePath } from "./paths.ts";
-import type { Pipeline } from "./pipeline.ts";
 import { readAgents, withProgramResolved } from "./read_agents.ts";
+import { readParams, type WrittenParams } from "./read_params.ts";
 import { readPhases } from "./read_phases.ts";
 import type { Limits, Settings } from "./settings.ts";
 import { diskFile, type File, open, type Place } from "./source.ts";
@@ -17,6 +18,7 @@ const DEFAULT_LIMITS: Limits = {
   retries: 1,
   repairs: 2,
   hardening: 3,
+  rework: 2,
   timeout: 60 * MINUTE,
   idle: 10 * MINUTE,
   wait: 360 * MINUTE,
@@ -64,23 +66,41 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
   return settings;
 }
 
-function choosePipeline(root: string, layers: Layer[], { pipeline }: Overrides, settings: Settings): Pipeline {
+function choosePipeline(root: string, layers: Layer[], { pipeline, set }: Overrides, settings: Settings): Pipeline {
+  const { name, phases, place, own } = findPipeline(root, layers, pipeline);
+  const shared = layers.map(({ written: { params }, place }) => ({
+    // What a project's own pipeline must be given is not asked of one that the command line chooses in its place.
+    params: params && Object.fromEntries(Object.entries(params).filter(([, value]) => !pipeline || value !== null)),
+    place,
+  }));
+  const params = readParams([...own ? [own] : [], ...shared], set);
+  const values = Object.entries(params).flatMap(([name, value]) => value === null ? [] : [[name, value]]);
+  return { name, phases: readPhases(phases, place, { settings, params }), params: Object.fromEntries(values) };
+}
+
+/** A pipeline as it is written, with the parameters of its `own` file. */
+interface Found {
+  name: string;
+  phases: unknown;
+  place: Place;
+  own?: WrittenParams;
+}
+
+function findPipeline(root: string, layers: Layer[], pipeline: string | undefined): Found {
   const layer = layers.findLast(({ written }) => written.phases !== undefined || written.pipeline !== undefined);
   if (pipeline !== undefined || !layer) {
     const name = pipeline ?? "full";
     if (!BUILTINS.includes(name) && !isAbsolute(name)) throw new UsageError(`--pipeline: ${unknownPipeline(name)}`);
-    return readPipeline(name, diskFile(root, name), settings);
+    return openPipeline(name, diskFile(root, name));
   }
   const { written, place } = layer;
-  if (written.pipeline === undefined) {
-    return { name: "custom", phases: readPhases(written.phases, place.at("phases"), settings) };
-  }
+  if (written.pipeline === undefined) return { name: "custom", phases: written.phases, place: place.at("phases") };
   const at = place.at("pipeline");
   if (written.phases !== undefined) at.fail('give "pipeline" or "phases", not both', "key");
   if (!BUILTINS.includes(written.pipeline) && !/[./]/.test(written.pipeline)) {
     at.fail(unknownPipeline(written.pipeline));
   }
-  return readPipeline(written.pipeline, place.file.sibling(written.pipeline), settings, at);
+  return openPipeline(written.pipeline, place.file.sibling(written.pipeline), at);
 }
 
 function unknownPipeline(name: string): string {
@@ -88,14 +108,19 @@ function unknownPipeline(name: string): string {
 }
 
 /** The built-in pipeline called `name` if there is one, else the one in `file`. */
-function readPipeline(name: string, file: File, settings: Settings, namedAt?: Place): Pipeline {
+function openPipeline(name: string, file: File, namedAt?: Place): Found {
   const builtin = BUILTINS.includes(name);
   const opened = open(builtin ? builtinFile(`${name}.yaml`) : file, "configuration", namedAt);
-  const { phases, $schema: _schema, ...others } = readTopLevel(opened);
+  const { phases, params, $schema: _schema, ...others } = readTopLevel(opened);
   for (const key of Object.keys(others)) {
     const advice = `move "${key}" to gatehouse.yaml, or give this file to --config`;
-    opened.place.at(key).fail(`a pipeline's file holds only "phases"; ${advice}`, "key");
+    opened.place.at(key).fail(`a pipeline's file holds only "phases" and "params"; ${advice}`, "key");
   }
   if (phases === undefined) opened.place.fail('"phases" is missing');
-  return { name: builtin ? name : "custom", phases: readPhases(phases, opened.place.at("phases"), settings) };
+  return {
+    name: builtin ? name : "custom",
+    phases,
+    place: opened.place.at("phases"),
+    own: { params, place: opened.place },
+  };
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { KINDS } from "../steps/kinds.ts";
 import { artifactSchema } from "./artifact_schema.ts";
 import { flag, identifier, listOf, shellCommand, text } from "./fields.ts";
 
@@ -7,15 +8,23 @@ const metric = z.strictObject({
   items_under: text.optional().describe("The heading whose items are counted."),
 });
 
+const bound = z.union([z.number(), z.string().regex(/^-?\d+(\.\d+)?%?$/, "must be a number").transform(parseFloat)]);
+const gate = z.strictObject({ min: bound, max: bound }).partial();
+
 const step = z.strictObject({
   id: identifier.describe("Unique in the pipeline."),
-  uses: z.enum(["seal", "build", "validate", "harden"]).describe("A built-in kind of step."),
+  uses: z.enum(KINDS.filter(({ keys }) => keys.includes("uses")).map(({ name }) => name)).describe(
+    "A built-in kind of step.",
+  ),
   run: shellCommand.describe("A shell command, in place of an agent."),
   agent: text.describe("The agent's name. Default `default`."),
   prompt: text.describe("What the agent is asked. {{goal}} stands for the run's goal."),
   prompt_file: text.describe("A file that holds the prompt, relative to this one."),
   inputs: listOf(text).describe("Files whose whole text goes into the prompt."),
   for_each: text.describe("A glob. The step runs once for each matching file, which is {{item}}."),
+  parallel: flag.describe("Run the items of for_each side by side. Default false."),
+  when: shellCommand.describe("A shell command. With exit code 0 the step runs, and with 1 it is skipped."),
+  on_fail: text.describe("The earlier step that mends a failed command, a failed check or a blocking review."),
   artifacts: listOf(z.union([text, artifactSchema])).describe("The files that the step must write."),
   writes: listOf(text).describe("Globs. A change anywhere else is a finding."),
   checks: listOf(shellCommand).describe("Shell commands that must exit 0."),
@@ -27,6 +36,10 @@ const phase = step.extend({
   id: identifier.describe("Unique in the pipeline."),
   name: text.optional().describe("Shown in panels. Default: the id."),
   checkpoint: flag.optional().describe("Whether to wait for a decision afterwards. Default true."),
+  parallel: flag.optional().describe("Run its steps side by side. Default false."),
+  when: shellCommand.optional().describe("A shell command. With exit code 0 the phase runs, and with 1 it is skipped."),
+  gates: z.record(z.string(), gate).optional()
+    .describe("Bounds on metrics, by label. A breached one pauses the run even after Skip remaining."),
   steps: z.array(step).min(1).optional().describe("Steps in order. A single step may be written in the phase itself."),
 });
 

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { AGENT_KINDS, type AgentKind, type AgentSettings } from "../agents/settings.ts";
 import { UsageError } from "../errors.ts";
+import { splitWords } from "../run/shell_text.ts";
 import { findProgram } from "../system/find_program.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { WrittenAgent } from "./agent_schema.ts";
 import type { Layer, Overrides } from "./layers.ts";
 import { expandHome } from "./paths.ts";
 import type { Settings } from "./settings.ts";
-import { splitWords } from "./shell_text.ts";
 import type { Place } from "./source.ts";
 
 const PROGRAM_KINDS: AgentKind[] = AGENT_KINDS.filter((kind) => kind !== "command");

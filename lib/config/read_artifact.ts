@@ -43,20 +43,3 @@ export function readArtifact(written: WrittenArtifact, path: string, place: Plac
     ...schema !== undefined && { schema: readSchema(schema, place.at("schema")) },
   };
 }
-
-/** The report that every `build` step writes last. It must name the test command unless the configuration does. */
-export function buildReport(hasTestCommand: boolean): Artifact {
-  return {
-    path: ".gatehouse/BUILD.md",
-    min_count: 1,
-    fresh: true,
-    headings: [{ level: 1, title: "Summary" }, { level: 1, title: "Tests" }],
-    forbid: [],
-    ...!hasTestCommand && {
-      frontmatter: {
-        required: ["test"],
-        properties: { test: { type: "string", pattern: "\\S", description: "the shell command that runs the tests" } },
-      },
-    },
-  };
-}

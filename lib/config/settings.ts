@@ -5,6 +5,7 @@ export interface Limits {
   retries: number;
   repairs: number;
   hardening: number;
+  rework: number;
   timeout: number;
   idle: number;
   wait: number;

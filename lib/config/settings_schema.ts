@@ -6,10 +6,16 @@ import { workspaceSchema } from "./workspace_schema.ts";
 
 const positiveDuration = duration.refine((ms) => ms > 0, "must be longer than 0");
 
+const paramName = z.string().regex(
+  /^[A-Za-z][\w-]*$/,
+  'must start with a letter, and hold only letters, digits, "_" and "-"',
+);
+
 const limits = z.strictObject({
   retries: whole(0).describe("Further turns after a cutoff that produced nothing. Default 1."),
   repairs: whole(0).describe("Turns to mend findings. Default 2."),
   hardening: whole(0).describe("Hardening cycles. Default 3."),
+  rework: whole(0).describe("How often one step may send work back to its on_fail. Default 2."),
   timeout: positiveDuration.describe("The longest turn, set-up, check or suite. Default 60m."),
   idle: positiveDuration.describe("The longest silence of an agent. Default 10m."),
   wait: duration.describe("How long one step may wait for rate limits in all. Default 6h."),
@@ -31,7 +37,9 @@ export const settingsSchema = z.strictObject({
   workspace: workspaceSchema.nullish().describe("How checkouts are prepared and tested."),
   notify: z.union([z.array(anyText), text]).nullish()
     .describe("A command to run when a run waits, fails or is delivered. It gets JSON on stdin."),
-  pipeline: text.optional().describe("full, express, recon, or the path of a file that holds `phases`."),
+  pipeline: text.optional().describe("full, express, quick, recon, or the path of a file that holds `phases`."),
+  params: z.record(paramName, anyText.nullable()).nullish()
+    .describe("Parameters and their defaults. One that is null must be given with --set."),
   phases: z.unknown().optional(),
 });
 

@@ -69,6 +69,10 @@ export class Place {
     throw new UsageError(this.#describe({ path: [], message, part }));
   }
 
+  warn(message: string): void {
+    warn(this.#describe({ path: [], message, part: "value" }));
+  }
+
   /** `value`, which stands here, as `schema` reads it; or one error that lists what is wrong. */
   check<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
     // Each schema is used once or twice, so compiling it would cost more than it saves.

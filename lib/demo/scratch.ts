@@ -19,7 +19,7 @@ export interface Scratch {
  * Makes a small repository whose agent is `agent`, and points this process away from the person's own runs,
  * configuration and git settings. Call it before any other git command.
  */
-export function createScratch(agent: string[]): Scratch {
+export async function createScratch(agent: string[]): Promise<Scratch> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "gatehouse-demo-")));
   const scratch = { folder, repository: join(folder, "contacts"), home: join(folder, "home") };
   Object.assign(process.env, {
@@ -40,17 +40,17 @@ export function createScratch(agent: string[]): Scratch {
     writeFileSync(join(scratch.repository, path), text);
   }
   const place = { cwd: scratch.repository };
-  git(place, ["init", "--quiet", "--template=", "--initial-branch=main"]);
+  await git(place, ["init", "--quiet", "--template=", "--initial-branch=main"]);
   const settings = { "user.name": "Gatehouse demo", "user.email": "demo@localhost", "commit.gpgSign": "false" };
-  for (const [key, value] of Object.entries(settings)) git(place, ["config", key, value]);
-  git(place, ["add", "--all"]);
-  git(place, ["commit", "--quiet", "--message", "Keep a contact book"]);
+  for (const [key, value] of Object.entries(settings)) await git(place, ["config", key, value]);
+  await git(place, ["add", "--all"]);
+  await git(place, ["commit", "--quiet", "--message", "Keep a contact book"]);
   return scratch;
 }
 
 /** What was merged, and the new command at work. */
-export function describeResult(repository: string): string[] {
-  const log = git({ cwd: repository }, ["log", "--stat", "--format=%h %s", "-1"]);
+export async function describeResult(repository: string): Promise<string[]> {
+  const log = await git({ cwd: repository }, ["log", "--stat", "--format=%h %s", "-1"]);
   const { stdout } = spawnSync("/bin/sh", ["contacts.sh", "export"], { cwd: repository, encoding: "utf8" });
   return ["$ git log --stat -1", log, "", "$ sh contacts.sh export", stdout.trimEnd()];
 }

@@ -1,44 +1,140 @@
 import { redactor } from "../agents/redactor.ts";
-import type { Pipeline } from "../config/pipeline.ts";
 import type { Settings } from "../config/settings.ts";
-import { Worktree } from "../git/worktree.ts";
-import type { EventBody, RunEvent } from "../store/events.ts";
-import { runLockFolder } from "../store/home.ts";
+import { Checkout } from "../git/checkout.ts";
+import type { Change } from "../run/change.ts";
+import type { EventBody, RunEvent } from "../run/events.ts";
+import { Interrupted } from "../run/failure.ts";
+import { type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
+import type { Plan } from "../run/plan.ts";
+import { reduce } from "../run/reduce.ts";
+import type { State } from "../run/state.ts";
+import { isFinished, type RunStatus } from "../run/status.ts";
+import { forItem } from "../run/template.ts";
+import type { StepNode } from "../run/tree.ts";
+import { planOf } from "../steps/plan.ts";
+import { withFailpoint } from "../store/failpoint.ts";
+import { branchOf, lockFolder, worktreeFolder } from "../store/folders.ts";
 import { Journal } from "../store/journal.ts";
-import type { Plan } from "../store/plan.ts";
-import { isFinished, type State } from "../store/state.ts";
-import { writeState } from "../store/state_file.ts";
-import { type Transition, withFailpoint } from "../store/transitions.ts";
+import type { PlanFile } from "../store/plan_file.ts";
+import { statusOf, type StoredRun } from "../store/projection.ts";
+import { keepFormat1, type StoredState, writeState } from "../store/state_file.ts";
 import { remove } from "../system/files.ts";
 import type { Lock } from "../system/lock.ts";
 import { sanitize } from "../text/sanitize.ts";
-import { Interrupted } from "./failure.ts";
 
 /** Is told each event as it is written to the journal. */
-export type Listener = (event: RunEvent, state: State) => void;
+export type Listener = (event: RunEvent, runId: string) => void;
 
-/** A run whose lock this process holds: its state, and the only ways to store a change or tell of one. */
-export class Run {
+/** What a `Run` is made of. */
+export interface RunParts {
+  dir: string;
+  stored: StoredState;
+  frozen: PlanFile;
+  settings: Settings;
+  lock: Lock;
+  listener?: Listener;
+}
+
+/** A run whose lock this process holds: its state, and the only ways to change that or tell of a change. */
+export class Run implements StoredRun {
+  readonly dir: string;
+  readonly frozen: PlanFile;
   readonly pipeline: Pipeline;
-  readonly worktree: Worktree;
+  readonly plan: Plan;
+  readonly settings: Settings;
+  readonly lock: Lock;
+  readonly worktree: Checkout;
+  readonly #listener: Listener | undefined;
+  readonly #steps: Map<string, Step>;
   readonly #stopper = new AbortController();
+  #stored: StoredState;
   #journal: Journal | null = null;
   #redact: ((text: string) => string) | null = null;
 
-  constructor(
-    readonly state: State,
-    readonly plan: Plan,
-    readonly settings: Settings,
-    readonly lock: Lock,
-    private readonly listener?: Listener,
-  ) {
-    this.pipeline = plan.pipeline;
-    this.worktree = new Worktree(state, settings.workspace.copy);
+  constructor({ dir, stored, frozen, settings, lock, listener }: RunParts) {
+    this.dir = dir;
+    this.frozen = frozen;
+    this.pipeline = frozen.pipeline;
+    this.plan = planOf(frozen.pipeline, settings.limits);
+    this.settings = settings;
+    this.lock = lock;
+    this.#stored = stored;
+    this.#listener = listener;
+    this.#steps = new Map(stepsOf(frozen.pipeline).map((step) => [step.id, step]));
+    this.worktree = this.checkout(worktreeFolder(dir), () => this.state.head, { branch: branchOf(dir) });
+  }
+
+  get state(): State {
+    return this.#stored.state;
+  }
+
+  /** The run as others see it. */
+  get status(): RunStatus {
+    return statusOf(this, this.#stored.updated_at);
   }
 
   /** Fires when the run is told to stop. */
   get signal(): AbortSignal {
     return this.#stopper.signal;
+  }
+
+  /** The frozen definition of a step, with its item filled into its paths. */
+  stepOf({ step: { id }, item }: StepNode): Step {
+    const step = this.#steps.get(id);
+    if (!step) throw new Error(`the run's plan has no step "${id}"`);
+    return item === null ? step : forItem(step, item);
+  }
+
+  /** A checkout of the run's repository, which may not exist yet. */
+  checkout(dir: string, head: () => string, linked?: { branch: string | null }): Checkout {
+    return new Checkout({ repository: this.state.repository, dir, head, linked, copied: this.settings.workspace.copy });
+  }
+
+  /** Makes a change that need not be stored before the next one is: after a crash it is simply made again. */
+  note(change: Change, at: string = new Date().toISOString()): void {
+    this.#stored = { ...this.#stored, state: reduce(this.plan, this.state, change, at) };
+  }
+
+  /** Makes a change; it is on disk on return. A change of status is then told. */
+  record(change: Change): void {
+    const before = this.#stored;
+    this.note(change);
+    try {
+      this.save(change.type);
+    } catch (error) {
+      this.#stored = before;
+      throw error;
+    }
+    if (this.state.status.is !== before.state.status.is) this.tellStatus();
+  }
+
+  /** Stores the changes that have been noted. `occasion` is their name to a crash test. */
+  save(occasion: string): void {
+    const [{ state, format1 }, updated_at] = [this.#stored, new Date().toISOString()];
+    if (format1) keepFormat1(this.dir);
+    withFailpoint(occasion, () => writeState(statusOf(this, updated_at), state));
+    this.#stored = { state, updated_at };
+  }
+
+  tellStatus(): void {
+    const { status } = this.state;
+    const checkpoint = status.is === "waiting" ? status.waiting.checkpoint : null;
+    const message = status.is === "failed" ? status.failure.message : null;
+    this.emit({ type: "status", status: status.is, checkpoint, message });
+  }
+
+  emit(body: EventBody): void {
+    const event = (this.#journal ??= new Journal(this.dir)).append(body);
+    this.#listener?.(event, this.state.run_id);
+  }
+
+  notice(level: "info" | "warning", message: string): void {
+    this.emit({ type: "notice", level, message: this.clean(message) });
+  }
+
+  /** `text` without keys or control sequences: fit to be stored and shown. */
+  clean(text: string): string {
+    return (this.#redact ??= redactor(Object.values(this.settings.agents)))(sanitize(text));
   }
 
   /** Ends the work in hand, and leaves the run `interrupted`. */
@@ -51,41 +147,11 @@ export class Run {
     if (this.signal.aborted) throw new Interrupted();
   }
 
-  /** Stores the state; it is on disk on return. */
-  save(transition: Transition): void {
-    withFailpoint(transition, () => writeState(this.state));
-  }
-
-  /** Stores a change of status, then tells of it. */
-  saveStatus(status: State["status"], transition: Transition): void {
-    const { state } = this;
-    state.status = status;
-    if (status !== "waiting") state.waiting = null;
-    if (status !== "failed") state.failure = null;
-    this.save(transition);
-    const checkpoint = state.waiting?.checkpoint ?? null;
-    this.emit({ type: "status", status, checkpoint, message: state.failure?.message ?? null });
-  }
-
-  emit(body: EventBody): void {
-    const event = (this.#journal ??= new Journal(this.state.run_dir)).append(body);
-    this.listener?.(event, this.state);
-  }
-
-  notice(level: "info" | "warning", message: string): void {
-    this.emit({ type: "notice", level, message: this.clean(message) });
-  }
-
-  /** `text` without keys or control sequences: fit to be stored and shown. */
-  clean(text: string): string {
-    return (this.#redact ??= redactor(Object.values(this.settings.agents)))(sanitize(text));
-  }
-
   /** Gives up the lock. Doing so twice does no harm. */
   close(): void {
     this.#journal?.close();
     this.#journal = null;
     this.lock.release();
-    if (isFinished(this.state)) remove(runLockFolder(this.state.run_id));
+    if (isFinished({ status: this.state.status.is })) remove(lockFolder(this.dir));
   }
 }

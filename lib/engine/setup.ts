@@ -1,55 +1,49 @@
-import { writeFileSync } from "node:fs";
-import type { DisposableCopy } from "../git/disposable.ts";
-import { copyIn } from "../git/furnish.ts";
-import { textOf } from "../system/files.ts";
+import { join } from "node:path";
+import type { Checkout } from "../git/checkout.ts";
+import { SetupFailure } from "../run/failure.ts";
+import { workFolder } from "../store/folders.ts";
+import { remove } from "../system/files.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
-import { Failure } from "./failure.ts";
-import { commandsMark, type CopyName, copyOf } from "./places.ts";
 import type { Run } from "./run.ts";
 import { runShell } from "./shell.ts";
 
+/** Whether a new checkout needs more than its commit's files. */
+export function needsSetUp({ settings: { workspace } }: Run): boolean {
+  return workspace.setup !== undefined || workspace.copy.length > 0;
+}
+
 /** Applies `workspace.copy` and `workspace.setup` to a new checkout, and returns the paths that could not be copied. */
-export async function setUp(run: Run, dir: string, step: string): Promise<string[]> {
-  const { copy, setup } = run.settings.workspace;
-  const absent = copyIn(run.state.repository, dir, copy);
-  if (setup === undefined) return absent;
-  const { problem, output } = await runShell(run, { command: setup, dir, step });
-  if (problem === null) return absent;
-  throw new Failure(`workspace.setup, \`${oneLine(setup)}\`, ${problem}.\n${lastLines(output)}`.trimEnd());
+export async function setUp(run: Run, checkout: Checkout, step: string): Promise<string[]> {
+  const { setup } = run.settings.workspace;
+  if (!needsSetUp(run)) return [];
+  return await checkout.leaving(async () => {
+    const absent = await checkout.copyIn();
+    if (setup === undefined) return absent;
+    const { problem, output } = await runShell(run, { step, item: null }, { command: setup, checkout }, "setup");
+    if (problem === null) return absent;
+    throw new SetupFailure(`workspace.setup, \`${oneLine(setup)}\`, ${problem}.\n${lastLines(output)}`.trimEnd());
+  });
 }
 
 /** Does `work` in a throw-away checkout of `commit` that has been set up, and removes it afterwards. */
 export async function inCopy<T>(
   run: Run,
-  { name, commit, step }: { name: CopyName; commit: string; step: string },
-  work: (copy: DisposableCopy) => Promise<T>,
+  step: string,
+  commit: string,
+  work: (copy: Checkout) => Promise<T>,
 ): Promise<T> {
-  const copy = copyOf(run.state, name);
+  const folder = join(copiesFolder(run), crypto.randomUUID().slice(0, 8));
+  const copy = run.checkout(join(folder, "copy"), () => commit);
   try {
-    copy.create(commit);
-    await setUp(run, copy.dir, step);
+    await copy.create();
+    await setUp(run, copy, step);
     return await work(copy);
   } finally {
-    copy.remove();
+    remove(folder);
   }
 }
 
-/** Does `work` in the run's worktree. The new files that it leaves there are by-products, and are never committed. */
-export async function leavingByproducts<T>(run: Run, work: () => Promise<T>): Promise<T> {
-  writeFileSync(commandsMark(run.state), run.state.updated_at);
-  try {
-    return await work();
-  } finally {
-    noteByproducts(run);
-  }
-}
-
-/** Notes the by-products of commands that a crash cut short: those begun since the state was last stored. */
-export function recoverByproducts(run: Run): void {
-  if (textOf(commandsMark(run.state)) === run.state.updated_at) noteByproducts(run);
-}
-
-function noteByproducts({ state, worktree }: Run): void {
-  worktree.changed();
-  if (worktree.exists()) state.byproducts = [...new Set([...state.byproducts, ...worktree.newPaths()])];
+/** The folder of the throw-away checkouts. What a crash leaves there may hold sealed files. */
+export function copiesFolder({ dir }: Run): string {
+  return join(workFolder(dir), ".copies");
 }

@@ -1,6 +1,5 @@
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 import { Parser, type Result } from "tap-parser";
-import type { TestCounts } from "../store/state.ts";
 import { sanitize } from "../text/sanitize.ts";
 
 /** One test, or one named group of tests, in a runner's report. A skipped test has not passed. */
@@ -38,7 +37,7 @@ export function parseTap(output: string): TestCase[] {
 }
 
 /** How many tests an ordinary test command ran, from its summary. Where it printed none, the command is one test. */
-export function countTests(output: string, succeeded: boolean): TestCounts {
+export function countTests(output: string, succeeded: boolean): Record<"total" | "passed" | "failed", number> {
   const counts = summaryCounts(output) ?? { passed: succeeded ? 1 : 0, failed: 0 };
   const failed = succeeded ? 0 : Math.max(1, counts.failed);
   return { total: counts.passed + failed, passed: counts.passed, failed };

@@ -1,4 +1,4 @@
-import { entries, git } from "./git.ts";
+import { entries, git, streamGit } from "./git.ts";
 import { type Repository, shared } from "./repository.ts";
 
 /** Where a run keeps its own documents. Delivery leaves the folder out. */
@@ -11,11 +11,12 @@ export const GITLINK = "160000";
 export const ABSENT = "000000";
 
 /** One path that differs between two trees. */
-export interface Change {
+export interface FileChange {
   path: string;
   oldMode: string;
   oldObject: string;
   newMode: string;
+  newObject: string;
 }
 
 /** The size of a change. */
@@ -25,37 +26,52 @@ export interface DiffStat {
   removed: number;
 }
 
+/** What a diff shows. */
+export interface DiffOptions {
+  /** A summary by file, in place of the lines. */
+  stat?: boolean;
+  /** Without a run's own documents. */
+  sourceOnly?: boolean;
+  /** Only these files or folders, from the repository's root. */
+  paths?: string[];
+}
+
 /** Whether the path is one of a run's own documents. */
 export function isRunDocument(path: string): boolean {
   return path === RUN_FOLDER || path.startsWith(RUN_FOLDER + "/");
 }
 
-/** The paths that differ between two trees or commits. */
-export function changesBetween(repository: Repository, from: string, to: string): Change[] {
-  if (from === to) return [];
-  const fields = entries(git(shared(repository), ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]));
-  const changes: Change[] = [];
+/** The changes in the output of a diff command that was given `--raw -z`. */
+export function parseChanges(output: string): FileChange[] {
+  const fields = entries(output);
+  const changes: FileChange[] = [];
   for (let index = 0; index < fields.length; index += 2) {
-    const [oldMode, newMode, oldObject] = fields[index].slice(1).split(" ");
-    changes.push({ path: fields[index + 1], oldMode, oldObject, newMode });
+    const [oldMode, newMode, oldObject, newObject] = fields[index].slice(1).split(" ");
+    changes.push({ path: fields[index + 1], oldMode, oldObject, newMode, newObject });
   }
   return changes;
 }
 
+/** The paths that differ between two trees or commits. */
+export async function changesBetween(repository: Repository, from: string, to: string): Promise<FileChange[]> {
+  if (from === to) return [];
+  return parseChanges(await git(shared(repository), ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]));
+}
+
 /** Whether anything but a run's own documents differs between two trees or commits. */
-export function sourceDiffers(repository: Repository, from: string, to: string): boolean {
-  return changesBetween(repository, from, to).some(({ path }) => !isRunDocument(path));
+export async function sourceDiffers(repository: Repository, from: string, to: string): Promise<boolean> {
+  return (await changesBetween(repository, from, to)).some(({ path }) => !isRunDocument(path));
 }
 
 /** Files and lines changed between two trees or commits, among the paths that `counts` accepts. */
-export function diffStat(
+export async function diffStat(
   repository: Repository,
   from: string,
   to: string,
   counts: (path: string) => boolean = () => true,
-): DiffStat {
+): Promise<DiffStat> {
   const stat = { files: 0, added: 0, removed: 0 };
-  for (const line of entries(git(shared(repository), ["diff-tree", "-r", "-z", "--numstat", from, to]))) {
+  for (const line of entries(await git(shared(repository), ["diff-tree", "-r", "-z", "--numstat", from, to]))) {
     const [added, removed, ...path] = line.split("\t");
     if (!counts(path.join("\t"))) continue;
     stat.files++;
@@ -65,22 +81,28 @@ export function diffStat(
   return stat;
 }
 
-/**
- * The unified diff between two trees or commits, or with `stat` its summary; with `sourceOnly`, without a run's own
- * documents. The person's diff tools play no part.
- */
-export function diffText(
+/** The unified diff between two trees or commits, piece by piece. The person's diff tools play no part. */
+export async function* streamDiff(
   repository: Repository,
   from: string,
   to: string,
-  { stat, sourceOnly }: { stat?: boolean; sourceOnly?: boolean },
-): string {
-  const paths = sourceOnly ? ["--", `:(top,exclude)${RUN_FOLDER}`] : [];
-  const text = git(shared(repository), ["diff-tree", "-r", "-M", stat ? "--stat" : "--patch", from, to, ...paths]);
-  return text === "" ? "" : text + "\n";
+  { stat, sourceOnly, paths = [] }: DiffOptions = {},
+): AsyncGenerator<string> {
+  const specs = [...paths.map((path) => `:(top,literal)${path}`), ...sourceOnly ? [`:(top,exclude)${RUN_FOLDER}`] : []];
+  const args = ["diff-tree", "-r", "-M", stat ? "--stat" : "--patch", from, to, "--", ...specs];
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  for await (const bytes of streamGit(shared(repository), args)) yield decoder.decode(bytes, { stream: true });
 }
 
-/** The tree of a commit. */
-export function treeOf(repository: Repository, commit: string): string {
-  return git(shared(repository), ["rev-parse", "--verify", `${commit}^{tree}`]);
+/** The start of a diff: whole lines, up to about `limit` characters. `cut` says that there is more. */
+export async function startOfDiff(
+  pieces: AsyncIterable<string>,
+  limit: number,
+): Promise<{ text: string; cut: boolean }> {
+  let text = "";
+  for await (const piece of pieces) {
+    text += piece;
+    if (text.length > limit) return { text: text.slice(0, text.lastIndexOf("\n", limit) + 1), cut: true };
+  }
+  return { text, cut: false };
 }

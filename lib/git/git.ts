@@ -1,9 +1,11 @@
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
 import { errorCode, EXIT, GatehouseError, UsageError } from "../errors.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
+import { namesAsBytes, namesAsText } from "../system/file_names.ts";
 
 /** Where a git command runs. With `gitDir`, git discovers nothing from files that an agent could have changed. */
-export interface Place {
+export interface GitPlace {
   cwd: string;
   gitDir?: string;
   /** Whether `cwd` is the work tree of `gitDir`. */
@@ -14,7 +16,7 @@ export interface Place {
   config?: string[];
 }
 
-/** How a git command ended. */
+/** How a git command ended. File names that are not UTF-8 survive in `stdout`, and can be given back as input. */
 export interface GitResult {
   ok: boolean;
   stdout: string;
@@ -27,15 +29,15 @@ export interface GitOptions {
   env?: Record<string, string>;
 }
 
-/** Ctrl-C or a shutdown signals the whole process group, and git's end is seen before Gatehouse's own signal. */
+/** Ctrl-C or a shutdown signals the whole process group, and git's end may be seen before Gatehouse's own signal. */
 class GitStopped extends GatehouseError {
   override readonly exitCode: number = EXIT.interrupted;
 }
 
-/** Settings under which a git command starts no repacking of its own. */
-export const NO_UPKEEP = ["gc.auto=0", "maintenance.auto=false"];
+/** Settings under which git starts no repacking of its own, and has put objects and refs on disk when it exits. */
+export const CAREFUL = ["gc.auto=0", "maintenance.auto=false", "core.fsync=loose-object,reference"];
 
-/** Gatehouse's own git work runs none of the person's hooks or daemons, and is on disk before the state refers to it. */
+/** Gatehouse's own git work runs none of the person's hooks or daemons. */
 const OWN_CONFIG = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -44,11 +46,14 @@ const OWN_CONFIG = [
   "core.ignoreStat=false",
   "core.safecrlf=false",
   "core.quotePath=false",
-  "core.fsync=loose-object,reference",
   "core.packedRefsTimeout=10000",
   "submodule.recurse=false",
-  ...NO_UPKEEP,
 ];
+
+/** The oldest git that has every option used here. */
+export const MINIMUM_GIT = "2.31";
+
+type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
 let baseEnvironment: Record<string, string> | undefined;
 
@@ -58,25 +63,34 @@ export function configArguments(settings: string[]): string[] {
 }
 
 /** Runs git with the person's own settings and nothing else, to learn what they are. */
-export function askGit(cwd: string, args: string[]): GitResult {
-  return spawnGit(cwd, args, {});
+export function askGit(cwd: string, args: string[]): Promise<GitResult> {
+  return collect(start(cwd, args, {}), cwd);
 }
 
 /** Runs git for Gatehouse's own work, and reports how it ended. */
-export function tryGit(place: Place, args: string[], { input, env }: GitOptions = {}): GitResult {
-  return spawnGit(place.cwd, [
-    ...configArguments([...OWN_CONFIG, ...place.config ?? []]),
-    ...(place.gitDir ? [`--git-dir=${place.gitDir}`] : []),
-    ...(place.workTree ? [`--work-tree=${place.cwd}`] : []),
-    ...args,
-  ], { input, env: { ...(place.index ? { GIT_INDEX_FILE: place.index } : {}), ...env } });
+export function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  return collect(startOwn(place, args, options), place.cwd);
 }
 
 /** Runs git for Gatehouse's own work and returns its output without the last newline; throws if it fails. */
-export function git(place: Place, args: string[], options?: GitOptions): string {
-  const result = tryGit(place, args, options);
-  if (!result.ok) throw new GatehouseError(`git ${args[0]} failed in ${place.cwd}: ${result.stderr.trim()}`);
-  return result.stdout.replace(/\n$/, "");
+export async function git(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {
+  const { ok, stdout, stderr } = await tryGit(place, args, options);
+  if (!ok) throw failed(place, args, stderr);
+  return stdout.replace(/\n$/, "");
+}
+
+/** The output of git as it comes, however long it is. git is ended if the reader stops early. */
+export async function* streamGit(place: GitPlace, args: string[]): AsyncGenerator<Buffer> {
+  const child = startOwn(place, args, {});
+  const ended = ending(child, place.cwd);
+  ended.catch(() => {});
+  try {
+    yield* child.stdout;
+    const { ok, stderr } = await ended;
+    if (!ok) throw failed(place, args, stderr);
+  } finally {
+    child.kill();
+  }
 }
 
 /**
@@ -107,6 +121,32 @@ export function entries(output: string): string[] {
   return output.split("\0").filter((entry) => entry !== "");
 }
 
+/** Paths as the input of a command that was given `-z`. */
+export function pathList(paths: string[]): GitOptions {
+  return { input: paths.map((path) => path + "\0").join("") };
+}
+
+/** The version of the git on PATH, such as "2.39.5"; null if there is none. */
+export function gitVersion(): Promise<string | null> {
+  return askGit("/", ["--version"]).then(({ stdout }) => /\d+\.\d+(\.\d+)?/.exec(stdout)?.[0] ?? null, () => null);
+}
+
+/** Whether `version` is `least` or later. */
+export function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, "en", { numeric: true }) >= 0;
+}
+
+/** Throws `UsageError` if git is too old, and adapts to one that predates `core.fsync`. Call it before git writes. */
+export async function requireGit(): Promise<void> {
+  const version = await gitVersion();
+  if (version === null || isAtLeast(version, "2.36")) return;
+  if (!isAtLeast(version, MINIMUM_GIT)) {
+    throw new UsageError(`git ${version} is too old. Install git ${MINIMUM_GIT} or later.`);
+  }
+  // Later versions print a warning for this setting.
+  CAREFUL.splice(-1, 1, "core.fsyncObjectFiles=true");
+}
+
 function environment(): Record<string, string> {
   return baseEnvironment ??= {
     ...inheritedEnvironment(),
@@ -117,21 +157,52 @@ function environment(): Record<string, string> {
   };
 }
 
-function spawnGit(cwd: string, args: string[], { input, env }: GitOptions): GitResult {
-  const result = spawnSync("git", ["-C", cwd, ...args], {
+function startOwn(place: GitPlace, args: string[], { input, env }: GitOptions): Child {
+  return start(place.cwd, [
+    ...configArguments([...OWN_CONFIG, ...CAREFUL, ...place.config ?? []]),
+    ...(place.gitDir ? [`--git-dir=${place.gitDir}`] : []),
+    ...(place.workTree ? [`--work-tree=${place.cwd}`] : []),
+    ...args,
+  ], { input, env: { ...(place.index ? { GIT_INDEX_FILE: place.index } : {}), ...env } });
+}
+
+function start(cwd: string, args: string[], { input, env }: GitOptions): Child {
+  const child = spawn("git", ["-C", cwd, ...args], {
     env: { ...environment(), ...env },
-    input,
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    encoding: "utf8",
-    maxBuffer: 1 << 29,
+  }) as Child;
+  child.stdin?.on("error", () => {}).end(namesAsBytes(input ?? ""));
+  return child;
+}
+
+async function collect(child: Child, cwd: string): Promise<GitResult> {
+  const chunks: Buffer[] = [];
+  child.stdout?.on("data", (chunk: Buffer) => chunks.push(chunk));
+  return { ...await ending(child, cwd), stdout: namesAsText(Buffer.concat(chunks)) };
+}
+
+function ending(child: Child, cwd: string): Promise<Omit<GitResult, "stdout">> {
+  let stderr = "";
+  child.stderr?.on("data", (chunk: Buffer) => stderr = (stderr + chunk.toString()).slice(-100_000));
+  return new Promise((resolve, reject) => {
+    child.on(
+      "error",
+      (error) =>
+        reject(
+          errorCode(error) === "ENOENT" ? new UsageError("git is not on PATH. Install git and try again.") : error,
+        ),
+    );
+    child.on("close", (code, signal) => {
+      if (signal === null) return resolve({ ok: code === 0, stderr });
+      const Stopped = ["SIGINT", "SIGTERM", "SIGHUP"].includes(signal) ? GitStopped : GatehouseError;
+      reject(new Stopped(`git was ended by ${signal} in ${cwd}.`));
+    });
   });
-  if (errorCode(result.error) === "ENOENT") throw new UsageError("git is not on PATH. Install git and try again.");
-  if (result.error && errorCode(result.error) !== "EPIPE") throw result.error;
-  if (result.signal) {
-    const message = `git was ended by ${result.signal} in ${cwd}.`;
-    throw ["SIGINT", "SIGTERM", "SIGHUP"].includes(result.signal)
-      ? new GitStopped(message)
-      : new GatehouseError(message);
-  }
-  return { ok: result.status === 0, stdout: result.stdout, stderr: result.stderr };
+}
+
+function failed({ cwd }: GitPlace, [command]: string[], stderr: string): GatehouseError {
+  const remedy = /No space left|Out of diskspace/i.test(stderr)
+    ? "\nThe disk is full. Free some space and try again."
+    : "";
+  return new GatehouseError(`git ${command} failed in ${cwd}: ${stderr.trim()}${remedy}`);
 }

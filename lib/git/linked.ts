@@ -1,48 +1,80 @@
-import { existsSync, mkdirSync, utimesSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { remove } from "../system/files.ts";
-import { exclusively } from "./commits.ts";
-import { git, type Place, tryGit } from "./git.ts";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { clearPath, flushPaths, remove, textOf, writeDurably } from "../system/files.ts";
+import { setRef } from "./commits.ts";
+import { exclusively } from "./exclusive.ts";
+import { git, tryGit } from "./git.ts";
 import { type Repository, shared } from "./repository.ts";
 
-/** git compares the times of files in whole seconds. */
-const CLOCK_TICK_MS = 1050;
+/** What an unfinished merge or rebase leaves in a git directory. */
+const MERGING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+const REGISTRATION = ["HEAD", "commondir", "gitdir"];
 
-/** A linked worktree at `dir`. Its folder's name is unique to the run, so git names its git directory the same. */
-export function linkedPlace(repository: Repository, dir: string): Required<Pick<Place, "cwd" | "gitDir" | "workTree">> {
-  return { cwd: dir, gitDir: join(repository.git_dir, "worktrees", basename(dir)), workTree: true };
+/** The git directory of a linked worktree. The folder's name is unique to the run, so git names this one the same. */
+export function linkedGitDir(repository: Repository, dir: string): string {
+  return join(repository.git_dir, "worktrees", basename(dir));
 }
 
-/** Makes a linked worktree with `commit` checked out and HEAD detached, replacing whatever a crash left there. */
+/** Makes `dir` a linked worktree with HEAD detached at `commit`, and no files yet. */
 export async function addLinked(repository: Repository, dir: string, commit: string): Promise<void> {
-  await removeLinked(repository, dir);
   mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
-  await exclusively(
-    repository,
-    () => git(shared(repository), ["worktree", "add", "--quiet", "--no-checkout", "--detach", dir, commit]),
-  );
-  const place = linkedPlace(repository, dir);
-  git(place, ["read-tree", "--reset", "-u", commit]);
-  // A file that was committed against its attributes (with CRLF, or outside LFS) looks changed whenever git reads it,
-  // and git reads every file that is as new as the index. So the index is made newer.
-  if (tryGit(place, ["diff-files", "--quiet"]).ok) return;
-  await new Promise((resolve) => setTimeout(resolve, CLOCK_TICK_MS));
-  utimesSync(join(place.gitDir, "index"), new Date(), new Date());
+  await exclusively(repository, async () => {
+    await git(shared(repository), ["worktree", "add", "--quiet", "--no-checkout", "--detach", dir, commit]);
+    // If a power cut emptied one of these, git would fail in the person's own checkout too.
+    flushPaths(repository.git_dir, REGISTRATION.map((name) => `worktrees/${basename(dir)}/${name}`));
+  });
+}
+
+/** Whether git's record of the linked worktree is there and whole. */
+export function isRegistered(repository: Repository, dir: string): boolean {
+  return REGISTRATION.every((name) => textOf(join(linkedGitDir(repository, dir), name))?.endsWith("\n"));
+}
+
+/** The other folder that git knows as this worktree, if that still exists. Then `dir` is only a copy of it. */
+export function originalOf(repository: Repository, dir: string): string | null {
+  const gitDir = linkedGitDir(repository, dir);
+  const pointer = textOf(join(gitDir, "gitdir"))?.trimEnd();
+  const known = pointer ? dirname(resolve(gitDir, pointer)) : dir;
+  return known !== dir && existsSync(known) ? known : null;
+}
+
+/** Tells git that the worktree is now at `dir`, if it has been moved there. */
+export function followMove(repository: Repository, dir: string): void {
+  const [file, pointer] = [join(linkedGitDir(repository, dir), "gitdir"), join(dir, ".git") + "\n"];
+  if (isRegistered(repository, dir) && existsSync(dir) && textOf(file) !== pointer) writeDurably(file, pointer, 0o644);
+}
+
+/** Whether someone is in the middle of a merge or a rebase in the worktree. */
+export function isMerging(repository: Repository, dir: string): boolean {
+  return MERGING.some((name) => existsSync(join(linkedGitDir(repository, dir), name)));
+}
+
+/** Puts the worktree's HEAD on `branch`, and that on `head`, whatever an agent has done to them. The files stay. */
+export async function returnToBranch(repository: Repository, dir: string, branch: string, head: string): Promise<void> {
+  const [gitDir, ref] = [linkedGitDir(repository, dir), `refs/heads/${branch}`];
+  if (textOf(join(repository.git_dir, ref)) !== head + "\n") await setRef(repository, ref, head);
+  if (textOf(join(gitDir, "HEAD")) !== `ref: ${ref}\n`) {
+    await git({ cwd: dir, gitDir }, ["symbolic-ref", "HEAD", ref]);
+    flushPaths(gitDir, ["HEAD"]);
+  }
+  const pointer = `gitdir: ${gitDir}\n`;
+  if (textOf(join(dir, ".git")) !== pointer) writeFileSync(clearPath(dir, ".git"), pointer);
+  for (const name of [...MERGING, "index.lock"]) if (existsSync(join(gitDir, name))) remove(join(gitDir, name));
 }
 
 /** The folders, among those that exist, in which the branch `ref` is checked out. */
-export function checkoutsOf(repository: Repository, ref: string): string[] {
+export async function checkoutsOf(repository: Repository, ref: string): Promise<string[]> {
   // Asked apart because git lists a submodule's or a separate git directory in place of its checkout.
-  const here = tryGit({ cwd: repository.root }, ["symbolic-ref", "--quiet", "HEAD"]).stdout.trim() === ref;
-  const listed = git(shared(repository), ["worktree", "list", "--porcelain"]).split("\n\n")
+  const here = (await tryGit({ cwd: repository.root }, ["symbolic-ref", "--quiet", "HEAD"])).stdout.trim() === ref;
+  const listed = (await git(shared(repository), ["worktree", "list", "--porcelain"])).split("\n\n")
     .map((record) => record.split("\n"))
     .filter((lines) => lines.includes(`branch ${ref}`))
     .map(([first]) => first.slice("worktree ".length));
   return [...(here ? [repository.root] : []), ...listed.filter((folder) => existsSync(folder))];
 }
 
-/** Removes one linked worktree. `git worktree prune` is no use here: it would forget the person's unmounted ones too. */
-export async function removeLinked(repository: Repository, dir: string): Promise<void> {
-  remove(dir);
-  await exclusively(repository, () => remove(linkedPlace(repository, dir).gitDir));
+/** Drops git's record of one worktree. `git worktree prune` would forget the person's unmounted ones too. */
+export async function unregister(repository: Repository, dir: string): Promise<void> {
+  const gitDir = linkedGitDir(repository, dir);
+  if (existsSync(gitDir) && originalOf(repository, dir) === null) await exclusively(repository, () => remove(gitDir));
 }

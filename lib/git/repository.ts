@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { GatehouseError, UsageError } from "../errors.ts";
-import { askGit, type Place, tryGit } from "./git.ts";
+import { askGit, type GitPlace, tryGit } from "./git.ts";
 
 /** The person's checkout, and the git directory that all its worktrees share. */
 export interface Repository {
@@ -11,8 +11,8 @@ export interface Repository {
 }
 
 /** The repository that holds `cwd`. */
-export function findRepository(cwd: string): Repository {
-  const { ok, stdout, stderr } = askGit(cwd, ["rev-parse", "--show-toplevel", "--git-common-dir"]);
+export async function findRepository(cwd: string): Promise<Repository> {
+  const { ok, stdout, stderr } = await askGit(cwd, ["rev-parse", "--show-toplevel", "--git-common-dir"]);
   if (ok) {
     const [root, gitDir] = stdout.split("\n");
     return { root, git_dir: realpathSync(resolve(cwd, gitDir)) };
@@ -39,18 +39,21 @@ export function settingsFolder({ root, git_dir }: Repository): string {
 }
 
 /** The branch that is checked out, and its commit: where a run starts. */
-export function startingPoint({ root }: Repository): { branch: string; base: string } {
-  const base = resolveCommit({ cwd: root }, "HEAD");
+export async function startingPoint({ root }: Repository): Promise<{ branch: string; base: string }> {
+  const [base, ref, clash] = await Promise.all([
+    resolveCommit({ cwd: root }, "HEAD"),
+    tryGit({ cwd: root }, ["symbolic-ref", "--quiet", "HEAD"]),
+    resolveCommit({ cwd: root }, "refs/heads/gatehouse"),
+  ]);
   if (base === null) {
     throw new UsageError(
       'This repository has no commit yet. Make one with: git add -A && git commit -m "First commit"',
     );
   }
-  const ref = tryGit({ cwd: root }, ["symbolic-ref", "--quiet", "HEAD"]);
   if (!ref.ok) {
     throw new UsageError("HEAD is detached, and a run delivers to a branch. Make one with: git switch -c NAME");
   }
-  if (resolveCommit({ cwd: root }, "refs/heads/gatehouse") !== null) {
+  if (clash !== null) {
     throw new UsageError(
       'A branch named "gatehouse" leaves no room for branches named gatehouse/RUN. Rename it with: git branch -m gatehouse NAME',
     );
@@ -59,41 +62,61 @@ export function startingPoint({ root }: Repository): { branch: string; base: str
 }
 
 /** The place for commands that need only objects and refs. */
-export function shared(repository: Repository): Place {
+export function shared(repository: Repository): GitPlace {
   return { cwd: repository.git_dir, gitDir: repository.git_dir };
 }
 
 /** The commit that `name` stands for; null if there is none. */
-export function resolveCommit(place: Place, name: string): string | null {
-  const { ok, stdout } = tryGit(place, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
+export async function resolveCommit(place: GitPlace, name: string): Promise<string | null> {
+  const { ok, stdout } = await tryGit(place, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
   return ok ? stdout.trim() : null;
 }
 
 /** The tip of a branch; null if it does not exist. */
-export function branchTip(repository: Repository, branch: string): string | null {
+export function branchTip(repository: Repository, branch: string): Promise<string | null> {
   return resolveCommit(shared(repository), `refs/heads/${branch}`);
 }
 
+/** The first parent of a commit. */
+export function parentOf(repository: Repository, commit: string): Promise<string | null> {
+  return resolveCommit(shared(repository), `${commit}^`);
+}
+
 /** Whether `commit` is `descendant` or in its history. */
-export function isAncestor(repository: Repository, commit: string, descendant: string): boolean {
-  return tryGit(shared(repository), ["merge-base", "--is-ancestor", commit, descendant]).ok;
+export async function isAncestor(repository: Repository, commit: string, descendant: string): Promise<boolean> {
+  return commit === descendant ||
+    (await tryGit(shared(repository), ["merge-base", "--is-ancestor", commit, descendant])).ok;
+}
+
+/** The commit that work at `head` started from, or a later one of the target branch if that has been merged in. */
+export async function workBase(origin: Repository & { branch: string; base: string }, head: string): Promise<string> {
+  const common = (await tryGit(shared(origin), ["merge-base", `refs/heads/${origin.branch}`, head])).stdout.trim();
+  return common !== "" && await isAncestor(origin, origin.base, common) ? common : origin.base;
 }
 
 /** Whether the person has changes to tracked files that no commit holds. */
-export function hasUncommittedChanges({ root }: Repository): boolean {
-  return tryGit({ cwd: root }, ["status", "--porcelain", "--untracked-files=no"]).stdout !== "";
+export async function hasUncommittedChanges({ root }: Repository): Promise<boolean> {
+  return (await tryGit({ cwd: root }, ["status", "--porcelain", "--untracked-files=no"])).stdout !== "";
+}
+
+/** Whether git knows whose name to put on a commit made in `cwd`. */
+export async function hasIdentity(cwd: string): Promise<boolean> {
+  const answers = await Promise.all(
+    ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].map((name) => askGit(cwd, ["var", name])),
+  );
+  return answers.every(({ ok }) => ok);
 }
 
 /** The folder of the person's hooks. A relative `core.hooksPath` means their checkout, never one an agent wrote. */
-export function hooksFolder(repository: Repository): string {
+export async function hooksFolder(repository: Repository): Promise<string> {
   const root = settingsFolder(repository);
-  return resolve(root, askGit(root, ["rev-parse", "--git-path", "hooks"]).stdout.trimEnd());
+  return resolve(root, (await askGit(root, ["rev-parse", "--git-path", "hooks"])).stdout.trimEnd());
 }
 
 /** The file of patterns that the person ignores in every repository. */
-export function globalIgnoreFile(repository: Repository): string {
+export async function globalIgnoreFile(repository: Repository): Promise<string> {
   const root = settingsFolder(repository);
-  const configured = askGit(root, ["config", "--path", "core.excludesFile"]).stdout.trimEnd();
+  const configured = (await askGit(root, ["config", "--path", "core.excludesFile"])).stdout.trimEnd();
   return configured ? resolve(root, configured) : join(userConfigFolder(), "git/ignore");
 }
 

@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UsageError } from "../errors.ts";
+import { isFinished, type RunStatus } from "../run/status.ts";
 import { namesIn } from "../system/files.ts";
+import { gatehouseHome, runsFolder } from "../system/home.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { gatehouseHome, runsFolder } from "./home.ts";
-import { isFinished, type State } from "./state.ts";
-import { observeState, statePath } from "./state_file.ts";
+import { observeStatus, statePath } from "./state_file.ts";
 
 /** The runs that were found, and those whose state cannot be read. */
 export interface Catalog {
   /** Those waiting first, then the newest. */
-  runs: State[];
+  runs: RunStatus[];
   unreadable: { runDir: string; error: unknown }[];
 }
 
@@ -19,12 +19,12 @@ export function listRuns(gitDir: string | null): Catalog {
   const catalog: Catalog = { runs: [], unreadable: [] };
   for (const runDir of runFolders(gitDir).filter(hasState)) {
     try {
-      catalog.runs.push(observeState(runDir));
+      catalog.runs.push(observeStatus(runDir));
     } catch (error) {
       catalog.unreadable.push({ runDir, error });
     }
   }
-  const rank = (run: State): string => (run.status === "waiting" ? "1" : "0") + run.created_at;
+  const rank = (run: RunStatus): string => (run.status === "waiting" ? "1" : "0") + run.created_at;
   catalog.runs.sort((a, b) => rank(a) < rank(b) ? 1 : -1);
   return catalog;
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors.ts";
-import type { EventBody, RunEvent } from "./events.ts";
+import type { EventBody, RunEvent } from "../run/events.ts";
 
 const NEWLINE = 0x0a;
 const READ_BYTES = 1 << 20;

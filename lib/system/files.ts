@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../errors.ts";
+import { namesAsBytes, namesAsText } from "./file_names.ts";
 
 /** Replaces a file so that a crash or a full disk leaves the old content or the new, and the new is on disk on return. */
 export function writeDurably(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -16,18 +17,65 @@ export function writeDurably(path: string, content: string | Uint8Array, mode: n
     fs.closeSync(fd);
   }
   fs.renameSync(temporary, path);
-  const folder = fs.openSync(dirname(path), "r");
+  flush(dirname(path));
+}
+
+/** Puts a file's content, or a folder's list of names, on disk. A link, or a path that is not there, has none. */
+export function flush(path: string): void {
+  const stat = statOf(path);
+  if (!stat?.isFile() && !stat?.isDirectory()) return;
+  const fd = fs.openSync(namesAsBytes(path), "r");
   try {
-    fs.fsyncSync(folder);
+    fs.fsyncSync(fd);
   } finally {
-    fs.closeSync(folder);
+    fs.closeSync(fd);
   }
+}
+
+/** Puts these files under `root` on disk, and every folder that leads to them. */
+export function flushPaths(root: string, paths: string[]): void {
+  const withFolders = paths.flatMap((path) =>
+    path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"))
+  );
+  for (const path of new Set([...withFolders.reverse(), "."])) flush(join(root, path));
+}
+
+/** What is at `path`, without following a link; undefined if nothing is. */
+export function statOf(path: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(namesAsBytes(path));
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** The paths of all that is not a folder under `root`, without the folders that `enters` refuses. */
+export function filesUnder(
+  root: string,
+  enters: (folder: string) => boolean = () => true,
+  folder: string = "",
+): string[] {
+  return namesIn(join(root, folder)).map((name) => join(folder, name)).flatMap((path) =>
+    !statOf(join(root, path))?.isDirectory() ? [path] : enters(path) ? filesUnder(root, enters, path) : []
+  );
+}
+
+/** Copies a file or a link, making its folder if need be. The copy is on disk on return. */
+export function copyDurably(source: string, target: string, mode?: number): void {
+  const [from, to] = [namesAsBytes(source), namesAsBytes(target)];
+  fs.mkdirSync(namesAsBytes(dirname(target)), { recursive: true });
+  if (statOf(source)?.isSymbolicLink()) {
+    fs.rmSync(to, { force: true });
+    fs.symlinkSync(fs.readlinkSync(from), to);
+  } else fs.copyFileSync(from, to, mode);
+  for (const path of [target, dirname(target)]) flush(path);
 }
 
 /** The names in a folder; none if it does not exist. */
 export function namesIn(folder: string): string[] {
   try {
-    return fs.readdirSync(folder);
+    return fs.readdirSync(namesAsBytes(folder), "buffer").map((name) => namesAsText(Buffer.from(name)));
   } catch (error) {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
     throw error;

@@ -1,4 +1,4 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors.ts";
 import { namesIn } from "./files.ts";
@@ -11,8 +11,7 @@ const FREE = "free";
 
 /** The identity of the live process that holds the lock; null if none does. */
 export function lockHolder(folder: string): string | null {
-  const { owner } = latest(folder);
-  return owner !== FREE && isRunning(owner) ? owner : null;
+  return liveOwner(folder, latest(folder).owner);
 }
 
 /** A lock that this process holds. If the process dies, the lock is free. */
@@ -28,9 +27,9 @@ export class Lock {
   /** Takes the lock if it is free, its holder is dead, or it was handed to this process; otherwise null. */
   static take(folder: string): Lock | null {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const self = identify(process.pid) ?? FREE;
+    const self = ownerName(folder, process.pid);
     const { number, owner } = latest(folder);
-    if (owner !== FREE && owner !== self && isRunning(owner)) return null;
+    if (owner !== self && liveOwner(folder, owner) !== null) return null;
     return claim(folder, number + 1, self) ? new Lock(folder, number + 1) : null;
   }
 
@@ -45,7 +44,7 @@ export class Lock {
 
   /** Passes the lock to another process, with no moment at which it is free. */
   handTo(pid: number): void {
-    this.#pass(identify(pid) ?? FREE);
+    this.#pass(ownerName(this.#folder, pid));
   }
 
   /** Frees the lock. Doing so twice, or after `handTo`, does nothing. */
@@ -61,6 +60,18 @@ export class Lock {
     if (this.#number !== null) claim(this.#folder, this.#number + 1, owner);
     this.#number = null;
   }
+}
+
+/** The name includes the folder, so that in a copy of that folder nobody holds the lock. */
+function ownerName(folder: string, pid: number): string {
+  const identity = identify(pid);
+  return identity === null ? FREE : `${identity} ${statSync(folder, { throwIfNoEntry: false })?.ino}`;
+}
+
+function liveOwner(folder: string, owner: string): string | null {
+  const [identity, inode] = owner.split(" ");
+  const isHere = inode === undefined || inode === String(statSync(folder, { throwIfNoEntry: false })?.ino);
+  return owner !== FREE && isHere && isRunning(identity) ? identity : null;
 }
 
 function numbers(folder: string): number[] {

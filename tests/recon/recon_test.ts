@@ -15,7 +15,13 @@ const BREAKAGES = [
     ["none", "manual"],
     /analysis-plan.yml:2: units\[0\]: .*"build_command" is missing/,
   ],
-  ["1a", "headings", "build-model.md", ["# Toolchain", "# Tools"], /"Tools" \(line 1\); did you mean "Toolchain"/],
+  [
+    "1a",
+    "headings",
+    "build-model.md",
+    ["# Toolchain", "# Toolchains"],
+    /"Toolchains" \(line 1\); did you mean "Toolchain"/,
+  ],
   ["1b", "frontmatter", "threat-model.md", ["draft", "wip"], /threat-model.md:3: status: found "wip"/],
   ["1b", "headings", "threat-model.md", [/^#/gm, "##"], /threat-model.md:6: found "## Summary" \(H2\)/],
   [

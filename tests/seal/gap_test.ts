@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { gapLevel } from "../../lib/seal/gap.ts";
+import { gapLevel } from "../../lib/steps/seal/gap.ts";
 import { givenCalculator } from "../support/calculator.ts";
 import { scenario } from "../support/scene.ts";
 import { panelText } from "../support/scripted.ts";

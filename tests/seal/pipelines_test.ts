@@ -60,9 +60,10 @@ scenario("Express hardens, stops once, and reports in the Shadow Score shape", a
   await scene.exits(3, ["run", "--express", GOAL]);
   const state = await scene.state();
   assert.deepEqual([state.mode, state.waiting.checkpoint, state.waiting.delivery], ["express", 1, true]);
+  const [sealed_hash] = /sha256:\w+/.exec((await scene.exits(0, ["logs"])).stdout);
   assert.deepEqual(gapReport(scene, state), {
     shadow_score_spec_version: "2.0.0",
-    report: { shadow_score: 0, level: "perfect", sealed_hash: state.seal.hash, independence: "strong" },
+    report: { shadow_score: 0, level: "perfect", sealed_hash, independence: "strong" },
     sealed_tests: { total: 4, passed: 4, failed: 0 },
     open_tests: { total: 1, passed: 1, failed: 0 },
     failures: [],
@@ -130,7 +131,7 @@ scenario("a wrong sealed test is disputed and resealed, without spoiling a corre
   const state = await scene.state();
   assert.deepEqual(turns(scene).slice(4), ["seal modify seal-1"]);
   assert.deepEqual([state.gap_score, state.waiting.panel.confidence.level], [0, "high"]);
-  assert.notEqual(state.seal.hash, disputed.seal.hash);
+  assert.notEqual(/Seal: .*/.exec(panelText(state))[0], /Seal: .*/.exec(panelText(disputed))[0]);
   await scene.exits(0, ["approve", "--merge"]);
   assert.equal(scene.read("calc.sh"), scene.read("calc-right", scene.out));
 });
@@ -216,7 +217,9 @@ scenario(
       },
     );
     await scene.exits(3, ["run", "--express", GOAL]);
-    assert.deepEqual((await scene.state()).measurement.failures.map(({ test_name }) => test_name), ["adds_negative"]);
+    assert.deepEqual(gapReport(scene, await scene.state()).failures.map(({ test_name }) => test_name), [
+      "adds_negative",
+    ]);
   },
 );
 

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { parseJunit, parseTap } from "../../lib/evidence/reports.ts";
-import { disputedSources } from "../../lib/seal/dispute.ts";
-import { scoreGap } from "../../lib/seal/gap.ts";
-import { scrubber } from "../../lib/seal/scrub.ts";
-import { describeSuite, readSuite } from "../../lib/seal/suite.ts";
-import { trialProblem } from "../../lib/seal/trial.ts";
-import { hashFiles, storeFiles } from "../../lib/seal/vault.ts";
+import { scoreGap } from "../../lib/steps/seal/gap.ts";
+import { scrubber } from "../../lib/steps/seal/scrub.ts";
+import { describeSuite, readSuite } from "../../lib/steps/seal/suite.ts";
+import { trialProblem } from "../../lib/steps/seal/trial.ts";
+import { hashFiles, storeFiles } from "../../lib/steps/seal/vault.ts";
+import { disputedSources } from "../../lib/steps/validate/dispute.ts";
 import { scenario } from "../support/scene.ts";
 
 const file = (path, text) => ({ path, content: Buffer.from(text), executable: false });
@@ -65,8 +65,8 @@ scenario("a dispute shows the one test that it names, and not its neighbours", (
   ];
   storeFiles(scene.out, files);
   const hardening = { dispute: { tests: ["adds", "halves"] } };
-  assert.deepEqual(disputedSources({ run_dir: scene.out, seal: { hash: hashFiles(files) }, hardening }), [
-    { test: "adds (sealed.js:4)", source: adds },
-    { test: "halves (sealed.py:5)", source: halves },
+  assert.deepEqual(disputedSources({ sealed: { hash: hashFiles(files) }, hardening }, scene.out), [
+    { title: "Disputed sealed test: adds (sealed.js:4)", text: adds },
+    { title: "Disputed sealed test: halves (sealed.py:5)", text: halves },
   ]);
 });

@@ -72,7 +72,7 @@ export function assertSameResult(scene, state, commitsBefore = 2) {
   assert.equal(scene.git("status", "--porcelain"), "");
   assert.match(scene.read("artifacts/.gatehouse/PRD.md", state.run_dir), /- revised/);
   assert.deepEqual(state.checkpoints[1].history.map(({ feedback }) => feedback), [FEEDBACK]);
-  assert.deepEqual(state.hardening.cycles.map(({ gap_score }) => gap_score), [75, 0]);
+  assert.match(scene.read("artifacts/.gatehouse/GAP-REPORT.md", state.run_dir), /2 cycles[^]*then 75%[^]*then 0%/);
   assert.ok(state.usage.repairs >= 1 && state.usage.turns >= turns(scene).length, "a budget was reset");
   assert.equal(scene.git("branch", "--format=%(refname:short)"), "main");
   assert.equal(scene.git("worktree", "list").split("\n").length, 1);

@@ -66,14 +66,18 @@ Deno.test("a checkpoint's panel and a failure are shown whole, when there are ro
 
 Deno.test("the reader shows every letter of an artifact and of a diff", () => {
   const blocks = fc.constantFrom("~", "# ~", "> ~", "- a\n  1. ~", "```\n~\n```");
-  const property = fc.property(words, blocks, columns, (text, block, width) => {
+  const property = fc.asyncProperty(words, blocks, columns, async (text, block, width) => {
     const run = new FakeRun(waiting({ panel: { artifacts: ["a.md"] } }));
     run.files = { "a.md": block.replace("~", text) };
     run.diffs.phase = addedFile("a.txt", [text]);
     const size = { columns: width, rows: 120 };
     for (const name of ["v", "d"]) {
       const { model, effect } = update(runModel(run.state(), size, false, Date.now()), { name, text: name });
-      const opened = { subject: effect.subject, reader: readSubject(run, model, effect, bodyArea(size)), under: null };
+      const opened = {
+        subject: effect.subject,
+        reader: await readSubject(run, model, effect, bodyArea(size)),
+        under: null,
+      };
       assertWhole(viewRun({ ...model, opened }).map(lineText), text, width, `what ${name} opens`);
     }
   });

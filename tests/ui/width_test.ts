@@ -58,7 +58,7 @@ function assertFits(lines, { columns, rows }) {
 }
 
 Deno.test("no line of a run's screen exceeds the width, for any size, text and keys", () => {
-  const property = fc.property(text, fc.nat(2), session, (words, which, steps) => {
+  const property = fc.asyncProperty(text, fc.nat(2), session, async (words, which, steps) => {
     const run = new FakeRun(statesWith(words)[which]);
     run.files = { "a.md": words, [words]: words };
     run.diffs.phase = addedFile(words, words.split("\n"));
@@ -66,14 +66,14 @@ Deno.test("no line of a run's screen exceeds the width, for any size, text and k
     const events = [...cutoffAndRepair(words), event("text", { step: words, text: words })];
     let model = runModel(run.state(), steps[0][1], false, Date.now());
     model.activity = record(model.activity, events.map((it) => [it, story.tell(it)]));
-    model.preview = previewOf(run, { delivery: false, panel: { artifacts: ["a.md"] } });
+    model.preview = await previewOf(run, { delivery: false, panel: { artifacts: ["a.md"] } });
     for (const [pressed, size] of steps) {
       const { model: next, effect } = update(model, pressed);
       model = { ...next, size };
       if (effect?.type === "read") {
         model.opened = {
           subject: effect.subject,
-          reader: readSubject(run, model, effect, bodyArea(size)),
+          reader: await readSubject(run, model, effect, bodyArea(size)),
           under: null,
         };
       }

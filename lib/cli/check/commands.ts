@@ -1,8 +1,15 @@
-import type { Step } from "../../config/pipeline.ts";
-import { placeholdersIn, shellTemplate } from "../../config/template.ts";
 import type { Finding } from "../../contracts/contract.ts";
-import { Interrupted } from "../../engine/failure.ts";
-import { commandFinding, resultOf, stepVariables } from "../../engine/shell.ts";
+import { Interrupted } from "../../run/failure.ts";
+import type { Step } from "../../run/pipeline.ts";
+import {
+  itemValues,
+  paramValues,
+  placeholdersIn,
+  shellTemplate,
+  type Values,
+  variablesOf,
+} from "../../run/template.ts";
+import { commandFinding, resultOf } from "../../steps/shared/checks.ts";
 import { supervise } from "../../system/supervise.ts";
 import { interruptibly } from "../front/signals.ts";
 
@@ -19,19 +26,24 @@ const NESTED = "GATEHOUSE_CHECKING";
 export async function runChecks(
   root: string,
   tasks: Task[],
-  timeoutMs: number,
+  { params, timeoutMs }: { params: Record<string, string>; timeoutMs: number },
 ): Promise<{ commands: number; findings: Finding[] }> {
-  const jobs = process.env[NESTED]
-    ? []
-    : tasks.flatMap((task) => task.step.contract.checks.filter(needsNoRun).map((command) => ({ task, command })));
+  const jobs = (process.env[NESTED] ? [] : tasks).flatMap((task) => {
+    const values = { step: task.step.id, ...paramValues(params), ...task.item === null ? {} : itemValues(task.item) };
+    return task.step.contract.checks.filter((check) => needsNoRun(check, values)).map((command) => ({
+      task,
+      command,
+      values,
+    }));
+  });
   const findings: Finding[] = [];
   await interruptibly(async (signal) => {
-    for (const { task, command } of jobs) {
+    for (const { task, command, values } of jobs) {
       let output = "";
       const outcome = await supervise({
-        command: ["/bin/sh", "-c", shellTemplate(command)],
+        command: ["/bin/sh", "-c", shellTemplate(command, params)],
         cwd: root,
-        env: { [NESTED]: "1", ...stepVariables(task.step.id, task.item) },
+        env: { [NESTED]: "1", ...variablesOf(values) },
         timeoutMs,
         signal,
         records: null,
@@ -46,7 +58,7 @@ export async function runChecks(
   return { commands: jobs.length, findings };
 }
 
-/** Only a run has a goal. */
-function needsNoRun(command: string): boolean {
-  return !placeholdersIn(command).includes("goal");
+/** Only a run has a goal, and the parameters that `--set` gives. */
+function needsNoRun(command: string, values: Values): boolean {
+  return placeholdersIn(command).every((name) => Object.hasOwn(values, name));
 }

@@ -1,14 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import type { Pipeline, Step } from "../../config/pipeline.ts";
 import { findConfig, repositoryRoot } from "../../config/project_file.ts";
-import { forItem } from "../../config/template.ts";
 import type { Artifact } from "../../contracts/contract.ts";
 import { fixHeadings } from "../../contracts/fix.ts";
 import { escapeGlob, expand, isMisnamed, matches } from "../../contracts/glob.ts";
 import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
 import { UsageError } from "../../errors.ts";
+import type { Pipeline, Step } from "../../run/pipeline.ts";
+import { forItem } from "../../run/template.ts";
+import { kindOf } from "../../steps/kinds.ts";
 import { didYouMean } from "../../text/suggest.ts";
 import { runChecks, type Task } from "./commands.ts";
 import type { CheckOptions, Report } from "./report.ts";
@@ -28,7 +29,10 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
     );
   }
 
-  const tasks = stepsNamed(pipeline, options.step).flatMap((step) => tasksOf(root, step));
+  // What a step writes in a throw-away checkout of its own is never among these files.
+  const tasks = stepsNamed(pipeline, options.step).filter((step) => !kindOf(step).ownCheckout).flatMap((step) =>
+    tasksOf(root, step)
+  );
   // Delivery leaves `.gatehouse/` out, so in a person's own checkout its absence is no finding.
   const declared = tasks.flatMap(({ step }) => step.contract.artifacts)
     .filter(({ path }) => asked || hasRunFiles || !path.startsWith(".gatehouse/"));
@@ -37,7 +41,10 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
   const fixed = options.fix ? fixHeadings(root, artifacts) : [];
   const validation = validateArtifacts(root, artifacts, null);
   const withCommands = files.length > 0 || options.checks === false ? [] : tasks;
-  const { commands, findings } = await runChecks(root, withCommands, settings.limits.timeout);
+  const { commands, findings } = await runChecks(root, withCommands, {
+    params: pipeline.params,
+    timeoutMs: settings.limits.timeout,
+  });
   return {
     files: validation.files.length,
     commands,

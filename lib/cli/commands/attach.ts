@@ -1,14 +1,14 @@
-import { observeState } from "../../store/state_file.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { canUseFullScreen } from "../../ui/lines/theme.ts";
 import type { RunOptions } from "../front/options.ts";
 import { selectRun } from "../front/select.ts";
 
 /** `gatehouse attach`: the full screen, or else the journal as it grows and then the checkpoint. */
 export async function attachCommand(options: RunOptions): Promise<number> {
-  const runDir = selectRun(options);
+  const runDir = await selectRun(options);
   if (!options.plain && !options.json && canUseFullScreen()) {
     return await (await import("../front/watch.ts")).watch(runDir, options, false);
   }
   await (await import("./logs.ts")).printJournal(runDir, { ...options, follow: true });
-  return await new (await import("../front/front.ts")).Front(options).show(observeState(runDir));
+  return await new (await import("../front/front.ts")).Front(options).show(observeStatus(runDir));
 }

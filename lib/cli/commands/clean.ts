@@ -12,7 +12,7 @@ import { refuseInsideRun } from "../front/select.ts";
 export async function cleanCommand(ids: string[], options: RunOptions & { dryRun?: boolean }): Promise<number> {
   refuseInsideRun();
   const named = [...new Set([...ids, ...(options.run === undefined ? [] : [options.run])].map(findNamed))];
-  const all = named.length > 0 ? named : runFolders(findRepository(process.cwd()).git_dir);
+  const all = named.length > 0 ? named : runFolders((await findRepository(process.cwd())).git_dir);
   const chosen = named.length > 0 ? named : all.filter(isRemovable);
   for (const runDir of chosen) {
     const commit = options.dryRun ? null : await removeRun(runDir);

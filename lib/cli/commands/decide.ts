@@ -1,6 +1,7 @@
 import { EXIT, UsageError } from "../../errors.ts";
-import { type Choice, type Decision, isFinished, type State } from "../../store/state.ts";
-import { observeState } from "../../store/state_file.ts";
+import type { Choice, Decision } from "../../run/panel.ts";
+import { isFinished, type RunStatus } from "../../run/status.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { Front } from "../front/front.ts";
 import type { FrontOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
@@ -17,7 +18,7 @@ export interface DecideOptions extends FrontOptions {
 /** `gatehouse approve`, `modify`, `skip`, `abort` and `reject`. */
 export async function decideCommand(choice: Choice, words: string[], options: DecideOptions): Promise<number> {
   refuseInsideRun();
-  const state = observeState(selectRun(options));
+  const state = observeStatus(await selectRun(options));
   const { waiting, run_id, repository } = state;
   checkPresentation(state, options.checkpoint);
   const front = new Front(options);
@@ -44,7 +45,7 @@ export async function decideCommand(choice: Choice, words: string[], options: De
 }
 
 /** A decision is meant for what was on show when the command was given, and never for what came after. */
-function checkPresentation({ waiting, run_id, status }: State, checkpoint: string | undefined): void {
+function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: string | undefined): void {
   if (checkpoint !== undefined && !/^[1-9]\d*$/.test(checkpoint)) {
     throw new UsageError(`--checkpoint takes a checkpoint's number, not "${checkpoint}".`);
   }

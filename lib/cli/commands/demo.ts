@@ -3,17 +3,17 @@ import { createRun } from "../../engine/lifecycle/create.ts";
 import { stopRun } from "../../engine/lifecycle/stop.ts";
 import type { Run } from "../../engine/run.ts";
 import { EXIT } from "../../errors.ts";
-import { readState } from "../../store/state_file.ts";
+import { readStatus } from "../../store/state_file.ts";
 import { isInteractive } from "../../system/device.ts";
 import { remove } from "../../system/files.ts";
 import { renderOutcome } from "../../ui/plain/summary.ts";
 import { renderCheckpoint } from "../../ui/status/panel.ts";
+import { advanceHere } from "../front/advance.ts";
 import { detach, ownCommand } from "../front/detach.ts";
 import { Front } from "../front/front.ts";
 import { openHandle } from "../front/handle.ts";
 import type { GlobalOptions } from "../front/options.ts";
 import { exitCodeOf, print } from "../front/output.ts";
-import { advanceHere } from "./engine.ts";
 
 /** How long the scripted agent pauses between lines for someone who is watching. */
 const PACE_MS = 350;
@@ -26,26 +26,26 @@ const INTRODUCTION = [
 export async function demoCommand(options: GlobalOptions & { auto?: boolean; keep?: boolean }): Promise<number> {
   const attended = !options.auto && isInteractive();
   const front = new Front({ ascii: options.ascii, plain: options.plain || !attended });
-  const scratch = createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
+  const scratch = await createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
   let runDir: string | undefined;
   try {
     const advice = attended
       ? `To reach its run from another shell: export GATEHOUSE_HOME=${scratch.home}`
       : "Nobody is asked, so the demo answers its own checkpoints.";
     print([...INTRODUCTION, ...(front.fullScreen ? [] : [advice]), ""]);
-    const run = createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
-    runDir = run.state.run_dir;
+    const run = await createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
+    runDir = run.dir;
     run.notice("info", INTRODUCTION.join(" "));
     if (!attended) await answerAll(front, run);
     else if (front.fullScreen) await showScreen(front, run);
     else await front.follow(run);
 
     await stopRun(runDir);
-    const state = readState(runDir);
+    const state = readStatus(runDir);
     const left = state.status === "waiting" || (attended && state.status === "interrupted");
     if (left) print(["You left the demo before its end."]);
     else if (!attended || front.fullScreen) print(renderOutcome(state, front.theme));
-    if (state.status === "delivered") print(["", ...describeResult(scratch.repository)]);
+    if (state.status === "delivered") print(["", ...await describeResult(scratch.repository)]);
     return left ? EXIT.ok : exitCodeOf(state);
   } finally {
     if (runDir) await stopRun(runDir);
@@ -62,13 +62,13 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
 async function showScreen({ theme }: Front, run: Run): Promise<void> {
   detach(run, undefined);
   const { showRun } = await import("../../ui/screen.ts");
-  await showRun(openHandle(run.state.run_dir, {}), { ascii: theme.ascii, leaveWhenFinished: true });
+  await showRun(openHandle(run.dir, {}), { ascii: theme.ascii, leaveWhenFinished: true });
 }
 
 async function answerAll(front: Front, first: Run): Promise<void> {
   for (let run = first;;) {
     await advanceHere(run);
-    const { waiting, run_dir, delivery } = run.state;
+    const { waiting, run_dir, delivery } = run.status;
     if (!waiting) return print([""]);
     print(["", ...renderCheckpoint(waiting, front.theme), ""]);
     if (delivery.obstacle !== null) throw new Error(delivery.obstacle);

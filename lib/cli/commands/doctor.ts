@@ -4,11 +4,10 @@ import { loadConfig } from "../../config/load.ts";
 import { repositoryRoot } from "../../config/project_file.ts";
 import type { Settings, WorkspaceSettings } from "../../config/settings.ts";
 import { describeError, EXIT } from "../../errors.ts";
-import { askGit } from "../../git/git.ts";
-import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../git/git_version.ts";
-import { findRepository, startingPoint } from "../../git/repository.ts";
-import { gatehouseHome } from "../../store/home.ts";
+import { gitVersion, isAtLeast, MINIMUM_GIT } from "../../git/git.ts";
+import { findRepository, hasIdentity, startingPoint } from "../../git/repository.ts";
 import { isInteractive } from "../../system/device.ts";
+import { gatehouseHome } from "../../system/home.ts";
 import { sandboxProblem } from "../../system/sandbox.ts";
 import { count } from "../../text/format.ts";
 import { span, type Style } from "../../ui/lines/line.ts";
@@ -44,9 +43,9 @@ export async function doctor(options: { config?: string; probe?: boolean }): Pro
 
 async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSignal): AsyncGenerator<Diagnosis> {
   const root = repositoryRoot(process.cwd());
-  const git = examineGit();
+  const git = await examineGit();
   yield git;
-  if (git.level === "ok") yield* [examineRepository(), ...examineIdentity()];
+  if (git.level === "ok") yield* [await examineRepository(), ...await examineIdentity()];
   yield examineHome();
   const { settings, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
   yield diagnosis;
@@ -67,26 +66,30 @@ function report({ subject, level, text }: Diagnosis): void {
   print(paint(lines, detectTheme({})));
 }
 
-function examineGit(): Diagnosis {
-  const version = gitVersion();
-  if (version !== null && isSupportedGit(version)) return { subject: "git", level: "ok", text: version };
+async function examineGit(): Promise<Diagnosis> {
+  const version = await gitVersion();
+  if (version !== null && isAtLeast(version, MINIMUM_GIT)) return { subject: "git", level: "ok", text: version };
   const fact = version === null ? "not on PATH" : `${version} is too old`;
   return { subject: "git", level: "fail", text: `${fact}\nInstall git ${MINIMUM_GIT} or later.` };
 }
 
 /** Only a warning: a new machine is often examined from a home folder. */
-function examineRepository(): Diagnosis {
+async function examineRepository(): Promise<Diagnosis> {
   try {
-    const repository = findRepository(process.cwd());
-    return { subject: "repository", level: "ok", text: `${repository.root}, on ${startingPoint(repository).branch}` };
+    const repository = await findRepository(process.cwd());
+    return {
+      subject: "repository",
+      level: "ok",
+      text: `${repository.root}, on ${(await startingPoint(repository)).branch}`,
+    };
   } catch (error) {
     return { subject: "repository", level: "warn", text: describeError(error) };
   }
 }
 
 /** Delivery commits as the person, and would be the first to find out. */
-function examineIdentity(): Diagnosis[] {
-  if (["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].every((name) => askGit(process.cwd(), ["var", name]).ok)) return [];
+async function examineIdentity(): Promise<Diagnosis[]> {
+  if (await hasIdentity(process.cwd())) return [];
   const text =
     "git does not know who you are, so Delivery cannot commit\nSet user.name and user.email with git config.";
   return [{ subject: "identity", level: "warn", text }];

@@ -51,7 +51,7 @@ function ownAgentsFile(root: string): string | undefined {
 
 /** Built-in steps get their kind's prompt by default; a copy names the file, so that editing it has an effect. */
 function namingPrompts(pipeline: string): string {
-  return pipeline.replace(/\buses: (seal|build|harden)(?=,| \})/g, "uses: $1, prompt_file: prompts/$1.md");
+  return pipeline.replace(/\buses: (seal|build|harden|review)(?=,| \})/g, "uses: $1, prompt_file: prompts/$1.md");
 }
 
 function ejectPipeline(root: string, name: string): string[] {

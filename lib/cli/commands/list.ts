@@ -16,15 +16,19 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
     await (await import("./runs.ts")).runsCommand(options);
     return true;
   }
-  const { git_dir } = findRepository(cwd);
+  const { git_dir } = await findRepository(cwd);
   const config = options.config && resolve(options.config);
   await (await import("../../ui/screen.ts")).showRuns({
     runs: () => listRuns(git_dir).runs,
     open: (id) => openHandle(findRun(id), options),
     async start(goal): Promise<RunHandle> {
-      const run = (await import("../../engine/lifecycle/create.ts")).createRun({ cwd, goal, overrides: { config } });
+      const run = await (await import("../../engine/lifecycle/create.ts")).createRun({
+        cwd,
+        goal,
+        overrides: { config },
+      });
       (await import("../front/detach.ts")).detach(run, config);
-      return openHandle(run.state.run_dir, options);
+      return openHandle(run.dir, options);
     },
   }, { ascii: detectTheme(options).ascii });
   return true;

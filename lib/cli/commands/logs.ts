@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { EXIT } from "../../errors.ts";
-import { runLockFolder } from "../../store/home.ts";
+import { lockFolder } from "../../store/folders.ts";
 import { JournalReader } from "../../store/journal.ts";
 import { lockHolder } from "../../system/lock.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
@@ -15,7 +15,7 @@ type LogOptions = RunOptions & { follow?: boolean };
 
 /** `gatehouse logs`. */
 export async function logsCommand(options: LogOptions): Promise<number> {
-  await printJournal(selectRun(options), options);
+  await printJournal(await selectRun(options), options);
   return EXIT.ok;
 }
 
@@ -26,7 +26,7 @@ export async function printJournal(runDir: string, options: LogOptions): Promise
   const narrator = new Narrator(detectTheme(options));
   while (!outputClosed()) {
     // Asked before reading, so that the engine's last events are not missed.
-    const atWork = options.follow === true && lockHolder(runLockFolder(id)) !== null;
+    const atWork = options.follow === true && lockHolder(lockFolder(runDir)) !== null;
     const events = reader.read();
     if (events.length === 0 && !atWork) return;
     print(events.flatMap((event) => options.json ? [jsonLine(event, id)] : narrator.lines(event)));

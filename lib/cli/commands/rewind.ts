@@ -8,12 +8,12 @@ import { refuseInsideRun, selectRun } from "../front/select.ts";
 /** `gatehouse rewind`. */
 export async function rewindCommand(options: RunOptions & { to: string }): Promise<number> {
   refuseInsideRun();
-  await withClaim(selectRun(options), { advancing: false }, async (run) => {
-    const ref = await rewind(run, options.to);
-    const { run_id, current_phase } = run.state;
+  await withClaim(await selectRun(options), { advancing: false }, async (run) => {
+    const refs = await rewind(run, options.to);
+    const { run_id, current_phase } = run.status;
     print([
       `Run ${run_id} is back at the start of phase ${current_phase}.`,
-      `The abandoned work is kept as ${ref}`,
+      `The abandoned work is kept as ${refs.join(", ")}`,
       `Go on with: gatehouse resume --run ${run_id}`,
     ]);
   });

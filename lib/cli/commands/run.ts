@@ -11,6 +11,8 @@ export interface StartOptions extends FrontOptions {
   goalFile?: string;
   pipeline?: string;
   express?: boolean;
+  quick?: boolean;
+  set?: string[];
   agent?: string;
   model?: string;
   skipAll?: boolean;
@@ -23,19 +25,27 @@ export async function runCommand(words: string[], options: StartOptions): Promis
   const overrides = overridesOf(options);
   const goal = options.goalFile === undefined ? words.join(" ") : await readGoalFile(options.goalFile);
   const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll };
-  if (options.dryRun) return (await import("../front/dry_run.ts")).dryRun(request, options.json === true);
+  if (options.dryRun) return await (await import("../front/dry_run.ts")).dryRun(request, options.json === true);
   const front = new Front(options);
-  return await front.follow(createRun(request, front.listener));
+  return await front.follow(await createRun(request, front.listener));
 }
 
-function overridesOf({ config, pipeline, express, agent, model }: StartOptions): Overrides {
-  if (express && pipeline !== undefined && pipeline !== "express") {
-    throw new UsageError("Give --express or --pipeline, not both.");
-  }
+function overridesOf({ config, pipeline, express, quick, agent, model, set = [] }: StartOptions): Overrides {
+  const [name, another] = new Set(
+    [express && "express", quick && "quick", pipeline].filter((it) => typeof it === "string"),
+  );
+  if (another !== undefined) throw new UsageError("Give only one of --express, --quick and --pipeline.");
   return {
     config: config === undefined ? undefined : resolve(config),
-    pipeline: express ? "express" : pipeline !== undefined && /[./]/.test(pipeline) ? resolve(pipeline) : pipeline,
+    pipeline: name !== undefined && /[./]/.test(name) ? resolve(name) : name,
     agent,
     model,
+    set: Object.fromEntries(set.map(readSetting)),
   };
+}
+
+function readSetting(setting: string): [name: string, value: string] {
+  const equals = setting.indexOf("=");
+  if (equals < 1) throw new UsageError(`--set takes NAME=VALUE, as in --set ticket=42, not "${setting}".`);
+  return [setting.slice(0, equals), setting.slice(equals + 1)];
 }

@@ -8,7 +8,7 @@ import { print } from "../front/output.ts";
 
 /** `gatehouse runs`. A run that cannot be read is named on standard error, and hides no other. */
 export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
-  const { runs, unreadable } = listRuns(options.all ? null : findRepository(process.cwd()).git_dir);
+  const { runs, unreadable } = listRuns(options.all ? null : (await findRepository(process.cwd())).git_dir);
   if (options.json) print([JSON.stringify(runs)]);
   else print((await import("../../ui/plain/summary.ts")).renderRuns(runs, detectTheme(options), options.all === true));
   for (const { error } of unreadable) complain(error);

@@ -1,23 +1,17 @@
 import { EXIT } from "../../errors.ts";
-import type { State } from "../../store/state.ts";
-import { observeState } from "../../store/state_file.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
+import { renderStatus } from "../../ui/plain/summary.ts";
+import { archiveLines, exhibitLines } from "../front/evidence.ts";
 import type { RunOptions } from "../front/options.ts";
+import { print } from "../front/output.ts";
 import { selectRun } from "../front/select.ts";
 
 /** `gatehouse status`. */
 export async function statusCommand(options: RunOptions): Promise<number> {
-  const state = observeState(selectRun(options));
-  // The console is ready much sooner than `process.stdout`.
-  console.log("%s", options.json ? JSON.stringify(state, null, 2) : await describe(state, options));
-  return EXIT.ok;
-}
-
-async function describe(state: State, options: RunOptions): Promise<string> {
+  const status = observeStatus(await selectRun(options));
   const theme = detectTheme(options);
-  const [{ renderStatus }, { archiveLines, disputeLines }] = [
-    await import("../../ui/plain/summary.ts"),
-    await import("../front/evidence.ts"),
-  ];
-  return [...renderStatus(state, theme), ...await disputeLines(state, theme), ...await archiveLines(state)].join("\n");
+  if (options.json) print([JSON.stringify(status, null, 2)]);
+  else print([...renderStatus(status, theme), ...exhibitLines(status, theme), ...archiveLines(status)]);
+  return EXIT.ok;
 }

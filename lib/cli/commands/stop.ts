@@ -1,6 +1,6 @@
 import { stopRun } from "../../engine/lifecycle/stop.ts";
 import { EXIT } from "../../errors.ts";
-import { observeState } from "../../store/state_file.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
 import { renderOutcome } from "../../ui/plain/summary.ts";
 import type { RunOptions } from "../front/options.ts";
@@ -10,9 +10,9 @@ import { refuseInsideRun, selectRun } from "../front/select.ts";
 /** `gatehouse stop`. It returns when the engine and every process that it started are gone. */
 export async function stopCommand(options: RunOptions): Promise<number> {
   refuseInsideRun();
-  const runDir = selectRun(options);
+  const runDir = await selectRun(options);
   const stopped = await stopRun(runDir);
-  const state = observeState(runDir);
+  const state = observeStatus(runDir);
   print(
     stopped
       ? renderOutcome(state, detectTheme(options))

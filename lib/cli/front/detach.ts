@@ -3,6 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { Run } from "../../engine/run.ts";
 import { GatehouseError } from "../../errors.ts";
+import { homeOf } from "../../store/folders.ts";
 import { inheritedEnvironment } from "../../system/environment.ts";
 
 /** The command that starts this same Gatehouse, compiled or from source. */
@@ -13,11 +14,11 @@ export function ownCommand(): string[] {
 
 /** Hands a running run to an engine in a session of its own, which outlives this process and its terminal. */
 export function detach(run: Run, config: string | undefined): void {
-  const { run_dir } = run.state;
+  const { dir } = run;
   try {
-    const log = openSync(join(run_dir, "engine.log"), "a", 0o600);
-    const [program, ...args] = [...ownCommand(), "engine", run_dir, ...(config ? ["--config", resolve(config)] : [])];
-    const env = { ...inheritedEnvironment(), GATEHOUSE_HOME: resolve(run_dir, "../../..") };
+    const log = openSync(join(dir, "engine.log"), "a", 0o600);
+    const [program, ...args] = [...ownCommand(), "engine", dir, ...(config ? ["--config", resolve(config)] : [])];
+    const env = { ...inheritedEnvironment(), GATEHOUSE_HOME: homeOf(dir) };
     const child = spawn(program, args, { cwd: "/", env, detached: true, stdio: ["ignore", log, log] });
     child.on("error", () => {}).unref();
     closeSync(log);

@@ -1,74 +1,106 @@
 import { agentLabel } from "../../agents/traits.ts";
 import { loadConfig } from "../../config/load.ts";
-import type { Step } from "../../config/pipeline.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
-import { forItem } from "../../config/template.ts";
 import { expand } from "../../contracts/glob.ts";
 import { readInputs } from "../../contracts/inputs.ts";
-import { checkGoal, type Request } from "../../engine/lifecycle/create.ts";
-import { newPhases } from "../../engine/progress.ts";
-import { briefFor } from "../../engine/step/prompts.ts";
+import { checkGoal, type NewRun } from "../../engine/lifecycle/create.ts";
 import { EXIT } from "../../errors.ts";
+import { applying } from "../../evidence/evidence.ts";
 import { findRepository } from "../../git/repository.ts";
+import { describeBounds, type Phase, type Step } from "../../run/pipeline.ts";
+import { forItem, itemValues, paramValues } from "../../run/template.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import { planOf } from "../../steps/plan.ts";
+import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { warn } from "../../text/warnings.ts";
 import { print } from "./output.ts";
 
-interface PlannedStep extends Pick<Step, "id" | "kind" | "run" | "for_each"> {
+interface Outlook {
+  root: string;
+  goal: string;
+  params: Record<string, string>;
+  settings: Settings;
+}
+
+interface ShownStep extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail"> {
   agent: string | null;
   prompt: string | null;
 }
 
+interface ShownPhase extends Omit<Phase, "checkpoint" | "steps"> {
+  checkpoint: number | null;
+  steps: ShownStep[];
+}
+
+const DELIVERY = { name: "Delivery", when: null, gates: [], steps: [] };
+
 /** `gatehouse run --dry-run`: prints the phases, checkpoints, agents and first prompts, and changes nothing. */
-export function dryRun({ cwd, goal: text, overrides, skipAll }: Request, json: boolean): number {
+export async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, json: boolean): Promise<number> {
   const goal = checkGoal(text);
-  const { root } = findRepository(cwd);
+  const { root } = await findRepository(cwd);
   const { pipeline, settings } = loadConfig(root, overrides);
-  const phases = newPhases(pipeline).map(({ id, name, checkpoint }, index) => ({
-    id,
-    name,
-    checkpoint,
-    steps: pipeline.phases[index]?.steps.map((step) => planStep(step, root, goal, settings)) ?? [],
-  }));
-  if (json) {
-    print([JSON.stringify({ mode: pipeline.name, goal, phases })]);
-    return EXIT.ok;
-  }
-  const lines = [`Dry run of the ${pipeline.name} pipeline. Nothing is changed.`];
-  phases.forEach(({ id, name, checkpoint, steps }, index) => {
-    const pause = checkpoint === null
-      ? "no checkpoint"
-      : `checkpoint ${checkpoint}${skipAll && steps.length > 0 ? ", skipped" : ""}`;
-    lines.push("", `Phase ${index + 1}: ${name} (${id}), ${pause}`, ...steps.flatMap(describeStep));
+  const { name: mode, params } = pipeline;
+  const phases = planOf(pipeline, settings.limits).phases.map(({ id, checkpoint, parallel }, index): ShownPhase => {
+    const { name, when, gates, steps } = pipeline.phases[index] ?? DELIVERY;
+    const shown = steps.map((step) => showStep(step, { root, goal, params, settings }));
+    return { id, name, checkpoint, parallel, when, gates, steps: shown };
   });
-  print([sanitize(lines.join("\n"))]);
+  const lines = [
+    `Dry run of the ${mode} pipeline. Nothing is changed.`,
+    ...Object.entries(params).map(([name, value]) => `Parameter ${name}: ${value}`),
+    ...phases.flatMap((phase, index) => ["", ...describePhase(phase, index + 1, skipAll, settings)]),
+  ];
+  print([json ? JSON.stringify({ mode, goal, params, phases }) : sanitize(lines.join("\n"))]);
   return EXIT.ok;
 }
 
-function planStep(step: Step, root: string, goal: string, settings: Settings): PlannedStep {
-  const { id, kind, run, for_each } = step;
-  const agent = step.agent === null ? undefined : agentFor(settings, step.agent);
+function showStep(whole: Step, { root, goal, params, settings }: Outlook): ShownStep {
+  const { id, kind, run, for_each, parallel, when, on_fail } = whole;
+  const agent = whole.agent === null ? undefined : agentFor(settings, whole.agent);
   const item = for_each === null ? null : expand(root, for_each)[0] ?? "ITEM";
-  const spec = item === null ? step : forItem(step, item);
-  const { files, findings, warnings } = readInputs(root, spec.inputs);
+  const step = item === null ? whole : forItem(whole, item);
+  const { files, findings, warnings } = readInputs(root, step.inputs);
   warnings.forEach(warn);
-  const inputs = [...files, ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" }))];
-  return {
-    id,
-    kind,
-    run,
-    for_each,
-    agent: step.agent === null ? null : agent ? `${agent.name} (${agentLabel(agent)})` : "none found",
-    prompt: step.prompt === "" ? null : briefFor(spec, { goal, item, inputs, test: settings.workspace.test }),
-  };
+  const prompt = kindOf(step).brief?.({
+    step,
+    values: { goal, ...paramValues(params), ...item === null ? {} : itemValues(item) },
+    params,
+    inputs: [...files, ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" }))],
+    test: settings.workspace.test,
+    outputsOf: () => [],
+  }) ?? null;
+  const label = whole.agent === null ? null : agent ? `${agent.name} (${agentLabel(agent)})` : "none found";
+  return { id, kind, run, for_each, parallel, when, on_fail, agent: label, prompt };
 }
 
-function describeStep({ id, kind, run, for_each, agent, prompt }: PlannedStep): string[] {
-  const what = [
-    kind === "run" ? `run ${run}` : kind === "agent" ? "" : `uses ${kind}`,
-    agent === null ? "" : `agent ${agent}`,
-    for_each === null ? "" : `for each ${for_each}`,
+function describePhase(phase: ShownPhase, number: number, skipAll: boolean, { limits }: Settings): string[] {
+  const { id, name, checkpoint, parallel, when, gates, steps } = phase;
+  const skipped = skipAll && steps.length > 0 && (gates.length > 0 ? "skipped unless a gate is breached" : "skipped");
+  const what = applying([
+    checkpoint === null ? "no checkpoint" : `checkpoint ${checkpoint}`,
+    checkpoint !== null && skipped,
+    parallel && `steps side by side, ${limits.parallel} at a time`,
+    when && `only when: ${when}`,
+  ]);
+  return [
+    `Phase ${number}: ${name} (${id}), ${what.join(", ")}`,
+    ...gates.map((gate) => `  Gate: ${gate.metric} (${describeBounds(gate)})`),
+    ...steps.flatMap((step) => describeStep(step, limits)),
   ];
+}
+
+function describeStep(step: ShownStep, limits: Settings["limits"]): string[] {
+  const { id, kind, run, for_each, parallel, when, on_fail, agent, prompt } = step;
+  const what = applying([
+    run && `run ${run}`,
+    kindOf(step).keys.includes("uses") && `uses ${kind}`,
+    agent && `agent ${agent}`,
+    for_each && `for each ${for_each}`,
+    parallel && `side by side, ${limits.parallel} at a time`,
+    on_fail && `on failure back to ${on_fail} (${count(limits.rework, "rework")} at most)`,
+    when && `only when: ${when}`,
+  ]);
   const quoted = prompt?.trimEnd().split("\n").map((line) => `    | ${line}`.trimEnd()) ?? [];
-  return [`  Step ${id}: ${what.filter(Boolean).join(", ")}`, ...quoted];
+  return [`  Step ${id}: ${what.join(", ")}`, ...quoted];
 }

@@ -1,21 +1,34 @@
 import { existsSync } from "node:fs";
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
+import { claimsIn } from "../../steps/claims.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
+import { archiveFolder, keptFolder } from "../../store/folders.ts";
+import { readRun } from "../../store/state_file.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import type { Theme } from "../../ui/lines/theme.ts";
+import { renderExhibits } from "../../ui/plain/summary.ts";
 
-/** The sealed tests that the builder disputes, while a person is asked to judge them. No agent is shown them. */
-export async function disputeLines(state: State, theme: Theme): Promise<string[]> {
-  if (!state.waiting || !state.hardening?.dispute || process.env.GATEHOUSE_RUN) return [];
-  const [{ disputedSources }, { renderDisputed }] = [
-    await import("../../seal/dispute.ts"),
-    await import("../../ui/plain/summary.ts"),
-  ];
-  return [...renderDisputed(disputedSources(state), theme), ""];
+/** What only the person may see, such as a disputed sealed test, while they are asked to judge it. No agent is shown it. */
+export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhibit[] {
+  if (!waiting || !has_exhibits || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return claimsIn(pipeline, state, plan.phases).filter(({ claim }) => claim.exhibits)
+    .flatMap(({ step, output }) => kindOf(step).exhibits?.(output, run_dir) ?? []);
 }
 
-/** Where a delivered run's artifacts are. Those under `.gatehouse/` are never merged, so this is their only copy. */
-export async function archiveLines({ status, run_dir }: State): Promise<string[]> {
-  if (status !== "delivered") return [];
-  const folder = (await import("../../engine/places.ts")).archiveFolder(run_dir);
-  return existsSync(folder) ? [`Its artifacts are in ${sanitize(folder)}`] : [];
+/** The exhibits as lines. */
+export function exhibitLines(status: RunStatus, theme: Theme): string[] {
+  const exhibits = exhibitsOf(status);
+  return exhibits.length === 0 ? [] : [...renderExhibits(exhibits, theme), ""];
+}
+
+/** Where a delivered run's files are that were not merged. This is their only copy. */
+export function archiveLines({ status, run_dir }: RunStatus): string[] {
+  const folders = [["Its artifacts", archiveFolder(run_dir)], [
+    "The files that could not be committed",
+    keptFolder(run_dir),
+  ]];
+  return folders.filter(([, folder]) => status === "delivered" && existsSync(folder))
+    .map(([what, folder]) => `${what} are in ${sanitize(folder)}`);
 }

@@ -1,18 +1,19 @@
-import { decide } from "../../engine/checkpoint/decide.ts";
-import { type Purpose, withClaim } from "../../engine/lifecycle/claim.ts";
+import { type Claim, withClaim } from "../../engine/lifecycle/claim.ts";
+import { decide } from "../../engine/lifecycle/decide.ts";
 import type { Listener, Run } from "../../engine/run.ts";
 import { EXIT, UsageError } from "../../errors.ts";
-import type { Decision, State } from "../../store/state.ts";
-import { observeState } from "../../store/state_file.ts";
+import type { Decision } from "../../run/panel.ts";
+import type { RunStatus } from "../../run/status.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { isInteractive } from "../../system/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../../ui/lines/theme.ts";
 import { Narrator } from "../../ui/plain/narrate.ts";
 import { renderOutcome, renderReview } from "../../ui/plain/summary.ts";
 import { discards } from "../../ui/status/choices.ts";
-import { advanceHere } from "../commands/engine.ts";
+import { advanceHere } from "./advance.ts";
 import { complain } from "./complain.ts";
 import { detach } from "./detach.ts";
-import { archiveLines, disputeLines } from "./evidence.ts";
+import { archiveLines, exhibitLines } from "./evidence.ts";
 import type { FrontOptions } from "./options.ts";
 import { exitCodeOf, jsonLine, print } from "./output.ts";
 
@@ -32,13 +33,13 @@ export class Front {
     const narrator = new Narrator(this.theme);
     this.listener = this.fullScreen
       ? undefined
-      : (event, state) => print(json ? [jsonLine(event, state.run_id)] : narrator.lines(event));
+      : (event, runId) => print(json ? [jsonLine(event, runId)] : narrator.lines(event));
   }
 
   /** Claims a run, and makes a change that may set it running. */
   claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
-    const purpose: Purpose = { advancing, listener: this.listener, config: this.options.config };
-    return withClaim(runDir, purpose, change);
+    const claim: Claim = { advancing, listener: this.listener, config: this.options.config };
+    return withClaim(runDir, claim, change);
   }
 
   /** Records a decision. */
@@ -48,24 +49,23 @@ export class Front {
 
   /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
   async follow(run: Run): Promise<number> {
-    const { state } = run;
-    if (state.status !== "running") return await this.show(state);
+    if (run.state.status.is !== "running") return await this.show(run.status);
     if (this.options.detach || this.fullScreen) detach(run, this.options.config);
     else await advanceHere(run);
-    return await this.show(state);
+    return await this.show(run.status);
   }
 
   /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
-  async show(state: State): Promise<number> {
+  async show(state: RunStatus): Promise<number> {
     const { json, detach } = this.options;
     if (this.fullScreen && (state.status === "running" || state.status === "waiting")) {
       const { watch } = await import("./watch.ts");
       return await watch(state.run_dir, this.options);
     }
     if (json) return exitCodeOf(state);
-    print(["", ...await disputeLines(state, this.theme)]);
+    print(["", ...exhibitLines(state, this.theme)]);
     if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
-      print([...renderOutcome(state, this.theme), ...await archiveLines(state)]);
+      print([...renderOutcome(state, this.theme), ...archiveLines(state)]);
       return exitCodeOf(state);
     }
     print([...renderReview(state, state.waiting, this.theme), ""]);
@@ -78,6 +78,6 @@ export class Front {
       if (!(error instanceof UsageError)) throw error;
       complain(error);
     });
-    return await (run ? this.follow(run) : this.show(observeState(state.run_dir)));
+    return await (run ? this.follow(run) : this.show(observeStatus(state.run_dir)));
   }
 }

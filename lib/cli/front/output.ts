@@ -1,6 +1,6 @@
 import { EXIT } from "../../errors.ts";
-import type { RunEvent } from "../../store/events.ts";
-import type { State } from "../../store/state.ts";
+import type { RunEvent } from "../../run/events.ts";
+import type { RunStatus } from "../../run/status.ts";
 
 let closed: boolean | undefined;
 
@@ -15,6 +15,12 @@ export function write(text: string): void {
   } catch {
     closed = true;
   }
+}
+
+/** Writes text to standard output, and resolves when the reader has taken it or gone away. */
+export function writeAndWait(text: string): Promise<void> {
+  write("");
+  return new Promise((resolve) => closed ? resolve() : process.stdout.write(text, () => resolve()));
 }
 
 /** Writes lines to standard output. */
@@ -33,7 +39,7 @@ export function jsonLine(event: RunEvent, runId: string): string {
 }
 
 /** The exit code of a command that leaves a run in this state. */
-export function exitCodeOf({ status }: State): number {
+export function exitCodeOf({ status }: RunStatus): number {
   return {
     running: EXIT.ok,
     delivered: EXIT.ok,

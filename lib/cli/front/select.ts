@@ -4,8 +4,8 @@ import { defaultRun, findRun } from "../../store/catalog.ts";
 import type { RunOptions } from "./options.ts";
 
 /** The folder of the run that `--run` names, else of the repository's default one. */
-export function selectRun({ run }: RunOptions): string {
-  return run === undefined ? defaultRun(findRepository(process.cwd()).git_dir) : findRun(run);
+export async function selectRun({ run }: RunOptions): Promise<string> {
+  return run === undefined ? defaultRun((await findRepository(process.cwd())).git_dir) : findRun(run);
 }
 
 /** Throws inside an agent's turn or a run's command: only a person decides what becomes of a run. */

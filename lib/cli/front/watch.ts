@@ -12,6 +12,6 @@ export async function watch(runDir: string, options: GlobalOptions, leaveWhenFin
   const handle = openHandle(runDir, options);
   await showRun(handle, { ascii: theme.ascii, leaveWhenFinished });
   const state = handle.state();
-  print([...renderOutcome(state, theme), ...await archiveLines(state)]);
+  print([...renderOutcome(state, theme), ...archiveLines(state)]);
   return exitCodeOf(state);
 }

@@ -1,4 +1,4 @@
-import type { Choice } from "../../store/state.ts";
+import type { Choice } from "../../run/panel.ts";
 import type { CommandEntry, OptionEntry } from "../usage/entry.ts";
 import { AGENTS, FRONT, PIPELINES, RUN, YES } from "./shared_options.ts";
 
@@ -19,8 +19,10 @@ export const DECIDING: CommandEntry[] = [
     summary: "start a run",
     options: [
       ["--goal-file <file>", "read the goal from a file, or with - from standard input"],
-      ["--pipeline <name>", "full, express, recon, or the path of a pipeline", PIPELINES],
+      ["--pipeline <name>", "full, express, quick, recon, or the path of a pipeline", PIPELINES],
       ["--express", "the same as --pipeline express"],
+      ["--quick", "the same as --pipeline quick"],
+      ["--set <name=value>", "give a parameter of the pipeline its value (repeatable)"],
       ["--agent <kind>", "the default agent: a kind, or a name under agents", AGENTS],
       ["--model <model>", "the default agent's model"],
       ["--skip-all", "pause at no checkpoint but Delivery"],

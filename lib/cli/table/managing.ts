@@ -32,7 +32,7 @@ export const MANAGING: CommandEntry[] = [
     action: async (_, options) => (await import("../commands/logs.ts")).logsCommand(options),
   },
   {
-    usage: "diff",
+    usage: "diff [path...]",
     summary: "print a run's changes",
     options: [
       ["--phase", "only those of the current phase"],
@@ -40,8 +40,8 @@ export const MANAGING: CommandEntry[] = [
       ["--stat", "a summary by file"],
       RUN,
     ],
-    examples: ["diff --stat", "diff --phase | less"],
-    action: async (_, options) => (await import("../commands/diff.ts")).diffCommand(options),
+    examples: ["diff --stat", "diff --phase src/api | less"],
+    action: async (paths, options) => (await import("../commands/diff.ts")).diffCommand(paths, options),
   },
   {
     usage: "stop",

@@ -1,54 +1,64 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { matches } from "../../contracts/glob.ts";
 import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
-import { changesBetween, isRunDocument } from "../../git/changes.ts";
-import { makeCommit } from "../../git/commits.ts";
-import type { PhaseState } from "../../store/state.ts";
-import { forgetMergedResult } from "../delivery/approval.ts";
-import { accept, currentTree } from "../history.ts";
-import { adopt, isMeasured, measure, writeReports } from "../measure.ts";
-import { assignmentsOf, nearestAuthoredPhase, stepsOf } from "../progress.ts";
+import { changesBetween } from "../../git/changes.ts";
+import { nearestAuthoredPhase } from "../../run/feedback.ts";
+import type { PlannedPhase } from "../../run/plan.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import { runChecks } from "../../steps/shared/checks.ts";
+import { begunIn } from "../artifacts.ts";
 import type { Run } from "../run.ts";
-import { leavingByproducts } from "../setup.ts";
-import { testCommand } from "../step/brief.ts";
-import { runChecks, runOpenTests } from "../step/checks.ts";
+import { contextOf } from "../work/context.ts";
+import { remeasure } from "../work/remeasure.ts";
+import { commitAfterHead, currentTree, headTree, writeFiles } from "../worktree.ts";
 
 const MESSAGE = "Edits by the reviewer";
 
+/** Whether the worktree holds anything that has not been validated. */
+export async function isEdited(run: Run): Promise<boolean> {
+  return run.state.unvalidated_since !== null || await currentTree(run) !== await headTree(run) ||
+    (await run.worktree.uncommittable()).length > 0;
+}
+
 /**
- * Validates what the person has changed at a checkpoint: every artifact that they touched, the checks of the work under
- * review, and the tests if they touched the source. Valid edits are accepted; otherwise they stay as they are.
+ * Validates what has been edited at a checkpoint: the checks of the work under review, every artifact that was touched,
+ * and the tests if the source was. Valid edits are accepted; otherwise they stay as they are.
  */
-export async function reviewEdits(run: Run, phase: PhaseState): Promise<Finding[]> {
-  const { state, pipeline, worktree } = run;
-  const changes = changesBetween(state.repository, state.head, currentTree(run));
-  const done = stepsOf(state.phases).filter(({ status }) => status === "done");
-  const touched = done.flatMap((step) => assignmentsOf(pipeline, step)).flatMap(({ spec }) => spec.contract.artifacts)
-    .filter((artifact) => changes.some(({ path }) => matches(artifact.path, path)));
-  const findings = [...validateArtifacts(worktree.dir, touched, null).findings, ...worktree.uncommittable(changes)];
+export async function reviewEdits(run: Run, phase: PlannedPhase): Promise<Finding[]> {
+  const { worktree } = run;
+  // New files that are there now are the person's, and not left by the checks.
+  await currentTree(run);
+  const checked = await worktree.leaving(() => checksUnderReview(run, phase));
+  const invalid = [...checked, ...await artifactFindings(run)];
+  if (invalid.length > 0) return inOrder(invalid);
 
-  await leavingByproducts(run, async () => {
-    for (const step of new Set([...nearestAuthoredPhase(state, phase)?.steps ?? [], ...phase.steps])) {
-      for (const assignment of assignmentsOf(pipeline, step)) {
-        findings.push(...(await runChecks(run, assignment, { dir: worktree.dir, step: step.id })).findings);
-      }
-    }
-    const test = testCommand(run);
-    if (!state.build || test === undefined || changes.every(({ path }) => isRunDocument(path))) return;
-    const open = await runOpenTests(run, test, { dir: worktree.dir, step: phase.id });
-    findings.push(...open.findings);
-    if (open.findings.length === 0) state.build.open_tests = open.counts;
-  });
+  const tree = await currentTree(run);
+  const commit = await commitAfterHead(run, tree, MESSAGE);
+  const { changes, findings, files } = await worktree.leaving(() => remeasure(run, { commit, checkout: worktree }));
+  // The tests may have changed the files too.
+  if (await currentTree(run) !== tree) findings.push(...await artifactFindings(run));
   if (findings.length > 0) return inOrder(findings);
-
-  const tree = currentTree(run);
-  const stale = state.measurement !== null && !isMeasured(run, tree);
-  const measured = stale && await measure(run, makeCommit(state.repository, tree, [state.head], MESSAGE), phase.id);
-  accept(run, tree, MESSAGE);
-  forgetMergedResult(state);
-  if (measured) {
-    adopt(run, { ...measured, commit: state.head });
-    accept(run, writeReports(run), "Gap reports");
-  }
+  const head = await commitAfterHead(run, await writeFiles(worktree, files), MESSAGE);
+  for (const change of changes) run.note(change);
+  run.note({ type: "accepted", head, validated: true });
   return [];
+}
+
+async function checksUnderReview(run: Run, phase: PlannedPhase): Promise<Finding[]> {
+  const phases = new Set([nearestAuthoredPhase(run.plan, run.state, phase) ?? phase, phase]);
+  const findings: Finding[] = [];
+  for (const node of begunIn(run, [...phases])) {
+    findings.push(...(await runChecks(contextOf(run, node, run.worktree), run.worktree)).findings);
+  }
+  return findings;
+}
+
+async function artifactFindings(run: Run): Promise<Finding[]> {
+  const { state: { repository, head, unvalidated_since }, plan, worktree } = run;
+  const since = unvalidated_since ?? head;
+  const changes = await changesBetween(repository, since, await currentTree(run));
+  const touched = begunIn(run, plan.phases).map((node) => run.stepOf(node)).filter((step) => !kindOf(step).ownCheckout)
+    .flatMap(({ contract }) => contract.artifacts)
+    .filter((artifact) => changes.some(({ path }) => matches(artifact.path, path)));
+  return [...validateArtifacts(worktree.dir, touched, null).findings, ...await worktree.uncommittable(since)];
 }

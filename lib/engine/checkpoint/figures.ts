@@ -1,122 +1,74 @@
-import { placeholdersIn } from "../../config/template.ts";
-import { measureMetric } from "../../contracts/metrics.ts";
+import { applying, type Claim } from "../../evidence/evidence.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../../git/changes.ts";
-import type { Deliverable } from "../../git/deliver.ts";
-import { gapLevel } from "../../seal/gap.ts";
-import type { Measurement, Panel, PhaseState, State, StepState, TestCounts } from "../../store/state.ts";
+import type { Deliverable } from "../../git/squash.ts";
+import type { Panel } from "../../run/panel.ts";
+import type { PlannedPhase } from "../../run/plan.ts";
+import { nodeState } from "../../run/state.ts";
+import { phaseNode, stepNodes } from "../../run/tree.ts";
+import { kindOf } from "../../steps/kinds.ts";
 import { count, formatCost, formatTokens } from "../../text/format.ts";
-import { assignmentsOf, specOf, stepsOf } from "../progress.ts";
+import { begunIn } from "../artifacts.ts";
 import type { Run } from "../run.ts";
-import { testCommand } from "../step/brief.ts";
-import { applying } from "./confidence.ts";
+import { declaredMetrics, describeFigure } from "./metrics.ts";
 
-/** "sha256:" and enough digits to tell two seals apart. */
-const SHOWN_HASH = 23;
+type Values = Record<string, string | false | null | undefined>;
 
-/** The rows of the panel at the end of `phases`: each kind of step adds its own figures. */
-export function phaseRows(run: Run, phases: PhaseState[]): Panel["rows"] {
+/** The rows of the panel at the end of `phases`, of whose steps these claims are made. */
+export async function phaseRows(run: Run, phases: PlannedPhase[], claims: Claim[]): Promise<Panel["rows"]> {
   const { state } = run;
-  const steps = stepsOf(phases);
-  const has = (kind: StepState["kind"]): boolean => steps.some((step) => step.kind === kind);
-  const stat = (counts?: (path: string) => boolean): DiffStat =>
-    diffStat(state.repository, phases[0].start ?? state.head, state.head, counts);
-  const isSource = (path: string): boolean => !isRunDocument(path);
+  const kinds = begunIn(run, phases).map((node) => kindOf(run.stepOf(node)));
+  const from = phases.map((phase) => nodeState(state, phaseNode(phase).id).began).find(Boolean) ?? state.head;
+  const stat = (counts?: (path: string) => boolean): Promise<DiffStat> =>
+    diffStat(state.repository, from, state.head, counts);
+  const source = (): Promise<DiffStat> => stat((path) => !isRunDocument(path));
+  const builds = kinds.some(({ buildsCode }) => buildsCode);
   // Full's documents are written before the build, by agents that were told to leave the code alone.
-  const early = state.mode === "full" && has("agent") ? stat(isSource) : null;
-  const measurement = has("validate") || has("harden") ? state.measurement : null;
+  const early = run.pipeline.name === "full" && !builds && kinds.some(({ role }) => role === "author") &&
+    await source();
   const figures = applying([
-    ...declaredMetrics(run, steps),
-    has("seal") && state.seal && count(state.seal.tests, "sealed test"),
-    has("build") && describeStat(stat(isSource)),
-    ...(measurement ? measurementFigures(measurement) : []),
-    has("build") && !measurement && state.build && passing(state.build.open_tests, "open test"),
+    ...declaredMetrics(run, phases).map((figure) => describeFigure(run, figure)),
+    builds && describeStat(await source()),
+    ...claims.flatMap(({ figures = [] }) => figures),
   ]);
-  const turns = count(steps.reduce((sum, step) => sum + step.turns, 0), "turn");
+  const turns = count(stepNodes(phases).reduce((sum, { id }) => sum + nodeState(state, id).turns, 0), "turn");
   return rows({
-    "Key metrics": (figures.length > 0 ? figures : [describeStat(stat()), turns]).join(", "),
-    "Source": early !== null && early.files > 0 && `${describeStat(early)}, before the build`,
-    "Seal": has("seal") && state.seal?.hash.slice(0, SHOWN_HASH),
-    "Test command": has("build") && testCommand(run),
-    "Hardening": has("harden") && describeHardening(state),
+    "Key metrics": (figures.length > 0 ? figures : [describeStat(await stat()), turns]).join(", "),
+    "Source": early && early.files > 0 && `${describeStat(early)}, before the build`,
+    ...rowsOf(claims),
   });
 }
 
 /** The rows of the final report. */
-export function deliveryRows(run: Run, work: Deliverable): Panel["rows"] {
-  const { state } = run;
-  const { usage, measurement, repository } = state;
+export async function deliveryRows(run: Run, work: Deliverable, claims: Claim[]): Promise<Panel["rows"]> {
+  const { usage, repository, checkpoints } = run.state;
   const tokens = usage.input_tokens + usage.output_tokens;
-  const unreviewed = state.phases.filter(({ checkpoint }) => state.checkpoints[checkpoint ?? 0]?.status !== "approved");
+  const unreviewed = run.plan.phases.filter(({ checkpoint }) => checkpoints[checkpoint ?? 0]?.status !== "approved");
   return rows({
-    "Key metrics": applying([
-      describeStat(diffStat(repository, work.base, work.tree)),
-      ...declaredMetrics(run, stepsOf(unreviewed)),
-    ]).join(", "),
+    "Key metrics": [
+      describeStat(await diffStat(repository, work.base, work.tree)),
+      ...declaredMetrics(run, unreviewed).map((figure) => describeFigure(run, figure)),
+    ].join(", "),
     "Merges into": repository.branch,
-    "Tests": measurement
-      ? measurementFigures(measurement).join(", ")
-      : state.build && passing(state.build.open_tests, "open test"),
-    "Hardening": describeHardening(state),
-    "Seal": state.seal?.hash.slice(0, SHOWN_HASH),
-    "Test command": state.build && testCommand(run),
-    "Effort": [
+    "Results": claims.flatMap(({ figures = [] }) => figures).join(", "),
+    ...rowsOf(claims),
+    "Effort": applying([
       count(usage.turns, "turn"),
       count(usage.repairs, "repair"),
-      ...(usage.retries > 0 ? [count(usage.retries, "retry", "retries")] : []),
+      usage.retries > 0 && count(usage.retries, "retry", "retries"),
       tokens > 0 ? `${formatTokens(tokens)} tokens` : "tokens unknown",
       `cost ${formatCost(usage)}`,
-    ].join(", "),
+    ]).join(", "),
   });
 }
 
-function rows(values: Record<string, string | false | null | undefined>): Panel["rows"] {
+function rowsOf(claims: Claim[]): Values {
+  return Object.fromEntries(claims.flatMap(({ rows = {} }) => Object.entries(rows)));
+}
+
+function rows(values: Values): Panel["rows"] {
   return Object.entries(values).flatMap(([label, value]) => value ? [{ label, value }] : []);
-}
-
-/** The steps' `metrics`. Those of a `for_each` step are added up over its items' files. */
-function declaredMetrics({ state, pipeline, worktree }: Run, steps: StepState[]): string[] {
-  return steps.flatMap((step) => {
-    const metrics = [
-      ...assignmentsOf(pipeline, step).flatMap(({ spec }) => spec.metrics),
-      // These hold even where `for_each` matched nothing.
-      ...specOf(pipeline, step).metrics.filter(({ path }) => placeholdersIn(path).length === 0),
-    ];
-    const totals = new Map<string, number | null>();
-    for (const metric of new Map(metrics.map((metric) => [`${metric.label}\0${metric.path}`, metric])).values()) {
-      const [sum = null, value] = [totals.get(metric.label), measureMetric(worktree.dir, metric)];
-      totals.set(metric.label, value === null ? sum : (sum ?? 0) + value);
-    }
-    // A person's own labels stay as they wrote them.
-    const worded = (total: number, label: string): string =>
-      total === 1 && state.mode !== "custom" ? singular(label) : label;
-    return [...totals].map(([label, total]) =>
-      total === null ? `${label} not found` : `${total} ${worded(total, label)}`
-    );
-  });
-}
-
-function singular(label: string): string {
-  return label.replace(/ies$/, "y").replace(/criteria$/, "criterion").replace(/s$/, "");
 }
 
 function describeStat({ files, added, removed }: DiffStat): string {
   return `${count(files, "file")} changed, +${added} -${removed} lines`;
-}
-
-function passing({ passed, total }: TestCounts, noun: string): string {
-  return `${passed} of ${count(total, noun)} passed`;
-}
-
-function measurementFigures({ gap_score, sealed_tests, open_tests }: Measurement): string[] {
-  return applying([
-    gap_score !== null && `gap score ${gap_score}% (${gapLevel(gap_score)})`,
-    gap_score !== null && passing(sealed_tests, "sealed test"),
-    open_tests.total > 0 && passing(open_tests, "open test"),
-  ]);
-}
-
-function describeHardening({ hardening, gap_score }: State): string | null {
-  if (!hardening) return null;
-  const { initial_gap, cycles } = hardening;
-  return `gap ${initial_gap}% before, ${gap_score}% after ${count(cycles.length, "cycle")}`;
 }

@@ -1,40 +1,51 @@
-import { DELIVERY } from "../../config/pipeline.ts";
-import type { PhaseState } from "../../store/state.ts";
-import { currentTree, headTree } from "../history.ts";
+import { DELIVERY } from "../../run/pipeline.ts";
+import type { PlannedPhase } from "../../run/plan.ts";
+import { outputsIn } from "../../steps/claims.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import { fitToShow } from "../findings.ts";
 import type { Run } from "../run.ts";
-import { fitToShow } from "../step/loop.ts";
-import { reviewEdits } from "./edits.ts";
+import { currentTree } from "../worktree.ts";
+import { isEdited, reviewEdits } from "./edits.ts";
 import { buildPanel } from "./panel.ts";
-import { recordDecision } from "./record.ts";
 
-/** Leaves the run waiting at the checkpoint that ends `phase`. What the person has edited is validated first. */
-export async function present(run: Run, phase: PhaseState): Promise<void> {
-  const { state, worktree } = run;
-  const edited = currentTree(run) !== headTree(run) || worktree.uncommittable([]).length > 0;
+/**
+ * Leaves the run waiting at the checkpoint that ends `phase`. What has been edited is validated first. With `gatesOnly`,
+ * the run goes on unless a gate is breached.
+ */
+export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean): Promise<void> {
+  verifyOutputs(run);
+  const edited = await isEdited(run);
   const findings = edited ? await reviewEdits(run, phase) : [];
-  const panel = buildPanel(run, phase);
-  const delivery = phase.id === DELIVERY;
+  const panel = await buildPanel(run, phase);
   if (edited && findings.length === 0) panel.notes.unshift("The files were edited, and have been validated again.");
   if (findings.length > 0) {
     panel.findings = fitToShow(run, findings);
     panel.confidence = { level: "low", reasons: ["the edited files do not meet the contract"] };
     panel.notes.unshift("Mend the findings below in the worktree, or have the agent do it with Modify.");
   }
-  state.waiting = {
-    checkpoint: phase.checkpoint ?? 0,
-    delivery,
-    choices: delivery ? ["approve", "modify", "reject"] : ["approve", "modify", "skip", "abort"],
-    presentation: ++state.presentations,
-    tree: currentTree(run),
-    presented_at: new Date().toISOString(),
-    panel,
-  };
-  run.saveStatus("waiting", "presented");
-  if (findings.length === 0) worktree.publish();
+  const delivery = phase.id === DELIVERY;
+  if (gatesOnly && findings.length === 0 && !panel.gates.some(({ breached }) => breached)) {
+    run.record({ type: "passed", phase });
+  } else {
+    run.record({
+      type: "presented",
+      waiting: {
+        checkpoint: phase.checkpoint ?? 0,
+        delivery,
+        choices: delivery ? ["approve", "modify", "reject"] : ["approve", "modify", "skip", "abort"],
+        presentation: run.state.presentations + 1,
+        tree: await currentTree(run),
+        presented_at: new Date().toISOString(),
+        panel,
+      },
+    });
+  }
+  if (findings.length === 0) await run.worktree.publish();
 }
 
-/** Goes past the end of a phase that has no checkpoint, or whose checkpoint the person has chosen to skip. */
-export function pass({ state }: Run, phase: PhaseState): void {
-  phase.passed = true;
-  if (phase.checkpoint !== null) recordDecision(state, phase.checkpoint, "skip");
+/** Throws if what a finished step keeps in the run's folder has changed. */
+export function verifyOutputs({ dir, pipeline, plan, state }: Run): void {
+  for (const { node, step, output } of outputsIn(pipeline, state, plan.phases)) {
+    if (state.nodes[node.id].progress.is === "done") kindOf(step).verify?.(output, dir);
+  }
 }

@@ -1,27 +1,38 @@
-import { constants, copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { constants, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { resolveInside } from "../../contracts/workspace_file.ts";
 import { describeError, errorCode } from "../../errors.ts";
-import { deliverable } from "../../git/deliver.ts";
+import { deliverable } from "../../git/squash.ts";
+import { archiveFolder } from "../../store/folders.ts";
+import { copyDurably } from "../../system/files.ts";
 import { UnreadableError } from "../../text/decode.ts";
 import { declaredFiles } from "../artifacts.ts";
-import { archiveFolder } from "../places.ts";
+import { keepUncommitted } from "../checkouts.ts";
 import type { Run } from "../run.ts";
+import { currentTree } from "../worktree.ts";
 
-/** Copies every declared artifact to the run's folder, and those that git ignores to the checkout too. */
-export function archive(run: Run): void {
-  const { state, worktree } = run;
+/**
+ * Copies every declared artifact to the run's folder, and those that git ignores to the person's checkout too. Other
+ * files that were written and not committed are kept in the run's folder.
+ */
+export async function archive(run: Run): Promise<void> {
+  const { state: { repository, head }, worktree } = run;
   if (!worktree.exists()) return;
-  const declared = declaredFiles(run, state.phases);
-  const ignored = new Set([...worktree.ignored(declared), ...deliverable(state, worktree).ignored]);
+  await currentTree(run);
+  keepUncommitted(run, worktree);
+  const declared = declaredFiles(run, run.plan.phases, worktree.dir);
+  const ignored = new Set([
+    ...await worktree.ignored(declared),
+    ...(await deliverable(repository, worktree, head)).ignored,
+  ]);
   for (const path of new Set([...declared, ...ignored])) {
     const source = regularFile(worktree.dir, path);
     if (source === null) continue;
-    const kept = join(archiveFolder(state.run_dir), path);
-    copy(source, kept);
-    if (!ignored.has(path) || !existsSync(state.repository.root)) continue;
+    const kept = join(archiveFolder(run.dir), path);
+    copyDurably(source, kept);
+    if (!ignored.has(path) || !existsSync(repository.root)) continue;
     try {
-      copy(source, join(state.repository.root, path), constants.COPYFILE_EXCL);
+      copyDurably(source, join(repository.root, path), constants.COPYFILE_EXCL);
     } catch (error) {
       const why = errorCode(error) === "EEXIST" ? "it is already there" : describeError(error);
       run.notice("warning", `${path} was not copied to your checkout (${why}). The run's own is ${kept}`);
@@ -37,9 +48,4 @@ function regularFile(root: string, path: string): string | null {
     if (error instanceof UnreadableError) return null;
     throw error;
   }
-}
-
-function copy(source: string, target: string, mode?: number): void {
-  mkdirSync(dirname(target), { recursive: true });
-  copyFileSync(source, target, mode);
 }

@@ -1,37 +1,37 @@
-import { DELIVERY } from "../../config/pipeline.ts";
 import { makeCommit } from "../../git/commits.ts";
-import { type Deliverable, stageWork } from "../../git/deliver.ts";
+import { DELIVERY } from "../../run/pipeline.ts";
+import { runChecks } from "../../steps/shared/checks.ts";
 import { lastLines } from "../../text/sanitize.ts";
-import { accept, headTree } from "../history.ts";
-import { adopt, measureIn, writeReports } from "../measure.ts";
-import { deliveryFolder } from "../places.ts";
-import { assignmentsOf, stepsOf } from "../progress.ts";
+import { begunIn } from "../artifacts.ts";
 import type { Run } from "../run.ts";
 import { inCopy } from "../setup.ts";
-import { runChecks } from "../step/checks.ts";
+import { contextOf } from "../work/context.ts";
+import { remeasure } from "../work/remeasure.ts";
+import { commitAfterHead, headTree, writeFiles } from "../worktree.ts";
+import { withStaged } from "./staging.ts";
 
-/** Runs the checks and both suites on the work merged with `tip`, and stores what the next Delivery panel shows. */
-export async function tryMerged(run: Run, tip: string, work: Deliverable): Promise<void> {
-  const { state, pipeline } = run;
-  const { repository } = state;
+/** Runs the checks and the tests on the work merged with `tip`, and notes what the next Delivery panel shows. */
+export async function tryMerged(run: Run, tip: string, base: string): Promise<void> {
+  const { repository } = run.state;
   run.notice("warning", `${repository.branch} has moved, so the work is checked again, merged with it.`);
   // The run's own documents stay in, since checks may read them.
-  const tree = await stageWork(state, deliveryFolder(state), tip, { ...work, tree: headTree(run) });
-  const commit = makeCommit(repository, tree, [tip], "Merged result");
-  const problems: string[] = [];
-  const measurement = await inCopy(run, { name: "measure", commit, step: DELIVERY }, async ({ dir }) => {
-    for (const assignment of stepsOf(state.phases).flatMap((step) => assignmentsOf(pipeline, step))) {
-      const { findings } = await runChecks(run, assignment, { dir, step: assignment.step.id });
-      problems.push(...findings.map(({ message }) => brief(message)));
+  const tree = await withStaged(run, { tip, base, tree: await headTree(run) }, ({ tree }) => Promise.resolve(tree));
+  const commit = await makeCommit(repository, tree, [tip], "Merged result");
+  const { changes, findings, files } = await inCopy(run, DELIVERY, commit, async (checkout) => {
+    const failed = [];
+    for (const node of begunIn(run, run.plan.phases)) {
+      failed.push(...(await runChecks(contextOf(run, node, checkout), checkout)).findings);
     }
-    return await measureIn(run, state.head, { dir, step: DELIVERY });
+    const measured = await remeasure(run, { commit, checkout });
+    return { ...measured, findings: [...failed, ...measured.findings] };
   });
-  if (measurement.open_tests.failed > 0) problems.push("the open tests fail");
-  Object.assign(state.delivery, { onto: tip, problems: [...new Set(problems)] });
-  if (state.build) state.build.open_tests = measurement.open_tests;
-  if (state.measurement === null) return;
-  adopt(run, measurement);
-  accept(run, writeReports(run), "Gap reports for the merged result");
+  const head = await commitAfterHead(run, await writeFiles(run.worktree, files), "Reports for the merged result");
+  for (const change of changes) run.note(change);
+  run.note({ type: "accepted", head });
+  run.note({
+    type: "merged",
+    merged: { onto: tip, commit, problems: [...new Set(findings.map(({ message }) => brief(message)))] },
+  });
 }
 
 /** A failed command, and the last lines of its output. */

@@ -4,23 +4,28 @@ import { loadSettings } from "../../config/load.ts";
 import { findConfig } from "../../config/project_file.ts";
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
+import { requireGit } from "../../git/git.ts";
+import { followMove, originalOf } from "../../git/linked.ts";
 import { requireRepository } from "../../git/repository.ts";
-import { runLockFolder } from "../../store/home.ts";
-import { type Plan, readPlan } from "../../store/plan.ts";
-import { isFinished, type State } from "../../store/state.ts";
-import { markInterrupted, readState } from "../../store/state_file.ts";
+import type { State } from "../../run/state.ts";
+import { isFinished } from "../../run/status.ts";
+import { lockFolder, recordsFolder, worktreeFolder } from "../../store/folders.ts";
+import { type PlanFile, readPlan } from "../../store/plan_file.ts";
+import { readState, readStatus, type StoredState } from "../../store/state_file.ts";
+import { remove } from "../../system/files.ts";
 import { Lock } from "../../system/lock.ts";
 import { endSurvivors } from "../../system/survivors.ts";
+import { recover } from "../checkouts.ts";
+import { isCopy } from "../cleanup.ts";
 import { usesSandbox } from "../confinement.ts";
-import { recordsFolder } from "../places.ts";
 import { type Listener, Run } from "../run.ts";
-import { recoverByproducts } from "../setup.ts";
+import { copiesFolder, needsSetUp } from "../setup.ts";
 
 /** How long a process that has come to rest is given to let go of the lock. */
 const PATIENCE_MS = 10_000;
 
 /** Why a run is claimed. */
-export interface Purpose {
+export interface Claim {
   /** The run may advance, so its settings are read again. Otherwise a broken configuration does not matter. */
   advancing: boolean;
   /** This is the engine to which another process hands the running run. */
@@ -30,24 +35,27 @@ export interface Purpose {
   config?: string;
 }
 
-/** Takes an unfinished run's lock, and ends whatever a dead engine left running. Throws if another process has it. */
-export async function claimRun(runDir: string, { advancing, handedOver, listener, config }: Purpose): Promise<Run> {
-  const lock = await takeLock(runDir, handedOver === true);
+/** Takes an unfinished run's lock, and clears up after a dead engine. Throws if another process has the run. */
+export async function claimRun(dir: string, { advancing, handedOver, listener, config }: Claim): Promise<Run> {
+  const lock = await takeLock(dir, handedOver === true);
   try {
-    const state = refuseFinished(readState(runDir));
-    const crashed = state.status === "running" && !handedOver;
-    if (crashed) markInterrupted(state);
-    await endSurvivors(recordsFolder(state));
-    if (advancing) requireRepository(state.repository);
-    const plan = readPlan(runDir);
-    const current = advancing ? currentSettings(state, plan, config) : null;
-    const run = new Run(state, plan, current ?? plan.settings, lock, listener);
+    const stored = readState(dir);
+    const { repository, status } = stored.state;
+    refuseFinished(dir, status.is);
+    const frozen = readPlan(dir);
+    if (advancing) requireOriginal(dir, repository);
+    const current = advancing ? currentSettings(stored.state, frozen, config) : null;
+    const run = new Run({ dir, stored, frozen, settings: current ?? frozen.settings, lock, listener });
+    await requireGit();
     if (advancing) usesSandbox(run.settings);
     if (advancing && !current && !handedOver) {
-      run.notice("warning", `${plan.file} is gone, so the run keeps the agents and limits that it started with.`);
+      run.notice("warning", `${frozen.file} is gone, so the run keeps the agents and limits that it started with.`);
     }
-    if (state.status !== "waiting") run.worktree.clearStaleLocks();
-    if (crashed) recoverByproducts(run);
+    // The clocks of a run whose engine died stop at its last sign of life.
+    if (status.is === "running" && !handedOver) {
+      run.note({ type: "rested", status: { is: "interrupted" } }, stored.updated_at);
+    }
+    if (!handedOver && !isCopy(dir, repository)) await clearUp(run, stored);
     return run;
   } catch (error) {
     lock.release();
@@ -56,35 +64,63 @@ export async function claimRun(runDir: string, { advancing, handedOver, listener
 }
 
 /** Does `change` to a claimed run. The lock is kept only if the run is then `running`. */
-export async function withClaim(runDir: string, purpose: Purpose, change: (run: Run) => unknown): Promise<Run> {
-  const run = await claimRun(runDir, purpose);
+export async function withClaim(runDir: string, claim: Claim, change: (run: Run) => unknown): Promise<Run> {
+  const run = await claimRun(runDir, claim);
   try {
     await change(run);
   } catch (error) {
     run.close();
     throw error;
   }
-  if (run.state.status !== "running") run.close();
+  if (run.state.status.is !== "running") run.close();
   return run;
 }
 
-async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
-  const id = basename(runDir);
-  refuseFinished(readState(runDir));
-  const deadline = Date.now() + PATIENCE_MS;
-  const mayComeFree = (): boolean => Date.now() < deadline && (handedOver || readState(runDir).status !== "running");
-  const lock = await Lock.await(runLockFolder(id), mayComeFree);
-  if (lock) return lock;
-  throw new UsageError(`Run ${id} is running. Watch it with: gatehouse attach, or stop it with: gatehouse stop`);
+/** Throws unless the run's repository is there, and the run's folder is the one that it knows. */
+export function requireOriginal(runDir: string, repository: State["repository"]): void {
+  requireRepository(repository);
+  const original = originalOf(repository, worktreeFolder(runDir));
+  if (original === null) return;
+  throw new UsageError(
+    `${runDir} is a copy: the repository knows this run by its worktree ${original}. Nothing was changed. Use the ` +
+      "original's GATEHOUSE_HOME, or move the original away first.",
+  );
 }
 
-function refuseFinished(state: State): State {
-  if (!isFinished(state)) return state;
-  throw new UsageError(`Run ${state.run_id} has ended: it was ${state.status}. Start another with: gatehouse run`);
+async function clearUp(run: Run, { format1 }: StoredState): Promise<void> {
+  const { state, worktree } = run;
+  await endSurvivors(recordsFolder(run.dir));
+  remove(copiesFolder(run));
+  followMove(state.repository, worktree.dir);
+  if (!worktree.exists()) return;
+  // What set-up installed is not in git, and may have been damaged too.
+  if (await recover(run, worktree) && needsSetUp(run) && state.prepared) run.record({ type: "unprepared" });
+  if (format1) await worktree.adopt(format1.leftovers);
+}
+
+async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
+  refuseFinished(runDir, readStatus(runDir).status);
+  const deadline = performance.now() + PATIENCE_MS;
+  const mayComeFree = (): boolean =>
+    performance.now() < deadline && (handedOver || readStatus(runDir).status !== "running");
+  const lock = await Lock.await(lockFolder(runDir), mayComeFree);
+  if (lock) return lock;
+  throw new UsageError(
+    `Run ${basename(runDir)} is running. Watch it with: gatehouse attach, or stop it with: gatehouse stop`,
+  );
+}
+
+function refuseFinished(runDir: string, status: State["status"]["is"]): void {
+  if (!isFinished({ status })) return;
+  throw new UsageError(`Run ${basename(runDir)} has ended: it was ${status}. Start another with: gatehouse run`);
 }
 
 /** The settings as the files now have them; null if the project's file has gone. */
-function currentSettings({ repository: { root } }: State, { file, overrides }: Plan, config?: string): Settings | null {
+function currentSettings(
+  { repository: { root } }: State,
+  { file, overrides }: PlanFile,
+  config?: string,
+): Settings | null {
   if (config !== undefined) return loadSettings(root, { ...overrides, config: resolve(config) }).settings;
   const present = overrides.config === undefined ? findConfig(root) !== null : existsSync(overrides.config);
   return file === null || present ? loadSettings(root, overrides).settings : null;

@@ -1,25 +1,25 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { redactor } from "../../agents/redactor.ts";
 import { agentLabel } from "../../agents/traits.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
-import type { Pipeline } from "../../config/pipeline.ts";
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
+import { requireGit } from "../../git/git.ts";
 import { findRepository, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
-import { runLockFolder, runsFolder, workFolder } from "../../store/home.ts";
-import { writePlan } from "../../store/plan.ts";
-import { FORMAT_VERSION, type State } from "../../store/state.ts";
-import { remove } from "../../system/files.ts";
+import { initialState } from "../../run/state.ts";
+import { homeOf, lockFolder } from "../../store/folders.ts";
+import { writePlan } from "../../store/plan_file.ts";
+import { flushPaths, remove } from "../../system/files.ts";
+import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { usesSandbox } from "../confinement.ts";
-import { newPhases } from "../progress.ts";
 import { type Listener, Run } from "../run.ts";
-import { checkAgents, checkGit } from "./preflight.ts";
+import { checkAgents } from "./preflight.ts";
 
 /** What a person asks for. */
-export interface Request {
+export interface NewRun {
   cwd: string;
   goal: string;
   overrides: Overrides;
@@ -34,38 +34,43 @@ export function checkGoal(goal: string): string {
 }
 
 /** Stores a new run, and returns it locked and `running`. Bad input leaves nothing behind. */
-export function createRun({ cwd, goal: text, overrides, skipAll = false }: Request, listener?: Listener): Run {
-  const goal = checkGoal(text);
-  const found = findRepository(cwd);
-  checkGit();
-  const repository = { ...found, ...startingPoint(found) };
-  const { pipeline, settings, file } = loadConfig(repository.root, overrides);
+export async function createRun(request: NewRun, listener?: Listener): Promise<Run> {
+  const { cwd, overrides, skipAll = false } = request;
+  const goal = checkGoal(request.goal);
+  const [found] = await Promise.all([findRepository(cwd), requireGit()]);
+  const [start, isDirty] = await Promise.all([startingPoint(found), hasUncommittedChanges(found)]);
+  const { pipeline, settings, file } = loadConfig(found.root, { set: {}, ...overrides });
   const [agent] = checkAgents(pipeline, settings);
-  const state: State = {
-    ...newState(runId(goal), repository, pipeline),
+  const state = initialState({
+    run_id: runId(goal),
     goal,
+    created_at: new Date().toISOString(),
+    repository: { ...found, ...start },
     skip_all: skipAll,
     agent: agent ? agentLabel(agent) : "",
     sandboxed: usesSandbox(settings),
-  };
-  const plan = { pipeline, overrides, file, settings: withoutKeys(settings) };
+  });
+  const dir = join(runsFolder(found.git_dir), state.run_id);
+  const frozen = { pipeline, overrides, file, settings: withoutKeys(settings) };
 
-  const lock = Lock.take(runLockFolder(state.run_id));
+  const lock = Lock.take(lockFolder(dir));
   if (!lock) throw new Error(`the new run ${state.run_id} is already locked`);
-  const run = new Run(state, plan, settings, lock, listener);
+  const run = new Run({ dir, stored: { state, updated_at: state.created_at }, frozen, settings, lock, listener });
   try {
-    mkdirSync(state.run_dir, { recursive: true, mode: 0o700 });
-    writePlan(state.run_dir, plan);
-    run.saveStatus("running", "created");
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    flushPaths(homeOf(dir), [relative(homeOf(dir), dir)]);
+    writePlan(dir, frozen);
+    run.save("created");
+    run.tellStatus();
   } catch (error) {
-    for (const folder of [state.run_dir, runLockFolder(state.run_id)]) remove(folder);
+    for (const folder of [dir, lockFolder(dir)]) remove(folder);
     throw error;
   }
   const using = agent
     ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
     : "";
-  run.notice("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${repository.branch}${using}.`);
-  if (hasUncommittedChanges(repository)) {
+  run.notice("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
+  if (isDirty) {
     run.notice("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
   }
   return run;
@@ -88,44 +93,4 @@ function withoutKeys(settings: Settings): Settings {
   });
   const text = JSON.stringify({ ...settings, agents: Object.fromEntries(agents) });
   return JSON.parse(text, (_key, value: unknown) => typeof value === "string" ? redact(value) : value) as Settings;
-}
-
-function newState(run_id: string, repository: State["repository"], pipeline: Pipeline): State {
-  const now = new Date().toISOString();
-  const phases = newPhases(pipeline);
-  return {
-    version: FORMAT_VERSION,
-    run_id,
-    goal: "",
-    mode: pipeline.name,
-    status: "running",
-    run_dir: join(runsFolder(repository.git_dir), run_id),
-    worktree_path: join(workFolder(run_id), run_id),
-    current_phase: phases[0].id,
-    skip_all: false,
-    gap_score: null,
-    waiting: null,
-    checkpoints: {},
-    failure: null,
-    created_at: now,
-    updated_at: now,
-    repository,
-    branch: `gatehouse/${run_id}`,
-    head: repository.base,
-    prepared: false,
-    reset_ref: null,
-    byproducts: [],
-    agent: "",
-    sandboxed: false,
-    usage: { input_tokens: 0, output_tokens: 0, cost_usd: null, unpriced_turns: 0, turns: 0, retries: 0, repairs: 0 },
-    presentations: 0,
-    last_seen_tree: null,
-    phases,
-    seal: null,
-    build: null,
-    measurement: null,
-    hardening: null,
-    delivery: { approved: false, onto: repository.base, problems: [], commit: null, landed: false, obstacle: null },
-    last_commit: null,
-  };
 }

@@ -1,55 +1,39 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { deleteRefs, exclusively, makeCommit } from "../../git/commits.ts";
-import { checkoutsOf, removeLinked } from "../../git/linked.ts";
+import { makeCommit } from "../../git/commits.ts";
 import { branchTip } from "../../git/repository.ts";
-import { workFolder } from "../../store/home.ts";
-import type { State } from "../../store/state.ts";
-import { namesIn, remove } from "../../system/files.ts";
-import { currentTree } from "../history.ts";
-import { deliveryFolder, keptRefs } from "../places.ts";
+import { leavesOf, stepNodes } from "../../run/tree.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import { branchOf } from "../../store/folders.ts";
+import { checkoutOf } from "../checkouts.ts";
+import { isCopy, removeAllButState } from "../cleanup.ts";
 import type { Run } from "../run.ts";
-
-/** What finds a run's checkouts and branch, even if its state cannot be read. */
-export type Traces = Pick<State, "run_id" | "run_dir" | "worktree_path" | "branch"> & {
-  repository: Pick<State["repository"], "root" | "git_dir">;
-};
+import { currentTree } from "../worktree.ts";
 
 /** Ends a run without merging. Only `state.json` is left, with a last commit that holds the work. */
-export async function discard(run: Run, status: "aborted" | "rejected"): Promise<void> {
-  const { state } = run;
-  state.last_commit = lastCommit(run);
-  run.saveStatus(status, "decision");
-  await removeAllButState(state);
+export async function discard(run: Run, choice: "abort" | "reject"): Promise<void> {
+  const { repository, head } = run.state;
+  // Whatever state the worktree is in, the run can be discarded; its accepted steps are still in its head.
+  const last_commit = isCopy(run.dir, repository) ? head : await lastCommit(run).catch(() => head);
+  run.record({ type: "decision", choice, last_commit });
+  await removeAllButState(run.dir, repository);
 }
 
-/** Removes the checkouts of a run, and its branch unless the person has that checked out. */
-export async function removeWorkspace(run: Traces, refs: string[] = []): Promise<void> {
-  const { repository } = run;
-  if (existsSync(repository.git_dir)) {
-    for (const dir of [run.worktree_path, deliveryFolder(run)]) await removeLinked(repository, dir);
-    const branch = `refs/heads/${run.branch}`;
-    await exclusively(
-      repository,
-      () => deleteRefs(repository, checkoutsOf(repository, branch).length > 0 ? refs : [branch, ...refs]),
-    );
-  }
-  remove(workFolder(run.run_id));
+/** A commit for each lane that has not been merged, with its files as they are. */
+export async function unmergedWork(run: Run): Promise<string[]> {
+  const { repository, lanes } = run.state;
+  const nodes = new Map(
+    stepNodes(run.plan.phases).flatMap((node) => [node, ...leavesOf(run.state, node)]).map((node) => [node.id, node]),
+  );
+  const commits = [...nodes.values()].filter(({ id }) => Object.hasOwn(lanes, id))
+    .filter((node) => !kindOf(run.stepOf(node)).ownCheckout).map(async (node) => {
+      const [tree, { head }] = [await checkoutOf(run, node).peek(), lanes[node.id]];
+      return tree === null ? head : await makeCommit(repository, tree, [head], `Unmerged work of step ${node.id}`);
+    });
+  return await Promise.all(commits);
 }
 
-/** Removes all that a run has in the repository and on disk, except for `state.json`. */
-export async function removeAllButState(run: Traces): Promise<void> {
-  await removeWorkspace(run, [keptRefs(run)]);
-  for (const name of namesIn(run.run_dir)) if (name !== "state.json") remove(join(run.run_dir, name));
-}
-
-function lastCommit(run: Run): string {
-  const { state: { repository, branch, head }, worktree } = run;
-  try {
-    const parents = [...new Set([head, branchTip(repository, branch) ?? head])];
-    return worktree.exists() ? makeCommit(repository, currentTree(run), parents, "Discarded work") : head;
-  } catch {
-    // Whatever state the worktree is in, the run can be discarded; its accepted steps are still in `head`.
-    return head;
-  }
+async function lastCommit(run: Run): Promise<string> {
+  const { repository, head } = run.state;
+  if (!run.worktree.exists()) return head;
+  const parents = new Set([head, await branchTip(repository, branchOf(run.dir)) ?? head, ...await unmergedWork(run)]);
+  return await makeCommit(repository, await currentTree(run), [...parents], "Discarded work");
 }

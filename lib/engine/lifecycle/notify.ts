@@ -11,11 +11,11 @@ const PATIENCE_MS = 10_000;
 /** Tells the person's notifier that the run waits, has failed or was delivered. Whatever it does, the run is unharmed. */
 export async function notify(run: Run): Promise<void> {
   const { state, settings: { notify: command } } = run;
-  if (!command || !["waiting", "failed", "delivered"].includes(state.status)) return;
-  const news = JSON.stringify({ event: state.status, ...state }) + "\n";
+  if (!command || !["waiting", "failed", "delivered"].includes(state.status.is)) return;
+  const news = JSON.stringify({ event: state.status.is, ...run.status }) + "\n";
   const problem = await send(command, settingsFolder(state.repository), news).catch(describeError);
   // The lock has been given up, so the run may have been discarded meanwhile.
-  if (problem === null || !existsSync(journalPath(state.run_dir))) return;
+  if (problem === null || !existsSync(journalPath(run.dir))) return;
   run.notice("warning", `The notifier, ${command[0]}, failed: ${problem}`);
   run.close();
 }

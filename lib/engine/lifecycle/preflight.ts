@@ -1,10 +1,9 @@
 import { missingKey } from "../../agents/provider_errors.ts";
 import { AGENT_KINDS, type AgentSettings } from "../../agents/settings.ts";
 import { installHint } from "../../agents/traits.ts";
-import type { Pipeline } from "../../config/pipeline.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
-import { gitVersion, isSupportedGit, MINIMUM_GIT } from "../../git/git_version.ts";
+import type { Pipeline } from "../../run/pipeline.ts";
 import { findProgram, whyNotFound } from "../../system/find_program.ts";
 
 /** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
@@ -31,11 +30,4 @@ function refuseUndefined(name: string, { agents }: Settings): never {
     `${lack}, and none of ${AGENT_KINDS.slice(0, -1).join(", ")} is on PATH. Install one, or define ` +
       '"agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
   );
-}
-
-/** Throws `UsageError` if git is too old. */
-export function checkGit(): void {
-  const version = gitVersion();
-  if (version === null || isSupportedGit(version)) return;
-  throw new UsageError(`git ${version} is too old. Install git ${MINIMUM_GIT} or later.`);
 }

@@ -3,23 +3,22 @@ import { basename, join } from "node:path";
 import { GatehouseError, UsageError } from "../../errors.ts";
 import { makeCommit } from "../../git/commits.ts";
 import { branchTip, type Repository } from "../../git/repository.ts";
-import { Worktree } from "../../git/worktree.ts";
-import { runLockFolder, workFolder } from "../../store/home.ts";
-import { isFinished, type State } from "../../store/state.ts";
-import { readState, statePath } from "../../store/state_file.ts";
+import { isFinished, type RunStatus } from "../../run/status.ts";
+import { branchOf, lockFolder, recordsFolder, workFolder, worktreeFolder } from "../../store/folders.ts";
+import { readStatus, statePath } from "../../store/state_file.ts";
 import { remove, textOf } from "../../system/files.ts";
 import { Lock, lockHolder } from "../../system/lock.ts";
 import { endSurvivors } from "../../system/survivors.ts";
-import { recordsFolder } from "../places.ts";
-import { removeAllButState } from "./discard.ts";
+import { isCopy, removeAllButState } from "../cleanup.ts";
+import { peekWorktree } from "../diff.ts";
 
 /** Whether a run may be removed without being named: it has ended, or a crash kept it from ever starting. */
 export function isRemovable(runDir: string): boolean {
-  if (lockHolder(runLockFolder(basename(runDir))) !== null) return false;
-  if (!existsSync(statePath(runDir))) return !existsSync(workFolder(basename(runDir)));
+  if (lockHolder(lockFolder(runDir)) !== null) return false;
+  if (!existsSync(statePath(runDir))) return !existsSync(workFolder(runDir));
   try {
-    const state = stateIfReadable(runDir);
-    return state !== null && isFinished(state);
+    const status = statusIfReadable(runDir);
+    return status !== null && isFinished(status);
   } catch {
     return false;
   }
@@ -27,35 +26,28 @@ export function isRemovable(runDir: string): boolean {
 
 /** Removes every trace of a run, even a damaged one. Returns a commit that holds an unfinished run's work. */
 export async function removeRun(runDir: string): Promise<string | null> {
-  const run_id = basename(runDir);
-  const lock = Lock.take(runLockFolder(run_id));
-  if (!lock) throw new UsageError(`Run ${run_id} is running. Stop it first: gatehouse stop --run ${run_id}`);
+  const id = basename(runDir);
+  const lock = Lock.take(lockFolder(runDir));
+  if (!lock) throw new UsageError(`Run ${id} is running. Stop it first: gatehouse stop --run ${id}`);
   try {
-    await endSurvivors(recordsFolder({ run_dir: runDir }));
-    const worktree_path = join(workFolder(run_id), run_id);
-    const branch = `gatehouse/${run_id}`;
-    const state = stateIfReadable(runDir);
-    const repository = state?.repository ?? repositoryOf(worktree_path);
-    const tip = repository && existsSync(repository.git_dir) ? branchTip(repository, branch) : null;
-    const commit = state && tip ? withFiles(state, tip) : tip;
-    if (repository) await removeAllButState({ run_id, run_dir: runDir, worktree_path, branch, repository });
-    for (const folder of [workFolder(run_id), runDir, runLockFolder(run_id)]) remove(folder);
+    const status = statusIfReadable(runDir);
+    const repository = status?.repository ?? repositoryOf(worktreeFolder(runDir));
+    if (!repository || !isCopy(runDir, repository)) await endSurvivors(recordsFolder(runDir));
+    const tip = repository && existsSync(repository.git_dir) ? await branchTip(repository, branchOf(runDir)) : null;
+    const tree = status && tip && await peekWorktree(status);
+    const commit = tree ? await makeCommit(status.repository, tree, [tip], "Discarded work") : tip;
+    if (repository) await removeAllButState(runDir, repository);
+    for (const folder of [workFolder(runDir), runDir, lockFolder(runDir)]) remove(folder);
     return commit;
   } finally {
     lock.release();
   }
 }
 
-/** A commit after `tip` with the worktree's files as they are; `tip` itself if they cannot be read. */
-function withFiles(state: State, tip: string): string {
-  const tree = new Worktree(state, []).peek();
-  return tree === null ? tip : makeCommit(state.repository, tree, [tip], "Discarded work");
-}
-
 /** Null if the state is missing or damaged. One from a newer release is still refused. */
-function stateIfReadable(runDir: string): State | null {
+function statusIfReadable(runDir: string): RunStatus | null {
   try {
-    return existsSync(statePath(runDir)) ? readState(runDir) : null;
+    return existsSync(statePath(runDir)) ? readStatus(runDir) : null;
   } catch (error) {
     if (error instanceof GatehouseError && !(error instanceof UsageError)) return null;
     throw error;

@@ -1,65 +1,61 @@
+import { keepUnderRef } from "../../git/commits.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
-import type { Round } from "../../store/state.ts";
-import { Failure } from "../failure.ts";
-import { adoptCommits, currentTree, giveUpWorktree, headTree, planReset } from "../history.ts";
-import { stepsOf } from "../progress.ts";
+import { roundOf } from "../../run/progress.ts";
+import { nodeState } from "../../run/state.ts";
+import { branchOf, keptRefs } from "../../store/folders.ts";
+import { begunIn } from "../artifacts.ts";
+import { ownerOf, requireCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
+import { acceptEdits, adoptCommits, currentTree, giveUpWorktree } from "../worktree.ts";
 
 /**
- * Makes a run that failed or was interrupted `running` again. Only a failure earns a new budget. A waiting run stays as
- * it is unless its files have changed. With `restore`, a deleted worktree is checked out again.
+ * Makes a run that failed or was interrupted `running` again. A waiting run stays as it is unless its files have
+ * changed. With `restore`, a deleted worktree is checked out again.
  */
-export function resume(run: Run, { restore = false }: { restore?: boolean } = {}): void {
-  const { state, worktree } = run;
+export async function resume(run: Run, { restore = false }: { restore?: boolean } = {}): Promise<void> {
+  const { state: { status, prepared, reset, delivery, nodes }, worktree } = run;
+  const inUse = (prepared || Object.keys(nodes).length > 0) && reset === null && delivery.is !== "landed";
   const present = worktree.exists();
-  if (state.prepared && !present && !state.delivery.landed && state.reset_ref === null) {
-    if (!restore) throw new Failure(worktree.describeLoss());
-    planRestore(run);
-  }
-  if (present && state.prepared && state.reset_ref === null) {
+  if (inUse && !present && prepared) {
+    if (!restore) requireCheckout(run, worktree);
+    await prepareRestore(run);
+  } else if (inUse && present) {
     // After a crash, commits on the branch may be an agent's.
-    if (state.status === "interrupted") worktree.returnToBranch();
-    else adoptCommits(run);
-    if (state.waiting?.tree === currentTree(run)) return;
+    await (status.is === "interrupted" ? worktree.settle() : adoptCommits(run));
+    if (status.is === "waiting" && status.waiting.tree === await currentTree(run)) return;
+    if (status.is !== "waiting" && delivery.is !== "committed" && isBetweenSteps(run)) await acceptEdits(run);
   }
   // An approval that is not yet carried out holds only for the files that were shown.
-  if (state.delivery.approved && state.delivery.commit === null && !state.delivery.landed) {
-    state.delivery.approved = present && currentTree(run) === headTree(run);
+  if (delivery.is === "approved" && (!present || run.state.unvalidated_since !== null)) {
+    run.note({ type: "delivery", delivery: { is: "unapproved", obstacle: null } });
   }
-  if (state.status === "failed" && !state.prepared && state.phases[0].start === null) catchUp(run);
-  for (const task of stepsOf(state.phases).flatMap((step) => [step, ...step.items ?? []])) {
-    if (task.round) endWait(task.round);
-    if (task.status !== "failed") continue;
-    task.status = "running";
-    if (task.round) Object.assign(task.round, { retries: 0, repairs: 0, waited_ms: 0, fallback: null });
-  }
-  if (state.waiting) state.last_seen_tree = state.waiting.tree;
-  run.saveStatus("running", "resumed");
+  if (status.is === "failed" && !prepared && Object.keys(nodes).length === 0) await catchUp(run);
+  run.record({ type: "resumed" });
+}
+
+/** Whether no step has work in hand in the worktree, so that whatever differs there is the person's. */
+function isBetweenSteps(run: Run): boolean {
+  const isAtWork = begunIn(run, run.plan.phases).some((node) => {
+    const own = nodeState(run.state, node.id);
+    return ownerOf(run, node) === null && (own.progress.is === "running" || roundOf(own) !== null);
+  });
+  return !isAtWork;
 }
 
 /** Only accepted work is checked out again. Other commits on the run's branch are kept under a ref. */
-function planRestore(run: Run): void {
-  const { repository, branch, head } = run.state;
-  giveUpWorktree(run);
-  const tip = branchTip(repository, branch);
-  if (tip === null || isAncestor(repository, tip, head)) return;
-  run.notice(
-    "warning",
-    `Commits on ${branch} that were never validated are kept as ${planReset(run, head, "restore")}`,
-  );
+async function prepareRestore(run: Run): Promise<void> {
+  const { repository, head } = run.state;
+  const branch = branchOf(run.dir);
+  await giveUpWorktree(run);
+  const tip = await branchTip(repository, branch);
+  if (tip === null || await isAncestor(repository, tip, head)) return;
+  const ref = await keepUnderRef(repository, `${keptRefs(run.dir)}/restore`, tip);
+  run.notice("warning", `Commits on ${branch} that were never validated are kept as ${ref}`);
 }
 
 /** A run that failed before its first step starts from the branch as it is now, with whatever fix was committed. */
-function catchUp(run: Run): void {
-  const { repository, delivery } = run.state;
-  const tip = branchTip(repository, repository.branch);
-  if (tip === null || tip === repository.base) return;
-  repository.base = delivery.onto = tip;
-  planReset(run, tip, "before-resume");
-}
-
-/** The provider is asked again at once, and only the time really waited counts. */
-function endWait(round: Round): void {
-  if (round.wait_until !== null) round.waited_ms -= Math.max(0, Date.parse(round.wait_until) - Date.now());
-  round.wait_until = null;
+async function catchUp(run: Run): Promise<void> {
+  const { repository } = run.state;
+  const base = await branchTip(repository, repository.branch);
+  if (base !== null && base !== repository.base) run.note({ type: "rebased", base });
 }

@@ -1,6 +1,5 @@
-import { basename } from "node:path";
-import { runLockFolder } from "../../store/home.ts";
-import { readState } from "../../store/state_file.ts";
+import { lockFolder } from "../../store/folders.ts";
+import { readStatus } from "../../store/state_file.ts";
 import { lockHolder } from "../../system/lock.ts";
 import { isRunning, pidOf } from "../../system/process_identity.ts";
 import { withClaim } from "./claim.ts";
@@ -10,18 +9,21 @@ const PATIENCE_MS = 20_000;
 
 /** Stops a run's engine and every process that it started. False if the run was not running. */
 export async function stopRun(runDir: string): Promise<boolean> {
-  const isAtWork = (): boolean => readState(runDir).status === "running";
+  const isAtWork = (): boolean => readStatus(runDir).status === "running";
   if (!isAtWork()) return false;
-  const folder = runLockFolder(basename(runDir));
-  const deadline = Date.now() + PATIENCE_MS;
+  const folder = lockFolder(runDir);
+  const deadline = performance.now() + PATIENCE_MS;
   // The lock may change hands once, from a command to the engine that it detaches.
   for (let told: string | null = null, holder; (holder = lockHolder(folder)) !== null;) {
-    if (Date.now() > deadline) signal(holder, "SIGKILL");
+    if (performance.now() > deadline) signal(holder, "SIGKILL");
     else if (holder !== told && isAtWork()) signal(told = holder, "SIGTERM");
     await new Promise((resolve) => setTimeout(resolve, 20));
   }
   if (isAtWork()) {
-    await withClaim(runDir, { advancing: false }, (run) => run.saveStatus(run.state.status, "rested"));
+    await withClaim(runDir, { advancing: false }, (run) => {
+      run.save("rested");
+      run.tellStatus();
+    });
   }
   return true;
 }

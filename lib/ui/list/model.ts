@@ -1,4 +1,4 @@
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import { HELP_KEY, type HelpGroup, helpReader } from "../reader/help.ts";
 import { CLOSE_KEY, isAbsorbed, pressInReader, type Reader, readerBindings, type Reading } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
@@ -11,7 +11,7 @@ import { EDITING, type TextBox, textBox } from "../widgets/text_box.ts";
 
 /** All that the list of runs shows. */
 export interface ListModel extends PageModel {
-  readonly runs: readonly State[];
+  readonly runs: readonly RunStatus[];
   readonly now: number;
   readonly selected: number;
   readonly goal: TextBox;
@@ -62,13 +62,13 @@ const LISTING: readonly Binding<ListModel, ListUpdate>[] = [
 const LIST_HELP: HelpGroup[] = [["The list of runs", LISTING], ["Writing a goal", [...COMPOSING, ...EDITING]]];
 
 /** The list as it opens. With no run to choose, it asks for a goal. */
-export function listModel(runs: readonly State[], size: Size, now: number): ListModel {
+export function listModel(runs: readonly RunStatus[], size: Size, now: number): ListModel {
   const writing = runs.length === 0;
   return { runs, size, now, writing, selected: 0, goal: textBox(), help: null, notice: null, busy: null };
 }
 
 /** The list with newer runs. The mark stays on its run when the order changes. */
-export function withRuns(model: ListModel, runs: readonly State[], now: number): ListModel {
+export function withRuns(model: ListModel, runs: readonly RunStatus[], now: number): ListModel {
   const marked = model.runs[model.selected]?.run_id;
   return { ...model, runs, now, selected: Math.max(0, runs.findIndex(({ run_id }) => run_id === marked)) };
 }

@@ -1,4 +1,4 @@
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { gap, type Line, span, spread } from "../lines/line.ts";
@@ -56,7 +56,7 @@ function viewRuns({ runs, selected, now, writing, goal }: ListModel, area: Viewp
   return [...frame(pane, width, own), ...lower];
 }
 
-function details(state: State, now: number, { width, height }: Viewport, ascii: boolean): Line[] {
+function details(state: RunStatus, now: number, { width, height }: Viewport, ascii: boolean): Line[] {
   const room = width - FRAME_EDGES;
   const facts = [state.mode, state.agent, formatDuration(elapsedMs(state, now)), ...spending(state)];
   const standing = state.waiting ? panelBody(state.waiting.panel, room, ascii) : outcomeBody(state, room, height);

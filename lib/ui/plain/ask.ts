@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import type { Decision, Waiting } from "../../store/state.ts";
+import type { Decision, Waiting } from "../../run/panel.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { confirmation, offers, whyDisabled } from "../status/choices.ts";
 import { takeTypeAhead } from "../terminal/type_ahead.ts";

@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../store/events.ts";
+import type { RunEvent } from "../../run/events.ts";
 import { gap, span } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";

@@ -1,14 +1,15 @@
-import { type Choice, isHalted, type PhaseState, type State, type StepState, type Waiting } from "../../store/state.ts";
+import type { Choice, Waiting } from "../../run/panel.ts";
+import { isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { clip, columns, gap, type Line, span } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
 import { offers } from "../status/choices.ts";
-import { disputedLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
+import { exhibitLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
 import { renderCheckpoint } from "../status/panel.ts";
 import * as progress from "../status/progress.ts";
-import type { DisputedTest } from "../status/run_handle.ts";
 import { runTable } from "../status/run_table.ts";
 import { clockTime, formatGap } from "../status/story.ts";
 
@@ -20,7 +21,7 @@ const LISTED_FINDINGS = 50;
 const LEAST_GOAL_COLUMNS = 30;
 
 /** What a foreground command prints last: where the run stands, and the commands that take it further. */
-export function renderOutcome(state: State, theme: Theme): string[] {
+export function renderOutcome(state: RunStatus, theme: Theme): string[] {
   const { status, waiting, run_id } = state;
   if (status === "waiting" && waiting) {
     const answers = offers(waiting).filter(({ enabled }) => enabled).map(({ choice }) => answer(choice, waiting));
@@ -42,12 +43,12 @@ export function renderOutcome(state: State, theme: Theme): string[] {
 }
 
 /** A checkpoint's panel, and how to read the work that it is about. */
-export function renderReview(state: State, waiting: Waiting, theme: Theme): string[] {
+export function renderReview(state: RunStatus, waiting: Waiting, theme: Theme): string[] {
   return [...renderCheckpoint(waiting, theme), ...paint(files(state, [["diff", "read the changes"]]), theme)];
 }
 
 /** The run's facts, its phases and steps, and then its outcome. */
-export function renderStatus(state: State, theme: Theme): string[] {
+export function renderStatus(state: RunStatus, theme: Theme): string[] {
   const now = Date.now();
   const fact = (label: string, value: string): Line[][] => value ? [[[span(label, "faint")], [span(value)]]] : [];
   const facts = columns([
@@ -66,23 +67,23 @@ export function renderStatus(state: State, theme: Theme): string[] {
 }
 
 /** A table of runs, in the order given. Only goals are cut to fit. */
-export function renderRuns(states: readonly State[], theme: Theme, withRepositories: boolean): string[] {
+export function renderRuns(states: readonly RunStatus[], theme: Theme, withRepositories: boolean): string[] {
   if (states.length === 0) return ['No runs yet. Start one with: gatehouse run "your goal"'];
   const rows = runTable(states, Date.now(), withRepositories);
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
   return paint(rows.map((row) => clip(row, Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS))), theme);
 }
 
-/** The source of the sealed tests that the builder disputes; nothing if there are none. */
-export function renderDisputed(tests: readonly DisputedTest[], theme: Theme): string[] {
-  return paint(disputedLines(tests, UNWRAPPED), theme);
+/** What only the person may see; nothing if there are none. */
+export function renderExhibits(exhibits: readonly Exhibit[], theme: Theme): string[] {
+  return paint(exhibitLines(exhibits, UNWRAPPED), theme);
 }
 
-function files(state: State, uses: Command[]): Line[] {
+function files(state: RunStatus, uses: Command[]): Line[] {
   return [[], [span(`The files are in ${state.worktree_path}`)], ...commands(state, uses)];
 }
 
-function commands({ run_id }: State, rows: Command[]): Line[] {
+function commands({ run_id }: RunStatus, rows: Command[]): Line[] {
   return columns(
     rows.map(([words, meaning]) => [[span(`  gatehouse ${words} --run ${run_id}`)], [span(meaning, "faint")]]),
   );
@@ -93,26 +94,28 @@ function answer(choice: Choice, { delivery }: Waiting): string {
   return choice === "approve" && delivery ? "approve --merge" : choice;
 }
 
-function phaseRow(state: State, phase: PhaseState, now: number): Line[] {
+function phaseRow(state: RunStatus, phase: PhaseStatus, now: number): Line[] {
   const standing = progress.phaseStanding(state, phase);
-  const worked = progress.workedMs(state, phase.steps, now);
+  const worked = progress.workedMs(state, phase, now);
   const decided = standing === "waiting" ? "waiting" : state.checkpoints[`${phase.checkpoint}`]?.status ?? "";
+  const checkpoint = phase.checkpoint === null ? "" : `checkpoint ${phase.checkpoint} ${decided}`.trimEnd();
   return [
     [progress.standingMark(standing), span(` ${phase.name}`, standing === "pending" ? "plain" : "strong")],
     [span(worked > 0 ? formatDuration(worked) : "")],
-    [span(phase.checkpoint === null ? "" : `checkpoint ${phase.checkpoint} ${decided}`.trimEnd(), "faint")],
+    [span(standing === "skipped" ? standing : checkpoint, "faint")],
   ];
 }
 
-function stepRow(state: State, step: StepState, now: number): Line[] {
+function stepRow(state: RunStatus, step: StepStatus, now: number): Line[] {
   const standing = progress.stepStanding(state, step);
-  const worked = progress.workedMs(state, [step], now);
-  const until = standing === "running" ? step.round?.wait_until : null;
+  const worked = progress.workedMs(state, step, now);
+  const until = standing === "running" ? step.waits[0]?.until : null;
   const details = [
     standing === "done" || standing === "pending" ? "" : standing,
-    progress.itemProgress(step),
+    progress.stepProgress(step),
     step.turns > 0 ? count(step.turns, "turn") : "",
-    ...new Set(step.marks),
+    ...progress.spent({ ...step.usage, unpriced_turns: 0 }),
+    ...step.marks,
     until ? `rate limit until ${clockTime(until)}` : "",
   ];
   return [

@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../store/events.ts";
+import type { RunEvent } from "../../run/events.ts";
 import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../lines/line.ts";
 import { wrap } from "../lines/wrap.ts";
 import { clockTime, type Entry, isRecovery } from "../status/story.ts";

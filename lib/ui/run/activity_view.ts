@@ -1,4 +1,4 @@
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import { formatDuration } from "../../text/format.ts";
 import { type Line, span } from "../lines/line.ts";
 import { wrap } from "../lines/wrap.ts";
@@ -43,14 +43,10 @@ function recoveryPane({ state, activity, now }: RunModel, { width, height }: Vie
   return frame({ title, body, border: "warning" }, width, Math.min(body.length + 2, height >> 1));
 }
 
-function rateLimits({ phases }: State, now: number): Map<string, Line> {
-  const tasks = phases.flatMap(({ steps }) => steps).flatMap((step) => [
-    { ...step, name: step.id },
-    ...(step.items ?? []).map((item) => ({ ...item, name: `${step.id}:${item.path}` })),
-  ]);
-  return new Map(tasks.flatMap(({ name, status, round }): [string, Line][] => {
-    const until = status === "running" ? round?.wait_until : null;
-    if (!until || Date.parse(until) <= now) return [];
+function rateLimits({ phases }: RunStatus, now: number): Map<string, Line> {
+  const waits = phases.flatMap(({ steps }) => steps).flatMap(({ waits }) => waits);
+  return new Map(waits.flatMap(({ step: name, until }): [string, Line][] => {
+    if (Date.parse(until) <= now) return [];
     const left = formatDuration(Date.parse(until) - now);
     return [[name, [span(`rate limit · going on in ${left}`, "strong"), span(`, at ${clockTime(until)}`)]]];
   }));

@@ -1,4 +1,4 @@
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
 import { compose, COMPOSING } from "../widgets/composer.ts";
@@ -81,9 +81,8 @@ function movePick({ model, dialog }: Asked<"pick">, by: number): RunUpdate {
 }
 
 /** The steps that feedback can single out: the phase's own if it has several, and the seal once it is disputed. */
-function targets({ phases, current_phase, hardening }: State): string[] {
-  const own = (phases.find(({ id }) => id === current_phase)?.steps ?? [])
-    .filter(({ kind }) => kind === "agent" || kind === "build" || kind === "seal");
-  const seals = phases.flatMap(({ steps }) => steps).filter(({ kind }) => kind === "seal" && hardening?.dispute);
-  return [...new Set([...(own.length > 1 ? own : []), ...seals].map(({ id }) => id))];
+function targets({ phases, current_phase, has_exhibits }: RunStatus): string[] {
+  const own = (phases.find(({ id }) => id === current_phase)?.steps ?? []).filter(({ feedback }) => feedback !== null);
+  const named = phases.flatMap(({ steps }) => steps).filter(({ feedback }) => feedback === "named" && has_exhibits);
+  return [...new Set([...(own.length > 1 ? own : []), ...named].map(({ id }) => id))];
 }

@@ -1,4 +1,5 @@
-import type { Decision, State } from "../../store/state.ts";
+import type { Decision } from "../../run/panel.ts";
+import type { RunStatus } from "../../run/status.ts";
 import type { Document } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
 import type { Size } from "../terminal/terminal.ts";
@@ -44,7 +45,7 @@ export type Effect =
 
 /** All that the run's screen shows. */
 export interface RunModel extends PageModel {
-  readonly state: State;
+  readonly state: RunStatus;
   readonly now: number;
   readonly ascii: boolean;
   readonly activity: Activity;
@@ -63,13 +64,13 @@ export interface RunModel extends PageModel {
 export type RunUpdate = Update<RunModel, Effect>;
 
 /** The screen of a run that has just been opened. */
-export function runModel(state: State, size: Size, ascii: boolean, now: number): RunModel {
+export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
   const idle = { notice: null, busy: null, preview: null, opened: null, dialog: null };
   return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, draft: textBox(), ...idle };
 }
 
 /** Names what the run asks of the person. It changes with the status and with every presentation. */
-export function situation({ status, waiting }: State): string {
+export function situation({ status, waiting }: RunStatus): string {
   return `${status} ${waiting?.presentation ?? ""}`;
 }
 
@@ -77,7 +78,7 @@ export function situation({ status, waiting }: State): string {
  * The model with a newer state. A question about an older situation is withdrawn, but a feedback box stays: the rest
  * of a sentence must not be taken for commands.
  */
-export function withState(model: RunModel, state: State): RunModel {
+export function withState(model: RunModel, state: RunStatus): RunModel {
   if (situation(state) === situation(model.state)) return { ...model, state };
   const dialog = model.dialog?.type === "feedback" ? model.dialog : null;
   const notice = model.notice?.level === "error" ? model.notice : null;

@@ -1,4 +1,5 @@
-import { type Decision, isFinished, type Waiting } from "../../store/state.ts";
+import type { Decision, Waiting } from "../../run/panel.ts";
+import { isFinished } from "../../run/status.ts";
 import type { Line } from "../lines/line.ts";
 import { carryOver, type Reader } from "../reader/reader.ts";
 import type { RunHandle } from "../status/run_handle.ts";
@@ -39,7 +40,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (this.#leaveWhenFinished && isFinished(state)) return this.display.leave();
     if (situation(state) === this.#situation) return;
     this.#situation = situation(state);
-    if (state.waiting) this.#present(state.waiting);
+    if (state.waiting) this.#present(state.waiting).then(() => this.display.act(() => {}));
   }
 
   question(): string {
@@ -57,11 +58,11 @@ export class RunPage extends ModelPage<RunModel, Effect> {
 
   protected async perform(effect: Effect): Promise<void> {
     switch (effect.type) {
-      case "read": {
-        const reader = readSubject(this.#handle, this.model, effect, bodyArea(this.model.size));
-        this.model = { ...this.model, opened: { subject: effect.subject, reader, under: null } };
-        return;
-      }
+      case "read":
+        return await this.whileOpening(async () => {
+          const reader = await readSubject(this.#handle, this.model, effect, bodyArea(this.model.size));
+          this.model = { ...this.model, opened: { subject: effect.subject, reader, under: null } };
+        });
       case "decide":
         return await this.#decide(effect.decision, effect.presentation);
       case "edit":
@@ -82,24 +83,27 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   /** A decision holds for the content shown, so nothing older may stay on the screen. */
-  #present(waiting: Waiting): void {
+  async #present(waiting: Waiting): Promise<void> {
     const { opened } = this.model;
+    const shown = this.#situation;
     try {
-      this.model = { ...this.model, opened: opened && this.#reread(opened), preview: previewOf(this.#handle, waiting) };
+      const [again, preview] = await Promise.all([opened && this.#reread(opened), previewOf(this.#handle, waiting)]);
+      if (this.#situation !== shown) return;
+      this.model = { ...this.model, preview, ...opened && this.model.opened && { opened: again } };
     } catch (error) {
       this.model = { ...this.model, opened: null };
       this.complain(error);
     }
   }
 
-  #reread(opened: Opened): Opened {
+  async #reread(opened: Opened): Promise<Opened> {
     const { subject, reader: old } = opened;
     if (subject === "help" || subject === "activity") return { ...opened, under: null };
-    const read = (tab: number): Reader =>
+    const read = (tab: number): Promise<Reader> =>
       readSubject(this.#handle, this.model, { subject, tab }, bodyArea(this.model.size));
-    const first = read(0);
+    const first = await read(0);
     const tab = first.tabs.indexOf(old.tabs[old.tab]);
-    return { ...opened, reader: tab < 0 ? first : carryOver(old, tab === 0 ? first : read(tab)) };
+    return { ...opened, reader: tab < 0 ? first : carryOver(old, tab === 0 ? first : await read(tab)) };
   }
 
   async #decide(decision: Decision, presentation: number): Promise<void> {

@@ -1,4 +1,4 @@
-import { isFinished } from "../../store/state.ts";
+import { isFinished } from "../../run/status.ts";
 import { count } from "../../text/format.ts";
 import { gap, joinLines, type Line, span } from "../lines/line.ts";
 import { wrap } from "../lines/wrap.ts";

@@ -1,8 +1,8 @@
-import type { PhaseState, State, StepState } from "../../store/state.ts";
+import type { PhaseStatus, RunStatus, StepStatus } from "../../run/status.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { gap, joinLines, type Line, lineWidth, rule, span, spread } from "../lines/line.ts";
-import { itemProgress, phaseStanding, standingMark, stepStanding, workedMs } from "../status/progress.ts";
+import { phaseStanding, standingMark, stepProgress, stepStanding, workedMs } from "../status/progress.ts";
 import { around, frame, FRAME_EDGES, shortPath } from "../widgets/frame.ts";
 import type { Activity } from "./activity.ts";
 import type { RunModel } from "./model.ts";
@@ -19,7 +19,8 @@ export function viewRail({ state, now, activity }: RunModel, width: number, heig
   ]);
   const rows = groups.flat();
   const current = Math.max(0, state.phases.findIndex(({ id }) => id === state.current_phase));
-  const atWork = state.phases[current]?.steps.findIndex(({ status }) => status !== "done") ?? -1;
+  const atWork = state.phases[current]?.steps.findIndex(({ status }) => status !== "done" && status !== "skipped") ??
+    -1;
   const focus = groups.slice(0, current).flat().length + atWork + 1;
 
   const spare = height - rows.length - AROUND_PHASES;
@@ -32,7 +33,7 @@ export function viewRail({ state, now, activity }: RunModel, width: number, heig
 }
 
 /** The phases on one row, for a screen that has no room for the rail. The far ones lose their names first. */
-export function phaseStrip(state: State, width: number): Line {
+export function phaseStrip(state: RunStatus, width: number): Line {
   const current = state.phases.findIndex(({ id }) => id === state.current_phase);
   for (let reach = state.phases.length;; reach--) {
     const line = joinLines(
@@ -47,31 +48,35 @@ export function phaseStrip(state: State, width: number): Line {
 }
 
 /** A phase's only step has nothing of its own to show. */
-function showsSteps({ steps }: PhaseState): boolean {
-  return steps.length > 1 || steps.some(({ items }) => items !== null);
+function showsSteps({ steps }: PhaseStatus): boolean {
+  return steps.length > 1 || steps.some(({ items, rework }) => items !== null || rework !== null);
 }
 
-function phaseRow(state: State, phase: PhaseState, now: number, width: number): Line {
+function phaseRow(state: RunStatus, phase: PhaseStatus, now: number, width: number): Line {
   const standing = phaseStanding(state, phase);
   const style = standing === "pending" ? "faint" : standing === "done" ? "plain" : "strong";
   const name = [standingMark(standing), span(` ${phase.name}`, style)];
-  // Steps may run side by side, so the sum of their times is not the phase's.
-  return spread(name, showsSteps(phase) ? [] : duration(workedMs(state, phase.steps, now)), width);
+  return spread(
+    name,
+    standing === "skipped" ? [span(standing, "faint")] : duration(workedMs(state, phase, now)),
+    width,
+  );
 }
 
-function stepRow(state: State, step: StepState, now: number, width: number): Line {
+function stepRow(state: RunStatus, step: StepStatus, now: number, width: number): Line {
   const standing = stepStanding(state, step);
-  const name = span(` ${step.id} ${itemProgress(step)}`.trimEnd(), standing === "pending" ? "faint" : "plain");
-  return spread([gap(2), standingMark(standing), name], duration(workedMs(state, [step], now)), width);
+  const name = span(` ${step.id} ${stepProgress(step)}`.trimEnd(), standing === "pending" ? "faint" : "plain");
+  const time = standing === "skipped" ? [span(standing, "faint")] : duration(workedMs(state, step, now));
+  return spread([gap(2), standingMark(standing), name], time, width);
 }
 
 function duration(ms: number): Line {
   return ms > 0 ? [span(formatDuration(ms), "faint")] : [];
 }
 
-function progressBar(state: State, width: number): Line {
+function progressBar(state: RunStatus, width: number): Line {
   const total = state.phases.length;
-  const passed = state.phases.filter((phase) => phaseStanding(state, phase) === "done").length;
+  const passed = state.phases.filter(({ status }) => status === "done" || status === "skipped").length;
   const steps = state.phases[passed]?.steps ?? [];
   const started = steps.filter(({ status }) => status === "done").length / (steps.length + 1);
   const label = ` ${passed}/${total}`;

@@ -1,4 +1,5 @@
-import { isHalted, type Waiting } from "../../store/state.ts";
+import type { Waiting } from "../../run/panel.ts";
+import { isHalted } from "../../run/status.ts";
 import { confirmation, offers, whyDisabled } from "../status/choices.ts";
 import type { Binding } from "../widgets/bindings.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";

@@ -1,6 +1,7 @@
 import { literalPath } from "../../contracts/glob.ts";
 import { describeError, GatehouseError } from "../../errors.ts";
-import { type DiffScope, isFinished, type State, type Waiting } from "../../store/state.ts";
+import type { Waiting } from "../../run/panel.ts";
+import { type DiffScope, isFinished, type RunStatus } from "../../run/status.ts";
 import { diffDocument } from "../reader/diff.ts";
 import { type Document, remark, sourceDocument } from "../reader/document.ts";
 import { markdownDocument } from "../reader/markdown.ts";
@@ -14,14 +15,14 @@ import { resultsDocument } from "./results.ts";
 const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
 
 /** A reader of `subject` for `area`, at the tab with that index. The most useful tab is the first. */
-export function readSubject(
+export async function readSubject(
   handle: RunHandle,
   { state, activity }: RunModel,
   { subject, tab = 0 }: { subject: Exclude<Subject, "help">; tab?: number },
   area: Viewport,
-): Reader {
+): Promise<Reader> {
   if (subject === "findings") {
-    return openReader(resultsDocument(state, activity.validation, handle.disputed()), ["Findings and tests"]);
+    return openReader(resultsDocument(state, activity.validation, handle.exhibits()), ["Findings and tests"]);
   }
   if (subject === "activity") {
     const reader = openReader({ blocks: activity.blocks, sections: [] }, ["Activity"]);
@@ -30,7 +31,7 @@ export function readSubject(
   if (subject === "diff") {
     const scopes = diffScopes(state);
     const index = Math.min(tab, scopes.length - 1);
-    return openReader(diffDocument(handle.diff(scopes[index])), scopes.map((scope) => SCOPES[scope]), index);
+    return openReader(diffDocument(await handle.diff(scopes[index])), scopes.map((scope) => SCOPES[scope]), index);
   }
   const artifacts = listArtifacts(handle, state);
   const index = Math.min(tab, artifacts.length - 1);
@@ -38,14 +39,17 @@ export function readSubject(
 }
 
 /** What a checkpoint is mostly about: its first artifact or, at Delivery and where it has none, its diff. */
-export function previewOf(handle: RunHandle, { delivery, panel: { artifacts: [name] } }: Waiting): Preview {
+export async function previewOf(
+  handle: RunHandle,
+  { delivery, panel: { artifacts: [name] } }: Waiting,
+): Promise<Preview> {
   if (!delivery && name !== undefined) return { name, key: "v", document: artifactDocument(handle, name) };
-  const document = diffDocument(handle.diff(delivery ? "run" : "phase"));
+  const document = diffDocument(await handle.diff(delivery ? "run" : "phase"));
   return { name: delivery ? "What is merged" : "Changes", key: "d", document };
 }
 
 /** The artifacts, of which there is at least one. Those that a finding misses come first: they can be written by hand. */
-export function listArtifacts(handle: RunHandle, state: State): string[] {
+export function listArtifacts(handle: RunHandle, state: RunStatus): string[] {
   const { failure, waiting } = state;
   const missing = (waiting?.panel.findings ?? failure?.findings ?? [])
     .filter(({ rule, path }) => rule === "missing" && literalPath(path) !== null);
@@ -67,9 +71,9 @@ function artifactDocument(handle: RunHandle, artifact: string): Document {
   return /\.(md|markdown)$/i.test(artifact) ? markdownDocument(text) : sourceDocument(text);
 }
 
-function diffScopes(state: State): DiffScope[] {
+function diffScopes(state: RunStatus): DiffScope[] {
   if (isFinished(state)) return ["run"];
-  const { waiting, checkpoints, last_seen_tree } = state;
-  const modified = last_seen_tree !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
+  const { waiting, checkpoints, diff_from } = state;
+  const modified = diff_from.since !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
   return [...(modified ? ["since" as const] : []), ...(waiting?.delivery ? [] : ["phase" as const]), "run"];
 }

@@ -1,4 +1,4 @@
-import type { Choice, Waiting } from "../../store/state.ts";
+import type { Choice, Waiting } from "../../run/panel.ts";
 import { gap, type Line, lineWidth, restyle, span } from "../lines/line.ts";
 
 /** One of a checkpoint's four choices, as it is offered. */

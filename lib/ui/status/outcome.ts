@@ -1,18 +1,18 @@
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
 import { lastLines } from "../../text/sanitize.ts";
 import { type Line, span } from "../lines/line.ts";
 import { quote, wrapText } from "../lines/wrap.ts";
 import { findingLines } from "./panel.ts";
-import type { DisputedTest } from "./run_handle.ts";
 
 /** One sentence on how a run that is neither running nor waiting came to rest. */
-export function outcomeTitle({ status, failure, run_id }: State): string {
+export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
   if (status === "failed" && failure?.step) return `Run ${run_id} failed at step ${failure.step}`;
   return `Run ${run_id} ${status === "failed" ? "failed" : `was ${status}`}`;
 }
 
 /** What the person should know of such a run, wrapped to `width`, with at most `findings` findings. */
-export function outcomeBody(state: State, width: number, findings: number = Infinity): Line[] {
+export function outcomeBody(state: RunStatus, width: number, findings: number = Infinity): Line[] {
   const { status, failure, delivery, repository, last_commit } = state;
   const say = (text: string): Line[] => wrapText(text, width);
   if (status === "delivered") {
@@ -33,11 +33,11 @@ export function outcomeBody(state: State, width: number, findings: number = Infi
   ];
 }
 
-/** The source of each disputed sealed test, under its name. */
-export function disputedLines(tests: readonly DisputedTest[], width: number): Line[] {
-  return tests.flatMap(({ test, source }) => [
+/** Each exhibit under its title. */
+export function exhibitLines(exhibits: readonly Exhibit[], width: number): Line[] {
+  return exhibits.flatMap(({ title, text }) => [
     [],
-    ...wrapText(`Disputed sealed test: ${test}`, width, "strong"),
-    ...quote(source, width),
+    ...wrapText(title, width, "strong"),
+    ...quote(text, width),
   ]);
 }

@@ -1,5 +1,5 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
-import type { Panel, Waiting } from "../../store/state.ts";
+import type { Panel, Waiting } from "../../run/panel.ts";
 import { count, formatDuration, listSome } from "../../text/format.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";

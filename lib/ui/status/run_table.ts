@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { State } from "../../store/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import { formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { clip, columns, type Line, span } from "../lines/line.ts";
@@ -8,7 +8,7 @@ import { standingMark } from "./progress.ts";
 const PHASE_COLUMNS = 14;
 
 /** A heading, then a row for each run. The goal comes last, so that a narrow screen cuts only that. */
-export function runTable(states: readonly State[], now: number, withRepositories: boolean = false): Line[] {
+export function runTable(states: readonly RunStatus[], now: number, withRepositories: boolean = false): Line[] {
   const heading = ["RUN", "STATUS", "PHASE", "AGE", ...(withRepositories ? ["REPOSITORY"] : []), "GOAL"].map((
     title,
   ) => [span(title, "faint")]);

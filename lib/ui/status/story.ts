@@ -1,6 +1,6 @@
 import { formatFinding } from "../../contracts/contract.ts";
-import type { RunEvent } from "../../store/events.ts";
-import type { Choice } from "../../store/state.ts";
+import type { RunEvent } from "../../run/events.ts";
+import type { Choice } from "../../run/panel.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { type Line, type Span, span, type Style } from "../lines/line.ts";
@@ -41,10 +41,13 @@ export class Story {
   #lines(event: RunEvent): Told[] {
     switch (event.type) {
       case "phase":
-        return [told("━", "accent", event.name, "heading")];
+        return [told("━", "accent", event.name + (event.skipped ? " · skipped" : ""), "heading")];
+      case "rework":
+        return [told("↻", "warning", `rework ${event.attempt}/${event.of} · sent back to ${event.to}`, "strong")];
       case "step":
         this.#recovery.delete(event.step);
         if (event.status === "running") return [];
+        if (event.status === "skipped") return [told("-", "faint", "skipped")];
         return [event.status === "done" ? told("✓", "good", "done", "strong") : told("✗", "bad", "failed", "strong")];
       case "turn":
         return [this.#turn(event)];

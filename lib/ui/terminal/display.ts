@@ -31,6 +31,7 @@ export class Display {
   #mayAskBackground: boolean;
   #lent = false;
   #ended = false;
+  #acting = false;
 
   constructor(terminal: Terminal, ascii: boolean) {
     this.theme = detectTheme({ ascii }, { isTTY: true }, terminal.env);
@@ -85,12 +86,17 @@ export class Display {
 
   /** Runs `change`, then draws the result. */
   act(change: () => void): void {
+    // Deno runs waiting promises while it loads a module, and a paint may load one.
+    if (this.#acting) return void setTimeout(() => this.act(change));
+    this.#acting = true;
     try {
       change();
       this.#draw();
     } catch (error) {
       this.#showing?.reject(error);
       this.#showing = null;
+    } finally {
+      this.#acting = false;
     }
   }
 

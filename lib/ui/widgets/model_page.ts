@@ -10,6 +10,7 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
   protected readonly display: Display;
   protected model: Model;
   #viewed: { model: Model; lines: Line[] } | null = null;
+  #held: Key[] | null = null;
 
   constructor(display: Display, model: Model) {
     this.display = display;
@@ -23,6 +24,7 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
   protected abstract perform(effect: Effect): Promise<void>;
 
   press(key: Key): void {
+    if (this.#held !== null && key.name !== "ctrl-c") return void this.#held.push(key);
     if (this.model.busy !== null) return key.name === "ctrl-c" ? this.display.leave() : undefined;
     const { model, effect } = this.update({ ...this.model, notice: null }, key);
     this.model = model;
@@ -52,6 +54,13 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
     } finally {
       this.model = { ...this.model, busy: null };
     }
+  }
+
+  /** Keys that are pressed while `open` loads something are meant for that, so they wait for it. If it fails they go. */
+  protected async whileOpening(open: () => Promise<void>): Promise<void> {
+    const held: Key[] = this.#held = [];
+    await open().finally(() => this.#held = null);
+    for (const key of held) this.press({ ...key, deliberate: false });
   }
 
   protected complain(error: unknown): void {

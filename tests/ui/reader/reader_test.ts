@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { measurementEvidence } from "../../../lib/steps/validate/evidence.ts";
 import { helpGroups } from "../../../lib/ui/run/update.ts";
 import { keyLabel } from "../../../lib/ui/widgets/bindings.ts";
 import { addedFile, FakeRun } from "../support/fake_run.ts";
@@ -61,7 +62,9 @@ Deno.test("d shows the phase's diff in colour and by file, and then the whole ru
 
 Deno.test("after a Modify, d starts with what changed since the last look", async () => {
   const modified = { status: "modified", feedback: "more", decided_at: "", history: [] };
-  const run = new FakeRun(waiting({ last_seen_tree: "d".repeat(40), checkpoints: { 1: modified } }));
+  const run = new FakeRun(
+    waiting({ diff_from: { phase: "a".repeat(40), since: "d".repeat(40) }, checkpoints: { 1: modified } }),
+  );
   run.diffs.since = addedFile("PRD.md", ["a seventh story"]);
   await onScreen(run, async (screen) => {
     await screen.press("d");
@@ -72,19 +75,24 @@ Deno.test("after a Modify, d starts with what changed since the last look", asyn
 Deno.test("f shows findings, both suites' results and a disputed test", async () => {
   const run = new FakeRun(waiting({
     panel: { findings: [FINDING] },
-    measurement: {
+    details: Object.values(measurementEvidence({
       commit: "e".repeat(40),
-      gap_score: 25,
-      sealed_tests: { total: 4, passed: 3, failed: 1 },
-      open_tests: { total: 7, passed: 7, failed: 0 },
-      failures: [{ test_name: "refills", message: "expected 100, got 99" }],
-      problem: null,
-    },
+      open: { command: "npm test", counts: { total: 7, passed: 7, failed: 0 } },
+      sealed: {
+        gap_score: 25,
+        sealed_tests: { total: 4, passed: 3, failed: 1 },
+        failures: [{ test_name: "refills", message: "expected 100, got 99" }],
+        problem: null,
+      },
+      sealers: [],
+      builders: [],
+      hardening: null,
+    })).flatMap(({ details }) => details),
   }));
-  run.disputes = [{ test: "refills", source: "assert(tokens === 100)" }];
+  run.shown = [{ title: "Disputed sealed test: refills", text: "assert(tokens === 100)" }];
   await onScreen(run, async (screen) => {
     await screen.press("f");
-    await screen.shows('found "## Scope"', "✓ Open tests: 7 of 7 passed", "✗ Sealed tests: 3 of 4 passed");
+    await screen.shows('found "## Scope"', "✓ Open tests (npm test): 7 of 7 passed", "✗ Sealed tests: 3 of 4 passed");
     await screen.shows("Gap score: 25%", "✗ refills", "expected 100, got 99", "assert(tokens === 100)");
   });
 });

@@ -35,7 +35,7 @@ Deno.test("an earlier phase's checklist is not shown as that of the work in hand
 
 Deno.test("a rate limit counts down", async () => {
   const state = running();
-  state.phases[1].steps[0].round = { wait_until: new Date(Date.now() + 50_000).toISOString() };
+  state.phases[1].steps[0].waits = [{ step: "arch", until: new Date(Date.now() + 50_000).toISOString() }];
   await onScreen(new FakeRun(state), async (screen) => {
     const left = () => Number(/rate limit · going on in (\d+)s/.exec(screen.text())[1]);
     const first = left();

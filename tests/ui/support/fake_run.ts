@@ -59,7 +59,7 @@ export class FakeRun {
     run: CHANGED_FILE + addedFile("src/limit.ts", ["export const LIMIT = 100;"]),
     since: "",
   };
-  disputes = [];
+  shown = [];
   refusal = null;
   #events;
 
@@ -77,11 +77,11 @@ export class FakeRun {
   decide = (decision, presentation) => this.#call({ ...decision, presentation }, running());
   resume = () => this.#call("resume", running());
   stop = () => this.#call("stop", running({ status: "interrupted" }));
-  diff = (scope) => this.diffs[scope];
+  diff = (scope) => Promise.resolve(this.diffs[scope]);
   artifacts = () => Object.keys(this.files);
   read = (artifact) => this.files[artifact];
   locate = (artifact) => artifact;
-  disputed = () => this.disputes;
+  exhibits = () => this.shown;
 
   #call(call, next) {
     if (this.refusal) return Promise.reject(new GatehouseError(this.refusal));

@@ -1,32 +1,26 @@
-import { stateSchema } from "../../../lib/store/state.ts";
+import { statusSchema } from "../../../lib/run/status.ts";
 
 export const PLAIN = { colour: false, ascii: false, width: 80 };
 
+const IDLE = { elapsed_ms: 0, running_since: null };
+
 export function step(id, fields = {}) {
-  const task = { status: "pending", feedback: null, session: null, first: null, written: [], round: null };
-  return {
-    id,
-    kind: "agent",
-    ...task,
-    items: null,
-    turns: 0,
-    marks: [],
-    elapsed_ms: 0,
-    running_since: null,
-    ...fields,
-  };
+  const usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
+  const plain = { turns: 0, usage, marks: [], items: null, rework: null, waits: [], feedback: "usual" };
+  return { id, status: "pending", ...IDLE, ...plain, ...fields };
 }
 
-function phase(id, name, checkpoint, steps, passed = false) {
-  return { id, name, checkpoint, passed, start: null, steps };
+function phase(id, name, checkpoint, steps, status = "pending") {
+  const { elapsed_ms, running_since } = steps[0] ?? IDLE;
+  return { id, name, checkpoint, status, elapsed_ms, running_since, steps };
 }
 
 /** A run of the Full pipeline, at work on its second phase. */
 export function running(fields = {}) {
   const now = Date.now();
   const since = { status: "running", turns: 1, running_since: new Date(now - 31_000).toISOString() };
-  return stateSchema.parse({
-    version: 1,
+  return statusSchema.parse({
+    version: 2,
     run_id: "rate-limiter-4f2a",
     goal: "Add a rate limiter to the public API",
     mode: "full",
@@ -44,9 +38,6 @@ export function running(fields = {}) {
     repository: { root: "/repo", git_dir: "/repo/.git", branch: "main", base: "a".repeat(40) },
     branch: "gatehouse/rate-limiter-4f2a",
     head: "b".repeat(40),
-    prepared: true,
-    reset_ref: null,
-    byproducts: [],
     agent: "opencode local/qwen3",
     sandboxed: true,
     usage: {
@@ -58,21 +49,31 @@ export function running(fields = {}) {
       retries: 0,
       repairs: 1,
     },
-    presentations: 0,
-    last_seen_tree: null,
     phases: [
-      phase("prd", "PRD", 1, [step("prd", { status: "done", turns: 2, elapsed_ms: 134_000, marks: ["repair"] })], true),
-      phase("design", "Architecture + Seal", 2, [step("arch", since), step("seal", { kind: "seal", ...since })]),
-      phase("build", "Build", 3, [step("build", { kind: "build" })]),
-      phase("validate", "Validate", 4, [step("validate", { kind: "validate" })]),
-      phase("harden", "Hardening", null, [step("harden", { kind: "harden" })]),
+      phase(
+        "prd",
+        "PRD",
+        1,
+        [step("prd", { status: "done", turns: 2, elapsed_ms: 134_000, marks: ["repair"] })],
+        "done",
+      ),
+      phase(
+        "design",
+        "Architecture + Seal",
+        2,
+        [step("arch", since), step("seal", { ...since, feedback: "named" })],
+        "running",
+      ),
+      phase("build", "Build", 3, [step("build")]),
+      phase("validate", "Validate", 4, [step("validate", { feedback: null })]),
+      phase("harden", "Hardening", null, [step("harden", { feedback: null })]),
       phase("delivery", "Delivery", 5, []),
     ],
-    seal: null,
-    build: null,
-    measurement: null,
-    hardening: null,
-    delivery: { approved: false, onto: "a".repeat(40), problems: [], commit: null, landed: false, obstacle: null },
+    delivery: { commit: null, obstacle: null },
+    details: [],
+    remarks: [],
+    has_exhibits: false,
+    diff_from: { phase: "a".repeat(40), since: null },
     last_commit: null,
     ...fields,
   });
@@ -83,7 +84,9 @@ function reached(phaseId, status, fields) {
   const state = running({ current_phase: phaseId, ...fields });
   const index = state.phases.findIndex(({ id }) => id === phaseId);
   state.phases.forEach((phase, at) => {
-    phase.passed = at < index;
+    phase.status = at < index ? "done" : at === index ? "running" : "pending";
+    phase.elapsed_ms = at <= index ? phase.elapsed_ms || 31_000 : 0;
+    phase.running_since = null;
     for (const step of phase.steps) {
       step.status = at < index ? "done" : at === index ? status : "pending";
       step.elapsed_ms = at <= index ? step.elapsed_ms || 31_000 : 0;
@@ -110,6 +113,8 @@ export function waiting({ delivery = false, presentation = 1, panel = {}, ...fie
         rows: [{ label: "Key metrics", value: "6 user stories, 14 acceptance criteria" }],
         confidence: { level: "medium", reasons: ["cut off", "salvaged", "1 repair"] },
         duration_ms: 134_000,
+        flags: [],
+        gates: [],
         notes: [],
         findings: [],
         ...panel,

@@ -1,0 +1,150 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { runTurn } from "../../agents/run_turn.ts";
+import type { AgentSettings } from "../../agents/settings.ts";
+import { agentLabel } from "../../agents/traits.ts";
+import type { TurnResult } from "../../agents/turn.ts";
+import { agentFor } from "../../config/settings.ts";
+import type { Finding } from "../../contracts/contract.ts";
+import { spentBudget } from "../../run/budget.ts";
+import { Failure } from "../../run/failure.ts";
+import type { TurnMove } from "../../run/policy.ts";
+import { type Reason, type Round, roundOf, type Session } from "../../run/progress.ts";
+import { nodeState } from "../../run/state.ts";
+import type { StepNode } from "../../run/tree.ts";
+import type { Site } from "../../steps/shared/context.ts";
+import { turnPrompt } from "../../steps/shared/prompts.ts";
+import { recordsFolder, workFolder } from "../../store/folders.ts";
+import { folderName, ownerOf } from "../checkouts.ts";
+import { confinedTo } from "../confinement.ts";
+import type { Run } from "../run.ts";
+import { variablesFor } from "../shell.ts";
+import { Recorder } from "./recorder.ts";
+
+/** A step or an item that talks to an agent about the work at a site. */
+export interface Dialogue {
+  run: Run;
+  node: StepNode;
+  site: Site;
+}
+
+/** How a turn ended, whether it continued a session, and whether its cost is unknown. */
+export type TakenTurn = TurnResult & { resumed: boolean; unpriced: boolean };
+
+/** The round that the dialogue is in. */
+export function roundIn({ run, node }: Dialogue): Round {
+  const round = roundOf(nodeState(run.state, node.id));
+  if (!round) throw new Error(`step ${node.id} is in no round`);
+  return round;
+}
+
+/** The agent that takes the turns: the speaker's own, or the fallback that has taken over. */
+export function agentOf({ run, node, site }: Dialogue, name?: string): AgentSettings {
+  name ??= roundOf(nodeState(run.state, node.id))?.fallback ?? site.speaker.step.agent ?? "default";
+  const agent = agentFor(run.settings, name);
+  if (agent) return agent;
+  throw new Failure(`No agent is named "${name}", and there is no default. Define one under "agents", and resume.`);
+}
+
+/** Stores the intent of a turn, waits out a rate limit if it must, and runs the turn to its end. */
+export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Finding[]): Promise<TakenTurn> {
+  const { run, node, site } = dialogue;
+  const { limits } = run.settings;
+  const overBudget = spentBudget(run.state.usage, limits, "reached");
+  if (overBudget) throw new Failure(`${overBudget} Raise the limit, and resume.`);
+
+  const before = roundIn(dialogue);
+  const fallback = move.fallback ? fallBack(dialogue) : before.fallback;
+  const agent = agentOf(dialogue, fallback ?? undefined);
+  const prompt = await turnPrompt(site, {
+    reason: move.reason,
+    round: before,
+    request: nodeState(run.state, node.id).request,
+    inSession: sessionOf(dialogue, agent) !== null,
+    repeated: before.open !== null && move.spends === undefined,
+    findings,
+  });
+  const wait_until = move.waitMs ? new Date(Date.now() + move.waitMs).toISOString() : null;
+  run.note({ type: "move", node, move, fallback, wait_until });
+  if (wait_until !== null) await waitOut(run, node, wait_until);
+
+  const round = roundIn(dialogue);
+  const budget = move.reason === "repair" ? "repairs" : move.reason === "retry" && round.retries > 0 ? "retries" : null;
+  return await speak(dialogue, agent, prompt, move.reason, budget ? [round[budget], limits[budget]] : [0, 0]);
+}
+
+/** Runs one turn of `agent`, in the speaker's session if it has one. The turn is the `attempt`th `of` its budget. */
+export async function speak(
+  dialogue: Dialogue,
+  agent: AgentSettings,
+  prompt: string,
+  reason: Reason,
+  [attempt, of]: [number, number] = [0, 0],
+): Promise<TakenTurn> {
+  const { run, node, site: { checkout, speaker, secretsFolder } } = dialogue;
+  const { limits, agents } = run.settings;
+  const session = sessionOf(dialogue, agent);
+  if (session === null && speaker.state().session) run.note({ type: "session", speaker: speaker.id, session });
+  run.record({ type: "turn", node, agent: agentLabel(agent) });
+  const turn = nodeState(run.state, node.step.id).turns;
+  run.emit({ type: "turn", step: node.id, turn, reason, agent: run.state.agent, attempt, of });
+
+  const recorder = new Recorder(run, node, dialogue.site, agent);
+  const result = await confinedTo(run, { checkout, purpose: agent, step: node.id }, (confine) =>
+    runTurn({
+      agent,
+      peers: Object.values(agents),
+      prompt,
+      workspace: checkout.dir,
+      session,
+      env: {
+        ...variablesFor(run, { step: node.step.id, item: node.item }),
+        GATEHOUSE_TURN: String(turn),
+        GATEHOUSE_REASON: reason,
+      },
+      transcript: join(secretsFolder ?? run.dir, "transcripts", `${node.step.id}-${turn}.log`),
+      scratch: secretsFolder ? join(secretsFolder, "history") : sideFolder(dialogue),
+      privateHistory: secretsFolder !== undefined,
+      confine,
+      records: recordsFolder(run.dir),
+      timeoutMs: limits.timeout,
+      idleMs: limits.idle,
+      signal: AbortSignal.any([run.signal, recorder.overBudget]),
+      onActivity: (activity) => recorder.record(activity),
+    })).finally(() => recorder.close());
+  if (result.ending.kind === "cutoff" && result.ending.sessionGone) {
+    run.note({ type: "session", speaker: speaker.id, session: null });
+  }
+  return { ...result, resumed: session !== null, unpriced: !recorder.priced };
+}
+
+/** The speaker's session, if this agent can continue it here. Agents' own programs tie a session to its folder. */
+export function sessionOf({ run, node, site }: Dialogue, agent: AgentSettings): Session | null {
+  const { session } = site.speaker.state();
+  if (session?.agent !== agent.name || session.kind !== agent.kind) return null;
+  return agent.kind === "command" || session.checkout === (ownerOf(run, node)?.id ?? null) ? session : null;
+}
+
+/** Items that run side by side must not share their agent's side files. */
+function sideFolder({ run, node, site: { speaker } }: Dialogue): string {
+  const name = node.step.items === "side-by-side" ? folderName(speaker.id) : speaker.step.id;
+  return join(workFolder(run.dir), "side", name);
+}
+
+function fallBack(dialogue: Dialogue): string | null {
+  const { name, fallback = null } = agentOf(dialogue);
+  dialogue.run.notice("warning", `Agent "${name}" is rate-limited, so its fallback "${fallback}" takes over.`);
+  return fallback;
+}
+
+async function waitOut(run: Run, node: StepNode, until: string): Promise<void> {
+  run.save("progress");
+  run.emit({ type: "wait", step: node.id, until });
+  // The wall clock goes on while the machine is suspended, and the other one when the wall clock is set back.
+  const end = Date.parse(until);
+  const steadyEnd = performance.now() + end - Date.now();
+  for (let left; (left = Math.min(end - Date.now(), steadyEnd - performance.now())) > 0;) {
+    await sleep(Math.min(200, left));
+    run.checkStopped();
+  }
+}

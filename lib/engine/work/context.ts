@@ -1,0 +1,66 @@
+import { readInputs } from "../../contracts/inputs.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { Failure } from "../../run/failure.ts";
+import { mayRework } from "../../run/rework.ts";
+import { nodeState } from "../../run/state.ts";
+import { headOf, type StepNode, stepNodes } from "../../run/tree.ts";
+import { outputsIn } from "../../steps/claims.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import type { KindName, StepContext } from "../../steps/shared/context.ts";
+import type { Run } from "../run.ts";
+import { inCopy } from "../setup.ts";
+import { runShell, valuesFor } from "../shell.ts";
+import { beginRound, converse, validate } from "../turns/converse.ts";
+
+/** What the kind of a step or an item is given. Its inputs are read from `source`. */
+export function contextOf(run: Run, node: StepNode, source: Checkout): StepContext {
+  const { pipeline, plan, settings } = run;
+  const step = run.stepOf(node);
+  const earlierSteps = (): StepNode[] => {
+    const all = stepNodes(plan.phases);
+    return all.slice(0, all.findIndex(({ id }) => id === step.id));
+  };
+  const context: StepContext = {
+    id: node.id,
+    step,
+    values: valuesFor(run, node.item),
+    params: pipeline.params,
+    test: settings.workspace.test,
+    repository: run.state.repository,
+    runDir: run.dir,
+    limits: settings.limits,
+    head: () => headOf(run.state, node),
+    state: () => nodeState(run.state, node.id),
+    outputsOf<Output>(...kinds: KindName<Output>[]): Output[] {
+      const visible = new Set([...earlierSteps().map(({ id }) => id), step.id]);
+      return outputsIn(pipeline, run.state, plan.phases)
+        .filter(({ step }) => visible.has(step.id) && kinds.some(({ name }) => name === step.kind))
+        .map(({ output }) => output as Output);
+    },
+    earlier({ name }): StepContext | undefined {
+      const found = earlierSteps().findLast((other) => run.stepOf(other).kind === name);
+      return found && contextOf(run, found, source);
+    },
+    brief(): string {
+      const { files, findings } = readInputs(source.dir, step.inputs);
+      // An item that its own step has moved can still be given feedback.
+      const lacking = findings.filter(({ path }) => path !== node.item || context.state().request === null);
+      if (lacking.length > 0) {
+        throw new Failure(`An input cannot be read. Put it in ${source.dir}, and resume.`, lacking);
+      }
+      return kindOf(step).brief?.({ ...context, inputs: files }) ?? "";
+    },
+    mayRework: () => mayRework(plan, run.state, node),
+    converse: (site) => converse({ run, node, site }),
+    round: (site) => beginRound({ run, node, site }),
+    answered: (answered) => run.record({ type: "ending", node, tally: { answered } }),
+    validate: (site) => validate({ run, node, site }),
+    shell: (job) => runShell(run, { step: step.id, item: node.item }, job),
+    inCopy: (commit, work) => inCopy(run, step.id, commit, work),
+    mark: (mark) => run.note({ type: "marked", node, mark }),
+    emit: (event) => run.emit(event),
+    notice: (level, message) => run.notice(level, message),
+    clean: (text) => run.clean(text),
+  };
+  return context;
+}

@@ -1,0 +1,270 @@
+import { copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Finding } from "../contracts/contract.ts";
+import { flush, remove, statOf, textOf } from "../system/files.ts";
+import { detachAt, initBorrowing } from "./borrowing.ts";
+import { changesBetween, GITLINK, RUN_FOLDER } from "./changes.ts";
+import { copyIn } from "./copy_in.ts";
+import { restoreDamaged } from "./damage.ts";
+import { entries, git, type GitPlace, pathList, tryGit } from "./git.ts";
+import { untrackedFiles } from "./ignore.ts";
+import { addLinked, isRegistered, linkedGitDir, returnToBranch, unregister } from "./linked.ts";
+import type { Repository } from "./repository.ts";
+import { Snapshots } from "./snapshots.ts";
+import { dirtySubmodules, gitlinksIn, initialiseSubmodules } from "./submodules.ts";
+
+/** What a checkout is. */
+export interface CheckoutSpec {
+  repository: Repository;
+  dir: string;
+  /** A linked worktree of the person's repository, on a branch or detached. Otherwise it is a repository of its own. */
+  linked?: { branch: string | null };
+  /** The paths that are copied in from the person's checkout. They are never committed. */
+  copied: string[];
+  /** The last accepted commit. */
+  head(): string;
+}
+
+/** git compares the times of files in whole seconds. */
+const CLOCK_TICK_MS = 1050;
+
+/** A folder with the files of a commit, in which agents and commands work. It may not exist yet. */
+export class Checkout {
+  readonly dir: string;
+  readonly repository: Repository;
+  readonly #spec: CheckoutSpec;
+  readonly #gitDir: string;
+  readonly #records: string;
+  #known: Snapshots | null = null;
+
+  constructor(spec: CheckoutSpec) {
+    const { repository, dir, linked } = this.#spec = spec;
+    this.dir = dir;
+    this.repository = repository;
+    this.#gitDir = linked ? linkedGitDir(repository, dir) : repository.git_dir;
+    // The records are kept where whoever works in the checkout does not look.
+    this.#records = linked ? join(this.#gitDir, "gatehouse-") : `${dir}.git/`;
+  }
+
+  /** Whether the files and git's records of them are there. */
+  exists(): boolean {
+    return existsSync(this.dir) && existsSync(this.#records + "index") &&
+      (!this.#spec.linked || isRegistered(this.repository, this.dir));
+  }
+
+  /** Checks out the last accepted commit, in place of whatever was there. */
+  async create(): Promise<void> {
+    const { repository, dir } = this;
+    const head = this.#spec.head();
+    await this.remove();
+    await (this.#spec.linked ? addLinked : initBorrowing)(repository, dir, head);
+    mkdirSync(dirname(this.#records + "index"), { recursive: true, mode: 0o700 });
+    const place = { ...await this.#snapshots.place(), index: this.#records + "new-index" };
+    const [gitlinks] = await Promise.all([gitlinksIn(place, head), git(place, ["read-tree", "--reset", "-u", head])]);
+    writeFileSync(this.#records + "gitlinks", gitlinks.join("\0"));
+    // A file that was committed against its attributes (with CRLF, or outside LFS) looks changed whenever git reads it,
+    // and git reads every file that is as new as the index. So the index is made newer.
+    if (!(await tryGit(place, ["diff-files", "--quiet"])).ok) {
+      await sleep(CLOCK_TICK_MS);
+      utimesSync(place.index, new Date(), new Date());
+    }
+    if (this.#spec.linked) { for (const path of [place.index, join(dir, ".git")]) flush(path); }
+    this.#share(place.index);
+    await initialiseSubmodules(repository.root, dir);
+    if (this.#spec.linked) await this.settle();
+    // From here on, it exists.
+    renameSync(place.index, this.#snapshots.index);
+  }
+
+  async remove(): Promise<void> {
+    this.#known = null;
+    remove(this.dir);
+    if (this.#spec.linked) await unregister(this.repository, this.dir);
+    else remove(this.#records);
+  }
+
+  /**
+   * Puts it in order after the engine or the machine has stopped, and returns the files that had to be restored. If the
+   * engine `wasAtWork`, a lock on the branch is its git's and not the person's.
+   */
+  async recover(wasAtWork: boolean): Promise<string[]> {
+    const { index } = this.#snapshots;
+    const branch = this.#spec.linked?.branch;
+    const locked = branch && wasAtWork
+      ? [join(this.#gitDir, "HEAD"), join(this.repository.git_dir, "refs/heads", branch)]
+      : [];
+    for (const path of [index, ...locked]) rmSync(path + ".lock", { force: true });
+    const indexedMs = statOf(index)?.mtimeMs ?? 0;
+    const place = await this.#snapshots.place();
+    return await restoreDamaged(place, indexedMs).catch(async () => {
+      await this.#snapshots.rebuildIndex();
+      await tryGit(place, ["update-index", "-q", "--refresh"]);
+      this.#share(index);
+      return await restoreDamaged(place, indexedMs);
+    });
+  }
+
+  /** Says that the files may have changed since the last snapshot. */
+  changed(): void {
+    this.#snapshots.changed();
+  }
+
+  /** After an agent's turn: HEAD goes back to the last accepted commit, and the files stay. */
+  async settle(): Promise<void> {
+    const { repository, dir, linked, head } = this.#spec;
+    this.changed();
+    if (linked?.branch) await returnToBranch(repository, dir, linked.branch, head());
+    else if (!linked && textOf(join(dir, ".git/HEAD")) !== head() + "\n") await detachAt(repository, dir, head());
+  }
+
+  /** The git tree of the files as they are, with `artifacts` in it even if git ignores them. */
+  snapshot(artifacts: string[] = []): Promise<string> {
+    return this.#snapshots.take(artifacts);
+  }
+
+  /** The tree of the files as they are, for a process that does not hold the run's lock; null if it cannot be had. */
+  async peek(): Promise<string | null> {
+    return this.exists() ? await this.#snapshots.peek().catch(() => null) : null;
+  }
+
+  /** After the last snapshot has been accepted as a commit, makes `git status` in the checkout agree. */
+  async publish(): Promise<void> {
+    const { repository, dir, linked, head } = this.#spec;
+    if (linked?.branch) await returnToBranch(repository, dir, linked.branch, head());
+    else await detachAt(repository, dir, head());
+    this.#share(this.#snapshots.index);
+    this.#snapshots.mayHoldLinks = false;
+  }
+
+  /** Makes the files those of `tree`, by default the last accepted commit's. What snapshots leave out stays. */
+  async reset(tree: string = this.#spec.head()): Promise<void> {
+    await this.snapshot();
+    await git(await this.#snapshots.place(), ["read-tree", "--reset", "-u", tree]);
+    this.changed();
+    await this.publish();
+  }
+
+  /** Applies what changed from `base` to `theirs` to the files of `ours`. Gives the tree, or the paths that conflict. */
+  async merge(base: string, ours: string, theirs: string): Promise<{ tree: string } | { conflicts: string[] }> {
+    const place = await this.#snapshots.place();
+    await git(place, ["read-tree", "--reset", "-u", ours]);
+    this.changed();
+    const { ok, stderr } = await tryGit(place, ["merge-recursive", base, "--", ours, theirs]);
+    if (ok) {
+      this.#share(this.#snapshots.index);
+      return { tree: await git(place, ["write-tree"]) };
+    }
+    const unmerged = entries(await git(place, ["ls-files", "-z", "--unmerged"]));
+    const paths = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    return { conflicts: paths.length > 0 ? paths : [stderr.trim()] };
+  }
+
+  /** Copies in the person's files, and returns the paths that they do not have. Call it within `leaving`. */
+  async copyIn(): Promise<string[]> {
+    const absent = copyIn(this.repository, this.dir, this.#spec.copied);
+    await this.#holdCopies();
+    return absent;
+  }
+
+  /** Runs commands. The new files that they leave are not committed, unless someone writes them afterwards. */
+  async leaving<T>(commands: () => Promise<T>): Promise<T> {
+    this.#snapshots.beginCommands();
+    try {
+      return await commands();
+    } finally {
+      if (this.exists()) await this.#snapshots.endCommands();
+    }
+  }
+
+  /** Says that the ignored files which have changed since the last snapshot were generated, and are nobody's work. */
+  async disown(): Promise<void> {
+    await this.#snapshots.review("generator");
+  }
+
+  /** Takes over a checkout that has no ledger, where these paths are known to be leftovers. */
+  async adopt(leftovers: string[]): Promise<void> {
+    await this.#holdCopies();
+    await this.#snapshots.endCommands(leftovers);
+  }
+
+  /** What commands have left, and is not committed. */
+  get leftovers(): string[] {
+    return this.#snapshots.ledger.leftovers;
+  }
+
+  /** The files that an agent or a person has written and that snapshots leave out, as of the last one. */
+  get uncommitted(): string[] {
+    return this.#snapshots.ledger.authored;
+  }
+
+  /** Those of `paths` that git ignores, tracked or not. */
+  ignored(paths: string[]): Promise<string[]> {
+    return this.#snapshots.ignored(paths);
+  }
+
+  /** The new files, found without putting anything among git's objects. Of ignored ones, only a run's documents count. */
+  async addedFiles(): Promise<string[]> {
+    const place = await this.#snapshots.place();
+    const documents = ["ls-files", "-z", "--others", "--exclude=__pycache__/", "--", RUN_FOLDER];
+    const paths = [...await untrackedFiles(place), ...entries(await git(place, documents))];
+    return [...new Set(paths)].filter((path) => !path.endsWith("/")).sort();
+  }
+
+  /** Work since the commit `since` that a commit would silently lose: nested repositories, and changes in submodules. */
+  async uncommittable(since: string = this.#spec.head()): Promise<Finding[]> {
+    const tree = await this.snapshot();
+    const { refused, mayHoldLinks } = this.#snapshots;
+    const place = await this.#snapshots.place();
+    const changes = mayHoldLinks || since !== this.#spec.head()
+      ? await changesBetween(this.repository, since, tree)
+      : [];
+    const links = changes.filter(({ newMode }) => newMode === GITLINK);
+    const nested = links.filter(({ oldMode }) => oldMode !== GITLINK).map(({ path }) => path);
+    const moved = links.filter(({ oldMode }) => oldMode === GITLINK).map(({ path }) => path);
+    if (nested.length > 0) {
+      // Left in the index, the folder would still count as a submodule after its .git had been removed.
+      await git(place, ["update-index", "--force-remove", "-z", "--stdin"], pathList(nested));
+      this.changed();
+    }
+    const dirty = await dirtySubmodules(place, entries(textOf(this.#records + "gitlinks") ?? ""));
+    const finding = (message: string) => (path: string): Finding => ({ path, line: null, rule: "writes", message });
+    return [
+      ...[...nested, ...refused].map(
+        finding("is a nested git repository, whose files cannot be delivered; remove its .git folder"),
+      ),
+      ...[...new Set([...moved, ...dirty])].map(
+        finding("is a submodule, and changes inside it cannot be delivered; undo them"),
+      ),
+    ];
+  }
+
+  /** Where git sees the checkout as whoever works in it does, through the ordinary index. */
+  async ordinaryPlace(): Promise<GitPlace> {
+    return { ...await this.#snapshots.place(), index: undefined };
+  }
+
+  get #snapshots(): Snapshots {
+    return this.#known ??= new Snapshots({ ...this.#spec, gitDir: this.#gitDir, records: this.#records });
+  }
+
+  /** A copied file that git tracks is ordinary work, unless the person's version differs from the committed one. */
+  async #holdCopies(): Promise<void> {
+    const specs = this.#spec.copied.map((path) => `:(literal)${path}`);
+    if (specs.length === 0) return;
+    const differing = await git(await this.#snapshots.place(), ["ls-files", "-z", "--modified", "--", ...specs]);
+    await this.#snapshots.hold(entries(differing));
+  }
+
+  /** Makes `index` the ordinary index too. git replaces an index and never writes into one, so two names can share it. */
+  #share(index: string): void {
+    if (!this.#spec.linked) return copyFileSync(index, join(this.dir, ".git/index"));
+    const link = this.#records + "link";
+    rmSync(link, { force: true });
+    linkSync(index, link);
+    renameSync(link, join(this.#gitDir, "index"));
+    rmSync(link, { force: true });
+    // On one file system, storing the run's state puts this on disk as well.
+    if (statOf(this.#gitDir)?.dev !== statOf(this.dir)?.dev) { for (const path of [index, this.#gitDir]) flush(path); }
+  }
+}

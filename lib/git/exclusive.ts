@@ -1,0 +1,23 @@
+import { repositoryLockFolder } from "../system/home.ts";
+import { Lock } from "../system/lock.ts";
+import type { Repository } from "./repository.ts";
+
+/** The lock keeps other processes out, and this queue the other work of this one. */
+let queue: Promise<unknown> = Promise.resolve();
+
+/**
+ * Does `work` while no other run changes the repository's list of worktrees, deletes its refs or lands on its branches.
+ * git would fail one of two such commands, where this makes it wait.
+ */
+export function exclusively<T>(repository: Repository, work: () => T | Promise<T>): Promise<T> {
+  const result = queue.then(async () => {
+    const lock = await Lock.await(repositoryLockFolder(repository.git_dir), () => true);
+    try {
+      return await work();
+    } finally {
+      lock?.release();
+    }
+  });
+  queue = result.catch(() => {});
+  return result;
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
+import type { Checkout } from "./checkout.ts";
+import { entryBefore, treeOf, treeWith } from "./commits.ts";
+import { CAREFUL, configArguments, git } from "./git.ts";
+import { hooksFolder, type Repository, workBase } from "./repository.ts";
+
+/** What Delivery would add to the target branch. */
+export interface Deliverable {
+  /** The commit of the target branch that the work builds on. */
+  base: string;
+  tree: string;
+  /** New files that are left out because git ignores them. */
+  ignored: string[];
+}
+
+const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+
+/** The work at the commit `head`, without a run's documents and the files that git ignores. */
+export async function deliverable(
+  origin: Repository & { branch: string; base: string },
+  worktree: Checkout,
+  head: string,
+): Promise<Deliverable> {
+  const base = await workBase(origin, head);
+  const changes = await changesBetween(origin, base, head);
+  const added = changes.filter(({ path, oldMode }) => oldMode === ABSENT && !isRunDocument(path));
+  const ignored = new Set(await worktree.ignored(added.map(({ path }) => path)));
+  const omitted = changes.filter(({ path }) => isRunDocument(path) || ignored.has(path)).map(entryBefore);
+  const tree = omitted.length === 0
+    ? await treeOf(origin, head)
+    : await treeWith(origin, head, omitted, worktree.dir + ".index");
+  return { base, tree, ignored: [...ignored] };
+}
+
+/** Whether the person has a hook that runs when a commit is made. */
+export async function hasCommitHooks(repository: Repository): Promise<boolean> {
+  const folder = await hooksFolder(repository);
+  return COMMIT_HOOKS.some((name) => existsSync(join(folder, name)));
+}
+
+/** The command that commits what is staged in `scratch` as the person would, with the message on its input. */
+export async function commitCommand(scratch: Checkout): Promise<string[]> {
+  const { config = [] } = await scratch.ordinaryPlace();
+  const settings = [`core.hooksPath=${await hooksFolder(scratch.repository)}`, ...config, ...CAREFUL];
+  return ["git", ...configArguments(settings), "commit", "--cleanup=whitespace", "--file=-"];
+}
+
+/** The commit that HEAD of `scratch` is at. */
+export async function scratchHead(scratch: Checkout): Promise<string> {
+  return await git(await scratch.ordinaryPlace(), ["rev-parse", "--verify", "HEAD"]);
+}
+
+/** The tree that the hooks have left in `scratch`: what they staged, and what they changed in tracked files. */
+export async function treeAfterHooks(scratch: Checkout): Promise<string> {
+  const place = await scratch.ordinaryPlace();
+  await git(place, ["add", "--update"]);
+  return await git(place, ["write-tree"]);
+}
+
+/** Gives the commit just made in `scratch` this tree instead, with the same message and the person's signature. */
+export async function amendTree(scratch: Checkout, tree: string): Promise<string> {
+  const place = await scratch.ordinaryPlace();
+  await git(place, ["read-tree", tree]);
+  await git(place, ["commit", "--quiet", "--amend", "--no-edit", "--cleanup=verbatim"]);
+  return await scratchHead(scratch);
+}

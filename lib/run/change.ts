@@ -1,0 +1,70 @@
+import type { Usage } from "../agents/turn.ts";
+import type { Choice, Waiting } from "./panel.ts";
+import type { PlannedPhase } from "./plan.ts";
+import type { Tally, TurnMove } from "./policy.ts";
+import type { FailureRecord, Mark, Request, Session, Snapshot } from "./progress.ts";
+import type { Delivery, State } from "./state.ts";
+import type { Node, StepNode } from "./tree.ts";
+
+/** What happens to a phase, a step or an item. */
+export type NodeChange =
+  /** `items` are those of a `for_each` step. */
+  | { type: "started"; node: Node; items?: string[] }
+  | { type: "skipped" | "closed"; node: Node }
+  /** `revised` says whether the work differs from before its request. `undone` leaves other work in its checkout. */
+  | {
+    type: "step";
+    node: StepNode;
+    to: string;
+    output: unknown;
+    objection: Request | null;
+    revised: boolean;
+    undone: boolean;
+  }
+  | { type: "failed"; node: Node; failure: FailureRecord }
+  /** A lane was merged into its parent's, as `commit`; or could not be, and runs again. */
+  | { type: "joined"; node: StepNode; commit: string }
+  | { type: "conflicted" | "rework"; node: StepNode }
+  /** A finished step has measured files that changed after it. */
+  | { type: "remeasured"; node: StepNode; output: unknown };
+
+/** What happens within a round. `speaker` is the id of the node whose session takes the turns. */
+export type RoundChange =
+  | { type: "round"; node: StepNode; snapshot: Snapshot }
+  /** A turn has been decided on. It begins at once, or when a rate limit has been waited out. */
+  | { type: "move"; node: StepNode; move: TurnMove; fallback: string | null; wait_until: string | null }
+  | { type: "turn"; node: StepNode; agent: string }
+  | { type: "session"; speaker: string; session: Session | null }
+  | { type: "usage"; node: StepNode; speaker: string; spent: Usage }
+  | { type: "wrote"; node: StepNode; path: string }
+  /** A turn, or a command, has ended. */
+  | { type: "ending"; node: StepNode; tally: Partial<Tally>; unpriced?: boolean; last_words?: string }
+  | { type: "marked"; node: StepNode; mark: Mark };
+
+/** What happens to the run as a whole. */
+export type RunChange =
+  | { type: "prepared"; head: string }
+  /** The worktree must be set up again; or it has been made to match the head. */
+  | { type: "unprepared" | "reset" }
+  /** Something ran outside the sandbox. */
+  | { type: "unconfined" }
+  /** The run starts from a later commit of the target branch. */
+  | { type: "rebased"; base: string }
+  /** The head moves outside any step. `validated` says whether the person's edits in it have been; unset leaves that. */
+  | { type: "accepted"; head: string; validated?: boolean }
+  | { type: "passed"; phase: PlannedPhase }
+  | { type: "presented"; waiting: Waiting }
+  | { type: "decision"; choice: Exclude<Choice, "modify" | "abort" | "reject">; phase: PlannedPhase }
+  | { type: "decision"; choice: "modify"; feedback: string; targets: StepNode[] }
+  | { type: "decision"; choice: "abort" | "reject"; last_commit: string }
+  | { type: "rewound"; phase: PlannedPhase }
+  | { type: "resumed" }
+  /** The run stops: it was told to, it failed, or it is delivered. */
+  | { type: "rested"; status: State["status"] }
+  | { type: "merged"; merged: State["merged"] }
+  /** The person's hooks left `tree` at Delivery, and `head` has their changes. */
+  | { type: "hooked"; head: string; tree: string }
+  | { type: "delivery"; delivery: Delivery };
+
+/** Everything that can change a run's state. */
+export type Change = NodeChange | RoundChange | RunChange;

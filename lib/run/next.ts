@@ -1,0 +1,92 @@
+import { DELIVERY } from "./pipeline.ts";
+import type { Plan, PlannedPhase } from "./plan.ts";
+import type { FailureRecord, Progress } from "./progress.ts";
+import { nodeState, type State } from "./state.ts";
+import {
+  childrenOf,
+  currentPhase,
+  isLeaf,
+  isParallel,
+  isSettled,
+  leavesOf,
+  type Node,
+  phaseNode,
+  type StepNode,
+} from "./tree.ts";
+
+/** Something that a running run does. */
+export type Action =
+  | { do: "reset" | "prepare" | "deliver" }
+  /** Begins a phase or a `for_each` step, or ends one whose children have all settled. */
+  | { do: "open" | "close"; node: Node }
+  /** Runs a step or an item to its end; merges its lane; or sends its objections back. */
+  | { do: "work" | "join" | "rework"; node: StepNode }
+  /** At the end of a phase: waits for a decision; does so only if a gate is breached; or goes on. */
+  | { do: "present" | "gate" | "pass"; phase: PlannedPhase }
+  | { do: "fail"; failure: FailureRecord };
+
+/**
+ * All that should be in hand now, from the state alone, so that a run that crashed goes on exactly as one that did not.
+ * Work that has begun is listed until it ends. A phase that has been passed runs again when it is reopened, and does
+ * not pause.
+ */
+export function next(plan: Plan, state: State): Action[] {
+  if (state.status.is !== "running") return [];
+  if (state.delivery.is === "landed") return [{ do: "deliver" }];
+  if (state.reset !== null && Object.keys(state.lanes).length === 0) return [{ do: "reset" }];
+  if (!state.prepared) return [{ do: "prepare" }];
+  if (state.delivery.is !== "unapproved") return [{ do: "deliver" }];
+
+  const phase = currentPhase(plan, state);
+  if (isSettled(state, phaseNode(phase))) return [{ do: ending(state, phase), phase }];
+  const actions = actionsFor(state, phaseNode(phase));
+  const begun = actions.filter((action) => action.do === "work" && progressOf(state, action.node).is === "running");
+  const [failure] = Object.values(state.nodes).flatMap(({ progress }) =>
+    progress.is === "failed" ? progress.failure : []
+  );
+  // After a failure nothing new starts, and what has begun comes to its own end.
+  if (failure) return begun.length > 0 ? begun.slice(0, plan.limits.parallel) : [{ do: "fail", failure }];
+  const work = [...new Set([...begun, ...actions.filter((action) => action.do === "work")])];
+  return [...actions.filter((action) => action.do !== "work"), ...work.slice(0, plan.limits.parallel)];
+}
+
+function ending({ skip_all }: State, { id, checkpoint, gated }: PlannedPhase): "present" | "gate" | "pass" {
+  if (checkpoint === null) return "pass";
+  if (id === DELIVERY || !skip_all) return "present";
+  return gated ? "gate" : "pass";
+}
+
+function actionsFor(state: State, node: Node): Action[] {
+  const { is } = progressOf(state, node);
+  if (is !== "pending" && is !== "running") return [];
+  if (isLeaf(node)) return [{ do: "work", node }];
+  if (is === "pending") return [{ do: "open", node }];
+
+  const children = childrenOf(state, node);
+  const index = children.findIndex((child) => !isSettled(state, child));
+  const [first, ...later] = index === -1 ? [] : children.slice(index);
+  if (first && isParallel(node)) {
+    // Lanes are merged in the written order.
+    const merge = ["done", "skipped"].includes(progressOf(state, first).is)
+      ? [{ do: "join", node: first } as const]
+      : [];
+    return [...merge, ...[first, ...later].flatMap((child) => actionsFor(state, child))];
+  }
+  const objector = node.step === null && children.find((child) => isSettled(state, child) && objects(state, child));
+  if (objector) {
+    const busy = children.filter((child) => progressOf(state, child).is === "running");
+    return busy.length > 0 ? busy.flatMap((child) => actionsFor(state, child)) : [{ do: "rework", node: objector }];
+  }
+  if (!first) return [{ do: "close", node }];
+  const beside = node.step === null && later[0]?.step.early ? [later[0]] : [];
+  return [first, ...beside].flatMap((child) => actionsFor(state, child));
+}
+
+function objects(state: State, step: Node): boolean {
+  return leavesOf(state, step).map((leaf) => progressOf(state, leaf))
+    .some((progress) => progress.is === "done" && progress.objection !== null);
+}
+
+function progressOf(state: State, { id }: Node): Progress {
+  return nodeState(state, id).progress;
+}

@@ -1,0 +1,64 @@
+import * as z from "zod/mini";
+import { flagSchema } from "../evidence/evidence.ts";
+
+const text = z.string();
+const texts = z.array(text);
+const maybeNumber = z.nullable(z.number());
+
+/** One way in which a contract is not met. */
+export const findingSchema = z.object({ path: text, line: maybeNumber, rule: text, message: text });
+
+const panel = z.object({
+  /** What follows "CHECKPOINT 1 — ". */
+  title: text,
+  /** Paths in the worktree. */
+  artifacts: texts,
+  /** "Key metrics", then any other rows, in order. */
+  rows: z.array(z.object({ label: text, value: text })),
+  confidence: z.object({ level: z.enum(["high", "medium", "low"]), reasons: texts }),
+  duration_ms: z.number(),
+  flags: z.array(flagSchema),
+  /** The phase's gates. `value` is null for a figure that is not known, which breaches its gate. */
+  gates: z.array(
+    z.object({ metric: text, value: maybeNumber, min: maybeNumber, max: maybeNumber, breached: z.boolean() }),
+  ),
+  /** Sentences that the person should read before deciding. */
+  notes: texts,
+  /** Contract violations in the worktree as it stands. Until they are mended, Approve presents the panel again. */
+  findings: z.array(findingSchema),
+});
+
+const choice = z.enum(["approve", "modify", "skip", "abort", "reject"]);
+
+/** A checkpoint as it was presented. */
+export const waitingSchema = z.object({
+  checkpoint: z.number(),
+  delivery: z.boolean(),
+  /** The decisions that would be accepted. */
+  choices: z.array(choice),
+  /** Counts the run's presentations. A decision answers exactly one. */
+  presentation: z.number(),
+  presented_at: text,
+  /** The git tree shown. */
+  tree: text,
+  panel,
+});
+
+const answer = z.object({
+  status: z.enum(["approved", "modified", "skipped", "aborted", "rejected"]),
+  feedback: z.nullable(text),
+  decided_at: text,
+});
+
+/** By its number, the last decision at each checkpoint, and those before it. */
+export const checkpointsSchema = z.record(text, z.extend(answer, { history: z.array(answer) }));
+
+/** What a checkpoint shows. */
+export type Panel = z.infer<typeof panel>;
+export type Waiting = z.infer<typeof waitingSchema>;
+export type Choice = z.infer<typeof choice>;
+
+/** A person's answer to a checkpoint. */
+export type Decision =
+  | { choice: Exclude<Choice, "modify"> }
+  | { choice: "modify"; feedback: string; step?: string };

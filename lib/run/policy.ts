@@ -1,0 +1,87 @@
+import type { Ending } from "../agents/turn.ts";
+import type { Reason, Round } from "./progress.ts";
+
+/** The part of a round that the policy reads and changes. */
+export type Tally = Pick<Round, "reason" | "answered" | "open" | "retries" | "repairs" | "waited_ms">;
+
+/** What is known since the last turn began. */
+export interface Facts {
+  /** Null if this process has seen no turn end and none is open. */
+  ending: Ending | null;
+  /** That turn continued an earlier session. */
+  resumed: boolean;
+  produced: boolean;
+  /** The number of findings; null until the files have been validated. */
+  findings: number | null;
+  /** Another agent can take over. */
+  hasFallback: boolean;
+}
+
+/** A turn to take. One that `spends` nothing repeats one that never had its chance. */
+export interface TurnMove {
+  do: "turn";
+  reason: Reason;
+  spends?: "retries" | "repairs";
+  waitMs?: number;
+  fallback?: boolean;
+}
+
+/** What to do next. */
+export type Move =
+  | { do: "validate" | "accept" }
+  | TurnMove
+  | { do: "fail"; because: "fatal" | "retries" | "repairs" | "wait" };
+
+const SHORTEST_WAIT_MS = 1000;
+const FIRST_BACKOFF_MS = 5000;
+const LONGEST_BACKOFF_MS = 600_000;
+
+/** The step loop's whole policy. The first row that applies decides. */
+export function nextMove(tally: Tally, limits: Record<"retries" | "repairs" | "wait", number>, facts: Facts): Move {
+  const { ending, findings } = facts;
+  const open = tally.open ?? tally.reason;
+
+  if (ending?.kind === "fatal") return { do: "fail", because: "fatal" };
+  if (findings === null && (tally.answered || facts.produced)) return { do: "validate" };
+  if (findings === 0) return { do: "accept" };
+  if (ending?.kind === "rate-limit") {
+    if (facts.hasFallback) return { do: "turn", reason: open, fallback: true };
+    const waitMs = waitFor(ending.retryAfterMs, tally.waited_ms, limits.wait);
+    return waitMs === null ? { do: "fail", because: "wait" } : { do: "turn", reason: open, waitMs };
+  }
+  if (hadNoChance(facts) && (findings === null || open === "repair")) {
+    return { do: "turn", reason: open === "start" ? "retry" : open };
+  }
+  if (findings !== null) {
+    if (tally.repairs >= limits.repairs) return { do: "fail", because: "repairs" };
+    return { do: "turn", reason: "repair", spends: "repairs" };
+  }
+  if (ending === null) return { do: "turn", reason: tally.reason };
+  if (tally.retries >= limits.retries) return { do: "fail", because: "retries" };
+  return { do: "turn", reason: "retry", spends: "retries" };
+}
+
+/** The tally once a turn has been decided on. */
+export function beforeTurn(tally: Tally, move: TurnMove): Tally {
+  const spent = move.spends ? { [move.spends]: tally[move.spends] + 1 } : {};
+  return { ...tally, ...spent, open: move.reason, waited_ms: tally.waited_ms + (move.waitMs ?? 0) };
+}
+
+/** The tally once a turn has ended. A turn stays open until it has given the files something to be judged on. */
+export function afterTurn(tally: Tally, facts: Facts): Tally {
+  const cutOffAtWork = facts.ending?.kind === "cutoff" && !hadNoChance(facts) && (facts.produced || tally.answered);
+  return facts.ending?.kind === "finished" || cutOffAtWork ? { ...tally, open: null, answered: true } : tally;
+}
+
+/** The engine died or was stopped, or the session that the turn should have continued was gone. */
+function hadNoChance({ ending, resumed }: Facts): boolean {
+  return ending?.kind === "interrupted" || (ending?.kind === "cutoff" && ending.sessionGone === true && resumed);
+}
+
+/** How long to wait out a rate limit; null if that would pass the limit. Without advice, the total doubles each time. */
+function waitFor(advisedMs: number | undefined, waitedMs: number, limitMs: number): number | null {
+  const left = limitMs - waitedMs;
+  const backoff = Math.min(Math.max(FIRST_BACKOFF_MS, waitedMs), LONGEST_BACKOFF_MS, left);
+  const wait = advisedMs === undefined ? backoff : Math.max(Math.min(SHORTEST_WAIT_MS, left), advisedMs);
+  return wait > 0 && wait <= left ? wait : null;
+}

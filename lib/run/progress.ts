@@ -1,0 +1,142 @@
+import * as z from "zod/mini";
+import { findingSchema } from "./panel.ts";
+
+const text = z.string();
+const texts = z.array(text);
+const number = z.number();
+const maybeText = z.nullable(text);
+
+/** Tokens and money. A cost that nobody reported is null. */
+export const usageSchema = z.object({ input_tokens: number, output_tokens: number, cost_usd: z.nullable(number) });
+
+/** Why a run or a step cannot go on. */
+export const failureSchema = z.object({
+  step: maybeText,
+  message: text,
+  findings: z.array(findingSchema),
+  last_words: text,
+});
+
+const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden"]);
+
+/** What a step is asked beyond its prompt. */
+const request = z.object({
+  reason,
+  text,
+  /** The earlier step that was given `text`, if this one must only follow its revision. */
+  follows: maybeText,
+});
+
+/** A checkout at one moment: its git tree, and a hash of each artifact. */
+const snapshot = z.object({ tree: text, artifacts: z.record(text, text) });
+
+/** The turns spent on a step's start, or on one request. */
+const round = z.object({
+  reason,
+  snapshot,
+  /** Paths that the agent reported writing. */
+  written: texts,
+  /** A turn ran to its end, or none is owed, so valid files are enough even if nothing was produced. */
+  answered: z.boolean(),
+  /** The turn that was started and whose ending is not yet acted on. */
+  open: z.nullable(reason),
+  retries: number,
+  repairs: number,
+  waited_ms: number,
+  wait_until: maybeText,
+  /** The fallback agent that has taken over. */
+  fallback: maybeText,
+});
+
+const progress = z.discriminatedUnion("is", [
+  z.object({ is: z.literal("pending") }),
+  z.object({ is: z.literal("skipped") }),
+  z.object({ is: z.literal("running"), from: text, round: z.nullable(round) }),
+  /** `objection` is what it wants mended, until that has been sent back. */
+  z.object({ is: z.literal("done"), from: text, to: text, output: z.unknown(), objection: z.nullable(request) }),
+  z.object({ is: z.literal("failed"), from: text, round: z.nullable(round), failure: failureSchema }),
+]);
+
+/** A conversation that an agent can continue, the checkout in which it was held, and what it has been counted for. */
+const session = z.object({ id: text, agent: text, kind: text, checkout: maybeText, counted: usageSchema });
+
+/** What went less than smoothly. */
+const mark = z.enum(["salvaged", "retry", "repair", "autofixed", "unconfirmed", "warned"]);
+
+/** What is stored of a phase, a step or an item. */
+export const nodeStateSchema = z.object({
+  progress,
+  /** The commit at which it first began. */
+  began: maybeText,
+  /** The files of a `for_each` step; null until they have been listed. */
+  items: z.nullable(texts),
+  request: z.nullable(request),
+  /** Whether its answer to the request changed anything; null until it has answered. */
+  revised: z.nullable(z.boolean()),
+  /** Its output from before it was reopened. */
+  previous: z.unknown(),
+  session: z.nullable(session),
+  /** What freshness is judged against, and the paths reported written since. */
+  first: z.nullable(snapshot),
+  written: texts,
+  /** The marks since a person last gave it feedback, and those from before. */
+  marks: z.array(mark),
+  past_marks: z.array(mark),
+  last_words: text,
+  /** A step counts its items' turns and usage too, and how often it has sent work back. */
+  turns: number,
+  usage: usageSchema,
+  reworks: number,
+  /** Time worked, not counting the stretch since `running_since`. */
+  elapsed_ms: number,
+  running_since: maybeText,
+});
+
+/** Why a turn is taken; `GATEHOUSE_REASON` for agents. */
+export type Reason = z.infer<typeof reason>;
+export type Request = z.infer<typeof request>;
+export type Snapshot = z.infer<typeof snapshot>;
+export type Round = z.infer<typeof round>;
+export type Progress = z.infer<typeof progress>;
+export type Session = z.infer<typeof session>;
+export type Mark = z.infer<typeof mark>;
+export type NodeState = z.infer<typeof nodeStateSchema>;
+export type FailureRecord = z.infer<typeof failureSchema>;
+
+/** A node that has not begun. */
+export const UNTOUCHED: NodeState = {
+  progress: { is: "pending" },
+  began: null,
+  items: null,
+  request: null,
+  revised: null,
+  previous: null,
+  session: null,
+  first: null,
+  written: [],
+  marks: [],
+  past_marks: [],
+  last_words: "",
+  turns: 0,
+  usage: { input_tokens: 0, output_tokens: 0, cost_usd: null },
+  reworks: 0,
+  elapsed_ms: 0,
+  running_since: null,
+};
+
+/** The round that a node is in the middle of, if any. */
+export function roundOf({ progress }: NodeState): Round | null {
+  return "round" in progress ? progress.round : null;
+}
+
+/** A node's output; while it works again, the one from before. Null if it has none. */
+export function outputOf({ progress, previous }: NodeState): unknown {
+  return progress.is === "done" ? progress.output : previous;
+}
+
+/** The node with its clock stopped at the time `at`. */
+export function clockStopped(node: NodeState, at: string): NodeState {
+  if (node.running_since === null) return node;
+  const stretch = Math.max(0, Date.parse(at) - Date.parse(node.running_since));
+  return { ...node, elapsed_ms: node.elapsed_ms + stretch, running_since: null };
+}

@@ -1,0 +1,148 @@
+import type { RunChange } from "./change.ts";
+import { invalidate } from "./invalidate.ts";
+import type { Choice } from "./panel.ts";
+import type { Plan, PlannedPhase } from "./plan.ts";
+import type { NodeState, Round } from "./progress.ts";
+import { nodeState, type State, withClocksSet, withEachNode } from "./state.ts";
+import { phaseNode, stepNodes } from "./tree.ts";
+
+const UNAPPROVED = { is: "unapproved", obstacle: null } as const;
+const DECIDED = {
+  approve: "approved",
+  modify: "modified",
+  skip: "skipped",
+  abort: "aborted",
+  reject: "rejected",
+} as const;
+
+/** The state after something has happened to the run as a whole, at the time `at`. */
+export function reduceRun(plan: Plan, state: State, change: RunChange, at: string): State {
+  switch (change.type) {
+    case "prepared":
+      return { ...state, prepared: true, head: change.head };
+    case "unprepared":
+      return { ...state, prepared: false };
+    case "reset":
+      return { ...state, reset: null };
+    case "unconfined":
+      return { ...state, sandboxed: false };
+    case "rebased":
+      return {
+        ...state,
+        repository: { ...state.repository, base: change.base },
+        head: change.base,
+        reset: "before-resume",
+      };
+    case "accepted": {
+      const { head, validated } = change;
+      if (validated === undefined) return { ...state, head };
+      return {
+        ...state,
+        head,
+        merged: null,
+        unvalidated_since: validated ? null : state.unvalidated_since ?? state.head,
+      };
+    }
+    case "passed": {
+      const { id, checkpoint } = change.phase;
+      return { ...withDecision(state, checkpoint, "skip", at), passed: [...state.passed, id] };
+    }
+    case "presented":
+      return {
+        ...state,
+        status: { is: "waiting", waiting: change.waiting },
+        presentations: change.waiting.presentation,
+      };
+    case "decision":
+      return decided(plan, state, change, at);
+    case "rewound":
+      return rewound(plan, state, change.phase);
+    case "resumed":
+      return withClocksSet(running(withEachNode(state, (node) => resumed(node, at))), at);
+    case "rested":
+      return withClocksSet({ ...state, status: change.status }, at);
+    case "merged":
+      return { ...state, merged: change.merged };
+    case "hooked":
+      return { ...state, head: change.head, hooked: change.tree, unvalidated_since: state.head, reset: "edits" };
+    case "delivery":
+      return { ...state, delivery: change.delivery };
+  }
+}
+
+function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "decision" }>, at: string): State {
+  const checkpoint = before.status.is === "waiting" ? before.status.waiting.checkpoint : null;
+  const recorded = withDecision(before, checkpoint, change.choice, at, "feedback" in change ? change.feedback : null);
+  if ("last_commit" in change) {
+    return { ...recorded, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
+  }
+  // The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework.
+  const state = running(withEachNode({ ...recorded, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })));
+  if (change.choice === "modify") {
+    const request = { reason: "modify", text: change.feedback, follows: null } as const;
+    return withClocksSet(invalidate(plan, state, change.targets, request), at);
+  }
+  if (change.phase === plan.phases.at(-1)) return { ...state, delivery: { is: "approved" } };
+  return { ...state, passed: [...state.passed, change.phase.id], skip_all: state.skip_all || change.choice === "skip" };
+}
+
+/** Puts a decision at the top of a checkpoint's record, and the one before it into its history. */
+function withDecision(
+  state: State,
+  checkpoint: number | null,
+  choice: Choice,
+  at: string,
+  feedback: string | null = null,
+): State {
+  if (checkpoint === null) return state;
+  const { history = [], ...previous } = state.checkpoints[checkpoint] ?? {};
+  const record = {
+    status: DECIDED[choice],
+    feedback,
+    decided_at: at,
+    history: checkpoint in state.checkpoints ? [...history, previous] : [],
+  };
+  return { ...state, checkpoints: { ...state.checkpoints, [checkpoint]: record } };
+}
+
+function running(state: State): State {
+  const last_seen_tree = state.status.is === "waiting" ? state.status.waiting.tree : state.last_seen_tree;
+  return { ...state, status: { is: "running" }, last_seen_tree };
+}
+
+/** Only a failure earns a new budget. A provider that was waited for is asked again at once. */
+function resumed({ progress }: NodeState, at: string): Partial<NodeState> {
+  if (progress.is !== "running" && progress.is !== "failed") return {};
+  const { from, round } = progress;
+  if (progress.is === "running") return { progress: { ...progress, round: round && afterWait(round, at) } };
+  if (round === null) return { progress: { is: "pending" }, reworks: 0 };
+  const renewed = { ...round, retries: 0, repairs: 0, waited_ms: 0, wait_until: null, fallback: null };
+  return { progress: { is: "running", from, round: renewed }, reworks: 0 };
+}
+
+/** Only the time really waited counts. */
+function afterWait(round: Round, at: string): Round {
+  const left = round.wait_until === null ? 0 : Math.max(0, Date.parse(round.wait_until) - Date.parse(at));
+  return { ...round, waited_ms: Math.max(0, round.waited_ms - left), wait_until: null };
+}
+
+function rewound(plan: Plan, before: State, phase: PlannedPhase): State {
+  const undone = plan.phases.slice(plan.phases.indexOf(phase));
+  const [first] = stepNodes(undone);
+  const state = withEachNode(first ? invalidate(plan, before, [first], null) : before, () => ({ reworks: 0 }));
+  const standing = Object.entries(state.checkpoints)
+    .filter(([number]) => !undone.some(({ checkpoint }) => checkpoint === Number(number)));
+  return {
+    ...state,
+    status: { is: "interrupted" },
+    head: nodeState(before, phaseNode(phase).id).began ?? state.head,
+    reset: "rewind",
+    unvalidated_since: null,
+    passed: state.passed.filter((id) => !undone.some((phase) => phase.id === id)),
+    checkpoints: Object.fromEntries(standing),
+    skip_all: state.skip_all && standing.some(([, { status }]) => status === "skipped"),
+    last_seen_tree: null,
+    merged: null,
+    delivery: UNAPPROVED,
+  };
+}

@@ -1,0 +1,26 @@
+import { invalidate } from "./invalidate.ts";
+import type { Plan } from "./plan.ts";
+import type { Request } from "./progress.ts";
+import { nodeState, type State, withNode } from "./state.ts";
+import { leavesOf, type StepNode, stepNode } from "./tree.ts";
+
+/** Whether a step may send work back to its `on_fail`: within the limit, and not after a round that changed nothing. */
+export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean {
+  if (step.onFail === null) return false;
+  const { reworks } = nodeState(state, step.id);
+  const authors = leavesOf(state, stepNode(plan, step.onFail)).map(({ id }) => nodeState(state, id))
+    .filter(({ progress }) => progress.is === "done");
+  const stalled = reworks > 0 && authors.every(({ revised }) => revised === false);
+  return authors.length > 0 && reworks < plan.limits.rework && !stalled;
+}
+
+/** Sends the objections of a step, or of its items, to its `on_fail`. Without one they go to the step itself. */
+export function rework(plan: Plan, before: State, node: StepNode): State {
+  const objections = leavesOf(before, node).flatMap(({ id }): Request[] => {
+    const { progress } = nodeState(before, id);
+    return progress.is === "done" && progress.objection ? [progress.objection] : [];
+  });
+  const request = { ...objections[0], text: objections.map(({ text }) => text).join("\n\n") };
+  const counted = withNode(before, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
+  return invalidate(plan, counted, [stepNode(plan, node.step.onFail ?? node.id)], request);
+}

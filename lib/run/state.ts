@@ -1,0 +1,130 @@
+import * as z from "zod/mini";
+import { checkpointsSchema, waitingSchema } from "./panel.ts";
+import { clockStopped, failureSchema, type NodeState, nodeStateSchema, UNTOUCHED, usageSchema } from "./progress.ts";
+
+const text = z.string();
+const number = z.number();
+const maybeText = z.nullable(text);
+
+const status = z.discriminatedUnion("is", [
+  z.object({ is: z.enum(["running", "interrupted", "delivered"]) }),
+  z.object({ is: z.literal("waiting"), waiting: waitingSchema }),
+  z.object({ is: z.literal("failed"), failure: failureSchema }),
+  /** `last_commit` holds the discarded work until git collects it. */
+  z.object({ is: z.enum(["aborted", "rejected"]), last_commit: text }),
+]);
+
+const delivery = z.discriminatedUnion("is", [
+  /** `obstacle` says why the last approval could not be carried out. */
+  z.object({ is: z.literal("unapproved"), obstacle: maybeText }),
+  z.object({ is: z.literal("approved") }),
+  /** The squashed commit exists. From `landing_since` on, the person's checkout may hold some of it. */
+  z.object({ is: z.literal("committed"), commit: text, landing_since: maybeText }),
+  /** Only cleaning up remains. `commit` is null if the run changed nothing that is delivered. */
+  z.object({ is: z.literal("landed"), commit: maybeText }),
+]);
+
+/** The person's checkout, its shared git directory, and the branch and commit that the run started from. */
+export const originSchema = z.object({ root: text, git_dir: text, branch: text, base: text });
+
+/** What the whole run has spent. */
+export const runUsageSchema = z.extend(usageSchema, {
+  unpriced_turns: number,
+  turns: number,
+  retries: number,
+  repairs: number,
+});
+
+/** The facts of a run. Only `reduce` makes a new one. */
+export const stateSchema = z.object({
+  run_id: text,
+  goal: text,
+  created_at: text,
+  repository: originSchema,
+  status,
+  /** The last accepted commit. */
+  head: text,
+  /** The commit since which `head` holds edits by the person that have not been validated. */
+  unvalidated_since: maybeText,
+  /** The worktree has been checked out and set up. */
+  prepared: z.boolean(),
+  /** The worktree must be made to match `head`. The word names the ref that keeps whatever this abandons. */
+  reset: maybeText,
+  /** By id. A node that is absent has not begun. */
+  nodes: z.record(text, nodeStateSchema),
+  /** The last accepted commit of each node that works side by side with others, until it is merged. */
+  lanes: z.record(text, z.object({ from: text, head: text })),
+  /** The phases whose end the run has gone past. */
+  passed: z.array(text),
+  skip_all: z.boolean(),
+  checkpoints: checkpointsSchema,
+  presentations: number,
+  /** The tree of the last presentation that was answered, for "what changed since the last look". */
+  last_seen_tree: maybeText,
+  /** The agent at work, or the last one, as "opencode local/qwen3". */
+  agent: text,
+  sandboxed: z.boolean(),
+  usage: runUsageSchema,
+  /** After the target branch has moved: its tip, the work merged with it, and what failed there. */
+  merged: z.nullable(z.object({ onto: text, commit: text, problems: z.array(text) })),
+  /** The tree that the person's hooks last left at Delivery, when they changed the files. */
+  hooked: maybeText,
+  delivery,
+});
+
+export type State = z.infer<typeof stateSchema>;
+export type Delivery = z.infer<typeof delivery>;
+
+/** What is given when a run starts. */
+export type Beginning = Pick<
+  State,
+  "run_id" | "goal" | "created_at" | "repository" | "skip_all" | "agent" | "sandboxed"
+>;
+
+/** The state of a run that has done nothing yet. */
+export function initialState(beginning: Beginning): State {
+  return {
+    ...beginning,
+    status: { is: "running" },
+    head: beginning.repository.base,
+    unvalidated_since: null,
+    prepared: false,
+    reset: null,
+    nodes: {},
+    lanes: {},
+    passed: [],
+    checkpoints: {},
+    presentations: 0,
+    last_seen_tree: null,
+    usage: { ...UNTOUCHED.usage, unpriced_turns: 0, turns: 0, retries: 0, repairs: 0 },
+    merged: null,
+    hooked: null,
+    delivery: { is: "unapproved", obstacle: null },
+  };
+}
+
+/** What is stored of the node with this id. */
+export function nodeState({ nodes }: State, id: string): NodeState {
+  return Object.hasOwn(nodes, id) ? nodes[id] : UNTOUCHED;
+}
+
+/** The state with some fields of one node replaced. */
+export function withNode(state: State, id: string, change: (node: NodeState) => Partial<NodeState>): State {
+  const node = nodeState(state, id);
+  return { ...state, nodes: { ...state.nodes, [id]: { ...node, ...change(node) } } };
+}
+
+/** The state with some fields of every node replaced. */
+export function withEachNode(state: State, change: (node: NodeState) => Partial<NodeState>): State {
+  const nodes = Object.entries(state.nodes).map(([id, node]) => [id, { ...node, ...change(node) }]);
+  return { ...state, nodes: Object.fromEntries(nodes) };
+}
+
+/** The state in which, from the time `at`, just those clocks run whose nodes do. */
+export function withClocksSet(state: State, at: string): State {
+  const runs = (node: NodeState): boolean => state.status.is === "running" && node.progress.is === "running";
+  return withEachNode(
+    state,
+    (node) => runs(node) ? { running_since: node.running_since ?? at } : clockStopped(node, at),
+  );
+}

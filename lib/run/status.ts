@@ -1,0 +1,102 @@
+import * as z from "zod/mini";
+import { detailSchema, remarkSchema } from "../evidence/evidence.ts";
+import { checkpointsSchema, waitingSchema } from "./panel.ts";
+import { failureSchema, usageSchema } from "./progress.ts";
+import { originSchema, runUsageSchema } from "./state.ts";
+
+/** The format of a run's folder. A change that an older folder does not satisfy needs a new number and a migration. */
+export const FORMAT_VERSION = 2;
+
+const text = z.string();
+const number = z.number();
+const maybeText = z.nullable(text);
+
+const standing = z.enum(["pending", "running", "done", "skipped", "failed"]);
+
+/** Time worked, not counting the stretch since `running_since`. */
+const clock = { elapsed_ms: number, running_since: maybeText };
+
+const step = z.object({
+  id: text,
+  status: standing,
+  ...clock,
+  turns: number,
+  usage: usageSchema,
+  /** What went less than smoothly: "salvaged", "retry", "repair", and so on. */
+  marks: z.array(text),
+  /** For a `for_each` step that has listed its files: how many are finished, and how many are at work. */
+  items: z.nullable(z.object({ done: number, running: number, total: number })),
+  /** How often it has sent work back, and how often it may. */
+  rework: z.nullable(z.object({ attempt: number, of: number })),
+  /** The rate limits that it, or its items, wait out. */
+  waits: z.array(z.object({ step: text, until: text })),
+  /** At a checkpoint: whether a Modify of its phase reaches it, or only one that names it. */
+  feedback: z.nullable(z.enum(["usual", "named"])),
+});
+
+const phase = z.object({
+  id: text,
+  name: text,
+  /** The number of its checkpoint; null if it has none. */
+  checkpoint: z.nullable(number),
+  /** `done` once the run has gone past its end. */
+  status: standing,
+  ...clock,
+  steps: z.array(step),
+});
+
+/** What `status --json` prints and every screen draws. It is made from the state, and nothing is decided from it. */
+export const statusSchema = z.object({
+  version: z.literal(FORMAT_VERSION),
+  run_id: text,
+  goal: text,
+  mode: text,
+  status: z.enum(["running", "waiting", "interrupted", "failed", "delivered", "aborted", "rejected"]),
+  run_dir: text,
+  worktree_path: text,
+  branch: text,
+  repository: originSchema,
+  current_phase: text,
+  skip_all: z.boolean(),
+  gap_score: z.nullable(number),
+  waiting: z.nullable(waitingSchema),
+  checkpoints: checkpointsSchema,
+  failure: z.nullable(failureSchema),
+  usage: runUsageSchema,
+  delivery: z.object({ commit: maybeText, obstacle: maybeText }),
+  last_commit: maybeText,
+  sandboxed: z.boolean(),
+  created_at: text,
+  updated_at: text,
+  /** The agent at work, or the last one. */
+  agent: text,
+  /** Delivery is the last one, and has no steps. */
+  phases: z.array(phase),
+  /** The evidence that is too long for a panel. */
+  details: z.array(detailSchema),
+  /** What reviewers have said of particular lines. */
+  remarks: z.array(remarkSchema),
+  /** Whether a step has something to show that only the person may see. */
+  has_exhibits: z.boolean(),
+  /** Where each scope of a diff starts. `since` is null until a checkpoint has been answered. */
+  diff_from: z.object({ phase: text, since: maybeText }),
+  /** The last accepted commit. */
+  head: text,
+});
+
+export type RunStatus = z.infer<typeof statusSchema>;
+export type PhaseStatus = z.infer<typeof phase>;
+export type StepStatus = z.infer<typeof step>;
+
+/** Where a diff of a run starts: at its phase, at its beginning, or at the last checkpoint that was answered. */
+export type DiffScope = "phase" | "run" | "since";
+
+/** Whether the run has stopped short of a checkpoint, and goes on only when it is resumed. */
+export function isHalted({ status }: Pick<RunStatus, "status">): boolean {
+  return status === "failed" || status === "interrupted";
+}
+
+/** Whether the run has come to an end from which it cannot go on. */
+export function isFinished({ status }: Pick<RunStatus, "status">): boolean {
+  return status === "delivered" || status === "aborted" || status === "rejected";
+}

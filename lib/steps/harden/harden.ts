@@ -1,0 +1,132 @@
+import type { Finding } from "../../contracts/contract.ts";
+import { readWorkspaceText } from "../../contracts/workspace_file.ts";
+import { sourceDiffers } from "../../git/changes.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { makeCommit } from "../../git/commits.ts";
+import { Unrepaired } from "../../run/failure.ts";
+import { build, builderBrief, testCommand } from "../build/build.ts";
+import { BuildSite } from "../build/site.ts";
+import { names } from "../seal/gap.ts";
+import { seal } from "../seal/seal.ts";
+import type { Result, StepContext } from "../shared/context.ts";
+import type { StepKind } from "../shared/kind.ts";
+import { fenced, paragraphs } from "../shared/prompts.ts";
+import { DISPUTE_FILE } from "../validate/dispute.ts";
+import { describeCycle, gapReports } from "../validate/gap_report.ts";
+import { measure } from "../validate/measure.ts";
+import { type Hardening, type Measurement, MEASURING } from "../validate/measurement.ts";
+import { validate } from "../validate/validate.ts";
+import prompt from "./prompt.md" with { type: "text" };
+
+type Hardened = Measurement & { hardening: Hardening };
+
+const TOLD_FAILURES = 30;
+const LONGEST_DISPUTE = 4000;
+
+/**
+ * A step in which the builder mends what the sealed tests found. Each time that it runs is one cycle, and while tests
+ * fail it sends them back to itself. A cycle that makes things worse is undone.
+ */
+export const harden: StepKind<Measurement> = {
+  ...validate,
+  name: "harden",
+  keys: ["uses", "prompt", "prompt_file", "inputs"],
+  prompt,
+  undoable: true,
+  reports: [DISPUTE_FILE, ...validate.reports ?? []],
+  // Hardening may end in a dispute, with no change to the code.
+  brief: (briefing) => builderBrief(briefing, "The"),
+  misplaced: (earlier) =>
+    earlier.includes("seal") && earlier.includes("build")
+      ? undefined
+      : '"uses: harden" needs an earlier "uses: seal" and an earlier "uses: build"',
+  async run(context, checkout): Promise<Result<Measurement>> {
+    const best = context.state().previous as Hardened | null ?? await begin(context);
+    const { output, undo } = context.state().request
+      ? await cycle(context, checkout, best)
+      : { output: best, undo: false };
+    const { cycles, dispute } = output.hardening;
+    // This removes an earlier hardening's dispute, and brings back one that an undone cycle took with it.
+    const disputeFile = { [DISPUTE_FILE]: dispute && dispute.text + "\n" };
+    if (gapOf(output) === 0 || dispute || cycles.length >= context.limits.hardening) {
+      return { output, undo, files: { ...gapReports(output), ...disputeFile } };
+    }
+    return { output, undo, files: disputeFile, objection: { reason: "harden", text: request(context, output) } };
+  },
+};
+
+/** The builder's site, where its contract still holds but nothing need be new. */
+class HardenSite extends BuildSite {
+  protected override freshFiles(): null {
+    return null;
+  }
+
+  protected override furtherFindings(): Promise<Finding[]> {
+    return Promise.resolve([]);
+  }
+}
+
+async function begin(context: StepContext): Promise<Hardened> {
+  const last = context.outputsOf(...MEASURING).at(-1);
+  const holds = last && last.sealed?.hash === context.outputsOf(seal).at(-1)?.hash &&
+    !await sourceDiffers(context.repository, last.commit, context.head());
+  const measurement = holds ? last : (await measure(context, context.head())).measurement;
+  return { ...measurement, hardening: { initial_gap: gapOf(measurement), cycles: [], dispute: null } };
+}
+
+async function cycle(context: StepContext, checkout: Checkout, best: Hardened): Promise<Result<Hardened>> {
+  const site = new HardenSite(context, checkout, testCommand(context), context.earlier(build));
+  const conversation = await context.converse(site).catch((error: unknown) => {
+    if (error instanceof Unrepaired) return null;
+    throw error;
+  });
+  const title = `Hardening cycle ${best.hardening.cycles.length + 1}`;
+  const result = conversation && await measureTree(context, (await site.snapshot()).tree, best);
+  const worse = !result || gapOf(result) > gapOf(best) || openFailures(result) > openFailures(best);
+  const tried = best.sealed?.failures.map(({ test_name }) => test_name) ?? [];
+  const outcome = { tried, gap_score: result && gapOf(result), worse };
+  const dispute = readDispute(context, checkout, tried);
+  context.notice(worse ? "warning" : "info", `${title}: ${describeCycle(outcome)}`);
+  if (dispute) context.notice("warning", "The builder disputes a sealed test, which ends hardening.");
+  const kept = worse ? best : { ...result, builders: [...new Set([...result.builders, conversation.family])] };
+  const hardening = { ...best.hardening, cycles: [...best.hardening.cycles, outcome], dispute };
+  return { output: { ...kept, hardening }, undo: worse };
+}
+
+async function measureTree(context: StepContext, tree: string, known: Measurement): Promise<Measurement> {
+  const { repository } = context;
+  if (!await sourceDiffers(repository, known.commit, tree)) return known;
+  return (await measure(context, await makeCommit(repository, tree, [context.head()], "Hardening"))).measurement;
+}
+
+function gapOf({ sealed }: Measurement): number {
+  return sealed?.gap_score ?? 0;
+}
+
+function openFailures({ open }: Measurement): number {
+  return open?.counts.failed ?? 0;
+}
+
+function request(context: StepContext, { sealed, hardening: { cycles } }: Hardened): string {
+  const failures = sealed?.failures ?? [];
+  const untold = failures.length - TOLD_FAILURES;
+  const byMessage = Map.groupBy(failures.slice(0, TOLD_FAILURES), ({ message }) => message);
+  return paragraphs(
+    context.brief(),
+    "## Failing tests",
+    ...[...byMessage].map(([message, tests]) =>
+      `${tests.map(({ test_name }) => test_name).join(", ")}:\n${fenced(message)}`
+    ),
+    untold > 0 && `${untold} more fail.`,
+    cycles.length > 0 && "## Already tried\n\nDo not repeat what has not helped.",
+    cycles.map((earlier, index) => `${index + 1}. ${describeCycle(earlier)}`).join("\n"),
+  );
+}
+
+/** The builder's objection. One that names none of the failing tests concerns them all. */
+function readDispute({ clean }: StepContext, { dir }: Checkout, failing: string[]): Hardening["dispute"] {
+  const text = readWorkspaceText(dir, DISPUTE_FILE);
+  if (typeof text !== "string" || text.trim() === "") return null;
+  const named = failing.filter((test) => names(text, test, failing));
+  return { text: clean(text).trim().slice(0, LONGEST_DISPUTE), tests: named.length > 0 ? named : failing };
+}

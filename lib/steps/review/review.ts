@@ -1,0 +1,136 @@
+import * as z from "zod/mini";
+import type { Artifact } from "../../contracts/contract.ts";
+import { readWorkspaceText } from "../../contracts/workspace_file.ts";
+import { type Evidence, type Remark, remarkSchema } from "../../evidence/evidence.ts";
+import { RUN_FOLDER, startOfDiff, streamDiff } from "../../git/changes.ts";
+import { workBase } from "../../git/repository.ts";
+import { count } from "../../text/format.ts";
+import { parseDataFile } from "../../text/json.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import type { Result, StepContext } from "../shared/context.ts";
+import { ContractSite } from "../shared/contract_site.ts";
+import type { StepKind } from "../shared/kind.ts";
+import { briefWith, fenced, paragraphs } from "../shared/prompts.ts";
+import prompt from "./prompt.md" with { type: "text" };
+
+const REPORT = `${RUN_FOLDER}/REVIEW.json`;
+const LONGEST_DIFF = 60_000;
+const MOST_FINDINGS = 100;
+const SEVERITIES = ["high", "medium", "low"];
+
+const REPORT_CONTRACT: Artifact = {
+  path: REPORT,
+  min_count: 1,
+  fresh: true,
+  headings: [],
+  forbid: [],
+  schema: {
+    required: ["findings"],
+    properties: {
+      findings: {
+        type: "array",
+        items: {
+          type: "object",
+          required: ["path", "severity", "message"],
+          properties: {
+            path: { type: "string" },
+            line: { type: ["integer", "null"] },
+            severity: { enum: SEVERITIES },
+            message: { type: "string", pattern: "\\S" },
+          },
+        },
+      },
+    },
+  },
+};
+
+const FORMAT = `Write your findings to \`${REPORT}\`. A program reads that file, and checks only its form:
+
+${
+  fenced(
+    '{"findings": [{"path": "src/cart.py", "line": 42, "severity": "high", "message": "An empty cart divides by zero."}]}',
+  )
+}
+
+\`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be mended before
+the change is merged, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
+write \`{"findings": []}\`.`;
+
+const output = z.object({ remarks: z.array(remarkSchema) });
+
+type Review = z.infer<typeof output>;
+
+/** A step in which a second agent reviews the work so far. It is repaired for its form, and never for its verdict. */
+export const review: StepKind<Review> = {
+  name: "review",
+  output,
+  role: "judge",
+  keys: ["uses", "agent", "prompt", "prompt_file", "inputs", "on_fail"],
+  ownCheckout: "head",
+  prompt,
+  artifacts: () => [REPORT_CONTRACT],
+  brief: (briefing) => briefWith(briefing, FORMAT),
+  async run(context, checkout): Promise<Result<Review>> {
+    const site = new ContractSite(context, checkout);
+    const change = await changeSection(context);
+    site.brief = () => paragraphs(context.brief(), change);
+    await context.converse(site);
+    const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
+    const blocking = remarks.filter(isBlocking).length;
+    context.notice(blocking > 0 ? "warning" : "info", `Review ${context.id}: ${summary(remarks)}.`);
+    if (blocking === 0 || !context.mayRework()) return { output: { remarks } };
+    const list = remarks.map((remark) => `- ${describe(remark)}`).join("\n");
+    const text = `A reviewer found these. Mend those of high severity, and the others where you agree:\n\n${list}`;
+    return { output: { remarks }, objection: { reason: "rework", text } };
+  },
+  evidence: ({ remarks }, { id }): Evidence => ({
+    [`review ${id}`]: {
+      figures: [`${id}: ${summary(remarks)}`],
+      flags: remarks.filter(isBlocking).map(({ path, line, message }) => (
+        { kind: "unresolved", path, line: line ?? undefined, message: `${id}: ${oneLine(message, 400)}` }
+      )),
+      remarks,
+      details: [{
+        title: `Review (${id})`,
+        entries: remarks.map((remark) => ({ text: describe(remark), is: isBlocking(remark) ? "bad" : "plain" })),
+      }],
+    },
+  }),
+};
+
+async function changeSection({ repository, head }: StepContext): Promise<string> {
+  const base = await workBase(repository, head());
+  const { text, cut } = await startOfDiff(streamDiff(repository, base, head()), LONGEST_DIFF);
+  return paragraphs(
+    "## The change",
+    text === "" && !cut ? "Nothing has changed yet." : fenced(text),
+    cut && `That is only its start. Read the rest with \`git diff ${base} HEAD\`.`,
+  );
+}
+
+function readRemarks({ id, clean }: StepContext, text: string): Remark[] {
+  const { findings } = parseDataFile(REPORT, text).value as { findings: Omit<Remark, "step">[] };
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .slice(0, MOST_FINDINGS).map(({ path, line, severity, message }) => ({
+      step: id,
+      path: oneLine(clean(path), 1000).replace(/^\.\//, ""),
+      line: line && line > 0 ? line : null,
+      severity,
+      message: clean(message).trim().slice(0, 2000),
+    }));
+}
+
+function isBlocking({ severity }: Remark): boolean {
+  return severity === "high";
+}
+
+function summary(remarks: Remark[]): string {
+  const blocking = remarks.filter(isBlocking).length;
+  return remarks.length === 0
+    ? "no findings"
+    : count(remarks.length, "finding") + (blocking ? ` (${blocking} high)` : "");
+}
+
+function describe({ path, line, severity, message }: Remark): string {
+  return `${path}${line === null ? "" : `:${line}`} (${severity}): ${message}`.trimStart();
+}

@@ -1,0 +1,95 @@
+import * as z from "zod/mini";
+import { applying } from "../../evidence/evidence.ts";
+import { type Pipeline, type Step, stepsOf } from "../../run/pipeline.ts";
+import { remove } from "../../system/files.ts";
+import { count } from "../../text/format.ts";
+import type { Result } from "../shared/context.ts";
+import type { StepKind } from "../shared/kind.ts";
+import { briefWith } from "../shared/prompts.ts";
+import prompt from "./prompt.md" with { type: "text" };
+import { SealSite } from "./site.ts";
+import { describeSuite } from "./suite.ts";
+import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
+
+/** "sha256:" and enough digits to tell two seals apart. */
+const SHOWN_HASH = 23;
+
+/** The reason for Low confidence in a suite that proves nothing. */
+export const VACUOUS = "the sealed tests pass on the untouched code";
+
+const output = z.object({
+  hash: z.string(),
+  tests: z.number(),
+  interface: z.string(),
+  family: z.nullable(z.string()),
+  /** The suite passed on the untouched code. */
+  vacuous: z.boolean(),
+  /** The sealer's agent saved its session outside the vault. */
+  history_exposed: z.boolean(),
+});
+
+/** What is known of a sealed suite outside the vault. */
+export type Seal = z.infer<typeof output>;
+
+/** A step in which an agent writes tests in a copy of the code as it was before the run, and they move to the vault. */
+export const seal: StepKind<Seal> = {
+  name: "seal",
+  output,
+  role: "aside",
+  keys: ["uses", "agent", "prompt", "prompt_file", "inputs"],
+  ownCheckout: "base",
+  prompt,
+  brief: (briefing) => briefWith(briefing, describeSuite()),
+  misplaced: (earlier) => earlier.includes("seal") ? 'a pipeline can have only one step with "uses: seal"' : undefined,
+  async run(context, checkout): Promise<Result<Seal>> {
+    const before = context.state().previous as Seal | null;
+    if (before && (await checkout.addedFiles()).length === 0) {
+      placeFiles(openVault(context.runDir, before.hash), checkout.dir);
+    }
+    const site = new SealSite(context, checkout);
+    const { family, keptSecrets } = await context.converse(site);
+    const { files, suite, vacuous } = site.accepted();
+    const hash = hashFiles(files);
+    storeFiles(context.runDir, files);
+    context.notice("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
+    const history_exposed = !keptSecrets || before?.history_exposed === true;
+    return {
+      output: {
+        hash,
+        tests: suite.tests.length,
+        interface: context.clean(suite.interface),
+        family,
+        vacuous,
+        history_exposed,
+      },
+      revised: hash !== before?.hash,
+    };
+  },
+  evidence: ({ hash, tests, vacuous, history_exposed }, { step, pipeline, sandboxed }) => ({
+    "seal": {
+      rows: { "Seal": hash.slice(0, SHOWN_HASH) },
+      low: applying([vacuous && VACUOUS, isNeverRun(step, pipeline) && "no step runs the sealed tests"]),
+    },
+    "sealed tests": {
+      figures: [count(tests, "sealed test")],
+      details: [{ title: "Tests", entries: [{ text: `${count(tests, "sealed test")}, not yet run`, is: "plain" }] }],
+    },
+    "vault": {
+      lasting: true,
+      notes: applying([
+        !sandboxed && "The seal is not enforced: without the sandbox, an agent could read the vault.",
+        history_exposed && "The seal is not enforced: the sealer's agent saves its session outside the vault.",
+      ]),
+    },
+  }),
+  verify: ({ hash }, runDir) => void openVault(runDir, hash),
+  discard: (runDir) => remove(vaultFolder(runDir)),
+};
+
+/** Whether the pipeline builds, and yet measures nothing after its seal. */
+function isNeverRun({ id }: Step, pipeline: Pipeline): boolean {
+  const steps = stepsOf(pipeline);
+  const later = steps.slice(steps.findIndex((step) => step.id === id));
+  return steps.some(({ kind }) => kind === "build") &&
+    !later.some(({ kind }) => kind === "validate" || kind === "harden");
+}

@@ -1,0 +1,89 @@
+import type { Finding } from "../../contracts/contract.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import type { Round, Snapshot } from "../../run/progress.ts";
+import type { Site, StepContext, Validation } from "../shared/context.ts";
+import { warnOnce } from "../shared/objections.ts";
+import { scoreGap } from "./gap.ts";
+import { runSealedSuite } from "./run_suite.ts";
+import { readSuite, type Suite, SUITE_FILE } from "./suite.ts";
+import { sourcesOf } from "./suite_files.ts";
+import { trialProblem } from "./trial.ts";
+import { collectFiles, hashFiles, type SealedFile, vaultFolder } from "./vault.ts";
+
+interface Candidate {
+  files: SealedFile[];
+  suite: Suite;
+  vacuous: boolean;
+}
+
+/** The sealer's work: the files that it adds, which never enter git. They are judged by a run on the untouched code. */
+export class SealSite implements Site {
+  readonly secretsFolder: string;
+  readonly restatesTask: boolean;
+  #candidate: Candidate | null = null;
+
+  constructor(readonly speaker: StepContext, readonly checkout: Checkout) {
+    this.secretsFolder = vaultFolder(speaker.runDir);
+    this.restatesTask = speaker.step.inputs.length > 0;
+  }
+
+  brief(): string {
+    return this.speaker.brief();
+  }
+
+  onDisk(): Promise<string[]> {
+    return this.checkout.addedFiles();
+  }
+
+  /** One hash stands for all the files, so that the state does not even name them. */
+  async snapshot(): Promise<Snapshot> {
+    const files = collectFiles(this.checkout.dir, await this.onDisk());
+    return { tree: files ? hashFiles(files) : "too large", artifacts: {} };
+  }
+
+  watches(): boolean {
+    return false;
+  }
+
+  async produced(round: Round): Promise<boolean> {
+    return (await this.snapshot()).tree !== round.snapshot.tree;
+  }
+
+  async validate(): Promise<Validation> {
+    const findings = await this.#findings();
+    const checklist = [{ label: SUITE_FILE, type: "artifact" as const, ok: findings.length === 0 }];
+    return { findings, checklist, artifacts: 1, fresh: findings.some(({ rule }) => rule === "missing") ? 0 : 1 };
+  }
+
+  /** The suite that the last validation passed. */
+  accepted(): Candidate {
+    if (!this.#candidate) throw new Error("no suite has been validated");
+    return this.#candidate;
+  }
+
+  async #findings(): Promise<Finding[]> {
+    const { speaker: context } = this;
+    const added = collectFiles(this.checkout.dir, await this.onDisk());
+    if (!added) return [finding("the new files are over 64 MiB in all; remove all but the tests")];
+    const suite = readSuite(added);
+    if (Array.isArray(suite)) return suite;
+    const files = added.filter(({ path }) => path !== suite.report);
+    if (sourcesOf(files).length === 0) {
+      return [finding("no test file was added; edits to existing files, and files that git ignores, are not kept")];
+    }
+    const outcome = await context.inCopy(
+      context.repository.base,
+      (copy) => runSealedSuite(context, suite, files, copy),
+    );
+    const problem = trialProblem(suite.tests, outcome, files);
+    if (problem !== null) return [finding(problem)];
+    const vacuous = scoreGap(suite.tests, outcome, files).gap_score === 0;
+    this.#candidate = { files, suite, vacuous };
+    if (!vacuous || !warnOnce(context)) return [];
+    return [finding("every test passes on the untouched code; test the change, and do not implement it")];
+  }
+}
+
+function finding(message: string): Finding {
+  return { path: SUITE_FILE, line: null, rule: "suite", message };
+}

@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { GatehouseError } from "../../errors.ts";
+import { clearPath, filesUnder, remove, writeDurably } from "../../system/files.ts";
+
+/** One file of a sealed suite. */
+export interface SealedFile {
+  path: string;
+  content: Buffer;
+  executable: boolean;
+}
+
+/** A suite is tests, not a data set: beyond this it is refused. */
+const MOST_SEALED_BYTES = 64 << 20;
+
+/** The folder of all that the builder must not see: `tests/`, and the sealer's `history/` and `transcripts/`. */
+export function vaultFolder(runDir: string): string {
+  return join(runDir, "vault");
+}
+
+/** The folder of the sealed tests. It stays with the run after Delivery. */
+function sealedTestsFolder(runDir: string): string {
+  return join(vaultFolder(runDir), "tests");
+}
+
+/** The regular files among `paths`; null if together they are too large. Links are not followed. */
+export function collectFiles(root: string, paths: string[]): SealedFile[] | null {
+  const found = paths.map((path) => ({ path, stat: fs.lstatSync(join(root, path)) })).filter(({ stat }) =>
+    stat.isFile()
+  );
+  if (found.reduce((sum, { stat }) => sum + stat.size, 0) > MOST_SEALED_BYTES) return null;
+  return found.map(({ path, stat }) => ({
+    path,
+    content: fs.readFileSync(join(root, path)),
+    executable: (stat.mode & 0o100) !== 0,
+  }));
+}
+
+/** A hash of every file's path, executable bit and content, as "sha256:…". */
+export function hashFiles(files: SealedFile[]): string {
+  const hash = createHash("sha256");
+  for (const { path, content, executable } of files.toSorted((a, b) => a.path < b.path ? -1 : 1)) {
+    hash.update(`${path}\0${executable ? "x" : "-"}${content.length}\0`).update(content);
+  }
+  return "sha256:" + hash.digest("hex");
+}
+
+/** Makes `files` the sealed tests, in place of any earlier ones. */
+export function storeFiles(runDir: string, files: SealedFile[]): void {
+  const folder = sealedTestsFolder(runDir);
+  remove(folder);
+  for (const file of files) {
+    fs.mkdirSync(dirname(join(folder, file.path)), { recursive: true, mode: 0o700 });
+    writeDurably(join(folder, file.path), file.content, file.executable ? 0o700 : 0o600);
+  }
+}
+
+/** The sealed tests, if they are still the ones that `hash` was taken of. */
+export function openVault(runDir: string, hash: string): SealedFile[] {
+  const folder = sealedTestsFolder(runDir);
+  const paths = filesUnder(folder);
+  const files = collectFiles(folder, paths);
+  if (files !== null && files.length === paths.length && hashFiles(files) === hash) return files;
+  throw new GatehouseError(
+    `The sealed tests in the vault, ${folder}, have changed: their hash is no longer ${hash}. Put them back and resume, ` +
+      "or seal anew with: gatehouse rewind --to PHASE",
+  );
+}
+
+/** Lays the files over a checkout. */
+export function placeFiles(files: SealedFile[], dir: string): void {
+  for (const { path, content, executable } of files) {
+    fs.writeFileSync(clearPath(dir, path), content, { mode: executable ? 0o755 : 0o644 });
+  }
+}

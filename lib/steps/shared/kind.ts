@@ -1,0 +1,73 @@
+import type * as z from "zod/mini";
+import type { Artifact, Finding } from "../../contracts/contract.ts";
+import type { Evidence } from "../../evidence/evidence.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import type { Pipeline, Step } from "../../run/pipeline.ts";
+import type { Role } from "../../run/plan.ts";
+import type { Briefing, Files, KindName, Result, StepContext } from "./context.ts";
+
+/** What evidence may depend on, besides a step's output. */
+export interface Circumstances {
+  /** The id of the step or item. */
+  id: string;
+  step: Step;
+  pipeline: Pipeline;
+  sandboxed: boolean;
+}
+
+/** Something that only the person may see. It is read when it is shown, and never stored with the run's state. */
+export interface Exhibit {
+  title: string;
+  text: string;
+}
+
+/** Files that have changed since a step measured them: their commit, and a checkout of it that has been set up. */
+export interface Revision {
+  commit: string;
+  checkout: Checkout;
+}
+
+/** A kind of step. It owns its output: nothing outside `lib/steps/` looks into one. */
+export interface StepKind<Output = unknown> extends KindName<Output> {
+  output: z.ZodMiniType<Output>;
+  role: Role;
+  /** The keys that it takes in a pipeline, besides `id`, `when` and `metrics`. */
+  keys: string[];
+  /** Does the work. Unless it has a checkout of its own, the files that it leaves are then committed. */
+  run(context: StepContext, checkout: Checkout): Promise<Result<Output>>;
+  evidence(output: Output, circumstances: Circumstances): Evidence;
+
+  /** It works in a throw-away checkout of the work so far, or of the code as it was before the run. */
+  ownCheckout?: "head" | "base";
+  /** The prompt of a step that has none of its own. */
+  prompt?: string;
+  /** The whole task, as a new session must be told it. */
+  brief?(briefing: Briefing): string;
+  /** What every such step must write, besides what it declares. */
+  artifacts?(project: { hasTests: boolean }): Artifact[];
+  /** The files that Gatehouse writes for it. */
+  reports?: string[];
+  /** Why it cannot come after steps of the `earlier` kinds; undefined if it can. */
+  misplaced?(earlier: string[], project: { hasTests: boolean }): string | undefined;
+  /** It changes the code, so the tests must pass before the run begins, and its panel gives the size of the change. */
+  buildsCode?: boolean;
+  /** The kinds, among those that work apart from the run's files, whose output it depends on. */
+  needs?: string[];
+  /** Its changes are undone when a step that it `needs` is revised. */
+  undoable?: boolean;
+
+  /** Measures again, after the person's edits or on the work merged with a moved branch. */
+  remeasure?(context: StepContext, output: Output, revision: Revision): Promise<Remeasured<Output>>;
+  /** Throws if what it keeps in the run's folder is no longer as it left it. */
+  verify?(output: Output, runDir: string): void;
+  /** Removes what it keeps in the run's folder, after a rewind. */
+  discard?(runDir: string): void;
+  exhibits?(output: Output, runDir: string): Exhibit[];
+}
+
+/** A new output. With findings, the person's edits are not accepted. */
+export interface Remeasured<Output> {
+  output: Output;
+  findings: Finding[];
+  files?: Files;
+}

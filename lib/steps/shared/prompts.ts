@@ -1,0 +1,91 @@
+import type { Finding } from "../../contracts/contract.ts";
+import { describeContract, describeFindings } from "../../contracts/describe.ts";
+import type { Reason, Request, Round } from "../../run/progress.ts";
+import { fill, shellTemplate } from "../../run/template.ts";
+import type { Briefing, Site } from "./context.ts";
+
+/** What a turn's prompt depends on. */
+export interface Occasion {
+  reason: Reason;
+  round: Round;
+  request: Request | null;
+  /** The agent continues a session that has heard the task. */
+  inSession: boolean;
+  /** The turn repeats one that never had its chance. */
+  repeated: boolean;
+  findings: Finding[];
+}
+
+const UNATTENDED = "Nobody is there to answer a question: decide for yourself, and note the decision in your work.";
+const LISTED_FILES = 50;
+
+/** A step's whole task: its prompt, its inputs, and then these sections. */
+export function briefWith({ step, values, inputs }: Briefing, ...sections: (string | false | undefined)[]): string {
+  return paragraphs(
+    fill(step.prompt, values),
+    ...inputs.map(({ path, text }) => `## Input: ${path}\n\n${fenced(text)}`),
+    ...sections,
+    UNATTENDED,
+  );
+}
+
+/** The section that states the step's contract. An agent has the same variables as the checks, so it can run them. */
+export function contractSection({ step: { contract }, params }: Briefing): string {
+  return describeContract({ ...contract, checks: contract.checks.map((check) => shellTemplate(check, params)) });
+}
+
+/** The prompt of one turn. A session that has heard the task is told only what is new. */
+export async function turnPrompt(site: Site, occasion: Occasion): Promise<string> {
+  const { reason, round, request, inSession, repeated, findings } = occasion;
+  const mend = findings.length > 0 &&
+    "## Findings\n\nA program checked your files. Fix exactly these, and keep the rest as it is:\n\n" +
+      describeFindings(findings);
+  const asked = request !== null && requestSection(request);
+  if (inSession && reason === "repair") return paragraphs(mend, !await site.produced(round) && UNATTENDED);
+  if (inSession && reason !== "retry" && round.reason !== "start") {
+    return paragraphs(
+      asked,
+      site.restatesTask && `## Your task, with its inputs as they are now\n\n${site.brief()}`,
+      mend,
+    );
+  }
+  const files = reason === "start" && !repeated ? [] : await site.onDisk();
+  return paragraphs(
+    reason === "retry" &&
+      (repeated
+        ? "Your last turn was interrupted, through no fault of yours. Go on from where it stopped. The task again:"
+        : "Your last turn was cut off before its work reached the disk. Write the files now, in small pieces. The task again:"),
+    site.brief(),
+    files.length > 0 && `## Already on disk\n\nRead these first, and go on from them:\n\n${listFiles(files)}`,
+    asked,
+    mend,
+  );
+}
+
+/** `text` in a code fence that nothing in it can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+/** The parts that are there, with a blank line between them. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.flatMap((part) => part ? [part.trim()] : []).join("\n\n") + "\n";
+}
+
+function requestSection({ reason, text, follows }: Request): string {
+  const said = follows === null
+    ? text
+    : `The earlier step "${follows}" has been revised after this feedback. Read its files again, and bring your work ` +
+      `in line:\n\n${text}`;
+  const change = "Change your files on disk as far as this concerns them, and keep to the same contract:";
+  if (reason === "modify") return `## Feedback\n\nA person reviewed the work. ${change}\n\n${said}`;
+  if (reason === "rework") return `## Sent back\n\nA later step found problems in the work. ${change}\n\n${said}`;
+  return said;
+}
+
+function listFiles(files: string[]): string {
+  const more = files.length > LISTED_FILES ? [`and ${files.length - LISTED_FILES} more`] : [];
+  return [...files.slice(0, LISTED_FILES), ...more].map((path) => `- ${path}`).join("\n");
+}

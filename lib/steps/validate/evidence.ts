@@ -1,0 +1,82 @@
+import { applying, type Claim, type Detail, type Evidence } from "../../evidence/evidence.ts";
+import { count, listSome } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import { gapLevel, MINOR_GAP } from "../seal/gap.ts";
+import { VACUOUS } from "../seal/seal.ts";
+import { openTestsClaim, passing } from "../shared/open_tests.ts";
+import { describeCycle, weakIndependence } from "./gap_report.ts";
+import type { Hardening, Measurement } from "./measurement.ts";
+
+const LISTED = 8;
+
+/** What a measurement shows of the sealed tests, the open tests and hardening. */
+export function measurementEvidence(measurement: Measurement): Evidence {
+  const { commit, open, sealed, hardening } = measurement;
+  const measured = { source: commit, ifChanged: "files changed after the tests ran" };
+  return {
+    ...sealed && { "sealed tests": { ...sealedClaim(measurement, sealed), measured } },
+    ...open && { "open tests": openTestsClaim(open.command, open.counts, measured) },
+    ...sealed && hardening && { "hardening": hardeningClaim(hardening, sealed.gap_score) },
+  };
+}
+
+function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["sealed"]>): Claim {
+  const { gap_score, sealed_tests, failures, problem, vacuous } = sealed;
+  const failing = failures.map(({ test_name }) => test_name);
+  const gap = `gap score ${gap_score}%`;
+  const is = gap_score === 0 ? "good" : "bad";
+  return {
+    figures: [`${gap} (${gapLevel(gap_score)})`, passing(sealed_tests, "sealed test")],
+    metrics: { gap_score },
+    low: applying([vacuous && VACUOUS, problem ? "the sealed tests did not run" : gap_score > MINOR_GAP && gap]),
+    medium: applying([gap_score > 0 && gap_score <= MINOR_GAP && gap]),
+    notes: applying([
+      problem ? `No sealed test counts as passed: ${problem}.` : failing.length > 0 &&
+        `Sealed tests that ${measurement.hardening ? "still " : ""}fail: ${listSome(failing, LISTED)}.`,
+      gap_score === 0 && weakIndependence(measurement) !== null &&
+      "Independence is weak: the sealer and the builder are not known to be different model families.",
+    ]),
+    details: [
+      {
+        title: "Tests",
+        entries: [
+          { text: `Sealed tests: ${sealed_tests.passed} of ${sealed_tests.total} passed`, is },
+          { text: `Gap score: ${gap_score}%`, is },
+          { text: problem ?? "", is: "quote" },
+        ],
+      },
+      {
+        title: "Failing sealed tests",
+        entries: failures.flatMap(({ test_name, message }): Detail["entries"] => [
+          { text: test_name, is: "bad" },
+          { text: message, is: "quote" },
+        ]),
+      },
+    ],
+  };
+}
+
+function hardeningClaim({ initial_gap, cycles, dispute }: Hardening, gap: number): Claim {
+  const undone = cycles.filter(({ worse }) => worse).length;
+  const story = cycles.map((cycle, index) => `Hardening cycle ${index + 1}: ${describeCycle(cycle)}`);
+  return {
+    rows: { "Hardening": `gap ${initial_gap}% before, ${gap}% after ${count(cycles.length, "cycle")}` },
+    low: applying([dispute && "a sealed test is disputed"]),
+    medium: applying([undone > 0 && `${count(undone, "hardening cycle")} undone`]),
+    high: cycles.length > 0 ? "hardening closed the gap" : undefined,
+    notes: applying([
+      ...story.filter((_, index) => cycles[index].worse),
+      dispute &&
+      `The builder disputes ${listSome(dispute.tests, LISTED)}: "${oneLine(dispute.text, 400)}" ` +
+        "If it is right, send the sealer your feedback with Modify (--step seal).",
+    ]),
+    details: [
+      {
+        title: "Hardening",
+        entries: [`Before: gap score ${initial_gap}%`, ...story].map((text) => ({ text, is: "plain" })),
+      },
+      { title: "The builder's dispute", entries: [{ text: dispute?.text ?? "", is: "quote" }] },
+    ],
+    exhibits: dispute !== null,
+  };
+}

@@ -1,0 +1,53 @@
+import { basename, join, resolve } from "node:path";
+
+// A run is where its folder is: every other place of the run's is found from that, and none is stored.
+
+/** The GATEHOUSE_HOME that holds the run. */
+export function homeOf(runDir: string): string {
+  return resolve(runDir, "../../..");
+}
+
+/** The folder of a run's checkouts and its agents' side files: all that goes when the run ends. */
+export function workFolder(runDir: string): string {
+  return join(homeOf(runDir), "worktrees", basename(runDir));
+}
+
+/** The run's own worktree. */
+export function worktreeFolder(runDir: string): string {
+  return join(workFolder(runDir), basename(runDir));
+}
+
+/** The worktree in which Delivery builds its commit. */
+export function deliveryFolder(runDir: string): string {
+  return `${worktreeFolder(runDir)}-delivery`;
+}
+
+/** The lock of the process that advances the run. */
+export function lockFolder(runDir: string): string {
+  return join(homeOf(runDir), "locks", "run-" + basename(runDir));
+}
+
+/** Where the run's live processes are recorded. */
+export function recordsFolder(runDir: string): string {
+  return join(runDir, "processes");
+}
+
+/** The folder in which a delivered run keeps its artifacts. */
+export function archiveFolder(runDir: string): string {
+  return join(runDir, "artifacts");
+}
+
+/** The folder that keeps what was written and could not be committed, with a folder for each checkout. */
+export function keptFolder(runDir: string): string {
+  return join(runDir, "kept");
+}
+
+/** The run's own branch. */
+export function branchOf(runDir: string): string {
+  return `gatehouse/${basename(runDir)}`;
+}
+
+/** The start of the name of every ref that keeps work which the run has abandoned. */
+export function keptRefs(runDir: string): string {
+  return `refs/gatehouse/${basename(runDir)}`;
+}

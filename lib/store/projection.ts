@@ -1,0 +1,122 @@
+import type { Detail } from "../evidence/evidence.ts";
+import { feedbackTakers } from "../run/feedback.ts";
+import type { Pipeline } from "../run/pipeline.ts";
+import type { Plan, PlannedPhase } from "../run/plan.ts";
+import { roundOf } from "../run/progress.ts";
+import { nodeState, type State } from "../run/state.ts";
+import { FORMAT_VERSION, type PhaseStatus, type RunStatus, type StepStatus } from "../run/status.ts";
+import {
+  currentPhase,
+  isBehind,
+  leavesOf,
+  phaseNode,
+  phasesUnderReview,
+  type StepNode,
+  stepNodes,
+} from "../run/tree.ts";
+import { claimsIn } from "../steps/claims.ts";
+import { branchOf, worktreeFolder } from "./folders.ts";
+
+/** A run's state, and what is needed to make sense of it. */
+export interface StoredRun {
+  dir: string;
+  pipeline: Pipeline;
+  plan: Plan;
+  state: State;
+}
+
+/** The status of a run whose state was stored at the time `updated_at`. */
+export function statusOf(run: StoredRun, updated_at: string): RunStatus {
+  const { dir, pipeline, plan, state } = run;
+  const { run_id, goal, repository, skip_all, checkpoints, usage, sandboxed, created_at, agent, head } = state;
+  const { status, delivery } = state;
+  const claims = claimsIn(pipeline, state, plan.phases).map(({ claim }) => claim);
+  const phase = currentPhase(plan, state);
+  const began = phasesUnderReview(plan, state, phase).map((phase) => nodeState(state, phaseNode(phase).id).began);
+  const takers = new Set(status.is === "waiting" ? feedbackTakers(plan, state).map(({ id }) => id) : []);
+  return {
+    version: FORMAT_VERSION,
+    run_id,
+    goal,
+    mode: pipeline.name,
+    status: status.is,
+    ...placesOf(dir),
+    repository,
+    current_phase: phase.id,
+    skip_all,
+    gap_score: claims.findLast(({ metrics }) => metrics?.gap_score !== undefined)?.metrics?.gap_score ?? null,
+    waiting: status.is === "waiting" ? status.waiting : null,
+    checkpoints,
+    failure: status.is === "failed" ? status.failure : null,
+    usage,
+    delivery: {
+      commit: delivery.is === "landed" ? delivery.commit : null,
+      obstacle: delivery.is === "unapproved" ? delivery.obstacle : null,
+    },
+    last_commit: "last_commit" in status ? status.last_commit : null,
+    sandboxed,
+    created_at,
+    updated_at,
+    agent,
+    phases: plan.phases.map((phase, index) =>
+      phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", takers)
+    ),
+    details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state)]),
+    remarks: claims.flatMap(({ remarks = [] }) => remarks),
+    has_exhibits: claims.some(({ exhibits }) => exhibits),
+    diff_from: { phase: began.find((commit) => commit !== null) ?? head, since: state.last_seen_tree },
+    head,
+  };
+}
+
+/** The fields of a status that follow from where the run's folder is. */
+export function placesOf(runDir: string): Pick<RunStatus, "run_dir" | "worktree_path" | "branch"> {
+  return { run_dir: runDir, worktree_path: worktreeFolder(runDir), branch: branchOf(runDir) };
+}
+
+function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, takers: Set<string>): PhaseStatus {
+  const { state } = run;
+  const { progress: { is }, elapsed_ms, running_since } = nodeState(state, phaseNode(phase).id);
+  const isOver = state.status.is === "delivered" || isBehind(state, phase);
+  const status = is === "skipped" ? is : isOver ? "done" : is === "done" ? "running" : is;
+  const steps = stepNodes([phase]).map((node) => stepStatus(run, node, status === "skipped", takers.has(node.id)));
+  return { id: phase.id, name, checkpoint: phase.checkpoint, status, elapsed_ms, running_since, steps };
+}
+
+function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean, takesFeedback: boolean): StepStatus {
+  const { progress, elapsed_ms, running_since, turns, usage, items, reworks } = nodeState(state, node.id);
+  const leaves = leavesOf(state, node).map(({ id }) => ({ id, ...nodeState(state, id) }));
+  const that = (...are: string[]): number => leaves.filter(({ progress }) => are.includes(progress.is)).length;
+  const objects = leaves.some(({ progress }) => progress.is === "done" && progress.objection !== null);
+  return {
+    id: node.id,
+    status: skipped ? "skipped" : that("failed") > 0 ? "failed" : objects ? "running" : progress.is,
+    elapsed_ms,
+    running_since,
+    turns,
+    usage,
+    marks: [...new Set(leaves.flatMap(({ marks }) => marks))].filter((mark) => mark !== "warned"),
+    items: items && { done: that("done", "skipped"), running: that("running"), total: items.length },
+    rework: node.step.onFail !== null && reworks > 0 ? { attempt: reworks, of: plan.limits.rework } : null,
+    waits: leaves.flatMap((leaf) => {
+      const until = leaf.progress.is === "running" && roundOf(leaf)?.wait_until;
+      return until ? [{ step: leaf.id, until }] : [];
+    }),
+    feedback: !takesFeedback ? null : node.step.role === "author" ? "usual" : "named",
+  };
+}
+
+function deliveryDetail({ merged, delivery }: State): Detail {
+  const obstacle = delivery.is === "unapproved" ? delivery.obstacle ?? "" : "";
+  return { title: "Delivery", entries: [...merged?.problems ?? [], obstacle].map((text) => ({ text, is: "quote" })) };
+}
+
+/** One section for each title, without what is empty. */
+function byTitle(details: Detail[]): Detail[] {
+  return [...Map.groupBy(details, ({ title }) => title)]
+    .map(([title, same]) => ({
+      title,
+      entries: same.flatMap(({ entries }) => entries).filter(({ text }) => text !== ""),
+    }))
+    .filter(({ entries }) => entries.length > 0);
+}
