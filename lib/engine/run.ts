@@ -47,6 +47,7 @@ export class Run implements StoredRun {
   readonly #listener: Listener | undefined;
   readonly #steps: Map<string, Step>;
   readonly #stopper = new AbortController();
+  readonly #warned = new Set<string>();
   #stored: StoredState;
   #journal: Journal | null = null;
   #redact: ((text: string) => string) | null = null;
@@ -130,6 +131,14 @@ export class Run implements StoredRun {
 
   notice(level: "info" | "warning", message: string): void {
     this.emit({ type: "notice", level, message: this.clean(message) });
+  }
+
+  /** Gives the warnings that this process has not given yet. A file is read many times, and is worth one warning. */
+  warnOnce(warnings: string[]): void {
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) this.notice("warning", warning);
+      this.#warned.add(warning);
+    }
   }
 
   /** `text` without keys or control sequences: fit to be stored and shown. */

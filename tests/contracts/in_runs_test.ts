@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { scenario } from "../support/scene.ts";
 import { copyingAgent, finishes, isCutOff } from "./support/copying_agent.ts";
 
@@ -73,5 +76,26 @@ scenario(
     await scene.exits(3, ["resume"]);
     assert.equal(agent.turns().length, 2);
     assert.match(agent.prompt("a-1"), /test -f "\$\{?GATEHOUSE_ITEM\}?"/);
+  },
+);
+
+scenario(
+  "an input or artifact that is not UTF-8 gets one warning, and is delivered as it was written",
+  async (scene) => {
+    const polish = (text) => Buffer.from(`${text}b\xb3\xb9d\n`, "latin1");
+    const rule = `{ pattern: "# Rule: *", contains: MUST }`;
+    configure(scene, `inputs: in.txt, checkpoint: false, artifacts: [{ path: a.md, headings: [${rule}] }]`, {
+      "in.txt": polish(""),
+    });
+    const written = polish("# Rule: one\nIt MUST ");
+    const agent = copyingAgent(scene, {
+      "a-1": finishes({ "a.md": polish("# Rule: one\nIt may ") }),
+      "a-2": finishes({ "a.md": written }),
+    });
+    const { output } = await scene.exits(3, ["run", "goal"]);
+    assert.deepEqual(output.match(/\S+(?=: some bytes are not UTF-8)/g), ["in.txt:1", "a.md:2"]);
+    assert.match(agent.prompt("a-2"), /a.md:1: found no match under "# Rule: one".*\[section-content\]/);
+    await scene.exits(0, ["approve", "--merge"]);
+    assert.deepEqual(readFileSync(join(scene.repo, "a.md")), written);
   },
 );

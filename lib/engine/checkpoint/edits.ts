@@ -60,5 +60,7 @@ async function artifactFindings(run: Run): Promise<Finding[]> {
   const touched = begunIn(run, plan.phases).map((node) => run.stepOf(node)).filter((step) => !kindOf(step).ownCheckout)
     .flatMap(({ contract }) => contract.artifacts)
     .filter((artifact) => changes.some(({ path }) => matches(artifact.path, path)));
-  return [...validateArtifacts(worktree.dir, touched, null).findings, ...await worktree.uncommittable(since)];
+  const { findings, warnings } = validateArtifacts(worktree.dir, touched, null);
+  run.warnOnce(warnings);
+  return [...findings, ...await worktree.uncommittable(since)];
 }

@@ -42,7 +42,8 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       return found && contextOf(run, found, source);
     },
     brief(): string {
-      const { files, findings } = readInputs(source.dir, step.inputs);
+      const { files, findings, warnings } = readInputs(source.dir, step.inputs);
+      run.warnOnce(warnings);
       // An item that its own step has moved can still be given feedback.
       const lacking = findings.filter(({ path }) => path !== node.item || context.state().request === null);
       if (lacking.length > 0) {
@@ -60,6 +61,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
     mark: (mark) => run.note({ type: "marked", node, mark }),
     emit: (event) => run.emit(event),
     notice: (level, message) => run.notice(level, message),
+    warnOnce: (warnings) => run.warnOnce(warnings),
     clean: (text) => run.clean(text),
   };
   return context;

@@ -137,6 +137,8 @@ export interface StepContext extends Omit<Briefing, "inputs"> {
   mark(mark: Mark): void;
   emit(event: EventBody): void;
   notice(level: "info" | "warning", message: string): void;
+  /** Gives, as notices, the warnings that have not been given yet. */
+  warnOnce(warnings: string[]): void;
   /** `text` without keys or control sequences: fit to be stored and shown. */
   clean(text: string): string;
 }

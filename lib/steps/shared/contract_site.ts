@@ -49,7 +49,8 @@ export class ContractSite implements Site {
     const commands = this.hasCommands() ? await this.#runUntilStable() : { findings: [], checklist: [] };
     const { tree, artifacts } = await this.snapshot();
     const fresh = this.freshFiles(artifacts);
-    const { findings, files } = validateArtifacts(this.checkout.dir, contract.artifacts, fresh);
+    const { findings, files, warnings } = validateArtifacts(this.checkout.dir, contract.artifacts, fresh);
+    this.context.warnOnce(warnings);
     const needsChanges = contract.writes !== undefined || round.open !== null;
     const changes = needsChanges ? await changesBetween(this.checkout.repository, round.snapshot.tree, tree) : [];
     const paths = changes.map(({ path }) => path);
