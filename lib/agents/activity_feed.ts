@@ -9,6 +9,7 @@ const BURST = 2000;
 const REFILL = 2;
 const LONGEST_TEXT = 2000;
 const MOST_FILES = 10_000;
+const MOST_RUNNING_TOOLS = 1000;
 const LAST_LINES = 30;
 const NOTHING: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
 
@@ -24,10 +25,12 @@ export class ActivityFeed {
   #unsentUsage: Usage | null = null;
   #counted: Usage;
   readonly #files = new Set<string>();
+  /** The tools that have started and not ended, by the id of the call. */
+  readonly #running = new Map<string, { name: string; detail: string }>();
   #said: string[] = [];
 
   constructor(
-    private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity">,
+    private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity" | "onExit">,
     private readonly redact: (text: string) => string,
     private readonly transcript: Transcript,
   ) {
@@ -63,11 +66,28 @@ export class ActivityFeed {
     this.text(line);
   }
 
-  /** A tool that the agent uses, and on what. */
-  tool(name: string, detail: string): void {
-    if (!this.#spend()) return this.#warn();
-    const short = this.#clean(detail.slice(0, 2 * LONGEST_TEXT)).replaceAll(this.request.workspace + "/", "");
-    this.#send({ type: "tool", name: oneLine(this.#clean(name), 60), detail: oneLine(short) });
+  /** Whether a tool has started and not yet ended. */
+  get isToolRunning(): boolean {
+    return this.#running.size > 0;
+  }
+
+  /** The agent uses a tool on `subject`. `id` names the call; one that is already running is not told again. */
+  toolStarted(id: string, name: string, subject: string): void {
+    if (this.#running.has(id)) return;
+    if (this.#running.size >= MOST_RUNNING_TOOLS) this.#running.clear();
+    const short = this.#clean(subject.slice(0, 2 * LONGEST_TEXT)).replaceAll(this.request.workspace + "/", "");
+    const tool = { name: oneLine(this.#clean(name), 60), detail: oneLine(short) };
+    this.#running.set(id, tool);
+    if (this.#spend()) this.#send({ type: "tool", ...tool });
+    else this.#warn();
+  }
+
+  /** A call is over. `code` is the exit status of a command, if the agent tells it. Returns the tool's name. */
+  toolEnded(id: string, code: number | null = null): string {
+    const tool = this.#running.get(id);
+    this.#running.delete(id);
+    if (tool && code !== null && this.#spend()) this.request.onExit?.({ type: "exit", ...tool, code });
+    return tool?.name ?? "";
   }
 
   /** A successful write. Paths outside the workspace are ignored. */

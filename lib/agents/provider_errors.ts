@@ -1,5 +1,8 @@
+import { meaningOf, NO_CREDIT } from "./error_table.ts";
 import { apiKeyOf } from "./redactor.ts";
+import { statedWait } from "./reset_time.ts";
 import type { AgentSettings } from "./settings.ts";
+import { isProgramKind } from "./settings.ts";
 import { KINDS } from "./traits.ts";
 import type { Ending } from "./turn.ts";
 
@@ -8,42 +11,61 @@ export interface ProviderError {
   message: string;
   /** The HTTP status, where the agent gives it apart from the message. */
   status?: number | null;
+  /** The provider's name for the error, such as `insufficient_quota`. */
+  code?: string;
   retryAfterMs?: number;
 }
 
+/** The cause of a cutoff whose request did not fit the model's context window. */
+export const OVERFLOW = "context overflow";
+/** The cause of a cutoff whose error is not in the table, and has no status. */
+export const UNKNOWN_ERROR = "provider error";
+
 const STATUS = /\b(?:status(?: ?code)?|HTTP|API Error|last error|"code")"?[:= ]{1,3}([45]\d\d)\b/i;
-const SIGN_IN =
-  /(invalid|incorrect|missing|no) (x-)?api[ -]key|api key (is )?(not valid|missing|expired)|not (logged|signed) in|no authentication|invalid auth method|set an auth method|unauthorized|missing environment variable|(log|sign) in again/i;
-const OVERFLOW = /context.{0,30}(length|window|size|overflow)|prompt.{1,4}too.long|token count.{0,30}exceeds/i;
-const RATE_LIMIT = /rate.?limit|too many requests|quota|usage limit|resource.exhausted/i;
-const UNKNOWN_MODEL =
-  /model.?not.?found|unknown model|model.{0,80}(not found|does not exist|not available|not supported)/i;
-const CUTOFFS: [RegExp, string][] = [
-  [/max_(output_)?tokens|output token max/i, "length"],
-  [/content.?filter|refusal/i, "content filter"],
-  [/finish.reason|closed before/i, "no finish reason"],
-  [
-    /ECONNREFUSED|connection refused|(not|unable to) connect|waiting for network|fetch failed|error sending request/i,
-    "no connection to the model",
-  ],
-  [/disconnect|ECONNRESET|connection|terminated|socket|transport|decoding response/i, "dropped stream"],
-];
 
 /** The ending that a failed request would give a turn, if it were the last. */
-export function endingOfError(agent: AgentSettings, error: ProviderError): Ending {
+export function endingOfError(agent: AgentSettings, error: ProviderError, now: number = Date.now()): Ending {
   const message = error.message.slice(0, 2000).trim();
   const status = error.status ?? (Number(STATUS.exec(message)?.[1]) || null);
-  if (status === 429) return rateLimit(error.retryAfterMs ?? statedWait(message));
-  if (status === 401 || status === 403 || SIGN_IN.test(message)) return signInFailure(agent, message);
-  if (OVERFLOW.test(message)) return { kind: "cutoff", cause: "context overflow", sessionGone: true };
-  if (RATE_LIMIT.test(message)) return rateLimit(error.retryAfterMs ?? statedWait(message));
-  if (status === 404 || UNKNOWN_MODEL.test(message)) {
-    const settings = agent.base_url ? "`model` and `base_url`" : "`model`";
-    return fatal(`Agent "${agent.name}" cannot find its model: ${message}\nCheck its ${settings}.`);
+  const meaning = meaningOf(`${message}\n${error.code?.slice(0, 200) ?? ""}`, status);
+  const fatal = ({ problem, fix }: { problem: string; fix: string }): Ending => ({
+    kind: "fatal",
+    message: `Agent "${agent.name}" ${problem}: ${message}\n${fix}`,
+  });
+  switch (meaning?.is) {
+    case "wait":
+      return rateLimit(error.retryAfterMs ?? statedWait(message, agent.env.TZ, now), meaning.cause);
+    case "fatal":
+      return fatal(meaning);
+    case "sign-in":
+      return fatal({ problem: "could not sign in", fix: signInFix(agent) });
+    case "spent":
+      return agent.fallback === undefined ? fatal(NO_CREDIT) : rateLimit(undefined, "no quota left");
+    case "overflow":
+      return { kind: "cutoff", cause: OVERFLOW, sessionGone: true };
+    default:
+      return { kind: "cutoff", cause: meaning?.cause ?? (status ? `HTTP ${status}` : UNKNOWN_ERROR) };
   }
-  if (status === 402) return fatal(`Agent "${agent.name}" was refused: ${message}\nCheck its billing.`);
-  const cause = CUTOFFS.find(([pattern]) => pattern.test(message))?.[1];
-  return { kind: "cutoff", cause: cause ?? (status ? `HTTP ${status}` : "provider error") };
+}
+
+/** An ending that is waited out. `cause` says what else than a rate limit it is. */
+export function rateLimit(retryAfterMs?: number, cause?: string): Ending {
+  return { kind: "rate-limit", ...(retryAfterMs !== undefined && { retryAfterMs }), ...(cause && { cause }) };
+}
+
+/** The ending when not even a session's first request fits, so that a new session would do no better. */
+export function firstRequestTooLong({ name, kind, base_url, context }: AgentSettings): Ending {
+  const shorten = "shorten the goal, the prompt or the step's `inputs`";
+  const fix = kind === "acp"
+    ? `Tell the program the size of the window in its own settings, give the server a larger one, or ${shorten}.`
+    : context !== undefined
+    ? `Check that the server's window really holds ${context} tokens, as \`context\` says. ` +
+      `If it does, make it larger, lower \`max_output\`, or ${shorten}.`
+    : base_url
+    ? "Set the agent's `context` to the size of the server's window, such as `context: 32768`. " +
+      "Agents need a window of about that size or more."
+    : `Set the agent's \`context\` to the size of the window, or ${shorten}.`;
+  return { kind: "fatal", message: `The first request of agent "${name}" overflows the context window.\n${fix}` };
 }
 
 /** What to say when the variable that should hold the agent's key does not; else null. */
@@ -52,32 +74,9 @@ export function missingKey(agent: AgentSettings): string | null {
   return `Agent "${agent.name}" takes its key from ${agent.api_key_env}, which is not set. Export it.`;
 }
 
-/** The wait that a `Retry-After` header asks for, in seconds or as a date. */
-export function retryAfter(header: string): number | undefined {
-  const wait = /^\d{1,9}(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return wait >= 0 ? wait : undefined;
-}
-
-/** The wait in a message such as "Please try again in 20s". */
-function statedWait(message: string): number | undefined {
-  const [, amount, unit] = /(?:retry(?:ing)?|try again) (?:in|after) (\d{1,9}(?:\.\d+)?) ?(ms|s|m|h)/i.exec(message) ??
-    [];
-  return amount ? Number(amount) * ({ ms: 1, m: 60_000, h: 3_600_000 }[unit.toLowerCase()] ?? 1000) : undefined;
-}
-
-function rateLimit(retryAfterMs: number | undefined): Ending {
-  return retryAfterMs === undefined ? { kind: "rate-limit" } : { kind: "rate-limit", retryAfterMs };
-}
-
-function signInFailure({ name, kind, api_key_env, base_url }: AgentSettings, message: string): Ending {
-  const fix = api_key_env
-    ? `Check the key in ${api_key_env}.`
-    : base_url || kind === "command"
-    ? "Name the variable that holds its key as `api_key_env`."
-    : `Run \`${KINDS[kind].signIn}\` to sign in, or check its key.`;
-  return fatal(`Agent "${name}" could not sign in: ${message}\n${fix}`);
-}
-
-function fatal(message: string): Ending {
-  return { kind: "fatal", message };
+function signInFix({ kind, api_key_env, base_url }: AgentSettings): string {
+  if (api_key_env) return `Check the key in ${api_key_env}.`;
+  if (kind === "acp") return "Run the program by itself and sign in, or check its key.";
+  if (base_url || !isProgramKind(kind)) return "Name the variable that holds its key as `api_key_env`.";
+  return `Run \`${KINDS[kind].signIn}\` to sign in, or check its key.`;
 }

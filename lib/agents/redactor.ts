@@ -1,5 +1,8 @@
 import type { AgentSettings } from "./settings.ts";
 
+/** The settings of an agent that may hold a key. */
+type KeyHolder = Pick<AgentSettings, "base_url" | "api_key_env"> & { env: Record<string, string | undefined> };
+
 const MASK = "[redacted]";
 const SECRET_NAME = /SECRET|PASSWORD|PASSWD|API_?KEY|(^|_)(KEY|TOKEN|CREDENTIALS?|PAT|AUTH)$/i;
 /** A path, a number or a switch: a setting about a secret, and not one. */
@@ -16,7 +19,7 @@ const RESPONSE_HEADERS = /"responseHeaders":\{(?:"(?:[^"\\]|\\.){0,4096}"|[,:]){
  * A function that masks these agents' keys: the value of each `api_key_env` (of four characters or more), secret-looking
  * variables in their environment, and the response headers that an agent may echo.
  */
-export function redactor(agents: AgentSettings[]): (text: string) => string {
+export function redactor(agents: KeyHolder[]): (text: string) => string {
   const secrets = new Set(inheritedSecrets ??= secretsIn(process.env));
   for (const agent of agents) {
     for (const secret of secretsIn({ ...agent.env, base_url: agent.base_url })) secrets.add(secret);
@@ -32,7 +35,7 @@ export function redactor(agents: AgentSettings[]): (text: string) => string {
 }
 
 /** The value of the variable that the agent's `api_key_env` names. */
-export function apiKeyOf(agent: AgentSettings): string | undefined {
+export function apiKeyOf(agent: KeyHolder): string | undefined {
   return agent.api_key_env === undefined ? undefined : agent.env[agent.api_key_env] ?? process.env[agent.api_key_env];
 }
 

@@ -1,26 +1,35 @@
 import { mkdirSync } from "node:fs";
+import { TICK_MS } from "../system/stopwatch.ts";
 import { type Outcome, type Stream, supervise } from "../system/supervise.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
 import { ActivityFeed } from "./activity_feed.ts";
 import type { Adapter, Driver, LineUse } from "./adapter.ts";
 import { ownFolder } from "./agent_home.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { command } from "./command.ts";
+import { copilot } from "./copilot.ts";
+import { gemini } from "./gemini.ts";
 import { JsonEvent } from "./json_event.ts";
-import { claude } from "./kinds/claude.ts";
-import { codex } from "./kinds/codex.ts";
-import { command } from "./kinds/command.ts";
-import { copilot } from "./kinds/copilot.ts";
-import { gemini } from "./kinds/gemini.ts";
-import { opencode } from "./kinds/opencode.ts";
-import { missingKey } from "./provider_errors.ts";
+import { cutoff, Judge } from "./judge.ts";
+import { opencode } from "./opencode.ts";
+import { firstRequestTooLong, missingKey, OVERFLOW } from "./provider_errors.ts";
 import { redactor } from "./redactor.ts";
 import type { AgentKind, AgentSettings } from "./settings.ts";
 import { installHint } from "./traits.ts";
 import { Transcript } from "./transcript.ts";
 import type { Ending, TurnRequest, TurnResult } from "./turn.ts";
-import { cutoff, Verdict } from "./verdict.ts";
 
-const ADAPTERS: Record<AgentKind, Adapter> = { opencode, claude, codex, copilot, gemini, command };
-const TICK_MS = 200;
+const ADAPTERS: Record<AgentKind, Adapter> = {
+  opencode,
+  claude,
+  codex,
+  copilot,
+  gemini,
+  // Its library is loaded only when it is needed.
+  acp: async (...turn) => (await import("./acp.ts")).acp(...turn),
+  command,
+};
 /** Some agents run a prompt that starts with a slash as a command of their own, and never show it to the model. */
 const PROMPT_START = "Your task:\n\n";
 
@@ -33,11 +42,16 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   const message = missingKey(agent);
   if (message) return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
   mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
-  const redact = redactor([agent, ...request.peers]);
+  let mask = redactor([agent, ...request.peers]);
+  const redact = (text: string): string => mask(text);
   const transcript = new Transcript(request.transcript, redact);
   const feed = new ActivityFeed(request, redact, transcript);
   try {
-    const { ending, refused } = await drive(request, feed, transcript);
+    const judge = new Judge();
+    const driver = await ADAPTERS[agent.kind](request, feed, judge);
+    // A driver may hand the program a key that is in none of the settings.
+    mask = redactor([{ ...agent, env: { ...agent.env, ...driver.forcedEnv } }, ...request.peers]);
+    const ending = await drive(request, { driver, feed, judge, transcript });
     const short = (text: string): string => oneLine(redact(sanitize(text)), 120);
     return {
       ending: ending.kind === "cutoff"
@@ -46,7 +60,7 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
         ? { ...ending, message: lastLines(redact(sanitize(ending.message))) }
         : ending,
       lastWords: feed.lastWords(),
-      refused: refused.map(short),
+      refused: [...judge.refused].map(short),
     };
   } finally {
     transcript.close(feed.lastWords());
@@ -55,14 +69,12 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
 
 async function drive(
   request: TurnRequest,
-  feed: ActivityFeed,
-  transcript: Transcript,
-): Promise<Omit<TurnResult, "lastWords">> {
+  { driver, feed, judge, transcript }: { driver: Driver; feed: ActivityFeed; judge: Judge; transcript: Transcript },
+): Promise<Ending> {
   const { agent } = request;
-  const stopper = new AbortController();
-  const stop = (): void => stopper.abort();
-  const verdict = new Verdict(stop);
-  const driver = ADAPTERS[agent.kind](request, feed, verdict);
+  const prompt = agent.kind !== "command" && /^\s*[/!@$]/.test(request.prompt)
+    ? PROMPT_START + request.prompt
+    : request.prompt;
   const commandLine = [...agent.command, ...driver.args];
 
   // Agents put long tool output and error reports, with the conversation, in the temporary folder.
@@ -78,11 +90,11 @@ async function drive(
     try {
       driver.poll?.();
       feed.tick();
-      verdict.tick();
+      judge.tick();
       transcript.flush();
     } catch (error) {
       failure ??= { error };
-      stop();
+      judge.decide({ kind: "interrupted" });
     }
   }, TICK_MS);
 
@@ -90,29 +102,31 @@ async function drive(
     command: request.confine?.(commandLine, [request.scratch]) ?? commandLine,
     cwd: request.workspace,
     env: { ...driver.env, ...agent.env, ...driver.forcedEnv, ...temporary, ...request.env },
-    input: agent.kind !== "command" && /^\s*[/!@$]/.test(request.prompt)
-      ? PROMPT_START + request.prompt
-      : request.prompt,
+    input: driver.converse ? (stdin) => driver.converse?.(stdin, prompt) : prompt,
     timeoutMs: request.timeoutMs,
     idleMs: request.idleMs,
-    signal: AbortSignal.any([request.signal, stopper.signal]),
+    isBusy: () => feed.isToolRunning,
+    signal: AbortSignal.any([request.signal, judge.decided]),
     records: request.records,
     onLine,
     // What an agent says of being ended is not how its turn ended.
-    onLimit: (outcome) => verdict.decide(endingOf(verdict, outcome)),
-  }).finally(() => clearInterval(ticker));
+    onLimit: (outcome) => judge.decide(endingOf(judge, outcome)),
+    askToStop: driver.askToStop,
+  }).finally(() => {
+    clearInterval(ticker);
+    return driver.close?.();
+  });
   if (failure) throw failure.error;
 
   driver.poll?.();
   const concluded = driver.conclude?.(outcome);
   feed.flush();
   const sandboxFailed = request.confine !== null && outcome.code === 1 && firstLine?.startsWith("bwrap: ");
-  const ending: Ending = request.signal.aborted
-    ? { kind: "interrupted" }
-    : outcome.end === "unstartable" || sandboxFailed
-    ? cannotStart(agent, outcome.detail ?? firstLine)
-    : concluded ?? endingOf(verdict, outcome);
-  return { ending, refused: [...verdict.refused] };
+  if (request.signal.aborted) return { kind: "interrupted" };
+  if (outcome.end === "unstartable" || sandboxFailed) return cannotStart(agent, outcome.detail ?? firstLine);
+  const ending = concluded ?? endingOf(judge, outcome);
+  const overflowed = ending.kind === "cutoff" && ending.cause.startsWith(OVERFLOW);
+  return overflowed && request.session === null && !judge.hasReplied ? firstRequestTooLong(agent) : ending;
 }
 
 function readLine(driver: Driver, feed: ActivityFeed, line: string, stream: Stream): LineUse {
@@ -127,7 +141,7 @@ function cannotStart(agent: AgentSettings, reason: string = "unknown reason"): E
   return { kind: "fatal", message: `${what} ${installHint(agent.kind)}` };
 }
 
-function endingOf({ ending, isFinal }: Verdict, { end, code, detail }: Outcome): Ending {
+function endingOf({ ending, isFinal }: Judge, { end, code, detail }: Outcome): Ending {
   if (ending && (isFinal || end === "exit" || ending.kind === "rate-limit" || ending.kind === "fatal")) return ending;
   if (end === "timeout") return cutoff("timeout");
   if (end === "idle") return cutoff("silence");

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { usualFolder } from "./agent_home.ts";
-import type { AgentKind, AgentSettings } from "./settings.ts";
+import { type AgentKind, type AgentSettings, isProgramKind, type ProgramKind } from "./settings.ts";
 
 /** What is known of each kind without running it. */
-export const KINDS: Record<Exclude<AgentKind, "command">, { npm: string; tested: string; signIn: string }> = {
+export const KINDS: Record<ProgramKind, { npm: string; tested: string; signIn: string }> = {
   opencode: { npm: "opencode-ai", tested: "1.19.5", signIn: "opencode auth login" },
   claude: { npm: "@anthropic-ai/claude-code", tested: "2.1.358", signIn: "claude auth login" },
   codex: { npm: "@openai/codex", tested: "0.177.3", signIn: "codex login" },
@@ -45,15 +45,17 @@ export function familyOf(agent: AgentSettings): string | null {
 
 /** The agent for a person's eyes: "opencode local/qwen3". */
 export function agentLabel(agent: AgentSettings): string {
-  const detail = agent.model ?? (agent.kind === "command" ? basename(agent.command[0]) : undefined);
+  const detail = agent.model ?? (isProgramKind(agent.kind) ? undefined : basename(agent.command[0]));
   return detail ? `${agent.kind} ${detail}` : agent.kind;
 }
 
 /**
  * Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. It does not for a Codex whose
- * sign-in is in the system's keyring: that entry belongs to the usual home folder. Kind `command` is taken on trust.
+ * sign-in is in the system's keyring: that entry belongs to the usual home folder. Nor does it for kind `acp`,
+ * whose protocol has no say in where sessions are saved. Kind `command` is taken on trust.
  */
 export function keepsHistoryPrivate(agent: AgentSettings): boolean {
+  if (agent.kind === "acp") return false;
   if (agent.kind !== "codex" || agent.base_url || agent.api_key_env) return true;
   const settings = join(usualFolder(agent, "CODEX_HOME", ".codex"), "config.toml");
   return !existsSync(settings) || !KEYRING_SIGN_IN.test(readFileSync(settings, "utf8"));
@@ -61,7 +63,7 @@ export function keepsHistoryPrivate(agent: AgentSettings): boolean {
 
 /** What to do when a kind's program is missing. */
 export function installHint(kind: AgentKind): string {
-  return kind === "command"
+  return !isProgramKind(kind)
     ? "Check the agent's `command` in gatehouse.yaml."
     : `Install it with \`npm install -g ${KINDS[kind].npm}\`, or give its path as the agent's \`command\`.`;
 }

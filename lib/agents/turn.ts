@@ -23,7 +23,8 @@ export type Ending =
   | { kind: "finished"; confirmed: boolean }
   /** `cause` is a few words: "length", "dropped stream", "silence". `sessionGone`: lost, or its context overflowed. */
   | { kind: "cutoff"; cause: string; sessionGone?: boolean }
-  | { kind: "rate-limit"; retryAfterMs?: number }
+  /** Waiting will help. `cause` is a few words, such as "overloaded", when it is not the account's rate limit. */
+  | { kind: "rate-limit"; retryAfterMs?: number; cause?: string }
   /** `message` says what happened and how to fix it. */
   | { kind: "fatal"; message: string }
   /** The caller's signal ended it. */
@@ -38,6 +39,14 @@ export type Activity =
   | { type: "file"; path: string }
   /** Spent since the previous `usage` of this session: the caller only adds. */
   | ({ type: "usage" } & Usage);
+
+/** A command ended with this status, by the agent's report. `name` and `detail` repeat its `tool` activity. */
+export interface ToolExit {
+  type: "exit";
+  name: string;
+  detail: string;
+  code: number;
+}
 
 /** Puts a command line inside the sandbox, where `writable` folders are visible too. */
 export type Confine = (command: string[], writable?: string[]) => string[];
@@ -67,6 +76,7 @@ export interface TurnRequest {
   idleMs: number;
   signal: AbortSignal;
   onActivity: (activity: Activity) => void;
+  onExit?: (exit: ToolExit) => void;
 }
 
 /** What is known when a turn's whole process tree is gone. */

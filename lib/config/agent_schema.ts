@@ -4,6 +4,7 @@ import { anyText, text } from "./fields.ts";
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
 const words = z.union([z.array(anyText), text]);
+const tokens = z.int("must be a whole number of tokens, such as 32768");
 
 /** An entry of `agents`. */
 export const agentSchema = z.strictObject({
@@ -14,10 +15,13 @@ export const agentSchema = z.strictObject({
   command: words.optional().describe("The program and its leading arguments."),
   args: words.optional().describe("Further arguments for every turn."),
   env: z.record(variable, anyText).optional().describe("Further environment variables."),
-  fallback: text.optional().describe("The agent that takes over at a rate limit."),
+  fallback: text.optional().describe("The agent that takes over at a rate limit or an overload."),
   base_url: z.string().regex(/^https?:\/\/\S+$/, "must be a URL such as http://localhost:8080/v1").optional()
     .describe("A model server to use in place of the agent's own."),
   api_key_env: variable.optional().describe("The name of the variable that holds the key for base_url."),
+  context: tokens.min(1024, "must be a number of tokens, such as 32768").optional()
+    .describe("The size of the model's context window, in tokens."),
+  max_output: tokens.min(1).optional().describe("The most tokens in one reply. Default: a quarter of context."),
 });
 
 /** An entry of `agents` as written. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { AGENT_KINDS, type AgentKind, type AgentSettings } from "../agents/settings.ts";
+import { type AgentKind, type AgentSettings, isProgramKind, PROGRAM_KINDS } from "../agents/settings.ts";
 import { UsageError } from "../errors.ts";
 import { splitWords } from "../run/shell_text.ts";
 import { findProgram } from "../system/find_program.ts";
@@ -10,8 +10,6 @@ import type { Layer, Overrides } from "./layers.ts";
 import { expandHome } from "./paths.ts";
 import type { Settings } from "./settings.ts";
 import type { Place } from "./source.ts";
-
-const PROGRAM_KINDS: AgentKind[] = AGENT_KINDS.filter((kind) => kind !== "command");
 
 /** The first agent program on PATH. */
 export function detectAgent(path?: string): AgentKind | undefined {
@@ -70,10 +68,14 @@ function readWords(written: string | string[], place: Place): string[] {
 }
 
 function readAgent(name: string, written: WrittenAgent, place: Place, folder: string): AgentSettings {
-  const { kind, command = kind === "command" ? [] : [kind], args = [], env = {} } = written;
+  const { kind, command = isProgramKind(kind) ? [kind] : [], args = [], env = {} } = written;
   const isPath = typeof command === "string" && command.includes("/") && existsSync(resolve(folder, command));
   const words = isPath ? [command] : readWords(command, place.at("command"));
   if (!words[0]) place.at("command").fail(`the agent "${name}" needs "command": the program to run, and its arguments`);
+  const { context = Infinity, max_output = 0 } = written;
+  if (max_output >= context) {
+    place.at("max_output").fail(`"max_output" leaves no room for a prompt; make it less than "context" (${context})`);
+  }
   return {
     ...written,
     name,

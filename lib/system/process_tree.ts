@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "../errors.ts";
 import { identify, isRunning, pidOf } from "./process_identity.ts";
 import { listProcesses, type ProcessEntry } from "./process_table.ts";
+import { Stopwatch } from "./stopwatch.ts";
 
 /** The variable that every process of a tree inherits. It lists the markers of all the trees that it is in. */
 export const TREE_VARIABLE = "GATEHOUSE_TREE";
@@ -36,15 +37,15 @@ export class ProcessTree {
 
   /** Asks every process to end, kills those that do not, and resolves when none is left. */
   async end(): Promise<void> {
-    const start = performance.now();
+    const stopwatch = new Stopwatch();
     const asked = new Set<number>();
     const forbidden = new Set<number>();
-    for (let pause = 2; performance.now() - start < GIVE_UP_MS; pause = Math.min(pause * 2, 100)) {
+    for (let pause = 2; stopwatch.read() < GIVE_UP_MS; pause = Math.min(pause * 2, 100)) {
       const members = this.members().filter(({ pid }) => !forbidden.has(pid));
       if (members.length === 0) return;
       // Ending bubblewrap kills all that is inside at once, so it goes last and the agent can save its session.
       const inside = members.filter(({ name }) => name !== "bwrap");
-      const force = inside.length === 0 || performance.now() - start > TERM_GRACE_MS;
+      const force = inside.length === 0 || stopwatch.read() > TERM_GRACE_MS;
       for (const { pid } of force ? members : inside.filter(({ pid }) => !asked.has(pid))) {
         asked.add(pid);
         try {

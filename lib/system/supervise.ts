@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Writable } from "node:stream";
 import { describeError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
 import { discarded } from "./garbage.ts";
@@ -6,6 +7,7 @@ import { LineSplitter } from "./line_splitter.ts";
 import { identify } from "./process_identity.ts";
 import { currentPids } from "./process_table.ts";
 import { ProcessTree, TREE_VARIABLE } from "./process_tree.ts";
+import { Stopwatch, TICK_MS } from "./stopwatch.ts";
 import { forgetTree, recordTree } from "./survivors.ts";
 
 /** One of a process's two outputs. */
@@ -17,11 +19,14 @@ export interface Job {
   cwd: string;
   /** Laid over the inherited environment; `undefined` removes a variable. */
   env: Record<string, string | undefined>;
-  /** Written to stdin, which is closed in any case. */
-  input?: string;
+  /** Written to stdin, which is then closed. A function is handed stdin instead, and closes it when it is done. */
+  input?: string | ((stdin: Writable) => void);
+  /** Like `idleMs`, this does not count time for which Gatehouse itself was paused. */
   timeoutMs: number;
   /** The longest silence on both outputs. */
   idleMs?: number;
+  /** While this is true, the command is known to be at work, and its silence is not counted. */
+  isBusy?(): boolean;
   signal: AbortSignal;
   /** The folder where its processes are recorded for `endSurvivors`. */
   records: string | null;
@@ -29,6 +34,8 @@ export interface Job {
   onLine(line: string, stream: Stream): void;
   /** Told that a limit was reached, before the processes are ended. They may still print after that. */
   onLimit?(outcome: Outcome): void;
+  /** Asks the command to stop in its own way. It has a second for that before its processes are signalled. */
+  askToStop?(): Promise<void>;
 }
 
 /** How a job ended. */
@@ -41,6 +48,7 @@ export interface Outcome {
 }
 
 const TRACK_EVERY_MS = 1000;
+const STOP_GRACE_MS = 1000;
 /** How long output may still come from children once the command itself has exited. */
 const LINGER_MS = 200;
 /** For this long, a pid that existed before the command started is taken not to have been reused by its tree. */
@@ -77,19 +85,27 @@ async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
   if (job.signal.aborted) abort();
 
   // One short timer serves both limits, so that no limit is too long for `setTimeout`.
+  const stopwatch = new Stopwatch();
   let timer: ReturnType<typeof setTimeout> | undefined;
+  let [lastHeard, lastTracked] = [0, 0];
   const watch = (): void => {
-    const toTimeout = started + job.timeoutMs - performance.now();
-    const toIdle = output.lastHeard + (job.idleMs ?? Infinity) - performance.now();
+    const now = stopwatch.read();
+    if (output.heard || job.isBusy?.()) lastHeard = now;
+    output.heard = false;
+    const toTimeout = job.timeoutMs - now;
+    const toIdle = lastHeard + (job.idleMs ?? Infinity) - now;
     if (toTimeout <= 0 || toIdle <= 0) return end({ end: toTimeout <= 0 ? "timeout" : "idle", code: null });
+    const isFirst = timer === undefined;
+    timer = setTimeout(watch, Math.min(toTimeout, toIdle, TICK_MS));
+    if (!isFirst && now - lastTracked < TRACK_EVERY_MS) return;
+    lastTracked = now;
     try {
-      if (timer === undefined) tree.known = [identify(child.pid ?? 0) ?? []].flat();
+      if (isFirst) tree.known = [identify(child.pid ?? 0) ?? []].flat();
       else tree.track();
       if (job.records !== null) recordTree(job.records, tree);
     } catch (error) {
-      return fail(error);
+      fail(error);
     }
-    timer = setTimeout(watch, Math.min(toTimeout, toIdle, TRACK_EVERY_MS));
   };
   watch();
 
@@ -97,8 +113,10 @@ async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
   clearTimeout(timer);
   job.signal.removeEventListener("abort", abort);
   if (outcome?.end === "timeout" || outcome?.end === "idle") job.onLimit?.(outcome);
-  if (outcome?.end !== "exit") await tree.end();
-  else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
+  if (outcome?.end !== "exit") {
+    if (job.askToStop) await within(STOP_GRACE_MS, job.askToStop().catch(() => {}));
+    await tree.end();
+  } else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
     await within(LINGER_MS, output.closed);
     await tree.end();
   }
@@ -118,12 +136,15 @@ async function start(job: Job, marker: string): Promise<ChildProcessWithoutNullS
   if (child.pid === undefined) return await failure;
   failure.catch(() => {});
   // A command may exit without reading its input.
-  child.stdin.on("error", () => {}).end(job.input ?? "");
+  child.stdin.on("error", () => {});
+  if (typeof job.input === "function") job.input(child.stdin);
+  else child.stdin.end(job.input ?? "");
   return child;
 }
 
 interface Output {
-  lastHeard: number;
+  /** Set whenever the command prints anything. */
+  heard: boolean;
   /** What `onLine` threw; it is not called again. */
   failure: { error: unknown } | null;
   closed: Promise<unknown>;
@@ -143,14 +164,14 @@ function readOutput(child: ChildProcessWithoutNullStreams, job: Job, fail: (erro
   const pipes = (["stdout", "stderr"] as const).map((stream) => {
     const lines = new LineSplitter((line) => job.onLine(line, stream));
     const pipe = child[stream].on("data", (bytes: Uint8Array) => {
-      output.lastHeard = performance.now();
+      output.heard = true;
       guarded(() => lines.push(bytes));
       discarded(bytes.length);
     });
     return { pipe, lines, closed: new Promise((resolve) => pipe.on("end", resolve).on("error", resolve)) };
   });
   const output: Output = {
-    lastHeard: performance.now(),
+    heard: false,
     failure: null,
     closed: Promise.all(pipes.map(({ closed }) => closed)),
     async finish(): Promise<void> {

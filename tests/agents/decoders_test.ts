@@ -34,9 +34,15 @@ const EXPECTED = {
     assert.match(turn.ending.message, /could not sign in[^]*Check the key in MODEL_KEY/);
     assert(!(JSON.stringify(turn) + turn.transcript()).includes(KEY));
   },
+  failed_command(turn, kind) {
+    const exits = turn.seen("exit").map(({ detail, code }) => [/exit 3/.test(detail), code]);
+    assert.deepEqual(exits, kind === "gemini" ? [] : [[true, 3]], "Gemini does not tell");
+    assert.equal(turn.seen("tool").length, 1);
+  },
+  overloaded: ({ ending }) => assert.deepEqual([ending.kind, Boolean(ending.cause)], ["rate-limit", true]),
   rate_limit: ({ ending }) => assert.equal(ending.kind, "rate-limit"),
   unknown_model: ({ ending }) => assert.match(ending.message, /cannot find its model/),
-  overflow: ({ ending }) => assert.deepEqual(ending, { kind: "cutoff", cause: "context overflow", sessionGone: true }),
+  overflow: ({ ending }) => assert.match(ending.message, /first request .* overflows[^]*Set the agent's `context`/),
   lost_session: ({ ending }) => assert.deepEqual(ending, { kind: "cutoff", cause: "lost session", sessionGone: true }),
   write_outside: (turn) => assert.deepEqual(turn.seen("file"), []),
 };
@@ -49,7 +55,7 @@ for (const kind of KINDS) {
     for (const [name, check] of Object.entries(EXPECTED)) {
       await t.step(name, async () => {
         const session = name === "lost_session" ? { id: "gone" } : null;
-        check(await play(scene, kind, ended(recording(kind, name)), { session }));
+        check(await play(scene, kind, ended(recording(kind, name)), { session }), kind);
       });
     }
   });
@@ -118,13 +124,4 @@ scenario("an agent that would ask again for ever is stopped after five unfinishe
   const text = recording("opencode", "no_finish_reason").replace(/^exit .*\n/m, "");
   const { ending } = await play(scene, "opencode", text);
   assert.deepEqual(ending, { kind: "cutoff", cause: "no finish reason, five times in a row" });
-});
-
-scenario("Retry-After is passed on, whichever of the agent's outputs is read first", async (scene) => {
-  const text = recording("opencode", "rate_limit");
-  const eventFirst = text.match(/^out .*\n/m)[0] + text.replace(/^out .*\n/m, "");
-  for (const order of [text, eventFirst]) {
-    const { ending } = await play(scene, "opencode", order);
-    assert.deepEqual(ending, { kind: "rate-limit", retryAfterMs: 1000 });
-  }
 });

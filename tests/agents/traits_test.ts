@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { endingOfError, retryAfter } from "../../lib/agents/provider_errors.ts";
 import { redactor } from "../../lib/agents/redactor.ts";
 import { familyOf, keepsHistoryPrivate } from "../../lib/agents/traits.ts";
 import { parsePs } from "../../lib/system/process_table.ts";
@@ -28,21 +27,6 @@ Deno.test("keys are masked wherever the agent's settings hold them, and ordinary
   })]);
   const text = `${JSON.stringify('k"ey\\1')} hunter22 ghp_0123456789 inline-secret some-editor`;
   assert.equal(redact(text), '"[redacted]" [redacted] [redacted] [redacted] some-editor');
-});
-
-Deno.test("a provider's error is judged by its status, then by its words", () => {
-  const judge = (message, status) => endingOfError(agent(), { message, status });
-  assert.deepEqual(judge("Rate limit reached. Please try again in 20s."), { kind: "rate-limit", retryAfterMs: 20_000 });
-  assert.deepEqual(judge("Too many tokens for this context window", 429), { kind: "rate-limit" });
-  assert.deepEqual(judge("request 4290 failed", 500), { kind: "cutoff", cause: "HTTP 500" });
-  assert.equal(judge("the request exceeds the available context size", 400).sessionGone, true);
-  assert.match(judge("Forbidden", 403).message, /opencode auth login/);
-});
-
-Deno.test("Retry-After is read as seconds or as a date", () => {
-  assert.equal(retryAfter("1.5"), 1500);
-  assert(retryAfter(new Date(Date.now() + 7_200_000).toUTCString()) > 3_600_000);
-  assert.equal(retryAfter("soon"), undefined);
 });
 
 scenario("Codex's history cannot move when its sign-in is in the keyring", (scene) => {

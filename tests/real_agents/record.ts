@@ -1,4 +1,4 @@
-// Remakes fixtures/recordings from the real programs: all of them, or the kinds named as arguments.
+// Remakes fixtures/recordings from the real programs: all, or those of the kinds and scripts named as arguments.
 //
 //   sh scripts/loopback_only.sh .tools/bin/deno run -A --no-check tests/real_agents/record.ts
 //
@@ -6,7 +6,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { takeTurn } from "../agents/support/take_turn.ts";
-import { ModelServer, OVERFLOW } from "../support/model_server.ts";
+import { ModelServer, OVERFLOW, WINDOW } from "../support/model_server.ts";
 import { ROOT, Scene } from "../support/scene.ts";
 import { KEY, PROGRAMS } from "./programs.ts";
 
@@ -20,6 +20,8 @@ const SCRIPTS = {
   no_finish_reason: [WRITE, { text: "I was about to", end: "eof" }],
   bad_key: [{ status: 401, message: `Incorrect API key provided: ${KEY}` }],
   rate_limit: [{ status: 429, retryAfter: 1 }],
+  overloaded: [{ status: 503, message: "Loading model" }],
+  failed_command: [{ shell: "echo hi; exit 3" }, { text: "It failed." }],
   unknown_model: [{ status: 404, message: "The model `scripted` does not exist" }],
   overflow: [OVERFLOW],
   lost_session: [{ text: "Never asked." }],
@@ -42,6 +44,7 @@ async function record(kind, name) {
     command: [join(scene.bin, "bash"), "-c", TEE, "tee", PROGRAMS[kind]],
     model: "scripted",
     base_url: model.url,
+    context: WINDOW,
     api_key_env: "MODEL_KEY",
     env: { MODEL_KEY: KEY },
   }, { session: name === "lost_session" ? { id } : null });
@@ -69,6 +72,12 @@ async function record(kind, name) {
   await scene.dispose();
 }
 
-for (const kind of Deno.args.length > 0 ? Deno.args : Object.keys(PROGRAMS)) {
-  for (const name of Object.keys(SCRIPTS)) await record(kind, name);
+/** The keys of `table` that were named as arguments, or all of them if none was. */
+function chosen(table) {
+  const named = Object.keys(table).filter((key) => Deno.args.includes(key));
+  return named.length > 0 ? named : Object.keys(table);
+}
+
+for (const kind of chosen(PROGRAMS)) {
+  for (const name of chosen(SCRIPTS)) await record(kind, name);
 }

@@ -1,6 +1,6 @@
 import { createServer, STATUS_CODES } from "node:http";
 import { join } from "node:path";
-import { formatFor, frame } from "./wire_formats.ts";
+import { formatFor, frame, TOKENS } from "./wire_formats.ts";
 
 /** Each agent's own tools, by name, as arguments for `write` and `shell`. */
 const WRITE_TOOLS = {
@@ -20,6 +20,10 @@ const SHELL_TOOLS = {
   exec_command: (cmd) => ({ cmd, yield_time_ms: 30_000 }),
 };
 
+/** The context window that the server enforces, as vLLM does: a request and the reply that it allows must fit in it. */
+export const WINDOW = 32_768;
+const CHARACTERS_PER_TOKEN = 4;
+
 /** A refusal for length, in the words of each API: an agent knows only its own provider's. */
 export const OVERFLOW = {
   status: 400,
@@ -33,14 +37,19 @@ export const OVERFLOW = {
  *
  * `script` is a list of replies, whose last one repeats, or a function from a request to a reply. A reply is one of:
  * - `{ write: path, content }` or `{ shell: command }`: a call of the agent's own tool;
+ * - `{ tool: name, input }`: a call of any other tool;
  * - `{ text, end }`, where `end` is "stop" (the default), "length", "drop", "eof" (no finish reason) or "stall";
- * - `{ status, message, retryAfter }`: an HTTP error.
+ * - `{ status, message, code, retryAfter }`: an HTTP error.
  */
 export class ModelServer {
   /** The requests so far: `{ url, headers, body, text }`, where `text` is the body as it was sent. */
   requests = [];
   /** The hosts that it was asked to reach, as a proxy. It reaches none. */
   tunnels = [];
+  /** The requests that did not fit the window. They are not among `requests`, and the script does not see them. */
+  overflows = [];
+  /** Whether replies report the size of their request. Otherwise all report `TOKENS`, so that totals are easy to check. */
+  countsTokens = false;
   url;
   #script;
   #lastReply;
@@ -73,6 +82,11 @@ export class ModelServer {
       const format = formatFor(incoming.url);
       if (!format || incoming.method !== "POST") return fail(response, { status: 404, message: "No such path" });
       const request = { url: incoming.url, headers: incoming.headers, body: JSON.parse(text), text };
+      const [input, output] = [Math.ceil(text.length / CHARACTERS_PER_TOKEN), outputLimit(request.body)];
+      if (input + output > WINDOW) {
+        this.overflows.push(request);
+        return fail(response, tooLong(input, output));
+      }
       // Claude Code follows a failed request with one that is not streamed. That one fails in the same way.
       if (incoming.url.includes("/messages") && !request.body.stream) {
         return this.#lastReply?.status ? fail(response, this.#lastReply) : response.destroy();
@@ -81,7 +95,8 @@ export class ModelServer {
       const reply = this.#lastReply = await this.#script(request);
       if (reply.status) return fail(response, reply);
       const call = reply.text === undefined ? toolCall(reply, request) : undefined;
-      stream(response, format({ id, text: reply.text, call, cut: reply.end === "length" }), reply.end);
+      const tokens = this.countsTokens ? { ...TOKENS, input } : TOKENS;
+      stream(response, format({ id, text: reply.text, call, cut: reply.end === "length", tokens }), reply.end);
     });
   }
 }
@@ -92,7 +107,20 @@ export function inOrder(replies) {
   return () => replies[Math.min(next++, replies.length - 1)];
 }
 
+/** The longest reply that a request allows; 0 if it leaves that to the server. */
+export function outputLimit(body) {
+  return body.max_tokens ?? body.max_completion_tokens ?? body.max_output_tokens ??
+    body.generationConfig?.maxOutputTokens ?? 0;
+}
+
+function tooLong(input, output) {
+  const message = `This model's maximum context length is ${WINDOW} tokens. However, you requested ${output} output ` +
+    `tokens and your prompt contains ${input} input tokens, for a total of ${input + output} tokens.`;
+  return { status: 400, message };
+}
+
 function toolCall(reply, request) {
+  if (reply.tool) return { name: reply.tool, json: JSON.stringify(reply.input) };
   const offered = (request.body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool);
   const tools = reply.write ? WRITE_TOOLS : SHELL_TOOLS;
   const name = offered.map((tool) => tool.name).find((name) => Object.hasOwn(tools, name)) ?? Object.keys(tools)[0];
@@ -111,11 +139,11 @@ function stream(response, { body, close }, end) {
   else response.end(end === "eof" ? start : start + close.map(frame).join(""));
 }
 
-function fail(response, { status, message = STATUS_CODES[status], retryAfter }) {
+function fail(response, { status, message = STATUS_CODES[status], code = status, retryAfter }) {
   const type = { 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error" }[status];
   const headers = { "content-type": "application/json", ...(retryAfter && { "retry-after": String(retryAfter) }) };
   response.writeHead(status, headers);
   response.end(
-    JSON.stringify({ type: "error", error: { type: type ?? "invalid_request_error", message, code: status } }),
+    JSON.stringify({ type: "error", error: { type: type ?? "invalid_request_error", message, code } }),
   );
 }

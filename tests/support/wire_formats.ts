@@ -1,11 +1,11 @@
 // How a scripted reply is spelt in each of the four APIs that the agents speak. A format gives the events of the reply's
 // `body`, and those of its `close`, which a dropped or stalled stream never sends.
 
-/** What every reply claims to have used. */
+/** What a reply usually claims to have used. */
 export const TOKENS = { input: 100, output: 20 };
 
 /** OpenAI chat completions: opencode and Copilot. */
-function chat({ id, text, call, cut }) {
+function chat({ id, text, call, cut, tokens }) {
   const chunk = (delta, finish_reason = null) => ({
     id,
     object: "chat.completion.chunk",
@@ -14,7 +14,11 @@ function chat({ id, text, call, cut }) {
   });
   const tool_calls = call &&
     [{ index: 0, id: `call_${id}`, type: "function", function: { name: call.name, arguments: call.json } }];
-  const usage = { prompt_tokens: TOKENS.input, completion_tokens: TOKENS.output, total_tokens: 120 };
+  const usage = {
+    prompt_tokens: tokens.input,
+    completion_tokens: tokens.output,
+    total_tokens: tokens.input + tokens.output,
+  };
   return {
     body: [chunk(call ? { role: "assistant", tool_calls } : { role: "assistant", content: text })],
     close: [{ ...chunk({}, cut ? "length" : call ? "tool_calls" : "stop"), usage }, "[DONE]"],
@@ -22,11 +26,15 @@ function chat({ id, text, call, cut }) {
 }
 
 /** OpenAI responses: Codex. */
-function responses({ id, text, call, cut }) {
+function responses({ id, text, call, cut, tokens }) {
   const item = call
     ? { type: "function_call", id: `fc_${id}`, call_id: `call_${id}`, name: call.name, arguments: call.json }
     : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] };
-  const usage = { input_tokens: TOKENS.input, output_tokens: TOKENS.output, total_tokens: 120 };
+  const usage = {
+    input_tokens: tokens.input,
+    output_tokens: tokens.output,
+    total_tokens: tokens.input + tokens.output,
+  };
   return {
     body: [{ type: "response.created", response: { id } }, { type: "response.output_item.added", item }],
     close: [
@@ -39,8 +47,8 @@ function responses({ id, text, call, cut }) {
 }
 
 /** Anthropic messages: Claude Code. */
-function messages({ id, text, call, cut }) {
-  const usage = { input_tokens: TOKENS.input, output_tokens: 1 };
+function messages({ id, text, call, cut, tokens }) {
+  const usage = { input_tokens: tokens.input, output_tokens: 1 };
   const message = { id: `msg_${id}`, type: "message", role: "assistant", model: "scripted", content: [], usage };
   const content_block = call
     ? { type: "tool_use", id: `toolu_${id}`, name: call.name, input: {} }
@@ -55,16 +63,20 @@ function messages({ id, text, call, cut }) {
     ],
     close: [
       { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: TOKENS.output } },
+      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: tokens.output } },
       { type: "message_stop" },
     ],
   };
 }
 
 /** Gemini's streamGenerateContent. */
-function gemini({ text, call, cut }) {
+function gemini({ text, call, cut, tokens }) {
   const part = call ? { functionCall: { name: call.name, args: JSON.parse(call.json) } } : { text };
-  const usageMetadata = { promptTokenCount: TOKENS.input, candidatesTokenCount: TOKENS.output, totalTokenCount: 120 };
+  const usageMetadata = {
+    promptTokenCount: tokens.input,
+    candidatesTokenCount: tokens.output,
+    totalTokenCount: tokens.input + tokens.output,
+  };
   const last = { content: { role: "model", parts: [{ text: "" }] }, finishReason: cut ? "MAX_TOKENS" : "STOP" };
   return {
     body: [{ candidates: [{ content: { role: "model", parts: [part] } }] }],

@@ -5,7 +5,7 @@ import { ownFolder } from "../../agents/agent_home.ts";
 import { missingKey } from "../../agents/provider_errors.ts";
 import { redactor } from "../../agents/redactor.ts";
 import { runTurn } from "../../agents/run_turn.ts";
-import type { AgentSettings } from "../../agents/settings.ts";
+import { type AgentSettings, isProgramKind } from "../../agents/settings.ts";
 import { agentLabel, installHint, keepsHistoryPrivate, KINDS } from "../../agents/traits.ts";
 import type { TurnResult } from "../../agents/turn.ts";
 import { ROLES } from "../../config/builtins.ts";
@@ -29,6 +29,7 @@ type Result = Omit<Diagnosis, "subject">;
 const PROBE_PROMPT = "Reply with the one word OK. Use no tools.";
 const PROBE_LIMIT_MS = 120_000;
 const VERSION_LIMIT_MS = 60_000;
+const SMALLEST_USEFUL_CONTEXT = 32_000;
 
 /** Checks each agent's program, version and key, and with a `probe` its model too. */
 export async function* examineAgents(
@@ -69,7 +70,7 @@ async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<
   }
   const unset = missingKey(agent);
   if (unset) return { level: "fail", text: unset };
-  if (agent.kind === "command") return { level: "ok", text: `${agentLabel(agent)}, ${program}` };
+  if (!isProgramKind(agent.kind)) return { level: "ok", text: `${agentLabel(agent)}, ${program}` };
 
   const { version, output } = await askVersion(agent, signal);
   if (!version) {
@@ -80,10 +81,20 @@ async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<
   const advice = [
     version.localeCompare(tested, "en", { numeric: true }) < 0 &&
     `Gatehouse is tested with ${tested}. If turns fail, update it: npm install -g ${npm}`,
+    windowAdvice(agent),
     !keepsHistoryPrivate(agent) &&
     "Its sign-in is in the keyring, so as a sealer its history is not kept in the vault. Use `api_key_env` instead.",
   ].filter(Boolean);
   return { level: advice.length > 0 ? "warn" : "ok", text: [fact, ...advice].join("\n") };
+}
+
+function windowAdvice({ base_url, context }: AgentSettings): string | false {
+  if (context === undefined) {
+    return base_url !== undefined && "It is not told the size of the server's context window, so requests may fail " +
+        "or be cut short. Set `context`, such as `context: 32768`.";
+  }
+  return context < SMALLEST_USEFUL_CONTEXT &&
+    `The agent's own instructions fill much of ${context} tokens. Give the server a larger window, and raise \`context\`.`;
 }
 
 async function askVersion(agent: AgentSettings, signal: AbortSignal): Promise<{ version?: string; output: string }> {
@@ -140,7 +151,8 @@ function judgeProbe(agent: AgentSettings, { ending, lastWords }: TurnResult, too
   if (ending.kind === "finished") return { level: "ok", text: `answered in ${took}` };
   if (ending.kind === "fatal") return { level: "fail", text: ending.message };
   if (ending.kind === "rate-limit") {
-    return { level: "warn", text: "rate limited\nA run would wait. To go on at once, give the agent a `fallback`." };
+    const fix = "A run would wait. To go on at once, give the agent a `fallback`.";
+    return { level: "warn", text: `${ending.cause ?? "rate limited"}\n${fix}` };
   }
   const fix = agent.base_url
     ? "Check that the server at its `base_url` is running and has its `model`."

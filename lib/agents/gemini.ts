@@ -1,14 +1,14 @@
-import { LineSplitter } from "../../system/line_splitter.ts";
-import type { ActivityFeed } from "../activity_feed.ts";
-import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "../adapter.ts";
-import type { JsonEvent } from "../json_event.ts";
-import { endingOfError } from "../provider_errors.ts";
-import { apiKeyOf } from "../redactor.ts";
-import type { AgentSettings } from "../settings.ts";
-import { SideFile } from "../side_file.ts";
-import type { Ending, TurnRequest } from "../turn.ts";
-import { cutoff, endingOfReason, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
+import { LineSplitter } from "../system/line_splitter.ts";
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "./adapter.ts";
 import { geminiHome } from "./gemini_home.ts";
+import type { JsonEvent } from "./json_event.ts";
+import { cutoff, endingOfReason, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { endingOfError } from "./provider_errors.ts";
+import { apiKeyOf } from "./redactor.ts";
+import type { AgentSettings } from "./settings.ts";
+import { SideFile } from "./side_file.ts";
+import type { Ending, TurnRequest } from "./turn.ts";
 
 /** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */
 const STATUS_OF_EXIT_CODE: Record<number, number> = { 41: 401, 145: 401, 147: 403, 148: 404, 173: 429 };
@@ -17,32 +17,33 @@ const NOISE =
   /^(\s+at |\s+status: \d+$|\}$|YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
 
 /** Gemini CLI. It reports a cut-off reply as success: the finish reason comes from a hook. */
-export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
+export function gemini(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
-  const { home, reasons } = geminiHome(request);
+  const { home, reasons, close } = geminiHome(request);
   const writes = new Map<string, string>();
-  let lastTool = "";
   let lastError = "";
   let lastReason: string | null = null;
   const chunks = new SideFile(reasons, (chunk) => {
     lastReason = chunk.text("finishReason");
-    if (lastReason !== "") verdict.count(endingOfReason(lastReason));
+    if (lastReason !== "") judge.count(endingOfReason(lastReason));
   });
   // Its words come only in pieces.
   const words = new LineSplitter((line) => feed.joined(line));
 
   function readToolUse(call: JsonEvent): void {
-    lastTool = call.text("tool_name");
-    verdict.working();
-    feed.tool(lastTool, subjectOf(call.at("parameters")));
+    const tool = call.text("tool_name");
+    judge.working();
+    judge.hasReplied = true;
+    feed.toolStarted(call.text("tool_id"), tool, subjectOf(call.at("parameters")));
     if (writes.size > 1000) writes.clear();
-    if (/^(write_file|replace)$/.test(lastTool)) writes.set(call.text("tool_id"), call.text("parameters.file_path"));
+    if (/^(write_file|replace)$/.test(tool)) writes.set(call.text("tool_id"), call.text("parameters.file_path"));
   }
 
   function readToolResult(result: JsonEvent): void {
+    const tool = feed.toolEnded(result.text("tool_id"));
     if (result.text("status") === "success") feed.file(writes.get(result.text("tool_id")) ?? "");
     writes.delete(result.text("tool_id"));
-    if (REFUSAL.test(`${result.text("error.type")}: ${result.text("error.message")}`)) verdict.refuse(lastTool);
+    if (REFUSAL.test(`${result.text("error.type")}: ${result.text("error.message")}`)) judge.refuse(tool);
   }
 
   function readResult(result: JsonEvent): void {
@@ -50,7 +51,7 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
     feed.spent({ input_tokens, output_tokens, cost_usd: null });
     feed.text(result.text("error.message"));
     lastError = result.text("error.message") || lastError;
-    verdict.result(result.text("status") === "success" ? FINISHED : endingOfError(agent, { message: lastError }));
+    judge.result(result.text("status") === "success" ? FINISHED : endingOfError(agent, { message: lastError }));
   }
 
   return {
@@ -64,7 +65,7 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
     forcedEnv: { GEMINI_CLI_HOME: home },
     decode(event): LineUse {
       if (event.text("type") === "message" && event.text("role") === "assistant") {
-        verdict.working();
+        judge.working();
         words.push(new TextEncoder().encode(event.text("content")));
         return "fragment";
       }
@@ -83,16 +84,17 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
       }
     },
     stderr(line): boolean {
-      if (session && line.startsWith("Error resuming session")) verdict.decide(LOST_SESSION);
-      if (/^Attempt \d+ failed/.test(line)) verdict.unfinished(endingOfError(agent, { message: line }));
+      if (session && line.startsWith("Error resuming session")) judge.decide(LOST_SESSION);
+      if (/^Attempt \d+ failed/.test(line)) judge.unfinished(endingOfError(agent, { message: line }));
       return !NOISE.test(line);
     },
     poll: () => chunks.read(),
+    close,
     conclude({ code }): Ending | undefined {
       words.end();
       const status = STATUS_OF_EXIT_CODE[code ?? 0];
       if (status) return endingOfError(agent, { message: lastError || feed.lastWords().slice(-500), status });
-      if (verdict.ending?.kind !== "finished") return undefined;
+      if (judge.ending?.kind !== "finished") return undefined;
       return lastReason === "" ? cutoff("no finish reason") : endingOfReason(lastReason);
     },
   };

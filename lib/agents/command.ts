@@ -1,19 +1,14 @@
-import type { ActivityFeed } from "../activity_feed.ts";
-import type { Driver, LineUse } from "../adapter.ts";
-import type { JsonEvent } from "../json_event.ts";
-import type { Ending, TurnRequest } from "../turn.ts";
-import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, type LineUse, settingsAsVariables } from "./adapter.ts";
+import type { JsonEvent } from "./json_event.ts";
+import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import type { Ending, TurnRequest } from "./turn.ts";
 
 /** Any program: its output is text, but for four kinds of JSON line. */
-export function command({ agent, session }: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
+export function command({ agent, session }: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   return {
     args: agent.args,
-    env: {
-      GATEHOUSE_SESSION: session?.id,
-      GATEHOUSE_MODEL: agent.model,
-      GATEHOUSE_EFFORT: agent.effort,
-      GATEHOUSE_BASE_URL: agent.base_url,
-    },
+    env: { GATEHOUSE_SESSION: session?.id, ...settingsAsVariables(agent) },
     decode(event): LineUse {
       switch (event.text("type")) {
         case "session":
@@ -27,12 +22,12 @@ export function command({ agent, session }: TurnRequest, feed: ActivityFeed, ver
             cost_usd: event.amount("cost_usd"),
           });
         case "finish":
-          return verdict.result(endingOf(event, agent.name));
+          return judge.result(endingOf(event, agent.name));
         default:
           return "text";
       }
     },
-    conclude: ({ code }) => !verdict.isFinal && code === 0 ? FINISHED : undefined,
+    conclude: ({ code }) => !judge.isFinal && code === 0 ? FINISHED : undefined,
   };
 }
 

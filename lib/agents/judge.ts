@@ -1,7 +1,10 @@
+import { Stopwatch } from "../system/stopwatch.ts";
 import type { Ending } from "./turn.ts";
 
 /** A turn that the agent is known to have finished. */
 export const FINISHED: Ending = { kind: "finished", confirmed: true };
+/** A turn that the agent calls a success, where nothing can show whether its last reply was whole. */
+export const UNCONFIRMED: Ending = { kind: "finished", confirmed: false };
 /** A turn that could not begin, because the agent no longer has the session. */
 export const LOST_SESSION: Ending = { kind: "cutoff", cause: "lost session", sessionGone: true };
 
@@ -12,7 +15,7 @@ export function cutoff(cause: string): Ending {
 
 /** What the finish reason of a reply makes of a turn that the agent calls a success; null: the reason is not known. */
 export function endingOfReason(reason: string | null): Ending {
-  if (reason === null) return { kind: "finished", confirmed: false };
+  if (reason === null) return UNCONFIRMED;
   if (/^(stop|end_turn|stop_sequence|completed|tool_calls|tool_use)$/i.test(reason)) return FINISHED;
   return cutoff(/^(length|max_(output_)?tokens)$/i.test(reason) ? "length" : reason.toLowerCase().replaceAll("_", " "));
 }
@@ -24,28 +27,33 @@ const EXIT_GRACE_MS = 3000;
 const THROTTLE_GRACE_MS = 10_000;
 const MOST_REFUSALS = 20;
 
-/** What an agent's events say so far about how its turn ends, and whether to wait for more. */
-export class Verdict {
+/** Judges from an agent's events how its turn ends, and whether to wait for more of them. */
+export class Judge {
   /** The ending if nothing more is heard; null while nothing points to one. */
   ending: Ending | null = null;
   /** The tools that the agent was not permitted to use. */
   readonly refused = new Set<string>();
-  #decided = false;
+  /** Whether the model has answered any request, in whole or in part. */
+  hasReplied = false;
+  readonly #stopwatch = new Stopwatch();
+  readonly #stopper = new AbortController();
   #resultAt: number | null = null;
   #throttledAt: number | null = null;
   #unfinished = 0;
 
-  /** `stop` ends the agent's processes. */
-  constructor(private readonly stop: () => void) {}
+  /** Fires when the ending is settled, and the agent's processes should be ended. */
+  get decided(): AbortSignal {
+    return this.#stopper.signal;
+  }
 
   /** Whether the agent has given its result, or has been stopped for a reason found in its events. */
   get isFinal(): boolean {
-    return this.#decided || this.#resultAt !== null;
+    return this.decided.aborted || this.#resultAt !== null;
   }
 
   /** The agent is at work, and any earlier result was not its last. */
   working(): void {
-    if (this.#decided) return;
+    if (this.decided.aborted) return;
     this.ending = null;
     this.#resultAt = this.#throttledAt = null;
   }
@@ -55,37 +63,36 @@ export class Verdict {
     if (!this.isFinal) this.ending = ending;
   }
 
-  /** The agent gave its result, and should now exit. */
-  result(ending: Ending): void {
-    if (this.#decided) return;
+  /** The agent gave its result, and should now exit, unless it `lingers` for a command that it left running. */
+  result(ending: Ending, { lingers = false }: { lingers?: boolean } = {}): void {
+    if (this.decided.aborted) return;
     this.ending = ending;
-    this.#resultAt ??= performance.now();
+    this.#throttledAt = null;
+    this.#resultAt = lingers ? Infinity : Math.min(this.#resultAt ?? Infinity, this.#stopwatch.read());
   }
 
   /** Going on would only waste time or money: the turn ends now, like this. */
   decide(ending: Ending): void {
-    if (this.#decided) return;
+    if (this.decided.aborted) return;
     this.ending = ending;
-    this.#decided = true;
-    this.stop();
+    this.#stopper.abort();
   }
 
   /** The model completed a reply. */
   replied(): void {
+    this.hasReplied = true;
     this.#unfinished = 0;
   }
 
   /** A reply failed or was cut off, and the agent may ask again. Some would for ever, so this is where it ends. */
   unfinished(ending: Ending): void {
-    if (this.#decided) return;
+    if (this.decided.aborted) return;
     // After one refusal an agent may renew its token, so only the second in a row is final.
     if (ending.kind === "fatal" && this.ending?.kind === "fatal") return this.decide(ending);
-    // An agent may tell of one rate limit on both its outputs, in either order, and give the delay on only one.
-    const bothLimits = ending.kind === "rate-limit" && this.ending?.kind === "rate-limit";
-    if (!bothLimits || ending.retryAfterMs !== undefined) this.ending = ending;
+    this.ending = ending;
     this.#resultAt = null;
     if (ending.kind === "rate-limit") {
-      this.#throttledAt ??= performance.now();
+      this.#throttledAt ??= this.#stopwatch.read();
       if ((ending.retryAfterMs ?? 0) > THROTTLE_GRACE_MS) this.decide(ending);
     }
     this.count(ending);
@@ -94,6 +101,7 @@ export class Verdict {
   /** Counts a reply towards the five unfinished ones, and no more: a side file may tell of it after later events. */
   count(reply: Ending): void {
     if (reply.kind === "finished") this.replied();
+    if (reply.kind === "cutoff" && reply.cause === "length") this.hasReplied = true;
     if (reply.kind === "cutoff" && ++this.#unfinished >= MOST_UNFINISHED_REPLIES) {
       this.decide({ ...reply, cause: `${reply.cause}, five times in a row` });
     }
@@ -106,7 +114,8 @@ export class Verdict {
 
   /** Stops an agent that hangs after its result, or on a rate limit. Call it a few times a second. */
   tick(): void {
-    const since = (time: number | null): number => time === null ? 0 : performance.now() - time;
+    const now = this.#stopwatch.read();
+    const since = (time: number | null): number => time === null ? 0 : now - time;
     const overdue = since(this.#resultAt) > EXIT_GRACE_MS || since(this.#throttledAt) > THROTTLE_GRACE_MS;
     if (overdue && this.ending) this.decide(this.ending);
   }

@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import type { ActivityFeed } from "../activity_feed.ts";
-import { type Driver, flag, type LineUse, subjectOf } from "../adapter.ts";
-import { ownFolder, share, usualFolder } from "../agent_home.ts";
-import { JsonEvent } from "../json_event.ts";
-import { endingOfError } from "../provider_errors.ts";
-import { apiKeyOf } from "../redactor.ts";
-import type { AgentSettings } from "../settings.ts";
-import { SideFile } from "../side_file.ts";
-import type { Ending, TurnRequest } from "../turn.ts";
-import { cutoff, endingOfReason, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, flag, givenVariables, type LineUse, subjectOf } from "./adapter.ts";
+import { ownFolder, share, usualFolder } from "./agent_home.ts";
+import { windowOf } from "./context_window.ts";
+import { JsonEvent } from "./json_event.ts";
+import { cutoff, endingOfReason, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { endingOfError } from "./provider_errors.ts";
+import { apiKeyOf } from "./redactor.ts";
+import type { AgentSettings } from "./settings.ts";
+import { SideFile } from "./side_file.ts";
+import type { Ending, TurnRequest } from "./turn.ts";
 
 const SETTINGS = /^((.*-)?config\.json|settings\.json|copilot-instructions\.md|agents|hooks|instructions|skills)$/;
 
@@ -16,7 +17,7 @@ const SETTINGS = /^((.*-)?config\.json|settings\.json|copilot-instructions\.md|a
 export function copilot(
   { agent, session, scratch, privateHistory }: TurnRequest,
   feed: ActivityFeed,
-  verdict: Verdict,
+  judge: Judge,
 ): Driver {
   const id = session?.id ?? crypto.randomUUID();
   const usual = usualFolder(agent, "COPILOT_HOME", ".copilot");
@@ -24,21 +25,27 @@ export function copilot(
   if (privateHistory) share(usual, home, SETTINGS);
 
   let lastReason: string | null = null;
-  let lastTool = "";
   let failed = false;
   const records = new SideFile(join(home, "session-state", id, "events.jsonl"), (record) => {
     if (record.text("type") !== "session.usage_record") return;
     const usage = record.at("data.usage");
     feed.spent({ input_tokens: usage.sum("inputTokens"), output_tokens: usage.sum("outputTokens"), cost_usd: null });
     lastReason = usage.text("finishReason") || null;
-    verdict.count(endingOfReason(lastReason));
+    judge.count(endingOfReason(lastReason));
   });
 
   function readFailure(data: JsonEvent): Ending {
     const body = data.text("message", "errorMessage");
-    const message = JsonEvent.parse(body)?.text("message") || body;
+    const error = JsonEvent.parse(body);
+    const message = error?.text("message") || body;
     feed.text(message);
-    return endingOfError(agent, { message, status: data.amount("statusCode") });
+    return endingOfError(agent, { message, status: data.amount("statusCode"), code: error?.text("code") });
+  }
+
+  function readToolResult(result: JsonEvent): void {
+    const tool = feed.toolEnded(result.text("toolCallId"), result.amount("shellExecution.exitCode"));
+    if (result.text("error.code") === "denied") judge.refuse(tool);
+    if (result.value("success") === true) result.items("fileEdits").forEach((edit) => feed.file(edit.text("path")));
   }
 
   return {
@@ -49,12 +56,12 @@ export function copilot(
       ...flag("--reasoning-effort", agent.effort),
       ...agent.args,
     ],
-    env: providerSettings(agent),
+    env: { ...providerSettings(agent), ...windowSettings(agent) },
     forcedEnv: privateHistory ? { COPILOT_HOME: home } : {},
     decode(event): LineUse {
       const [type, data] = [event.text("type"), event.at("data")];
       if (type.endsWith("_delta")) {
-        verdict.working();
+        judge.working();
         return "fragment";
       }
       switch (type) {
@@ -62,36 +69,29 @@ export function copilot(
           return feed.session(id);
         case "assistant.message":
           failed = false;
-          verdict.working();
+          judge.working();
           return feed.text(data.text("content"));
         case "tool.execution_start":
-          lastTool = data.text("toolName");
-          return feed.tool(lastTool, subjectOf(data.at("arguments")));
+          return feed.toolStarted(data.text("toolCallId"), data.text("toolName"), subjectOf(data.at("arguments")));
         case "tool.execution_complete":
-          if (data.text("error.code") === "denied") verdict.refuse(lastTool);
-          if (data.value("success") === true) {
-            for (const edit of data.items("fileEdits")) {
-              feed.file(edit.text("path"));
-            }
-          }
-          return;
+          return readToolResult(data);
         case "model.call_failure":
-          return verdict.unfinished(readFailure(data));
+          return judge.unfinished(readFailure(data));
         case "session.error":
           failed = true;
-          return verdict.result(readFailure(data));
+          return judge.result(readFailure(data));
         case "abort":
-          return verdict.decide(cutoff("killed by a signal"));
+          return judge.decide(cutoff("killed by a signal"));
         case "result":
-          return failed ? undefined : verdict.result(event.amount("exitCode") === 0 ? FINISHED : cutoff("agent error"));
+          return failed ? undefined : judge.result(event.amount("exitCode") === 0 ? FINISHED : cutoff("agent error"));
       }
     },
     stderr(line): void {
-      if (session && line.includes("No session, task, or name matched")) verdict.decide(LOST_SESSION);
-      else if (line.startsWith("Error: ")) verdict.pending(endingOfError(agent, { message: line }));
+      if (session && line.includes("No session, task, or name matched")) judge.decide(LOST_SESSION);
+      else if (line.startsWith("Error: ")) judge.pending(endingOfError(agent, { message: line }));
     },
     poll: () => records.read(),
-    conclude: () => verdict.ending?.kind === "finished" ? endingOfReason(lastReason) : undefined,
+    conclude: () => judge.ending?.kind === "finished" ? endingOfReason(lastReason) : undefined,
   };
 }
 
@@ -103,4 +103,9 @@ function providerSettings(agent: AgentSettings): Record<string, string | undefin
     COPILOT_PROVIDER_BASE_URL: agent.base_url,
     COPILOT_PROVIDER_API_KEY: apiKeyOf(agent),
   };
+}
+
+function windowSettings(agent: AgentSettings): Record<string, string> {
+  const { input, output } = windowOf(agent);
+  return givenVariables({ COPILOT_PROVIDER_MAX_PROMPT_TOKENS: input, COPILOT_PROVIDER_MAX_OUTPUT_TOKENS: output });
 }

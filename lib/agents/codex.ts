@@ -1,19 +1,20 @@
-import type { ActivityFeed } from "../activity_feed.ts";
-import { type Driver, flag, type LineUse } from "../adapter.ts";
-import { ownFolder, share, usualFolder } from "../agent_home.ts";
-import type { JsonEvent } from "../json_event.ts";
-import { endingOfError } from "../provider_errors.ts";
-import { apiKeyOf } from "../redactor.ts";
-import type { AgentSettings } from "../settings.ts";
-import { keepsHistoryPrivate } from "../traits.ts";
-import type { TurnRequest } from "../turn.ts";
-import { FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, flag, type LineUse } from "./adapter.ts";
+import { ownFolder, share, usualFolder } from "./agent_home.ts";
+import { windowOf } from "./context_window.ts";
+import type { JsonEvent } from "./json_event.ts";
+import { FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { endingOfError } from "./provider_errors.ts";
+import { apiKeyOf } from "./redactor.ts";
+import type { AgentSettings } from "./settings.ts";
+import { keepsHistoryPrivate } from "./traits.ts";
+import type { TurnRequest } from "./turn.ts";
 
 const SETTINGS = /^(auth\.json|\.env|(.*\.)?config\.toml|AGENTS.*\.md|hooks\.json|agents|prompts|rules|skills)$/;
 const TOOL_NAMES = new Map([["command_execution", "shell"], ["file_change", "patch"]]);
 
 /** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
-export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
+export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
 
   function blocked(tool: string): string {
@@ -25,20 +26,24 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
   function readItem(item: JsonEvent, completed: boolean): void {
     const type = item.text("type");
     if (type === "error") return feed.text(item.text("message").replace(/^Model metadata for .*/s, ""));
-    verdict.working();
-    verdict.replied();
+    judge.working();
+    judge.replied();
     if (!completed) {
       const subject = item.text("command", "changes.0.path", "query", "tool");
-      return feed.tool(TOOL_NAMES.get(type) ?? type, subject);
+      // A list of things to do stays open for the whole turn, and is no tool at work.
+      feed.toolStarted(item.text("id"), TOOL_NAMES.get(type) ?? type, subject);
+      if (type === "todo_list") feed.toolEnded(item.text("id"));
+      return;
     }
+    feed.toolEnded(item.text("id"), item.amount("exit_code"));
     if (type === "agent_message") feed.text(item.text("text"));
     if (type === "file_change" && item.text("status") === "completed") {
       for (const change of item.items("changes")) if (change.text("kind") !== "delete") feed.file(change.text("path"));
     }
-    if (type === "file_change" && item.text("status") === "failed") verdict.refuse(blocked("patch"));
-    if (item.text("status") === "declined") verdict.refuse("shell");
+    if (type === "file_change" && item.text("status") === "failed") judge.refuse(blocked("patch"));
+    if (item.text("status") === "declined") judge.refuse("shell");
     if (item.text("status") === "failed" && item.text("aggregated_output").startsWith("bwrap: ")) {
-      verdict.refuse(blocked("shell"));
+      judge.refuse(blocked("shell"));
     }
   }
 
@@ -46,15 +51,19 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
     feed.text(text);
     const message = text.replace(/^Reconnecting\.\.\. \d+\/\d+ \((.*)\)$/s, "$1");
     // Where a proxy refuses WebSockets, it goes over to HTTP by itself after five attempts.
-    if (!/\bwss?:\/\/|websocket/i.test(message)) verdict.unfinished(endingOfError(agent, { message }));
+    if (!/\bwss?:\/\/|websocket/i.test(message)) judge.unfinished(endingOfError(agent, { message }));
   }
 
+  const { context, input } = windowOf(agent);
   const settings = {
     approval_policy: "never",
     // Its own sandbox cannot start inside Gatehouse's, and is not needed there.
     sandbox_mode: request.confine ? "danger-full-access" : "workspace-write",
     "sandbox_workspace_write.network_access": true,
     model_reasoning_effort: agent.effort,
+    model_context_window: context,
+    // It sets no limit on a reply, so room for one is kept by summarizing the conversation in time.
+    model_auto_compact_token_limit: input,
     ...providerSettings(agent),
   };
   return {
@@ -74,7 +83,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
       switch (event.text("type")) {
         case "thread.started":
           // Asked for a thread that it does not know, it may silently start a new one.
-          if (session && event.text("thread_id") !== session.id) return verdict.decide(LOST_SESSION);
+          if (session && event.text("thread_id") !== session.id) return judge.decide(LOST_SESSION);
           return feed.session(event.text("thread_id"));
         case "item.started":
         case "item.completed":
@@ -82,19 +91,19 @@ export function codex(request: TurnRequest, feed: ActivityFeed, verdict: Verdict
         case "error":
           return readError(event.text("message"));
         case "turn.failed":
-          return verdict.result(endingOfError(agent, { message: event.text("error.message") }));
+          return judge.result(endingOfError(agent, { message: event.text("error.message") }));
         case "turn.completed":
           feed.sessionTotal({
             input_tokens: event.sum("usage.input_tokens"),
             output_tokens: event.sum("usage.output_tokens"),
             cost_usd: null,
           });
-          return verdict.result(FINISHED);
+          return judge.result(FINISHED);
       }
     },
     stderr(line): boolean {
-      if (session && line.includes("no rollout found")) verdict.decide(LOST_SESSION);
-      if (line.includes("patch rejected")) verdict.refuse("patch");
+      if (session && line.includes("no rollout found")) judge.decide(LOST_SESSION);
+      if (line.includes("patch rejected")) judge.refuse("patch");
       return !line.startsWith("WARNING: proceeding");
     },
   };

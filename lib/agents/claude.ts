@@ -1,24 +1,48 @@
-import type { ActivityFeed } from "../activity_feed.ts";
-import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "../adapter.ts";
-import { ownFolder, share, usualFolder, variableOf } from "../agent_home.ts";
-import type { JsonEvent } from "../json_event.ts";
-import { endingOfError } from "../provider_errors.ts";
-import { apiKeyOf } from "../redactor.ts";
-import type { AgentSettings } from "../settings.ts";
-import type { Ending, TurnRequest } from "../turn.ts";
-import { cutoff, FINISHED, LOST_SESSION, type Verdict } from "../verdict.ts";
-
-const SETTINGS = /^(settings\.json|CLAUDE\.md|agents|commands|hooks|output-styles|plugins|rules|skills)$/;
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, flag, givenVariables, type LineUse, NO_KEY, subjectOf } from "./adapter.ts";
+import { claudeHome } from "./claude_home.ts";
+import { windowOf } from "./context_window.ts";
+import type { JsonEvent } from "./json_event.ts";
+import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { endingOfError } from "./provider_errors.ts";
+import { apiKeyOf } from "./redactor.ts";
+import type { AgentSettings } from "./settings.ts";
+import type { Ending, TurnRequest } from "./turn.ts";
 
 /** Claude Code. A turn is complete when its `result` is no error and has `terminal_reason: completed`. */
-export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdict): Driver {
+export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
   let inputTokens = 0;
+  /** When a subscription's limit resets, if one has been reached. */
+  let resetsAt: number | null = null;
+  let background: string[] = [];
+
+  /** A rate limit lasts until the subscription's reset, whatever delay the agent itself would use. */
+  function untilReset(ending: Ending): Ending {
+    if (ending.kind !== "rate-limit" || ending.cause || resetsAt === null || resetsAt <= Date.now()) return ending;
+    return { ...ending, retryAfterMs: resetsAt - Date.now() };
+  }
+
+  /** `overageStatus` is "rejected" for everyone who has not bought extra usage, so only `status` counts. */
+  function readLimit(limit: JsonEvent): void {
+    resetsAt = limit.text("status") === "rejected" ? limit.sum("resetsAt") * 1000 : null;
+  }
+
+  function readToolResults(event: JsonEvent): void {
+    for (const block of event.items("message.content")) {
+      const id = block.text("tool_use_id");
+      const failed = block.value("is_error") === true && /^Exit code (\d{1,3})\b/.exec(block.text("content"));
+      // It tells no status for a command that went well.
+      feed.toolEnded(id, failed ? Number(failed[1]) : null);
+    }
+    // Only a successful Write or Edit has a patch.
+    if (event.value("tool_use_result.structuredPatch")) feed.file(event.text("tool_use_result.filePath"));
+  }
 
   /** The model's own stream: the only place that shows each reply's usage and how it stopped. */
   function readStream(event: JsonEvent): void {
     if (event.text("type") === "message_start") {
-      verdict.working();
+      judge.working();
       inputTokens = event.at("message.usage").sum(
         "input_tokens",
         "cache_creation_input_tokens",
@@ -28,21 +52,26 @@ export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
     if (event.text("type") !== "message_delta") return;
     feed.spent({ input_tokens: inputTokens, output_tokens: event.sum("usage.output_tokens"), cost_usd: null });
     inputTokens = 0;
-    if (event.text("delta.stop_reason") === "max_tokens") verdict.unfinished(cutoff("length"));
-    else verdict.replied();
+    if (event.text("delta.stop_reason") === "max_tokens") judge.unfinished(cutoff("length"));
+    else judge.replied();
   }
 
   function readSystem(event: JsonEvent): void {
     if (event.text("subtype") === "init") {
       feed.session(event.text("session_id"));
-      verdict.working();
+      judge.working();
     }
-    if (event.text("subtype") === "permission_denied") verdict.refuse(event.text("tool_name"));
+    if (event.text("subtype") === "permission_denied") judge.refuse(event.text("tool_name"));
+    if (event.text("subtype") === "background_tasks_changed") {
+      background = event.items("tasks").map((task) => task.text("task_type"));
+    }
     if (event.text("subtype") !== "api_retry") return;
     const status = event.amount("error_status");
     const message = status ? `${event.text("error")} (HTTP ${status})` : "the connection failed";
     feed.text(`Request failed: ${message}`);
-    verdict.unfinished(endingOfError(agent, { message, status, retryAfterMs: event.sum("retry_delay_ms") }));
+    // After other errors the delay is only its own guess, and Gatehouse's waits grow longer than those.
+    const retryAfterMs = status === 429 ? event.sum("retry_delay_ms") : undefined;
+    judge.unfinished(untilReset(endingOfError(agent, { message, status, retryAfterMs })));
   }
 
   function readResult(result: JsonEvent): void {
@@ -54,8 +83,12 @@ export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
       // It quotes Anthropic's prices for any server.
       cost_usd: agent.base_url ? null : result.amount("total_cost_usd") || null,
     });
-    for (const denial of result.items("permission_denials")) verdict.refuse(denial.text("tool_name"));
-    verdict.result(endingOf(result, agent));
+    for (const denial of result.items("permission_denials")) judge.refuse(denial.text("tool_name"));
+    const ending = untilReset(endingOf(result, agent));
+    // It goes on when a background task ends. A subagent will, but a command may be a server that never does.
+    if (ending.kind !== "finished" || background.length === 0) judge.result(ending);
+    else if (background.every((type) => type === "local_bash")) judge.result(ending, { lingers: true });
+    else judge.pending(ending);
   }
 
   return {
@@ -68,8 +101,8 @@ export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
       ...flag("--effort", agent.effort),
       ...agent.args,
     ],
-    env: { DISABLE_AUTOUPDATER: "1", ...providerSettings(agent) },
-    forcedEnv: request.privateHistory ? privateHome(request) : {},
+    env: { DISABLE_AUTOUPDATER: "1", ...providerSettings(agent), ...windowSettings(agent) },
+    forcedEnv: request.privateHistory ? claudeHome(request) : {},
     decode(event): LineUse {
       switch (event.text("type")) {
         case "system":
@@ -79,20 +112,19 @@ export function claude(request: TurnRequest, feed: ActivityFeed, verdict: Verdic
           return event.text("event.type") === "content_block_delta" ? "fragment" : undefined;
         case "assistant":
           return event.items("message.content").forEach((block) => {
-            if (block.text("type") === "tool_use") feed.tool(block.text("name"), subjectOf(block.at("input")));
-            else feed.text(block.text("text"));
+            if (block.text("type") !== "tool_use") return feed.text(block.text("text"));
+            feed.toolStarted(block.text("id"), block.text("name"), subjectOf(block.at("input")));
           });
         case "user":
-          // Only a successful Write or Edit has a patch.
-          return event.value("tool_use_result.structuredPatch")
-            ? feed.file(event.text("tool_use_result.filePath"))
-            : undefined;
+          return readToolResults(event);
+        case "rate_limit_event":
+          return readLimit(event.at("rate_limit_info"));
         case "result":
           return readResult(event);
       }
     },
     stderr(line): boolean {
-      if (session && line.includes("No conversation found")) verdict.decide(LOST_SESSION);
+      if (session && line.includes("No conversation found")) judge.decide(LOST_SESSION);
       return !line.startsWith("[claude-code:unrecognized_model]");
     },
   };
@@ -128,10 +160,7 @@ function providerSettings(agent: AgentSettings): Record<string, string | undefin
   };
 }
 
-/** The sign-in stays where it is, in a file or the keychain: an empty storage folder means the default one. */
-function privateHome({ agent, scratch }: TurnRequest): Record<string, string> {
-  const home = ownFolder(scratch, "claude");
-  share(usualFolder(agent, "CLAUDE_CONFIG_DIR", ".claude"), home, SETTINGS);
-  const storage = variableOf(agent, "CLAUDE_SECURESTORAGE_CONFIG_DIR") ?? variableOf(agent, "CLAUDE_CONFIG_DIR") ?? "";
-  return { CLAUDE_CONFIG_DIR: home, CLAUDE_SECURESTORAGE_CONFIG_DIR: storage };
+function windowSettings(agent: AgentSettings): Record<string, string> {
+  const { context, output } = windowOf(agent);
+  return givenVariables({ CLAUDE_CODE_MAX_CONTEXT_TOKENS: context, CLAUDE_CODE_MAX_OUTPUT_TOKENS: output });
 }

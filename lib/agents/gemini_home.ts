@@ -1,12 +1,23 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode, GatehouseError } from "../../errors.ts";
-import { ownFolder, share, usualFolder } from "../agent_home.ts";
-import { JsonEvent } from "../json_event.ts";
-import type { TurnRequest } from "../turn.ts";
+import { errorCode, GatehouseError } from "../errors.ts";
+import { ownFile, ownFolder, returnSignIn, share, usualFolder } from "./agent_home.ts";
+import { windowOf } from "./context_window.ts";
+import { JsonEvent } from "./json_event.ts";
+import type { AgentSettings } from "./settings.ts";
+import type { TurnRequest } from "./turn.ts";
 
 /** Everything but the settings, which are replaced, and the folders that hold conversations. */
 const SHARED = /^(?!(settings\.json|projects\.json|tmp|history)(\.|$))/;
+const SIGN_IN = [
+  "oauth_creds.json",
+  "google_accounts.json",
+  "gemini-credentials.json",
+  "mcp-oauth-tokens.json",
+  "a2a-oauth-tokens.json",
+];
+/** The window that it assumes for every model but Gemma 4. No setting changes that. */
+const ASSUMED_CONTEXT = 1_048_576;
 const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
 
 /** Gets each chunk of each reply, and appends its finish reason, or an empty object, to the side file. */
@@ -19,34 +30,44 @@ const HOOK = [
 /**
  * Makes a home for Gemini CLI in `scratch`, with the person's sign-in, and their settings plus a hook that records finish
  * reasons in `reasons`. There is no other way to add a hook without changing their files or the workspace.
+ * `close` gives back a sign-in that it renewed there.
  */
-export function geminiHome({ agent, scratch }: TurnRequest): { home: string; reasons: string } {
+export function geminiHome({ agent, scratch }: TurnRequest): { home: string; reasons: string; close(): void } {
   const usual = usualFolder(agent, "GEMINI_CLI_HOME", "");
   const home = ownFolder(scratch, "gemini");
   const folder = ownFolder(home, ".gemini");
+  const close = (): void => returnSignIn(join(usual, ".gemini"), folder, SIGN_IN);
+  // The last turn may have been killed before it could do this.
+  close();
   share(usual, home, /^\.(env|agents)$/);
   share(join(usual, ".gemini"), folder, SHARED);
 
   const theirs = readSettings(join(usual, ".gemini/settings.json"));
+  const { input } = windowOf(agent);
   const settings = theirs.merged({
     hooks: { AfterModel: [{ hooks: [{ type: "command", name: "gatehouse", command: HOOK }] }] },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
     ...((agent.base_url || agent.api_key_env) && { security: { auth: { selectedType: "gemini-api-key" } } }),
     ...(agent.base_url && { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } }),
-    ...(agent.effort && { modelConfigs: { customOverrides: [thinking(agent.effort)] } }),
+    // It summarizes the conversation when this share of the window that it assumes is full.
+    ...(input && { model: { compressionThreshold: input / ASSUMED_CONTEXT } }),
+    modelConfigs: { customOverrides: overrides(agent) },
   });
-  const path = join(folder, "settings.json");
-  rmSync(path, { force: true, recursive: true });
-  writeFileSync(path, JSON.stringify(settings), { flag: "wx", mode: 0o600 });
-  return { home, reasons: join(home, "finish-reasons.jsonl") };
+  ownFile(folder, "settings.json", JSON.stringify(settings));
+  return { home, reasons: join(home, "finish-reasons.jsonl"), close };
+}
+
+/** `effort` and `max_output`, as changes to the requests of the main conversation. */
+function overrides(agent: AgentSettings): object[] {
+  const { output } = windowOf(agent);
+  if (!agent.effort && !output) return [];
+  const generateContentConfig = { thinkingConfig: agent.effort && thinking(agent.effort), maxOutputTokens: output };
+  return [{ match: { overrideScope: "core" }, modelConfig: { generateContentConfig } }];
 }
 
 /** `effort` is a thinking level, or for the older models a number of thinking tokens. */
 function thinking(effort: string): object {
-  const thinkingConfig = /^\d+$/.test(effort)
-    ? { thinkingBudget: Number(effort) }
-    : { thinkingLevel: effort.toUpperCase() };
-  return { match: { overrideScope: "core" }, modelConfig: { generateContentConfig: { thinkingConfig } } };
+  return /^\d+$/.test(effort) ? { thinkingBudget: Number(effort) } : { thinkingLevel: effort.toUpperCase() };
 }
 
 function readSettings(path: string): JsonEvent {

@@ -1,0 +1,151 @@
+import type { ActivityFeed } from "./activity_feed.ts";
+import { type Driver, flag, type LineUse, subjectOf } from "./adapter.ts";
+import { JsonEvent } from "./json_event.ts";
+import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { modelName, opencodeSettings } from "./opencode_settings.ts";
+import { endingOfError, rateLimit, UNKNOWN_ERROR } from "./provider_errors.ts";
+import { retryAfter } from "./reset_time.ts";
+import type { Ending, TurnRequest } from "./turn.ts";
+
+const OFFLINE = {
+  OPENCODE_DISABLE_MODELS_FETCH: "1",
+  OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+  OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+  npm_config_offline: "true",
+};
+const LOGGED_ERROR = / (?:error\.)?error="((?:[^"\\]|\\.)*)/;
+/** OpenAI says this when there is no credit, and Google at a rate limit. Only the error's code tells them apart. */
+const AMBIGUOUS = /exceeded your current quota/i;
+const REFUSAL = /^The user (rejected permission|has specified a rule)/;
+
+/** opencode. A turn is complete when its last event is a step that finished with `stop`. */
+export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
+  const { agent, session, workspace } = request;
+  let usedTool = false;
+  let compacting = false;
+  let logged = "";
+
+  function readToolStart(part: JsonEvent): void {
+    feed.toolStarted(part.text("id"), part.text("tool"), subjectOf(part.at("state.input")));
+  }
+
+  function readTool(part: JsonEvent): void {
+    const [tool, state] = [part.text("tool"), part.at("state")];
+    readToolStart(part);
+    feed.toolEnded(part.text("id"), state.amount("metadata.exit"));
+    if (REFUSAL.test(state.text("error"))) judge.refuse(tool);
+    if (state.text("status") !== "completed") return;
+    if (tool === "write" || tool === "edit") feed.file(state.text("input.filePath"));
+    if (tool === "apply_patch") { for (const file of state.items("metadata.files")) feed.file(file.text("filePath")); }
+  }
+
+  function readUsage(part: JsonEvent): void {
+    feed.spent({
+      input_tokens: part.sum("tokens.input", "tokens.cache.read", "tokens.cache.write"),
+      output_tokens: part.sum("tokens.output", "tokens.reasoning"),
+      // It reports 0 for a model whose prices it does not know.
+      cost_usd: part.amount("cost") || null,
+    });
+  }
+
+  function readSubagent(part: JsonEvent): void {
+    judge.working();
+    if (part.text("type") === "tool") return readTool(part);
+    readUsage(part);
+    judge.count(/^(stop|tool-calls)$/.test(part.text("reason")) ? FINISHED : cutoffOf(part.text("reason")));
+  }
+
+  function readStep(part: JsonEvent): void {
+    readUsage(part);
+    const reason = part.text("reason");
+    if (reason !== "stop" && reason !== "tool-calls") return judge.unfinished(cutoffOf(reason));
+    // The summary after an overflow is no progress: the next request may overflow again.
+    if (!compacting) judge.replied();
+    if (reason === "tool-calls") judge.pending(cutoff("tool-calls"));
+    else if (usedTool) judge.pending(FINISHED);
+    else if (!compacting) judge.result(FINISHED);
+    compacting = false;
+  }
+
+  function readError(error: JsonEvent): void {
+    const told = `${error.text("name")}: ${error.text("data.message")}`;
+    const message = told.startsWith("UnknownError: Unexpected server error") ? logged || told : told;
+    feed.text(message);
+    compacting = error.text("name") === "ContextOverflowError";
+    const retryAfterMs = retryAfter(error.text("data.responseHeaders.retry-after"));
+    const code = JsonEvent.parse(error.text("data.responseBody"))?.text("error.code");
+    judge.unfinished(endingOfError(agent, { message, status: error.amount("data.statusCode"), code, retryAfterMs }));
+  }
+
+  /** It retries after a lost connection, a 429 or a 5xx. The status and the code are told only when it gives up. */
+  function readRetry(retry: JsonEvent): void {
+    const [message, wait] = [retry.text("message"), retry.sum("wait")];
+    feed.text(`Request failed: ${message}`);
+    // Its own waits start at two seconds and double, so one that is much longer is the provider's.
+    const retryAfterMs = wait > 2000 * 2 ** retry.sum("attempt") ? wait : undefined;
+    const ending = endingOfError(agent, { message, retryAfterMs });
+    if (ending.kind === "rate-limit" && ending.retryAfterMs === undefined && AMBIGUOUS.test(message)) return;
+    const isUnknown = ending.kind === "cutoff" && ending.cause === UNKNOWN_ERROR;
+    judge.unfinished(isUnknown ? rateLimit(retryAfterMs, "server error") : ending);
+  }
+
+  /** For some failures, such as an unknown model, only the log has the reason. */
+  function readLog(line: string): void {
+    logged = LOGGED_ERROR.exec(line)?.[1] ?? "";
+    const ending = endingOfError(agent, { message: logged });
+    if (ending.kind === "fatal" && line.includes(" message=failed ")) judge.pending(ending);
+  }
+
+  return {
+    args: [
+      ...["run", "--format", "json", "--dir", workspace, "--auto", "--print-logs", "--log-level", "ERROR"],
+      ...(session ? ["--session", session.id] : ["--title", "Gatehouse"]),
+      ...flag("--model", modelName(agent)),
+      ...flag("--variant", agent.effort),
+      ...agent.args,
+    ],
+    env: {
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_PERMISSION: process.env.OPENCODE_PERMISSION ?? '{"external_directory":"deny"}',
+      ...(agent.base_url && OFFLINE),
+    },
+    forcedEnv: opencodeSettings(request),
+    decode(event): LineUse {
+      feed.session(event.text("sessionID"));
+      switch (event.text("type")) {
+        case "step_start":
+          usedTool = false;
+          return judge.working();
+        case "text":
+          return event.value("part.synthetic") ? judge.working() : feed.text(event.text("part.text"));
+        case "tool_use":
+          usedTool = true;
+          return readTool(event.at("part"));
+        case "step_finish":
+          return readStep(event.at("part"));
+        case "error":
+          return readError(event.at("error"));
+        // The rest come from Gatehouse's plugin.
+        case "tool_start":
+          return readToolStart(event.at("part"));
+        case "subagent":
+          return readSubagent(event.at("part"));
+        case "retry":
+          return readRetry(event);
+        case "streaming":
+          judge.working();
+          return "fragment";
+      }
+    },
+    stderr(line): boolean {
+      if (session && line.includes("Session not found")) judge.decide(LOST_SESSION);
+      if (!line.startsWith("timestamp=")) return true;
+      readLog(line.slice(0, 4000));
+      return false;
+    },
+  };
+}
+
+function cutoffOf(reason: string): Ending {
+  return cutoff(reason === "unknown" || reason === "" ? "no finish reason" : reason);
+}
