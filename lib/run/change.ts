@@ -36,6 +36,7 @@ export type RoundChange =
   | { type: "turn"; node: StepNode; agent: string }
   | { type: "session"; speaker: string; session: Session | null }
   | { type: "usage"; node: StepNode; speaker: string; spent: Usage }
+  | { type: "steered"; node: StepNode; text: string }
   | { type: "wrote"; node: StepNode; path: string }
   /** A turn, or a command, has ended. */
   | { type: "ending"; node: StepNode; tally: Partial<Tally>; unpriced?: boolean; last_words?: string }

@@ -2,7 +2,10 @@ import type { Ending } from "../agents/turn.ts";
 import type { Reason, Round } from "./progress.ts";
 
 /** The part of a round that the policy reads and changes. */
-export type Tally = Pick<Round, "reason" | "answered" | "open" | "retries" | "repairs" | "waited_ms">;
+export type Tally = Pick<
+  Round,
+  "reason" | "answered" | "open" | "retries" | "repairs" | "waited_ms" | "steering" | "steering_heard"
+>;
 
 /** What is known since the last turn began. */
 export interface Facts {
@@ -39,11 +42,13 @@ const LONGEST_BACKOFF_MS = 600_000;
 /** The step loop's whole policy. The first row that applies decides. */
 export function nextMove(tally: Tally, limits: Record<"retries" | "repairs" | "wait", number>, facts: Facts): Move {
   const { ending, findings } = facts;
-  const open = tally.open ?? tally.reason;
+  const steered = tally.steering.length > tally.steering_heard;
+  const open = steered ? "steer" : tally.open ?? tally.reason;
 
   if (ending?.kind === "fatal") return { do: "fail", because: "fatal" };
-  if (findings === null && (tally.answered || facts.produced)) return { do: "validate" };
-  if (findings === 0) return { do: "accept" };
+  if (steered && ending?.kind !== "rate-limit") return { do: "turn", reason: "steer" };
+  if (!steered && findings === null && (tally.answered || facts.produced)) return { do: "validate" };
+  if (!steered && findings === 0) return { do: "accept" };
   if (ending?.kind === "rate-limit") {
     if (facts.hasFallback) return { do: "turn", reason: open, fallback: true };
     const waitMs = waitFor(ending.retryAfterMs, tally.waited_ms, limits.wait);
@@ -69,8 +74,10 @@ export function beforeTurn(tally: Tally, move: TurnMove): Tally {
 
 /** The tally once a turn has ended. A turn stays open until it has given the files something to be judged on. */
 export function afterTurn(tally: Tally, facts: Facts): Tally {
-  const cutOffAtWork = facts.ending?.kind === "cutoff" && !hadNoChance(facts) && (facts.produced || tally.answered);
-  return facts.ending?.kind === "finished" || cutOffAtWork ? { ...tally, open: null, answered: true } : tally;
+  const finished = facts.ending?.kind === "finished";
+  if (!finished && (facts.ending?.kind !== "cutoff" || hadNoChance(facts))) return tally;
+  const heard = tally.open === "steer" ? { ...tally, steering_heard: tally.steering.length } : tally;
+  return finished || facts.produced || tally.answered ? { ...heard, open: null, answered: true } : heard;
 }
 
 /** The engine died or was stopped, or the session that the turn should have continued was gone. */

@@ -17,7 +17,7 @@ export const failureSchema = z.object({
   last_words: text,
 });
 
-const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden"]);
+const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden", "steer", "ask"]);
 
 /** What a step is asked beyond its prompt. */
 const request = z.object({
@@ -46,6 +46,9 @@ const round = z.object({
   wait_until: maybeText,
   /** The fallback agent that has taken over. */
   fallback: maybeText,
+  /** What the person has told the agent during the round, and how many of those texts a turn has carried. */
+  steering: texts,
+  steering_heard: number,
 });
 
 const progress = z.discriminatedUnion("is", [
@@ -57,8 +60,8 @@ const progress = z.discriminatedUnion("is", [
   z.object({ is: z.literal("failed"), from: text, round: z.nullable(round), failure: failureSchema }),
 ]);
 
-/** A conversation that an agent can continue, the checkout in which it was held, and what it has been counted for. */
-const session = z.object({ id: text, agent: text, kind: text, checkout: maybeText, counted: usageSchema });
+/** A conversation that an agent can continue, the name of the checkout in which it was held, and what it has been counted for. */
+const session = z.object({ id: text, agent: text, kind: text, checkout: text, counted: usageSchema });
 
 /** What went less than smoothly. */
 const mark = z.enum(["salvaged", "retry", "repair", "autofixed", "unconfirmed", "warned"]);

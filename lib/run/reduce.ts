@@ -23,6 +23,7 @@ export function reduce(plan: Plan, state: State, change: Change, at: string): St
     case "turn":
     case "session":
     case "usage":
+    case "steered":
     case "wrote":
     case "ending":
     case "marked":

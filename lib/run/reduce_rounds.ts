@@ -41,6 +41,8 @@ export function reduceRound(state: State, change: RoundChange): State {
         session: session && { ...session, counted: sumUsage(session.counted, change.spent) },
       }));
     }
+    case "steered":
+      return withRound(state, id, ({ steering }) => ({ steering: [...steering, change.text] }));
     case "wrote": {
       const noted = ({ written }: { written: string[] }): { written: string[] } => ({
         written: [...new Set([...written, change.path])],
@@ -72,6 +74,8 @@ function owedRound({ first, request }: NodeState, snapshot: Snapshot): Round {
     waited_ms: 0,
     wait_until: null,
     fallback: null,
+    steering: [],
+    steering_heard: 0,
   };
 }
 

@@ -17,7 +17,7 @@ interface OldTask extends Pick<NodeState, "first" | "written"> {
   status: "pending" | "running" | "done" | "failed";
   feedback: string | null;
   session: Omit<NonNullable<NodeState["session"]>, "checkout"> | null;
-  round: (Round & { request: string | null }) | null;
+  round: (Omit<Round, "steering" | "steering_heard"> & { request: string | null }) | null;
 }
 
 interface OldStep extends OldTask, Pick<NodeState, "turns" | "elapsed_ms" | "running_since"> {
@@ -150,7 +150,8 @@ function stepNodesOf(step: OldStep, from: string, old: Format1): [string, NodeSt
 }
 
 function taskOf(task: OldTask, step: OldStep, from: string, old: Format1): NodeState {
-  const { status, round, first, written, session } = task;
+  const { status, first, written, session } = task;
+  const round = task.round && { ...task.round, steering: [], steering_heard: 0 };
   const { output, began = from } = format1Output(step.kind, old);
   const answered = status === "done" && step.marks.some((mark) => mark === "revised" || mark === "unchanged");
   const text = round?.request ?? task.feedback ?? (answered ? "" : null);
@@ -168,7 +169,7 @@ function taskOf(task: OldTask, step: OldStep, from: string, old: Format1): NodeS
     request: text === null ? null : { reason: round?.reason ?? "modify", text, follows: null },
     revised: answered ? step.marks.includes("revised") : null,
     previous: status !== "done" && first !== null ? output : null,
-    session: session && { ...session, checkout: kindOf(step).ownCheckout ? step.id : null },
+    session: session && { ...session, checkout: kindOf(step).ownCheckout ? step.id : old.run_id },
     first,
     written,
   };

@@ -13,7 +13,16 @@ const limits = fc.record({ retries: fc.nat(3), repairs: fc.nat(3), wait: fc.nat(
 
 /** Plays the policy against an agent that repeats `script` for ever. */
 function play(script, limits, reason) {
-  let tally = { reason, answered: false, open: null, retries: 0, repairs: 0, waited_ms: 0 };
+  let tally = {
+    reason,
+    answered: false,
+    open: null,
+    retries: 0,
+    repairs: 0,
+    waited_ms: 0,
+    steering: [],
+    steering_heard: 0,
+  };
   let facts = { ending: null, resumed: false, produced: false, findings: null, hasFallback: false };
   let onDisk = 1, session = false, fallbacks = limits.fallbacks;
   const moves = [];

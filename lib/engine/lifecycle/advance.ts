@@ -5,6 +5,7 @@ import { present, verifyOutputs } from "../checkpoint/present.ts";
 import { deliver } from "../delivery/deliver.ts";
 import { failureOf } from "../findings.ts";
 import type { Run } from "../run.ts";
+import { reportLateSteering } from "../turns/steering.ts";
 import { join } from "../work/join.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
 import { resetWorktree } from "../worktree.ts";
@@ -16,6 +17,7 @@ export async function advance(run: Run): Promise<void> {
   try {
     if (run.state.delivery.is !== "landed") verifyOutputs(run);
     await performAll(run);
+    if (run.state.status.is === "waiting") reportLateSteering(run);
   } catch (error) {
     const stopped = isInterruption(error) || run.signal.aborted;
     const failure = failureOf(run, error, null);

@@ -105,6 +105,11 @@ async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
     performance.now() < deadline && (handedOver || readStatus(runDir).status !== "running");
   const lock = await Lock.await(lockFolder(runDir), mayComeFree);
   if (lock) return lock;
+  if (readStatus(runDir).status === "waiting") {
+    throw new UsageError(
+      `Run ${basename(runDir)} is busy, perhaps with answering a question. Try again when that has ended.`,
+    );
+  }
   throw new UsageError(
     `Run ${basename(runDir)} is running. Watch it with: gatehouse attach, or stop it with: gatehouse stop`,
   );

@@ -8,6 +8,7 @@ import type { Conversation } from "../../steps/shared/context.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { requireCheckout } from "../checkouts.ts";
 import { fitToShow, LISTED_FINDINGS } from "../findings.ts";
+import { takeSteering } from "./steering.ts";
 import { agentOf, type Dialogue, roundIn, takeTurn } from "./turn.ts";
 
 /** Takes turns until the work at the site is valid, as the policy directs. Throws `Failure` when the budgets run out. */
@@ -26,6 +27,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
   let last: TurnResult | undefined;
   for (;;) {
     run.checkStopped();
+    takeSteering(run, node);
     const move = nextMove(roundIn(dialogue), run.settings.limits, facts);
     if (move.do === "validate") {
       findings = await validate(dialogue);
@@ -38,7 +40,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
       facts = { ending, resumed, produced, findings: null, hasFallback: agentOf(dialogue).fallback !== undefined };
       findings = [];
       if (ending.kind === "finished" && !ending.confirmed) run.note({ type: "marked", node, mark: "unconfirmed" });
-      if (produced && ending.kind !== "finished" && ending.kind !== "fatal") {
+      if (produced && (ending.kind === "cutoff" || ending.kind === "rate-limit")) {
         run.note({ type: "marked", node, mark: "salvaged" });
       }
       const last_words = site.secretsFolder ? "" : last.lastWords;
@@ -47,7 +49,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
     } else if (move.do === "fail") {
       throw failure(dialogue, move, findings, last);
     } else {
-      if (facts.produced && wasOpen && !last) run.note({ type: "marked", node, mark: "salvaged" });
+      if (facts.produced && facts.ending?.kind === "interrupted") run.note({ type: "marked", node, mark: "salvaged" });
       const agent = agentOf(dialogue);
       return { findings, family: familyOf(agent), keptSecrets: !site.secretsFolder || keepsHistoryPrivate(agent) };
     }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { AgentSettings } from "../../agents/settings.ts";
 import type { Activity, Usage } from "../../agents/turn.ts";
 import { spentBudget } from "../../run/budget.ts";
@@ -5,7 +6,6 @@ import { roundOf, UNTOUCHED } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";
 import type { StepNode } from "../../run/tree.ts";
 import type { Site } from "../../steps/shared/context.ts";
-import { ownerOf } from "../checkouts.ts";
 import type { Run } from "../run.ts";
 
 /** Usage and reported writes come in floods, so they are stored together, this soon. */
@@ -49,9 +49,9 @@ export class Recorder {
   }
 
   #session(id: string): void {
-    const { run, site: { speaker }, agent: { name, kind } } = this;
+    const { run, site: { speaker, checkout }, agent: { name, kind } } = this;
     if (speaker.state().session?.id === id) return;
-    const session = { id, agent: name, kind, checkout: ownerOf(run, this.node)?.id ?? null, counted: UNTOUCHED.usage };
+    const session = { id, agent: name, kind, checkout: basename(checkout.dir), counted: UNTOUCHED.usage };
     run.record({ type: "session", speaker: speaker.id, session });
   }
 

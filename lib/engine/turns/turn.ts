@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTurn } from "../../agents/run_turn.ts";
 import type { AgentSettings } from "../../agents/settings.ts";
@@ -15,17 +15,23 @@ import type { StepNode } from "../../run/tree.ts";
 import type { Site } from "../../steps/shared/context.ts";
 import { turnPrompt } from "../../steps/shared/prompts.ts";
 import { recordsFolder, workFolder } from "../../store/folders.ts";
-import { folderName, ownerOf } from "../checkouts.ts";
+import { waitingMessages } from "../../store/inbox.ts";
+import { storePrompt } from "../../store/prompts.ts";
+import { folderName } from "../checkouts.ts";
 import { confinedTo } from "../confinement.ts";
 import type { Run } from "../run.ts";
 import { variablesFor } from "../shell.ts";
 import { Recorder } from "./recorder.ts";
+
+const INBOX_POLL_MS = 100;
 
 /** A step or an item that talks to an agent about the work at a site. */
 export interface Dialogue {
   run: Run;
   node: StepNode;
   site: Site;
+  /** Is told what the agent says. */
+  onText?: (text: string) => void;
 }
 
 /** How a turn ended, whether it continued a session, and whether its cost is unknown. */
@@ -89,6 +95,12 @@ export async function speak(
   const turn = nodeState(run.state, node.step.id).turns;
   run.emit({ type: "turn", step: node.id, turn, reason, agent: run.state.agent, attempt, of });
 
+  const [folder, name] = [secretsFolder ?? run.dir, `${node.step.id}-${turn}`];
+  storePrompt(folder, name, run.clean(prompt));
+  const steered = new AbortController();
+  const listening = setInterval(() => {
+    if (waitingMessages(run.dir).some(({ to }) => to === node.id)) steered.abort();
+  }, INBOX_POLL_MS);
   const recorder = new Recorder(run, node, dialogue.site, agent);
   const result = await confinedTo(run, { checkout, purpose: agent, step: node.id }, (confine) =>
     runTurn({
@@ -102,16 +114,22 @@ export async function speak(
         GATEHOUSE_TURN: String(turn),
         GATEHOUSE_REASON: reason,
       },
-      transcript: join(secretsFolder ?? run.dir, "transcripts", `${node.step.id}-${turn}.log`),
+      transcript: join(folder, "transcripts", `${name}.log`),
       scratch: secretsFolder ? join(secretsFolder, "history") : sideFolder(dialogue),
       privateHistory: secretsFolder !== undefined,
       confine,
       records: recordsFolder(run.dir),
       timeoutMs: limits.timeout,
       idleMs: limits.idle,
-      signal: AbortSignal.any([run.signal, recorder.overBudget]),
-      onActivity: (activity) => recorder.record(activity),
-    })).finally(() => recorder.close());
+      signal: AbortSignal.any([run.signal, recorder.overBudget, steered.signal]),
+      onActivity: (activity) => {
+        if (activity.type === "text") dialogue.onText?.(activity.text);
+        recorder.record(activity);
+      },
+    })).finally(() => {
+      clearInterval(listening);
+      recorder.close();
+    });
   if (result.ending.kind === "cutoff" && result.ending.sessionGone) {
     run.note({ type: "session", speaker: speaker.id, session: null });
   }
@@ -119,10 +137,10 @@ export async function speak(
 }
 
 /** The speaker's session, if this agent can continue it here. Agents' own programs tie a session to its folder. */
-export function sessionOf({ run, node, site }: Dialogue, agent: AgentSettings): Session | null {
-  const { session } = site.speaker.state();
+export function sessionOf({ site: { speaker, checkout } }: Dialogue, agent: AgentSettings): Session | null {
+  const { session } = speaker.state();
   if (session?.agent !== agent.name || session.kind !== agent.kind) return null;
-  return agent.kind === "command" || session.checkout === (ownerOf(run, node)?.id ?? null) ? session : null;
+  return agent.kind === "command" || session.checkout === basename(checkout.dir) ? session : null;
 }
 
 /** Items that run side by side must not share their agent's side files. */

@@ -83,6 +83,7 @@ export const seal: StepKind<Seal> = {
     },
   }),
   verify: ({ hash }, runDir) => void openVault(runDir, hash),
+  secretsFolder: vaultFolder,
   discard: (runDir) => remove(vaultFolder(runDir)),
 };
 

@@ -60,6 +60,8 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   remeasure?(context: StepContext, output: Output, revision: Revision): Promise<Remeasured<Output>>;
   /** Throws if what it keeps in the run's folder is no longer as it left it. */
   verify?(output: Output, runDir: string): void;
+  /** The folder in the run's that nothing which its agent says may leave. */
+  secretsFolder?(runDir: string): string;
   /** Removes what it keeps in the run's folder, after a rewind. */
   discard?(runDir: string): void;
   exhibits?(output: Output, runDir: string): Exhibit[];

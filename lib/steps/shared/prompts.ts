@@ -41,6 +41,14 @@ export async function turnPrompt(site: Site, occasion: Occasion): Promise<string
     "## Findings\n\nA program checked your files. Fix exactly these, and keep the rest as it is:\n\n" +
       describeFindings(findings);
   const asked = request !== null && requestSection(request);
+  const told = (texts: string[]): string | false =>
+    texts.length > 0 &&
+    `## From the person who is watching\n\n${texts.join("\n\n")}\n\nAct on that, and go on with the task.`;
+  // If no turn of the round has begun, the session has not yet heard its request.
+  const isUnderWay = round.open !== null || round.answered;
+  if (inSession && reason === "steer") {
+    return paragraphs(!isUnderWay && asked, told(round.steering.slice(round.steering_heard)), mend);
+  }
   if (inSession && reason === "repair") return paragraphs(mend, !await site.produced(round) && UNATTENDED);
   if (inSession && reason !== "retry" && round.reason !== "start") {
     return paragraphs(
@@ -58,7 +66,18 @@ export async function turnPrompt(site: Site, occasion: Occasion): Promise<string
     site.brief(),
     files.length > 0 && `## Already on disk\n\nRead these first, and go on from them:\n\n${listFiles(files)}`,
     asked,
+    told(round.steering),
     mend,
+  );
+}
+
+/** The prompt that puts a person's question. `brief` is the task, for a session that has not heard it. */
+export function questionPrompt(question: string, brief: string | null): string {
+  return paragraphs(
+    brief !== null && `You were given this task, and have finished it. Your work is on disk.\n\n${fenced(brief)}`,
+    "## Question\n\nThe person who is reviewing your work asks this. Answer in your reply, briefly. Read what you need " +
+      "to, and change no file.",
+    question,
   );
 }
 

@@ -1,0 +1,61 @@
+import { UsageError } from "../../errors.ts";
+import { stepsOf } from "../../run/pipeline.ts";
+import { nodeState } from "../../run/state.ts";
+import { currentPhase, isSettled, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import { post, waitingMessages } from "../../store/inbox.ts";
+import type { StoredRun } from "../../store/projection.ts";
+import { oneLine, sanitize } from "../../text/sanitize.ts";
+import type { Run } from "../run.ts";
+
+/**
+ * Leaves `text` for the agent that is at work, or was when the run stopped, and returns the ids of those told. It needs
+ * no lock. Throws `UsageError` if there is none, or if several steps are at work and none is `named`.
+ */
+export function steer(run: StoredRun, said: string, named: string | undefined): string[] {
+  const text = sanitize(said).trim();
+  if (text === "") throw new UsageError("The text is empty. Say what the agent should do.");
+  const all = listeners(run);
+  const ids = [...new Set(all.map(({ step }) => step.id))];
+  if (all.length === 0) throw new UsageError("No agent is at work in this run, so there is none to steer.");
+  const onFiles = all.filter(({ step }) => step.role !== "aside");
+  const chosen = named !== undefined
+    ? all.filter(({ id, step }) => id === named || step.id === named)
+    : onFiles.length > 0
+    ? onFiles
+    : all;
+  if (chosen.length === 0) throw new UsageError(`--step: "${named}" is not at work; choose ${ids.join(", ")}`);
+  if (new Set(chosen.map(({ step }) => step)).size > 1) {
+    throw new UsageError(`Several steps are at work. Choose one with --step: ${ids.join(", ")}`);
+  }
+  for (const { id } of chosen) post(run.dir, { to: id, text });
+  return chosen.map(({ id }) => id);
+}
+
+/** Makes the messages that wait for a node part of its round. True if there were any. */
+export function takeSteering(run: Run, node: StepNode): boolean {
+  const messages = waitingMessages(run.dir).filter(({ to }) => to === node.id);
+  for (const { text, taken } of messages) {
+    run.record({ type: "steered", node, text });
+    taken();
+    run.notice("info", `Step ${node.id} is steered: ${oneLine(text)}`);
+  }
+  return messages.length > 0;
+}
+
+/** Says which messages came after their steps had ended, so that none is lost unseen. */
+export function reportLateSteering(run: Run): void {
+  for (const { to, text, taken } of waitingMessages(run.dir)) {
+    run.notice("warning", `Step ${to} had ended before it could be told this. Send it with Modify: ${text}`);
+    taken();
+  }
+}
+
+/** The steps and items with an agent that have begun and not ended; else the one that comes next, if it has an agent. */
+function listeners({ pipeline, plan, state }: StoredRun): StepNode[] {
+  const talkers = new Set(stepsOf(pipeline).filter((step) => kindOf(step).brief).map(({ id }) => id));
+  const open = stepNodes([currentPhase(plan, state)]).flatMap((node) => leavesOf(state, node))
+    .filter((node) => !isSettled(state, node));
+  const begun = open.filter(({ id }) => ["running", "failed"].includes(nodeState(state, id).progress.is));
+  return (begun.length > 0 ? begun : open.slice(0, 1)).filter(({ step }) => talkers.has(step.id));
+}
