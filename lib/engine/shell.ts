@@ -44,7 +44,7 @@ export async function runShell(
   purpose: Purpose = "command",
 ): Promise<ShellResult> {
   const { command, checkout } = job;
-  const env = variablesFor(run, owner);
+  const env = { ...job.env, ...variablesFor(run, owner) };
   if (env.GATEHOUSE_GOAL === undefined && /\bGATEHOUSE_GOAL\b/.test(command)) {
     throw new Failure(`The goal is too long to pass to \`${oneLine(command)}\`: the limit is 120 kB.`);
   }

@@ -14,7 +14,15 @@ export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean
   return authors.length > 0 && reworks < plan.limits.rework && !stalled;
 }
 
-/** Sends the objections of a step, or of its items, to its `on_fail`. Without one they go to the step itself. */
+/**
+ * The step that is given an objection: the objector's `on_fail`. Without one, rework goes to the step whose output it
+ * needs, and any other request to the objector itself.
+ */
+export function recipientOf({ id, step }: StepNode, { reason }: Pick<Request, "reason">): string {
+  return step.onFail ?? (reason === "rework" ? step.needs.at(-1) : undefined) ?? id;
+}
+
+/** Sends the objections of a step, or of its items, to their recipient. */
 export function rework(plan: Plan, before: State, node: StepNode): State {
   const objections = leavesOf(before, node).flatMap(({ id }): Request[] => {
     const { progress } = nodeState(before, id);
@@ -22,5 +30,5 @@ export function rework(plan: Plan, before: State, node: StepNode): State {
   });
   const request = { ...objections[0], text: objections.map(({ text }) => text).join("\n\n") };
   const counted = withNode(before, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
-  return invalidate(plan, counted, [stepNode(plan, node.step.onFail ?? node.id)], request);
+  return invalidate(plan, counted, [stepNode(plan, recipientOf(node, request))], request);
 }

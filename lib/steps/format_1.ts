@@ -1,17 +1,17 @@
+import type { Tally } from "../evidence/runners/tally.ts";
 import type { Seal } from "./seal/seal.ts";
-import type { TestCounts } from "./shared/open_tests.ts";
 import type { Measurement } from "./validate/measurement.ts";
 
 /** The fields in which format 1 of the state held what the kinds of step now own. */
 export interface Format1Results {
   head: string;
   seal: Seal | null;
-  build: { test: string; open_tests: TestCounts; family: string | null } | null;
+  build: { test: string; open_tests: Tally; family: string | null } | null;
   measurement: {
     commit: string;
     gap_score: number | null;
-    sealed_tests: TestCounts;
-    open_tests: TestCounts;
+    sealed_tests: Tally;
+    open_tests: Tally;
     failures: { test_name: string; message: string }[];
     problem: string | null;
   } | null;

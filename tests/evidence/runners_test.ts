@@ -56,6 +56,20 @@ Deno.test("output that no runner printed is not a test, whatever it says", () =>
   }
 });
 
+Deno.test("a script's own summary is counted, and one without a pass is no pass", () => {
+  const texts = [
+    "Result: 12 passed, 1 failed",
+    "0 passed",
+    "# pass 0",
+    "3 skipped, 0 passed",
+    "warning: no tests to run",
+  ];
+  assert.deepEqual(texts.map((text) => describeTally(tallyOf(read(text).counts, true))), [
+    "12 of 13",
+    ...Array(4).fill("ran no test"),
+  ]);
+});
+
 Deno.test("Maven and Gradle write no report when there is no test, and that is no pass", () => {
   const tally = (text) => describeTally(tallyOf(read(text).counts, true));
   assert.equal(tally("[INFO] No tests to run.\n[INFO] BUILD SUCCESS\n"), "ran no test");

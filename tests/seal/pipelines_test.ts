@@ -24,10 +24,10 @@ scenario(
     }
     assert.equal(panels.length, 5);
     assert.match(panels[0], /^1 prd .*1 user story, 1 acceptance criterion, 1 open question/);
-    assert.match(panels[1], /^2 design .*1 component, 4 sealed tests\nSeal: sha256:[0-9a-f]{16}/);
+    assert.match(panels[1], /^2 design .*1 component, 4 sealed tests \(4 failing now\)\nSeal: sha256:[0-9a-f]{16}/);
     assert.match(
       panels[2],
-      /^3 build .*2 files changed, \+2 -0 lines, 1 of 1 open test passed\nTest command: sh open\.sh/,
+      /^3 build .*2 files changed, \+2 -0 lines, open 1 of 1\nTest command: sh open\.sh/,
     );
     assert.match(panels[3], /^4 validate .*gap score 25% \(moderate\)/);
     assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*5 turns, 0 repairs/);
@@ -65,6 +65,7 @@ scenario("Express hardens, stops once, and reports in the Shadow Score shape", a
     shadow_score_spec_version: "2.0.0",
     report: { shadow_score: 0, level: "perfect", sealed_hash, independence: "strong" },
     sealed_tests: { total: 4, passed: 4, failed: 0 },
+    before_change: { failed: 4, guards: 0 },
     open_tests: { total: 1, passed: 1, failed: 0 },
     failures: [],
     hardening: { cycles_completed: 1, initial_shadow_score: 25, final_shadow_score: 0 },
@@ -156,7 +157,7 @@ scenario("a suite that passes on the untouched code gets one repair, then Low co
 scenario("a suite that does not run is repaired with its output, which stays out of the journal", async (scene) => {
   givenCalculator(scene, `seal-1) seal; put test/sealed.sh "echo ${SECRET} >&2; exit 9" ;;`);
   await scene.exits(3, ["run", "--express", GOAL]);
-  assert.match(promptOf(scene, "seal", 2), new RegExp(`exited with 9 and printed no TAP[^]*${SECRET}`));
+  assert.match(promptOf(scene, "seal", 2), new RegExp(`exited with 9 and named no test[^]*${SECRET}`));
   assert.ok(!JSON.stringify(await scene.events()).includes(SECRET));
 });
 

@@ -67,6 +67,7 @@ function showStep(whole: Step, { root, goal, params, settings }: Outlook): Shown
     values: { goal, ...paramValues(params), ...item === null ? {} : itemValues(item) },
     params,
     inputs: [...files, ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" }))],
+    dir: root,
     test: settings.workspace.test,
     outputsOf: () => [],
   }) ?? null;

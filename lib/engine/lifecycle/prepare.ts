@@ -27,8 +27,8 @@ export async function prepare(run: Run): Promise<void> {
 }
 
 async function checkBaseline(run: Run, test: string): Promise<void> {
-  const shell = { shell: runShell.bind(null, run, { step: STEP, item: null }) };
-  const { findings } = await runOpenTests(shell, test, run.worktree);
+  const context = { shell: runShell.bind(null, run, { step: STEP, item: null }), clean: run.clean.bind(run) };
+  const { findings } = await runOpenTests(context, test, run.worktree);
   if (findings.length === 0) return;
   throw new Failure(
     "workspace.test already fails, before any change, so no agent was started. Mend the command, or commit a fix on " +

@@ -49,7 +49,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       if (lacking.length > 0) {
         throw new Failure(`An input cannot be read. Put it in ${source.dir}, and resume.`, lacking);
       }
-      return kindOf(step).brief?.({ ...context, inputs: files }) ?? "";
+      return kindOf(step).brief?.({ ...context, inputs: files, dir: source.dir }) ?? "";
     },
     mayRework: () => mayRework(plan, run.state, node),
     converse: (site) => converse({ run, node, site }),

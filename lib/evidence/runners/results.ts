@@ -2,6 +2,7 @@ import { sanitize } from "../../text/sanitize.ts";
 import { withoutGoEvents } from "./go.ts";
 import { parseJunit } from "./junit.ts";
 import { type Counts, listed, type Reading, type TestStatus } from "./reading.ts";
+import { readSummary } from "./summary.ts";
 import { RUNNERS } from "./table.ts";
 import { readTap } from "./tap.ts";
 
@@ -76,7 +77,8 @@ export function withoutPasses(output: string): string {
 function recognise(output: string, stdout: string): Reading[] {
   const readings = RUNNERS.flatMap(({ read }) => read(output) ?? []);
   const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;
-  return tap ? [...readings, tap] : readings;
+  if (tap) return [...readings, tap];
+  return readings.length > 0 ? readings : [readSummary(output) ?? []].flat();
 }
 
 function total(parts: (Counts | null)[]): Counts | null {

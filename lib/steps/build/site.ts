@@ -1,5 +1,6 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { readFrontmatter } from "../../contracts/frontmatter.ts";
+import type { Tally } from "../../evidence/runners/tally.ts";
 import { changesBetween, isRunDocument, RUN_FOLDER, sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { makeCommit } from "../../git/commits.ts";
@@ -9,14 +10,14 @@ import type { CheckResults } from "../shared/checks.ts";
 import type { StepContext, Validation } from "../shared/context.ts";
 import { ContractSite } from "../shared/contract_site.ts";
 import { warnOnce } from "../shared/objections.ts";
-import { runOpenTests, type TestCounts } from "../shared/open_tests.ts";
+import { runOpenTests } from "../shared/open_tests.ts";
 
 /** The builder's own account of its work. */
 export const BUILD_REPORT = `${RUN_FOLDER}/BUILD.md`;
 
 interface Tested {
   test: string;
-  open_tests: TestCounts;
+  open_tests: Tally;
   depends_on: string[];
 }
 

@@ -1,5 +1,6 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
+import { outcomeOf } from "../../evidence/runners/tally.ts";
 import { sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { makeCommit } from "../../git/commits.ts";
@@ -12,8 +13,9 @@ import type { Result, StepContext } from "../shared/context.ts";
 import type { StepKind } from "../shared/kind.ts";
 import { fenced, paragraphs } from "../shared/prompts.ts";
 import { DISPUTE_FILE } from "../validate/dispute.ts";
+import { reconcile, seemsMended } from "../validate/flaky.ts";
 import { describeCycle, gapReports } from "../validate/gap_report.ts";
-import { measure } from "../validate/measure.ts";
+import { measure, type Measured } from "../validate/measure.ts";
 import { type Hardening, type Measurement, MEASURING } from "../validate/measurement.ts";
 import { validate } from "../validate/validate.ts";
 import prompt from "./prompt.md" with { type: "text" };
@@ -41,10 +43,10 @@ export const harden: StepKind<Measurement> = {
       ? undefined
       : '"uses: harden" needs an earlier "uses: seal" and an earlier "uses: build"',
   async run(context, checkout): Promise<Result<Measurement>> {
-    const best = context.state().previous as Hardened | null ?? await begin(context);
-    const { output, undo } = context.state().request
-      ? await cycle(context, checkout, best)
-      : { output: best, undo: false };
+    const { previous, request: asked } = context.state();
+    const start = previous ? { output: previous as Hardened } : await begin(context);
+    const { output, undo, objection }: Result<Hardened> = asked ? await cycle(context, checkout, start.output) : start;
+    if (objection) return { output, undo, objection };
     const { cycles, dispute } = output.hardening;
     // This removes an earlier hardening's dispute, and brings back one that an undone cycle took with it.
     const disputeFile = { [DISPUTE_FILE]: dispute && dispute.text + "\n" };
@@ -66,12 +68,13 @@ class HardenSite extends BuildSite {
   }
 }
 
-async function begin(context: StepContext): Promise<Hardened> {
+async function begin(context: StepContext): Promise<Result<Hardened>> {
   const last = context.outputsOf(...MEASURING).at(-1);
   const holds = last && last.sealed?.hash === context.outputsOf(seal).at(-1)?.hash &&
     !await sourceDiffers(context.repository, last.commit, context.head());
-  const measurement = holds ? last : (await measure(context, context.head())).measurement;
-  return { ...measurement, hardening: { initial_gap: gapOf(measurement), cycles: [], dispute: null } };
+  const { measurement, objection } = holds ? { measurement: last } : await measure(context, context.head());
+  const hardening = { initial_gap: gapOf(measurement), cycles: [], dispute: null };
+  return { output: { ...measurement, hardening }, objection };
 }
 
 async function cycle(context: StepContext, checkout: Checkout, best: Hardened): Promise<Result<Hardened>> {
@@ -81,8 +84,10 @@ async function cycle(context: StepContext, checkout: Checkout, best: Hardened): 
     throw error;
   });
   const title = `Hardening cycle ${best.hardening.cycles.length + 1}`;
-  const result = conversation && await measureTree(context, (await site.snapshot()).tree, best);
-  const worse = !result || gapOf(result) > gapOf(best) || openFailures(result) > openFailures(best);
+  const measured = conversation && await measureTree(context, (await site.snapshot()).tree, best);
+  if (measured?.objection) return { output: best, undo: true, objection: measured.objection };
+  const result = measured?.measurement ?? null;
+  const worse = !conversation || !result || gapOf(result) > gapOf(best) || openFailures(result) > openFailures(best);
   const tried = best.sealed?.failures.map(({ test_name }) => test_name) ?? [];
   const outcome = { tried, gap_score: result && gapOf(result), worse };
   const dispute = readDispute(context, checkout, tried);
@@ -90,13 +95,23 @@ async function cycle(context: StepContext, checkout: Checkout, best: Hardened): 
   if (dispute) context.notice("warning", "The builder disputes a sealed test, which ends hardening.");
   const kept = worse ? best : { ...result, builders: [...new Set([...result.builders, conversation.family])] };
   const hardening = { ...best.hardening, cycles: [...best.hardening.cycles, outcome], dispute };
-  return { output: { ...kept, hardening }, undo: worse };
+  const flaky = [...new Set([...best.flaky ?? [], ...result?.flaky ?? []])];
+  return { output: { ...kept, hardening, flaky }, undo: worse };
 }
 
-async function measureTree(context: StepContext, tree: string, known: Measurement): Promise<Measurement> {
+/** A test that now passes may have done so by luck, so it is believed only after a second run. */
+async function measureTree(
+  context: StepContext,
+  tree: string,
+  known: Measurement,
+): Promise<Omit<Measured, "findings">> {
   const { repository } = context;
-  if (!await sourceDiffers(repository, known.commit, tree)) return known;
-  return (await measure(context, await makeCommit(repository, tree, [context.head()], "Hardening"))).measurement;
+  if (!await sourceDiffers(repository, known.commit, tree)) return { measurement: known };
+  const commit = await makeCommit(repository, tree, [context.head()], "Hardening");
+  const first = await measure(context, commit);
+  if (!seemsMended(known, first.measurement)) return first;
+  context.notice("info", "Running the tests again, to be sure that they did not pass by luck");
+  return { measurement: reconcile(first.measurement, (await measure(context, commit)).measurement) };
 }
 
 function gapOf({ sealed }: Measurement): number {
@@ -104,7 +119,7 @@ function gapOf({ sealed }: Measurement): number {
 }
 
 function openFailures({ open }: Measurement): number {
-  return open?.counts.failed ?? 0;
+  return open && outcomeOf(open.counts) === "failed" ? Math.max(1, open.counts.failed) : 0;
 }
 
 function request(context: StepContext, { sealed, hardening: { cycles } }: Hardened): string {

@@ -31,6 +31,8 @@ export function scrubber(sources: string[]): (message: string) => string {
     message
       // Node quotes the failed expression after these words, on the same line in its JUnit reports.
       .replace(/(evaluated to a falsy value):[^]*/, "$1")
+      // So does Rust, unless it goes on to give the two values.
+      .replace(/^(assertion failed): (?!`).*\(.*/gm, "$1")
       .split("\n", MOST_LINES * 10).map(tidy)
       .filter((line) => !/^(at .*:\d+|[\^~| ]*$)/.test(line))
       .map(scrubLine).filter((line) => line !== "").slice(0, MOST_LINES).join("\n");

@@ -1,14 +1,16 @@
 import * as z from "zod/mini";
-import { applying } from "../../evidence/evidence.ts";
+import { applying, type Detail } from "../../evidence/evidence.ts";
+import { runnersOf } from "../../evidence/runners/project.ts";
 import { type Pipeline, type Step, stepsOf } from "../../run/pipeline.ts";
 import { remove } from "../../system/files.ts";
 import { count } from "../../text/format.ts";
 import type { Result } from "../shared/context.ts";
 import type { StepKind } from "../shared/kind.ts";
 import { briefWith } from "../shared/prompts.ts";
+import { describeSuite } from "./describe_suite.ts";
+import { fingerprint } from "./faults.ts";
 import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
-import { describeSuite } from "./suite.ts";
 import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
 
 /** "sha256:" and enough digits to tell two seals apart. */
@@ -22,7 +24,11 @@ const output = z.object({
   tests: z.number(),
   interface: z.string(),
   family: z.nullable(z.string()),
-  /** The suite passed on the untouched code. */
+  /** How many tests failed on the untouched code; the others are guards. A run of format 1 does not know. */
+  failed_before: z.optional(z.number()),
+  /** The fingerprint of each fault that was sent back to the sealer. */
+  faults: z.optional(z.array(z.string())),
+  /** The suite passed on the untouched code, and was not meant to. */
   vacuous: z.boolean(),
   /** The sealer's agent saved its session outside the vault. */
   history_exposed: z.boolean(),
@@ -39,7 +45,7 @@ export const seal: StepKind<Seal> = {
   keys: ["uses", "agent", "prompt", "prompt_file", "inputs"],
   ownCheckout: "base",
   prompt,
-  brief: (briefing) => briefWith(briefing, describeSuite()),
+  brief: (briefing) => briefWith(briefing, describeSuite(runnersOf(briefing.dir, briefing.test), briefing.test)),
   misplaced: (earlier) => earlier.includes("seal") ? 'a pipeline can have only one step with "uses: seal"' : undefined,
   async run(context, checkout): Promise<Result<Seal>> {
     const before = context.state().previous as Seal | null;
@@ -48,10 +54,12 @@ export const seal: StepKind<Seal> = {
     }
     const site = new SealSite(context, checkout);
     const { family, keptSecrets } = await context.converse(site);
-    const { files, suite, vacuous } = site.accepted();
+    const { files, suite, failedBefore, vacuous } = site.accepted();
     const hash = hashFiles(files);
     storeFiles(context.runDir, files);
     context.notice("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
+    const { request } = context.state();
+    const faults = [...before?.faults ?? [], ...request?.reason === "rework" ? [fingerprint(request.text)] : []];
     const history_exposed = !keptSecrets || before?.history_exposed === true;
     return {
       output: {
@@ -59,20 +67,28 @@ export const seal: StepKind<Seal> = {
         tests: suite.tests.length,
         interface: context.clean(suite.interface),
         family,
+        failed_before: failedBefore,
+        faults,
         vacuous,
         history_exposed,
       },
       revised: hash !== before?.hash,
     };
   },
-  evidence: ({ hash, tests, vacuous, history_exposed }, { step, pipeline, sandboxed }) => ({
+  evidence: ({ hash, tests, failed_before, vacuous, history_exposed }, { step, pipeline, sandboxed }) => ({
     "seal": {
       rows: { "Seal": hash.slice(0, SHOWN_HASH) },
       low: applying([vacuous && VACUOUS, isNeverRun(step, pipeline) && "no step runs the sealed tests"]),
     },
     "sealed tests": {
-      figures: [count(tests, "sealed test")],
-      details: [{ title: "Tests", entries: [{ text: `${count(tests, "sealed test")}, not yet run`, is: "plain" }] }],
+      figures: [count(tests, "sealed test") + describeTrial(failed_before, "failing now")],
+      details: [{
+        title: "Tests",
+        entries: [
+          { text: `${count(tests, "sealed test")}, not yet run`, is: "plain" },
+          ...trialEntries(tests, failed_before),
+        ],
+      }],
     },
     "vault": {
       lasting: true,
@@ -86,6 +102,18 @@ export const seal: StepKind<Seal> = {
   secretsFolder: vaultFolder,
   discard: (runDir) => remove(vaultFolder(runDir)),
 };
+
+/** What follows a number of sealed tests, as in " (8 failed before)"; nothing if that is not known. */
+export function describeTrial(failedBefore: number | undefined, verb: string): string {
+  return failedBefore === undefined ? "" : failedBefore === 0 ? " (all guards)" : ` (${failedBefore} ${verb})`;
+}
+
+/** The same in full, for the findings and tests. */
+export function trialEntries(tests: number, failedBefore: number | undefined): Detail["entries"] {
+  if (failedBefore === undefined) return [];
+  const guards = count(tests - failedBefore, "guard");
+  return [{ text: `On the untouched code, ${failedBefore} failed and ${guards} passed`, is: "plain" }];
+}
 
 /** Whether the pipeline builds, and yet measures nothing after its seal. */
 function isNeverRun({ id }: Step, pipeline: Pipeline): boolean {

@@ -1,4 +1,5 @@
 import type { Finding } from "../../contracts/contract.ts";
+import { reportFiles } from "../../evidence/runners/project.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { Round, Snapshot } from "../../run/progress.ts";
 import type { Site, StepContext, Validation } from "../shared/context.ts";
@@ -13,6 +14,8 @@ import { collectFiles, hashFiles, type SealedFile, vaultFolder } from "./vault.t
 interface Candidate {
   files: SealedFile[];
   suite: Suite;
+  /** How many of its tests fail on the untouched code. The others are guards. */
+  failedBefore: number;
   vacuous: boolean;
 }
 
@@ -67,7 +70,8 @@ export class SealSite implements Site {
     if (!added) return [finding("the new files are over 64 MiB in all; remove all but the tests")];
     const suite = readSuite(added);
     if (Array.isArray(suite)) return suite;
-    const files = added.filter(({ path }) => path !== suite.report);
+    const reports = suite.report ? reportFiles(this.checkout.dir, suite.report) : [];
+    const files = added.filter(({ path }) => !reports.includes(path));
     if (sourcesOf(files).length === 0) {
       return [finding("no test file was added; edits to existing files, and files that git ignores, are not kept")];
     }
@@ -75,12 +79,16 @@ export class SealSite implements Site {
       context.repository.base,
       (copy) => runSealedSuite(context, suite, files, copy),
     );
-    const problem = trialProblem(suite.tests, outcome, files);
+    const problem = trialProblem(suite, outcome, files);
     if (problem !== null) return [finding(problem)];
-    const vacuous = scoreGap(suite.tests, outcome, files).gap_score === 0;
-    this.#candidate = { files, suite, vacuous };
+    const failedBefore = scoreGap(suite.tests, outcome, files).failures.length;
+    const vacuous = failedBefore === 0 && suite.expect !== "pass";
+    this.#candidate = { files, suite, failedBefore, vacuous };
     if (!vacuous || !warnOnce(context)) return [];
-    return [finding("every test passes on the untouched code; test the change, and do not implement it")];
+    return [finding(
+      "every test passes on the untouched code; test the change, and do not implement it. " +
+        "Only if the goal changes no behaviour, add `expect: pass`",
+    )];
   }
 }
 

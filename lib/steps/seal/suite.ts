@@ -12,54 +12,27 @@ export const SUITE_FILE = "suite.yaml";
 
 const text = z.string().trim().min(1);
 
-const suiteSchema = z.object({
+/** The keys of `suite.yaml`. Their descriptions are what the sealer is told. */
+export const suiteSchema = z.object({
   command: text.describe("the shell command that runs only your tests, from the repository's root"),
-  report: text.transform((path) => normalize(path))
-    .refine((path) => !isAbsolute(path) && !path.startsWith("../"), "must be a path inside the repository").nullish()
-    .describe("the path of the JUnit XML file that the command writes; leave it out if the command prints TAP"),
   tests: z.array(z.union([text, z.number().transform(String)], "must be one word from a test's name")).min(1)
     .refine((words) => new Set(words).size === words.length, "must not list a word twice")
     .describe(
-      "a list with one entry for each test: a word from its name, such as rejects_empty_input, that no other has",
+      "a list with one entry for each test: a word from its name, such as rejects_empty_input, that is in no other test's name",
     ),
   interface: z.preprocess(asText, text)
     .describe(
       "the files, names, signatures and formats that the tests rely on, and no test code; the builder sees only this",
     ),
+  expect: z.enum(["pass", "fail"]).nullish()
+    .describe("only if the goal changes no behaviour, as in a refactor, so that every test is a guard: `pass`"),
+  report: text.transform((path) => normalize(path))
+    .refine((path) => !isAbsolute(path) && !path.startsWith("../"), "must be a path inside the repository").nullish()
+    .describe("only if the command writes JUnit XML for us to read: its file, its folder or a glob"),
 });
-
-const EXAMPLE = `\`\`\`yaml
-command: python3 -m pytest tests/test_sealed.py --junitxml=report.xml
-report: report.xml
-tests: [joins_words, rejects_empty_input]
-interface: |
-  blog/slug.py has slugify(title: str) -> str. An empty title raises ValueError.
-\`\`\``;
 
 /** A checked `suite.yaml`. */
 export type Suite = z.infer<typeof suiteSchema>;
-
-/** What the sealer is told about `suite.yaml`, from the schema that checks it. */
-export function describeSuite(): string {
-  return [
-    "A program checks your files when you stop. Your reply is not read.",
-    "",
-    `Last, write \`${SUITE_FILE}\` at the repository's root, with these keys:`,
-    "",
-    ...Object.entries(suiteSchema.shape).map(([key, field]) => `- \`${key}\`: ${field.description}`),
-    "",
-    "An example from another project:",
-    "",
-    EXAMPLE,
-    "",
-    "Other commands that work:",
-    "",
-    "- `node --test --test-reporter=tap test/sealed.test.js`",
-    "- `npx vitest run sealed --reporter=junit --outputFile=report.xml`, with `report: report.xml`",
-    "- `deno test -A --junit-path=report.xml tests/sealed_test.ts`, with `report: report.xml`",
-    "- with any other runner, a script that prints `ok - NAME` or `not ok - NAME` for each test, and `# WHY` after a failure",
-  ].join("\n");
-}
 
 /** The suite that the files describe, or what is wrong with its description. The outermost `suite.yaml` counts. */
 export function readSuite(files: SealedFile[]): Suite | Finding[] {

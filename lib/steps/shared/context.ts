@@ -20,7 +20,7 @@ export type Files = Record<string, string | null>;
 /** What a step's work has come to. */
 export interface Result<Output> {
   output: Output;
-  /** What it wants mended. That goes to its `on_fail`, or without one to the step itself. */
+  /** What it wants mended. `recipientOf` in lib/run/rework.ts says which step that goes to. */
   objection?: { reason: Reason; text: string };
   /** Files to commit with the work. */
   files?: Files;
@@ -37,6 +37,8 @@ export interface Briefing {
   values: Values;
   params: Record<string, string>;
   inputs: { path: string; text: string }[];
+  /** A checkout of the project, in which the inputs were read. */
+  dir: string;
   /** `workspace.test`. */
   test: string | undefined;
   /** The outputs of this step and the earlier ones that are of these kinds, in order. */
@@ -88,6 +90,8 @@ export interface Conversation {
 export interface ShellJob {
   command: string;
   checkout: Checkout;
+  /** Variables to add to its environment. */
+  env?: Record<string, string>;
   /** The command is not told in the journal. */
   secret?: boolean;
   onLine?: (line: string, stream: Stream) => void;
@@ -104,7 +108,7 @@ export interface ShellResult {
 }
 
 /** All that a kind of step may know of its run, and do. */
-export interface StepContext extends Omit<Briefing, "inputs"> {
+export interface StepContext extends Omit<Briefing, "inputs" | "dir"> {
   /** The step's id, followed by `:PATH` for an item. */
   id: string;
   repository: State["repository"];

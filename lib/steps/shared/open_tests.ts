@@ -1,42 +1,45 @@
-import * as z from "zod/mini";
 import type { Claim } from "../../evidence/evidence.ts";
-import { countTests } from "../../evidence/reports.ts";
+import type { TestResults } from "../../evidence/runners/results.ts";
+import { describeTally, outcomeOf, type Tally, tallyOf, tallySchema } from "../../evidence/runners/tally.ts";
 import type { Checkout } from "../../git/checkout.ts";
-import { count } from "../../text/format.ts";
 import { type CheckResults, commandFinding } from "./checks.ts";
 import type { StepContext } from "./context.ts";
+import { runTests } from "./run_tests.ts";
 
-/** How many tests of a suite ran, passed and failed. */
-export const testCountsSchema = z.object({ total: z.number(), passed: z.number(), failed: z.number() });
-export type TestCounts = z.infer<typeof testCountsSchema>;
+const REASONS_FOR_LOW = {
+  passed: [],
+  uncounted: [],
+  failed: ["the open tests fail"],
+  empty: ["the test command ran no test"],
+};
 
-/** Runs the open tests. */
+/** Runs the open tests. There is a finding if the command does not exit 0. */
 export async function runOpenTests(
-  { shell }: Pick<StepContext, "shell">,
+  context: Pick<StepContext, "shell" | "clean">,
   command: string,
   checkout: Checkout,
-): Promise<CheckResults & { counts: TestCounts }> {
-  const result = await shell({ command, checkout });
-  const ok = result.problem === null;
+): Promise<CheckResults & { counts: Tally; results: TestResults }> {
+  const run = await runTests(context, { command, checkout });
+  const ok = run.problem === null;
   return {
-    findings: ok ? [] : [commandFinding(command, result)],
+    findings: ok ? [] : [commandFinding(command, run)],
     checklist: [{ label: command, type: "check", ok }],
-    counts: countTests(result.output, ok),
+    counts: tallyOf(run.results.counts, ok),
+    results: run.results,
   };
-}
-
-/** "3 of 4 sealed tests passed". */
-export function passing({ passed, total }: TestCounts, noun: string): string {
-  return `${passed} of ${count(total, noun)} passed`;
 }
 
 /** The claim on the topic "open tests": that `command` gave these counts on the source of that commit or tree. */
-export function openTestsClaim(command: string, counts: TestCounts, measured: Claim["measured"]): Claim {
-  const text = `Open tests (${command}): ${counts.passed} of ${counts.total} passed`;
+export function openTestsClaim(command: string, counts: Tally, measured: Claim["measured"]): Claim {
+  const low = REASONS_FOR_LOW[outcomeOf(counts)];
+  const text = `Open tests (${command}): ${describeTally(counts)}`;
   return {
-    figures: [passing(counts, "open test")],
-    low: counts.failed > 0 ? ["the open tests fail"] : counts.total === 0 ? ["the test command ran no test"] : [],
-    details: [{ title: "Tests", entries: [{ text, is: counts.failed === 0 ? "good" : "bad" }] }],
+    figures: [`open ${describeTally(counts)}`],
+    low,
+    details: [{ title: "Tests", entries: [{ text, is: low.length === 0 ? "good" : "bad" }] }],
     measured,
   };
 }
+
+/** What a build stores of the open tests. */
+export const testCountsSchema = tallySchema;

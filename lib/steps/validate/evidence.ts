@@ -2,8 +2,8 @@ import { applying, type Claim, type Detail, type Evidence } from "../../evidence
 import { count, listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { gapLevel, MINOR_GAP } from "../seal/gap.ts";
-import { VACUOUS } from "../seal/seal.ts";
-import { openTestsClaim, passing } from "../shared/open_tests.ts";
+import { describeTrial, trialEntries, VACUOUS } from "../seal/seal.ts";
+import { openTestsClaim } from "../shared/open_tests.ts";
 import { describeCycle, weakIndependence } from "./gap_report.ts";
 import type { Hardening, Measurement } from "./measurement.ts";
 
@@ -21,12 +21,22 @@ export function measurementEvidence(measurement: Measurement): Evidence {
 }
 
 function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["sealed"]>): Claim {
-  const { gap_score, sealed_tests, failures, problem, vacuous } = sealed;
+  const { gap_score, sealed_tests, failures, problem, vacuous, failed_before } = sealed;
+  const { passed, total } = sealed_tests;
+  const { flaky = [] } = measurement;
   const failing = failures.map(({ test_name }) => test_name);
   const gap = `gap score ${gap_score}%`;
   const is = gap_score === 0 ? "good" : "bad";
   return {
-    figures: [`${gap} (${gapLevel(gap_score)})`, passing(sealed_tests, "sealed test")],
+    figures: applying([
+      `sealed ${passed} of ${total}${describeTrial(failed_before, "failed before")}`,
+      gap_score > 0 && `${gap} (${gapLevel(gap_score)})`,
+    ]),
+    flags: flaky.map((what) => ({
+      kind: "flaky",
+      path: "",
+      message: `${what} both passed and failed on the same code`,
+    })),
     metrics: { gap_score },
     low: applying([vacuous && VACUOUS, problem ? "the sealed tests did not run" : gap_score > MINOR_GAP && gap]),
     medium: applying([gap_score > 0 && gap_score <= MINOR_GAP && gap]),
@@ -40,7 +50,8 @@ function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["
       {
         title: "Tests",
         entries: [
-          { text: `Sealed tests: ${sealed_tests.passed} of ${sealed_tests.total} passed`, is },
+          { text: `Sealed tests: ${passed} of ${total} passed`, is },
+          ...trialEntries(total, failed_before),
           { text: `Gap score: ${gap_score}%`, is },
           { text: problem ?? "", is: "quote" },
         ],

@@ -1,5 +1,8 @@
+import { applying } from "../../evidence/evidence.ts";
+import { describeTally } from "../../evidence/runners/tally.ts";
 import { count, listSome } from "../../text/format.ts";
 import { gapLevel } from "../seal/gap.ts";
+import { trialEntries } from "../seal/seal.ts";
 import type { Hardening, Measurement } from "./measurement.ts";
 
 /** Where `validate` and `harden` write their reports. */
@@ -27,23 +30,26 @@ export function gapReports(measurement: Measurement): Record<string, string> {
   };
 }
 
-/** The report in the shape of Shadow Score 2.0.0. */
+/** The report in the shape of Shadow Score 2.0.0. That allows no null, and scores an empty suite 0. */
 function shadowScore(measurement: Measurement): unknown {
   const { open, sealed, hardening } = measurement;
-  const gap_score = sealed?.gap_score ?? null;
-  const weakness = weakIndependence(measurement);
+  const { gap_score = 0, sealed_tests = NO_TESTS, failed_before, failures = [] } = sealed ?? {};
+  const { total, passed, failed } = open?.counts ?? NO_TESTS;
+  const weakness = sealed ? weakIndependence(measurement) : "This pipeline seals no tests, so the score means nothing.";
   return {
     shadow_score_spec_version: "2.0.0",
     report: {
       shadow_score: gap_score,
-      level: gap_score === null ? null : gapLevel(gap_score),
-      sealed_hash: sealed?.hash ?? null,
+      level: gapLevel(gap_score),
+      sealed_hash: sealed?.hash,
       independence: weakness === null ? "strong" : "weak",
-      ...(weakness === null ? {} : { advisory: true, advisory_reason: weakness }),
+      ...weakness !== null && { advisory: true, advisory_reason: weakness },
     },
-    sealed_tests: sealed?.sealed_tests ?? NO_TESTS,
-    open_tests: open?.counts ?? NO_TESTS,
-    failures: sealed?.failures ?? [],
+    sealed_tests,
+    ...failed_before !== undefined &&
+      { before_change: { failed: failed_before, guards: sealed_tests.total - failed_before } },
+    open_tests: { total, passed, failed },
+    failures,
     hardening: {
       cycles_completed: hardening?.cycles.length ?? 0,
       initial_shadow_score: hardening?.initial_gap ?? gap_score,
@@ -54,8 +60,7 @@ function shadowScore(measurement: Measurement): unknown {
 
 function markdown(measurement: Measurement): string {
   const { open, sealed: seal, hardening } = measurement;
-  const { gap_score = null, sealed_tests = NO_TESTS, failures = [] } = seal ?? {};
-  const open_tests = open?.counts ?? NO_TESTS;
+  const { gap_score = null, failures = [] } = seal ?? {};
   const weakness = weakIndependence(measurement);
   const cycles = hardening?.cycles ?? [];
   const blocks = [
@@ -65,12 +70,11 @@ function markdown(measurement: Measurement): string {
       : `**Gap score: ${gap_score}% (${
         gapLevel(gap_score)
       })**, the share of sealed tests that were not reported as passed.`,
-    [
-      "| Suite | Total | Passed | Failed |",
-      "| --- | --- | --- | --- |",
-      ...Object.entries({ Sealed: sealed_tests, Open: open_tests })
-        .map(([name, { total, passed, failed }]) => `| ${name} | ${total} | ${passed} | ${failed} |`),
-    ].join("\n"),
+    applying([
+      seal && `Sealed tests: ${seal.sealed_tests.passed} of ${seal.sealed_tests.total} passed`,
+      ...seal ? trialEntries(seal.sealed_tests.total, seal.failed_before).map(({ text }) => text) : [],
+      open && `Open tests: ${describeTally(open.counts)}`,
+    ]).map((line) => `- ${line}`).join("\n"),
     ...(seal ? [`Seal: \`${seal.hash}\``, `Independence: ${weakness === null ? "strong." : `weak. ${weakness}`}`] : []),
     "# Failures",
     ...(failures.length === 0 ? ["None."] : failures.flatMap(({ test_name, message }) => [

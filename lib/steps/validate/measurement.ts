@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { tallySchema } from "../../evidence/runners/tally.ts";
 import { gapSchema } from "../seal/gap.ts";
-import { testCountsSchema } from "../shared/open_tests.ts";
 
 const text = z.string();
 const families = z.array(z.nullable(text));
@@ -16,9 +16,11 @@ const hardening = z.object({
 export const measurementSchema = z.object({
   commit: text,
   /** Null where there is no test command. */
-  open: z.nullable(z.object({ command: text, counts: testCountsSchema })),
+  open: z.nullable(z.object({ command: text, counts: tallySchema })),
   /** Null in a pipeline without a seal. */
-  sealed: z.nullable(z.extend(gapSchema, { hash: text, vacuous: z.boolean() })),
+  sealed: z.nullable(z.extend(gapSchema, { hash: text, vacuous: z.boolean(), failed_before: z.optional(z.number()) })),
+  /** What has given two results on one commit, here or in an earlier cycle of hardening. */
+  flaky: z.optional(z.array(text)),
   /** The model families of those who wrote the sealed tests and the code; null where one is not known. */
   sealers: families,
   builders: families,

@@ -1,3 +1,4 @@
+import { outcomeOf } from "../../evidence/runners/tally.ts";
 import type { Result } from "../shared/context.ts";
 import type { Remeasured, StepKind } from "../shared/kind.ts";
 import { disputedSources } from "./dispute.ts";
@@ -19,12 +20,12 @@ export const validate: StepKind<Measurement> = {
       ? undefined
       : '"uses: validate" has no tests to run; put a "seal" or "build" step before it, or set workspace.test',
   async run(context): Promise<Result<Measurement>> {
-    const { measurement } = await measure(context, context.head());
-    return { output: measurement, files: gapReports(measurement) };
+    const { measurement, objection } = await measure(context, context.head());
+    return { output: measurement, files: gapReports(measurement), objection };
   },
   async remeasure(context, before, { commit }): Promise<Remeasured<Measurement>> {
     const { measurement, findings } = await measure(context, commit);
-    const failedBefore = (before.open?.counts.failed ?? 0) > 0;
+    const failedBefore = before.open !== null && outcomeOf(before.open.counts) === "failed";
     return { output: measurement, findings: failedBefore ? [] : findings, files: gapReports(measurement) };
   },
   evidence: measurementEvidence,
