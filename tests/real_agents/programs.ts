@@ -17,3 +17,39 @@ export const PROGRAMS = {
 
 /** The only key that any agent under test is given. */
 export const KEY = "dummy-key-7f3a9c1e5b";
+
+/**
+ * Two of the programs as agents of kind `acp`, which knows nothing of them. Each is told of the model server in its own
+ * way, as a person would do it.
+ */
+export const OVER_ACP = {
+  opencode({ model, base_url, api_key_env, context }) {
+    const settings = { limit: { context, output: context / 4 }, variants: { low: { reasoningEffort: "low" } } };
+    const options = { baseURL: base_url, apiKey: api_key_env && `{env:${api_key_env}}` };
+    const config = {
+      enabled_providers: ["local"],
+      agent: { title: { disable: true } },
+      provider: { local: { npm: "@ai-sdk/openai-compatible", options, models: { [model]: settings } } },
+    };
+    const env = {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      npm_config_offline: "true",
+    };
+    return { command: ["opencode", "acp"], model: `local/${model}`, env };
+  },
+  gemini({ model, base_url, api_key_env }) {
+    const env = { GOOGLE_GEMINI_BASE_URL: new URL(base_url).origin };
+    const start = `export GEMINI_API_KEY=${api_key_env ? `"$${api_key_env}"` : "none"}; exec gemini "$@"`;
+    return { command: ["sh", "-c", start, "sh", "--acp", "--skip-trust", "--model", model], model: undefined, env };
+  },
+};
+
+/** What Gemini CLI needs in its home folder when Gatehouse does not set it up. Its retries would take minutes. */
+export const GEMINI_SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 2 },
+  privacy: { usageStatisticsEnabled: false },
+};

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Sleeper, turnsOf } from "../agents/support/traces.ts";
-import { inOrder, OVERFLOW } from "../support/model_server.ts";
+import { Sleeper, turnsOf as turnsInJournal } from "../agents/support/traces.ts";
+import { inOrder, outputLimit, OVERFLOW, WINDOW } from "../support/model_server.ts";
 import { filesHolding, until } from "../support/scene.ts";
 import { TOKENS } from "../support/wire_formats.ts";
 import { KEY } from "./programs.ts";
@@ -13,14 +13,37 @@ const DONE = { text: "Done." };
 /** Words that reach a later request only as part of the session's history. */
 const REMARK = "Noted-for-the-history";
 
+/** Over ACP, opencode calls a reply that was cut by length a finish, and gives only its last request's tokens. */
+const TELLS_LESS = "opencode over acp";
+
+/** How the run's turns went. That a finish is unconfirmed is checked once, in the clean turn. */
+async function turnsOf(scene) {
+  return (await turnsInJournal(scene)).map((turn) => turn.replace(" (unconfirmed)", ""));
+}
+
 /** The file is written, the reply then ends as `end` says, and the step is salvaged in that one turn. */
 function salvaged(end, cause, limits = {}) {
-  return async ({ scene, model, configure }) => {
+  return async ({ scene, model, configure, subject }) => {
     configure({ limits });
     model.play([write(RIGHT), { text: "I will now", end }]);
     const { output } = await scene.exits(3, RUN);
+    if (subject === TELLS_LESS && end === "length") return assert.match(output, /Medium.*not be confirmed/);
     assert.match((await turnsOf(scene)).join("\n"), new RegExp(`^start: cutoff \\(${cause}.*\\)$`));
     assert.match(output, /Medium.*salvaged/);
+  };
+}
+
+/** Every request for the first agent's model fails in this way. */
+function movesToFallback(failure) {
+  return async ({ scene, model, agent, agentWith, configure, subject }) => {
+    configure({ agents: { default: { ...agent, fallback: "spare" }, spare: agentWith({ model: "org/spare" }) } });
+    const spare = inOrder([write(RIGHT), DONE]);
+    // Over ACP, nothing is heard until the program gives up, so opencode is told to use up its retries at once.
+    const refusal = subject === TELLS_LESS ? { ...failure, retryAfter: "0" } : failure;
+    model.play(({ url, body }) => (body.model ?? url).includes("org/spare") ? spare() : refusal);
+    await scene.exits(3, RUN);
+    assert.deepEqual((await turnsOf(scene)).map((turn) => turn.split(" ")[1]), ["rate-limit", "finished"]);
+    assert.equal((await scene.state()).usage.retries, 0);
   };
 }
 
@@ -54,19 +77,22 @@ function processesOf(scene) {
 
 /** The one table that every agent must pass. */
 const SCENARIOS = {
-  async "a clean turn, from four lines of configuration"({ scene, model, configure }) {
+  async "a clean turn, within the server's window"({ scene, model, configure, subject, acp }) {
     configure();
     model.play([write(RIGHT), { shell: 'echo "$MODEL_KEY"' }, { text: "Done. It may answer 429 on a rate limit." }]);
     const { output } = await scene.exits(3, RUN);
-    assert.deepEqual(await turnsOf(scene), ["start: finished"]);
-    assert.match(output, /High/);
+    assert.deepEqual(await turnsInJournal(scene), [acp ? "start: finished (unconfirmed)" : "start: finished"]);
+    assert.match(output, acp ? /Medium/ : /High/);
+    assert.deepEqual(model.overflows, []);
+    if (!acp && subject !== "codex") assert.equal(outputLimit(model.requests[0].body), WINDOW / 4);
     const { sandboxed, usage, worktree_path } = await scene.state();
     assert(sandboxed);
     assert.equal(scene.read("threats.md", worktree_path), RIGHT);
     assert.equal(scene.git("diff", "--name-only", "main", (await scene.state()).head), "threats.md");
+    const replies = subject === TELLS_LESS ? 1 : 3;
     assert.deepEqual([usage.input_tokens, usage.output_tokens, usage.cost_usd], [
-      3 * TOKENS.input,
-      3 * TOKENS.output,
+      replies * TOKENS.input,
+      replies * TOKENS.output,
       null,
     ]);
     assert(model.requests.every(({ headers }) => JSON.stringify(headers).includes(KEY)));
@@ -78,22 +104,26 @@ const SCENARIOS = {
   // The limit is also the time that the program has to start.
   "written, then a stall": salvaged("stall", "silence", { idle: "30s" }),
 
-  async "nothing written and cut off: one retry, then failure"({ scene, model, configure }) {
+  async "nothing written and cut off: one retry, then failure"({ scene, model, configure, subject }) {
     configure();
     model.play([{ text: "Let me think about", end: "length" }]);
     const { output } = await scene.exits(1, RUN);
-    assert.deepEqual(await turnsOf(scene), ["start: cutoff (length)", "retry: cutoff (length)"]);
+    const turns = await turnsOf(scene);
+    if (subject === TELLS_LESS) assert.deepEqual(turns.slice(0, 2), ["start: finished", "repair: finished"]);
+    else assert.deepEqual(turns, ["start: cutoff (length)", "retry: cutoff (length)"]);
     assert.match(output, /Let me think about/);
   },
 
-  async "wrong headings are repaired with the history and the effort carried"({ scene, model, agent, configure }) {
+  async "wrong headings are repaired with the history and the effort carried"({ scene, model, agent, configure, subject }) {
     configure({ agents: { default: { ...agent, effort: "low" } } });
     model.play([write(WRONG), { text: REMARK }, MEND, DONE]);
     await scene.exits(3, RUN);
     assert.deepEqual(await turnsOf(scene), ["start: finished", "repair: finished"]);
     assert(model.requests[2].text.includes(REMARK));
-    assert.match(model.requests[2].text, /(effort|thinkingLevel)":"low"/i);
-    assert.equal((await scene.state()).usage.input_tokens, 4 * TOKENS.input, "each reply is counted once");
+    // Over ACP, Gemini offers no choice of effort.
+    if (subject !== "gemini over acp") assert.match(model.requests[2].text, /(effort|thinkingLevel)":"low"/i);
+    const replies = subject === TELLS_LESS ? 2 : 4;
+    assert.equal((await scene.state()).usage.input_tokens, replies * TOKENS.input, "each reply is counted once");
   },
 
   async "401 fails at once, and says which key to check"({ scene, model, configure }) {
@@ -106,15 +136,17 @@ const SCENARIOS = {
     await assertKeyUnseen(scene, output);
   },
 
-  async "429 for an hour moves to the fallback, and spends no retry"({ scene, model, agent, configure }) {
-    configure({ agents: { default: { ...agent, fallback: "spare" }, spare: { ...agent, model: "org/spare" } } });
-    const spare = inOrder([write(RIGHT), DONE]);
-    model.play(({ url, body }) =>
-      (body.model ?? url).includes("org/spare") ? spare() : { status: 429, retryAfter: 3600 }
-    );
+  "429 for an hour moves to the fallback, and spends no retry": movesToFallback({ status: 429, retryAfter: 3600 }),
+  "a model that is still loading moves to the fallback": movesToFallback({ status: 503, message: "Loading model" }),
+
+  async "a slow command is not silence, and its failure is told"({ scene, model, configure, subject }) {
+    // The limit is also the time that the program has to start. Codex and Copilot leave a command after 30 seconds.
+    configure({ limits: { idle: "20s" } });
+    model.play([{ shell: "sleep 23; exit 7" }, write(RIGHT), DONE]);
     await scene.exits(3, RUN);
-    assert.deepEqual((await turnsOf(scene)).map((turn) => turn.split(" ")[1]), ["rate-limit", "finished"]);
-    assert.equal((await scene.state()).usage.retries, 0);
+    assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+    const codes = (await scene.events()).filter(({ type }) => type === "exit").map(({ code }) => code);
+    assert.deepEqual(codes, subject.startsWith("gemini") ? [] : [7]);
   },
 
   "a stop during a shell command leaves no process": stoppedInShell("required"),
@@ -152,7 +184,7 @@ const SCENARIOS = {
     assert(text.includes(GOAL) && text.includes("Attacker model") && !text.includes(REMARK));
   },
 
-  async "a sealer's history is carried, and kept in the vault"({ scene, model, configure }) {
+  async "a sealer's history is carried, and kept in the vault"({ scene, model, configure, acp }) {
     configure({ phases: [{ id: "seal", uses: "seal" }, { id: "build", uses: "build" }] });
     const suite = "command: sh sealed.sh\ntests: [greets]\ninterface: greet.sh prints hello\n";
     const test =
@@ -162,24 +194,27 @@ const SCENARIOS = {
     assert.deepEqual(await turnsOf(scene), ["start: finished", "repair: finished"]);
     assert(model.requests[2].text.includes(REMARK));
     const { run_dir, seal } = await scene.state();
-    assert.equal(seal.history_exposed, false);
+    // ACP has no say in where a program saves its sessions, and the run says so.
+    assert.equal(seal.history_exposed, acp);
+    if (acp) return;
     const holders = filesHolding(scene.dir, REMARK);
     assert(holders.length > 0);
     assert.deepEqual(holders.filter((path) => !path.startsWith(join(run_dir, "vault/"))), []);
   },
 
-  async "doctor's probe reaches a server that wants no key, and sends it none"({ scene, model, agent, configure }) {
-    configure({ agents: { default: { ...agent, api_key_env: undefined } } });
+  async "doctor's probe reaches a server that wants no key, and sends it none"({ scene, model, agentWith, configure, acp }) {
+    configure({ agents: { default: agentWith({ api_key_env: undefined }) } });
     const theirs = "OPENAI_API_KEY CODEX_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN GEMINI_API_KEY GOOGLE_API_KEY";
     for (const name of [...theirs.split(" "), "COPILOT_PROVIDER_API_KEY"]) scene.env[name] = KEY;
     const { stdout } = await scene.exits(0, ["doctor", "--probe"]);
-    assert.match(stdout, /^ok +agent default .*version \d.*\nok +probe default/m);
+    assert.match(stdout, /^ok +agent default .*\nok +probe default/m);
+    if (!acp) assert.match(stdout, /agent default .*version \d/);
     assert.equal(model.requests.length, 1);
     assert(!JSON.stringify(model.requests).includes(KEY));
   },
 };
 
 /** Registers the table for one agent. Each agent has a file of its own, so that they run side by side. */
-export function testAgent(kind) {
-  for (const [name, body] of Object.entries(SCENARIOS)) realScenario(kind, name, body);
+export function testAgent(subject) {
+  for (const [name, body] of Object.entries(SCENARIOS)) realScenario(subject, name, body);
 }

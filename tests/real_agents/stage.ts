@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { ModelServer } from "../support/model_server.ts";
+import { ModelServer, WINDOW } from "../support/model_server.ts";
 import { filesHolding, scenario } from "../support/scene.ts";
-import { KEY, PROGRAMS } from "./programs.ts";
+import { GEMINI_SETTINGS, KEY, OVER_ACP, PROGRAMS } from "./programs.ts";
 
 export const GOAL = "the payments service";
 export const RIGHT = "# Scope\n\nThe payments API.\n\n# Attacker model\n\n- A customer with a stolen card.\n";
@@ -22,24 +22,31 @@ export const write = (content) => ({ write: "threats.md", content });
 export const MEND = { shell: "sed -i.old 's/^##/#/' threats.md && rm threats.md.old" };
 
 /**
- * A test with the real program of `kind` on the scene's PATH, and a model server for it. `body` gets the scene, the server,
- * and `configure`, which commits a gatehouse.yaml whose agent has the four settings that a local server needs.
+ * A test with a real program on the scene's PATH, and a model server for it. `subject` is a kind, such as "gemini", or
+ * "gemini over acp". `body` gets the scene, the server, the `agent` with the settings that a local server needs,
+ * `agentWith` to vary those, and `configure`, which commits a gatehouse.yaml.
  */
-export function realScenario(kind, name, body) {
-  scenario(`${kind}: ${name}`, async (scene) => {
+export function realScenario(subject, name, body) {
+  const [kind, acp] = [subject.split(" ")[0], subject.endsWith(" over acp")];
+  scenario(`${subject}: ${name}`, async (scene) => {
     scene.allow("node", "rg");
     symlinkSync(PROGRAMS[kind], join(scene.bin, kind));
     mkdirSync(scene.env.TMPDIR = join(scene.dir, "tmp"));
     scene.env.MODEL_KEY = KEY;
     const model = await ModelServer.start([{ text: "Nothing is scripted." }]);
     Object.assign(scene.env, { HTTPS_PROXY: new URL(model.url).origin, NO_PROXY: "127.0.0.1" });
-    const agent = { kind, model: "scripted", base_url: model.url, api_key_env: "MODEL_KEY" };
+    const agentWith = (changes) => {
+      const settings = { model: "scripted", base_url: model.url, api_key_env: "MODEL_KEY", context: WINDOW, ...changes };
+      return acp ? { kind: "acp", ...settings, ...OVER_ACP[kind](settings) } : { kind, ...settings };
+    };
+    const agent = agentWith({});
+    if (acp && kind === "gemini") scene.write({ ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) }, scene.home);
     const configure = (more = {}) => {
       const config = { agents: { default: agent }, workspace: { sandbox: "required" }, phases: THREAT_MODEL, ...more };
       scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
     };
     try {
-      await body({ scene, model, agent, configure });
+      await body({ scene, model, agent, agentWith, configure, subject, acp });
       assert.deepEqual(model.tunnels, [], "the agent tried to reach another host");
     } finally {
       await model.close();

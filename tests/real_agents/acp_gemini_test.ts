@@ -1,0 +1,3 @@
+import { testAgent } from "./scenarios.ts";
+
+testAgent("gemini over acp");
