@@ -30,7 +30,7 @@ export class ActivityFeed {
   #said: string[] = [];
 
   constructor(
-    private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity" | "onExit">,
+    private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity">,
     private readonly redact: (text: string) => string,
     private readonly transcript: Transcript,
   ) {
@@ -86,7 +86,7 @@ export class ActivityFeed {
   toolEnded(id: string, code: number | null = null): string {
     const tool = this.#running.get(id);
     this.#running.delete(id);
-    if (tool && code !== null && this.#spend()) this.request.onExit?.({ type: "exit", ...tool, code });
+    if (tool && code !== null && this.#spend()) this.#send({ type: "exit", ...tool, code });
     return tool?.name ?? "";
   }
 

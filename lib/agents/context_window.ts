@@ -11,8 +11,8 @@ export interface ContextWindow {
 
 /** No agent asks for more than this by itself. */
 const LARGEST_DEFAULT_OUTPUT = 32_000;
-/** The smallest window among the providers' usual models, taken for an agent that has no `context`. */
-const USUAL_CONTEXT = 128_000;
+/** The window of a typical hosted model, taken for an agent that has no `context`. */
+const USUAL_CONTEXT = 200_000;
 /** What an agent's own instructions and tools take: between 8,000 and 13,000 tokens for the five that are tested. */
 const AGENT_TOKENS = 13_000;
 /** On the low side, as for source code. Counting bytes keeps it true for other scripts than Latin. */
@@ -27,6 +27,8 @@ export function windowOf({ context, max_output }: AgentSettings): ContextWindow 
 
 /** How many bytes of files a prompt may hold: half of the room that the agent has, so that the rest is left for work. */
 export function pasteLimit(agent: AgentSettings): number {
+  // A script may have no model at all.
+  if (agent.kind === "command" && agent.context === undefined) return Infinity;
   const { input = 0 } = windowOf({ ...agent, context: agent.context ?? USUAL_CONTEXT });
   return Math.max(0, Math.floor((input - AGENT_TOKENS) / 2) * BYTES_PER_TOKEN);
 }

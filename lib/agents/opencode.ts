@@ -2,6 +2,7 @@ import type { ActivityFeed } from "./activity_feed.ts";
 import { type Driver, flag, type LineUse, subjectOf } from "./adapter.ts";
 import { JsonEvent } from "./json_event.ts";
 import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
+import { IMPATIENT_NPM } from "./opencode_plugin.ts";
 import { modelName, opencodeSettings } from "./opencode_settings.ts";
 import { endingOfError, rateLimit, UNKNOWN_ERROR } from "./provider_errors.ts";
 import { retryAfter } from "./reset_time.ts";
@@ -107,7 +108,7 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_PERMISSION: process.env.OPENCODE_PERMISSION ?? '{"external_directory":"deny"}',
-      ...(agent.base_url && OFFLINE),
+      ...(agent.base_url ? OFFLINE : IMPATIENT_NPM),
     },
     forcedEnv: opencodeSettings(request),
     decode(event): LineUse {

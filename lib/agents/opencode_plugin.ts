@@ -2,11 +2,20 @@ import { pathToFileURL } from "node:url";
 import { ownFile } from "./agent_home.ts";
 
 /**
+ * opencode loads no plugin until it has tried to fetch a package from npm, which takes minutes on a machine with no
+ * network. These variables cut that short. The plugin removes them again, so that they do not reach the agent's commands.
+ */
+export const IMPATIENT_NPM = { npm_config_fetch_timeout: "2000", npm_config_fetch_retries: "0" };
+
+/**
  * opencode prints nothing while a tool runs, a reply streams or a request is retried, and nothing of its subagents.
  * This plugin adds those to its output, as events of the types `tool_start`, `streaming`, `retry` and `subagent`.
  */
 const PLUGIN = `
 export const Gatehouse = async () => {
+  for (const [name, value] of Object.entries(${JSON.stringify(IMPATIENT_NPM)})) {
+    if (process.env[name] === value) delete process.env[name];
+  }
   const started = new Set();
   let main;
   let streamed = 0;

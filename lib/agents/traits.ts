@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { usualFolder } from "./agent_home.ts";
-import { type AgentKind, type AgentSettings, isProgramKind, type ProgramKind } from "./settings.ts";
+import { type AgentKind, type AgentSettings, isProgramKind, PROGRAM_KINDS, type ProgramKind } from "./settings.ts";
 
 /** What is known of each kind without running it. */
 export const KINDS: Record<ProgramKind, { npm: string; tested: string; signIn: string }> = {
@@ -10,6 +10,27 @@ export const KINDS: Record<ProgramKind, { npm: string; tested: string; signIn: s
   codex: { npm: "@openai/codex", tested: "0.177.3", signIn: "codex login" },
   copilot: { npm: "@github/copilot", tested: "1.0.102", signIn: "copilot login" },
   gemini: { npm: "@google/gemini-cli", tested: "0.72.0", signIn: "gemini" },
+};
+
+/** The files and folders of a project that hold a program's permissions or instructions, and that people often ignore. */
+const PROJECT_SETTINGS: Record<ProgramKind, string[]> = {
+  opencode: ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc", "AGENTS.md"],
+  claude: [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".claude/rules",
+    ".claude/hooks",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+  ],
+  codex: [".codex/config.toml", ".codex/rules", "AGENTS.md", "AGENTS.override.md"],
+  copilot: [
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".github/copilot-instructions.md",
+    "AGENTS.md",
+  ],
+  gemini: [".gemini/settings.json", ".gemini/policies", ".geminiignore", "GEMINI.md"],
 };
 
 /** The first match wins, so that a distilled "deepseek-r1-qwen" counts as its base. */
@@ -59,6 +80,12 @@ export function keepsHistoryPrivate(agent: AgentSettings): boolean {
   if (agent.kind !== "codex" || agent.base_url || agent.api_key_env) return true;
   const settings = join(usualFolder(agent, "CODEX_HOME", ".codex"), "config.toml");
   return !existsSync(settings) || !KEYRING_SIGN_IN.test(readFileSync(settings, "utf8"));
+}
+
+/** Where in a project these agents look for settings. Kind `acp` may be any of the programs. */
+export function projectSettings(agents: AgentSettings[]): string[] {
+  const kinds = agents.flatMap(({ kind }) => kind === "acp" ? PROGRAM_KINDS : isProgramKind(kind) ? [kind] : []);
+  return [...new Set(kinds.flatMap((kind) => PROJECT_SETTINGS[kind]))];
 }
 
 /** What to do when a kind's program is missing. */

@@ -35,18 +35,12 @@ export type Activity =
   | { type: "session"; id: string }
   | { type: "text"; text: string }
   | { type: "tool"; name: string; detail: string }
+  /** A command ended with this status, by the agent's report. `name` and `detail` repeat its `tool` activity. */
+  | { type: "exit"; name: string; detail: string; code: number }
   /** A successful write; the path is relative to the workspace. */
   | { type: "file"; path: string }
   /** Spent since the previous `usage` of this session: the caller only adds. */
   | ({ type: "usage" } & Usage);
-
-/** A command ended with this status, by the agent's report. `name` and `detail` repeat its `tool` activity. */
-export interface ToolExit {
-  type: "exit";
-  name: string;
-  detail: string;
-  code: number;
-}
 
 /** Puts a command line inside the sandbox, where `writable` folders are visible too. */
 export type Confine = (command: string[], writable?: string[]) => string[];
@@ -76,7 +70,6 @@ export interface TurnRequest {
   idleMs: number;
   signal: AbortSignal;
   onActivity: (activity: Activity) => void;
-  onExit?: (exit: ToolExit) => void;
 }
 
 /** What is known when a turn's whole process tree is gone. */

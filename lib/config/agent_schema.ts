@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { AGENT_KINDS } from "../agents/settings.ts";
-import { anyText, text } from "./fields.ts";
+import { anyText, text, whole } from "./fields.ts";
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
 const words = z.union([z.array(anyText), text]);
-const tokens = z.int("must be a whole number of tokens, such as 32768");
 
 /** An entry of `agents`. */
 export const agentSchema = z.strictObject({
@@ -19,9 +18,9 @@ export const agentSchema = z.strictObject({
   base_url: z.string().regex(/^https?:\/\/\S+$/, "must be a URL such as http://localhost:8080/v1").optional()
     .describe("A model server to use in place of the agent's own."),
   api_key_env: variable.optional().describe("The name of the variable that holds the key for base_url."),
-  context: tokens.min(1024, "must be a number of tokens, such as 32768").optional()
+  context: whole(1024).optional()
     .describe("The size of the model's context window, in tokens."),
-  max_output: tokens.min(1).optional().describe("The most tokens in one reply. Default: a quarter of context."),
+  max_output: whole(1).optional().describe("The most tokens in one reply. Default: a quarter of context."),
 });
 
 /** An entry of `agents` as written. */

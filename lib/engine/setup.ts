@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { projectSettings } from "../agents/traits.ts";
 import type { Checkout } from "../git/checkout.ts";
+import { copyIn, untrackedAmong } from "../git/copy_in.ts";
 import { SetupFailure } from "../run/failure.ts";
 import { workFolder } from "../store/folders.ts";
 import { remove } from "../system/files.ts";
@@ -15,6 +18,7 @@ export function needsSetUp({ settings: { workspace } }: Run): boolean {
 /** Applies `workspace.copy` and `workspace.setup` to a new checkout, and returns the paths that could not be copied. */
 export async function setUp(run: Run, checkout: Checkout, step: string): Promise<string[]> {
   const { setup } = run.settings.workspace;
+  await copyAgentSettings(run, checkout);
   if (!needsSetUp(run)) return [];
   return await checkout.leaving(async () => {
     const absent = await checkout.copyIn();
@@ -23,6 +27,15 @@ export async function setUp(run: Run, checkout: Checkout, step: string): Promise
     if (problem === null) return absent;
     throw new SetupFailure(`workspace.setup, \`${oneLine(setup)}\`, ${problem}.\n${lastLines(output)}`.trimEnd());
   });
+}
+
+/** An agent's project settings may hold deny rules, so those that no commit has are copied, and never committed. */
+async function copyAgentSettings({ settings, state: { repository } }: Run, checkout: Checkout): Promise<void> {
+  const lacking = projectSettings(Object.values(settings.agents)).filter((path) =>
+    !existsSync(join(checkout.dir, path))
+  );
+  const paths = await untrackedAmong(repository, lacking);
+  if (paths.length > 0) await checkout.leaving(() => Promise.resolve(copyIn(repository, checkout.dir, paths)));
 }
 
 /** Does `work` in a throw-away checkout of `commit` that has been set up, and removes it afterwards. */

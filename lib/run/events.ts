@@ -22,9 +22,11 @@ export type EventBody =
   | { type: "turn"; step: string; turn: number; reason: Reason; agent: string; attempt: number; of: number }
   | { type: "text"; step: string; text: string }
   | { type: "tool"; step: string; name: string; detail: string }
+  /** A command of the agent's ended with this status. `name` and `detail` repeat its `tool` event. */
+  | { type: "exit"; step: string; name: string; detail: string; code: number }
   | { type: "file"; step: string; path: string }
   | ({ type: "usage"; step: string } & Usage)
-  /** `detail` is a cutoff's cause, a fatal ending's message, or "unconfirmed" for such a finish. */
+  /** `detail` is the cause of a cutoff or a wait, a fatal ending's message, or "unconfirmed" for such a finish. */
   | { type: "ending"; step: string; ending: Ending["kind"]; detail: string; produced: boolean }
   /** `fresh` of `artifacts` files are fresh. `findings` holds the first 50 of `total`. */
   | {

@@ -1,5 +1,6 @@
 // What only one of the programs does.
 import assert from "node:assert/strict";
+import { createServer } from "node:net";
 import { turnsOf } from "../agents/support/traces.ts";
 import { inOrder } from "../support/model_server.ts";
 import { filesHolding } from "../support/scene.ts";
@@ -40,6 +41,26 @@ realScenario("opencode", "no credit is told from a rate limit by its code", asyn
   const message = "You exceeded your current quota, please check your plan and billing details.";
   model.play([{ status: 429, code: "insufficient_quota", message, retryAfter: "0" }]);
   assert.match((await scene.exits(1, RUN)).output, /has no credit/);
+});
+
+realScenario("opencode", "with its own provider, it starts though npm never answers", async (stage) => {
+  const { scene, model, configure } = stage;
+  const registry = createServer((socket) => socket.on("error", () => {}).resume());
+  await new Promise((resolve) => registry.listen(0, "127.0.0.1", resolve));
+  const provider = { npm: "@ai-sdk/openai-compatible", options: { baseURL: model.url }, models: { scripted: {} } };
+  const env = {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { mine: provider } }),
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    npm_config_registry: `http://127.0.0.1:${registry.address().port}/`,
+  };
+  configure({
+    agents: { default: { kind: "opencode", model: "mine/scripted", context: 32_768, env } },
+    workspace: { sandbox: "required" },
+    limits: { idle: "60s", retries: 0 },
+  });
+  model.play([{ shell: 'echo "retries=${npm_config_fetch_retries:-usual}"' }, write(RIGHT), DONE]);
+  await scene.exits(3, RUN).finally(() => registry.close());
+  assert(model.requests[1].text.includes("retries=usual"));
 });
 
 realScenario("claude", "a sealer uses a Console sign-in", async ({ scene, model, configure }) => {

@@ -114,7 +114,9 @@ const SCENARIOS = {
     assert.match(output, /Let me think about/);
   },
 
-  async "wrong headings are repaired with the history and the effort carried"({ scene, model, agent, configure, subject }) {
+  async "wrong headings are repaired with the history and the effort carried"(
+    { scene, model, agent, configure, subject },
+  ) {
     configure({ agents: { default: { ...agent, effort: "low" } } });
     model.play([write(WRONG), { text: REMARK }, MEND, DONE]);
     await scene.exits(3, RUN);
@@ -151,6 +153,27 @@ const SCENARIOS = {
 
   "a stop during a shell command leaves no process": stoppedInShell("required"),
   "a stop during a shell command leaves no process, without the sandbox": stoppedInShell("off"),
+
+  async "steering ends a command and continues the session, and a question is answered in it"(
+    { scene, model, configure },
+  ) {
+    const sleeper = new Sleeper();
+    configure();
+    model.play([{ shell: `echo ${REMARK}` }, { shell: sleeper.command }]);
+    const run = scene.start(RUN);
+    await until(() => sleeper.count() === 1, run.output, 120_000);
+    model.play([write(RIGHT), DONE]);
+    await scene.exits(0, ["steer", "mind the insiders"]);
+    assert.equal((await run.done).code, 3);
+    assert.deepEqual(await turnsOf(scene), ["start: interrupted", "steer: finished"]);
+    assert.equal(sleeper.count(), 0);
+    const { text } = model.requests.at(-1);
+    assert(text.includes("mind the insiders") && text.includes(REMARK));
+
+    model.play([{ text: "Because cards get stolen." }]);
+    assert.equal((await scene.exits(0, ["ask", "why this attacker?"])).stdout.trim(), "Because cards get stolen.");
+    assert(model.requests.at(-1).text.includes("mind the insiders"));
+  },
 
   async "a lost session continues in a new one"({ scene, model, configure }) {
     configure();
@@ -202,7 +225,9 @@ const SCENARIOS = {
     assert.deepEqual(holders.filter((path) => !path.startsWith(join(run_dir, "vault/"))), []);
   },
 
-  async "doctor's probe reaches a server that wants no key, and sends it none"({ scene, model, agentWith, configure, acp }) {
+  async "doctor's probe reaches a server that wants no key, and sends it none"(
+    { scene, model, agentWith, configure, acp },
+  ) {
     configure({ agents: { default: agentWith({ api_key_env: undefined }) } });
     const theirs = "OPENAI_API_KEY CODEX_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN GEMINI_API_KEY GOOGLE_API_KEY";
     for (const name of [...theirs.split(" "), "COPILOT_PROVIDER_API_KEY"]) scene.env[name] = KEY;

@@ -36,7 +36,13 @@ export function realScenario(subject, name, body) {
     const model = await ModelServer.start([{ text: "Nothing is scripted." }]);
     Object.assign(scene.env, { HTTPS_PROXY: new URL(model.url).origin, NO_PROXY: "127.0.0.1" });
     const agentWith = (changes) => {
-      const settings = { model: "scripted", base_url: model.url, api_key_env: "MODEL_KEY", context: WINDOW, ...changes };
+      const settings = {
+        model: "scripted",
+        base_url: model.url,
+        api_key_env: "MODEL_KEY",
+        context: WINDOW,
+        ...changes,
+      };
       return acp ? { kind: "acp", ...settings, ...OVER_ACP[kind](settings) } : { kind, ...settings };
     };
     const agent = agentWith({});

@@ -1,3 +1,4 @@
+import { pasteLimit } from "../../agents/context_window.ts";
 import { agentLabel } from "../../agents/traits.ts";
 import { loadConfig } from "../../config/load.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
@@ -11,6 +12,7 @@ import { describeBounds, type Phase, type Step } from "../../run/pipeline.ts";
 import { forItem, itemValues, paramValues } from "../../run/template.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { planOf } from "../../steps/plan.ts";
+import { fitInputs } from "../../steps/shared/inputs.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { warn } from "../../text/warnings.ts";
@@ -66,7 +68,10 @@ function showStep(whole: Step, { root, goal, params, settings }: Outlook): Shown
     step,
     values: { goal, ...paramValues(params), ...item === null ? {} : itemValues(item) },
     params,
-    inputs: [...files, ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" }))],
+    inputs: [
+      ...fitInputs(files, agent ? pasteLimit(agent) : Infinity),
+      ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" })),
+    ],
     dir: root,
     test: settings.workspace.test,
     outputsOf: () => [],

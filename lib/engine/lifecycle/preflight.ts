@@ -1,5 +1,5 @@
 import { missingKey } from "../../agents/provider_errors.ts";
-import { AGENT_KINDS, type AgentSettings } from "../../agents/settings.ts";
+import { type AgentSettings, PROGRAM_KINDS } from "../../agents/settings.ts";
 import { installHint } from "../../agents/traits.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
@@ -27,7 +27,7 @@ function refuseUndefined(name: string, { agents }: Settings): never {
     ? "No agent is configured"
     : `A step needs the agent "${name}", which is not defined. There is no default`;
   throw new UsageError(
-    `${lack}, and none of ${AGENT_KINDS.slice(0, -1).join(", ")} is on PATH. Install one, or define ` +
+    `${lack}, and none of ${PROGRAM_KINDS.join(", ")} is on PATH. Install one, or define ` +
       '"agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
   );
 }

@@ -87,6 +87,7 @@ async function settle({ run, site: { checkout } }: Dialogue): Promise<void> {
 
 function detailOf({ ending }: TurnResult): string {
   if (ending.kind === "cutoff") return ending.cause;
+  if (ending.kind === "rate-limit") return ending.cause ?? "";
   if (ending.kind === "fatal") return ending.message;
   return ending.kind === "finished" && !ending.confirmed ? "unconfirmed" : "";
 }
@@ -105,7 +106,8 @@ function failure(
     fatal: detail,
     retries: `The agent was cut off (${detail}) and produced nothing, after ${count(retries, "retry", "retries")}.`,
     repairs: `${count(findings.length, "finding")} left after ${count(repairs, "repair")}.`,
-    wait: `The provider's rate limit outlasts limits.wait (${formatDuration(run.settings.limits.wait)}). ` +
+    wait: `The provider's ${detail ? `trouble (${detail})` : "rate limit"} outlasts ` +
+      `limits.wait (${formatDuration(run.settings.limits.wait)}). ` +
       (lifts ? `It lifts at ${new Date(Date.now() + lifts).toString().replace(/ \(.*/, "")}. ` : "") +
       "Resume later, or give the agent a fallback.",
   }[move.because];

@@ -151,7 +151,10 @@ function sideFolder({ run, node, site: { speaker } }: Dialogue): string {
 
 function fallBack(dialogue: Dialogue): string | null {
   const { name, fallback = null } = agentOf(dialogue);
-  dialogue.run.notice("warning", `Agent "${name}" is rate-limited, so its fallback "${fallback}" takes over.`);
+  dialogue.run.notice(
+    "warning",
+    `Agent "${name}" is rate-limited or overloaded, so its fallback "${fallback}" takes over.`,
+  );
   return fallback;
 }
 

@@ -11,6 +11,7 @@ import type { Run } from "../run.ts";
 import { inCopy } from "../setup.ts";
 import { runShell, valuesFor } from "../shell.ts";
 import { beginRound, converse, validate } from "../turns/converse.ts";
+import { inputsFor } from "./inputs.ts";
 
 /** What the kind of a step or an item is given. Its inputs are read from `source`. */
 export function contextOf(run: Run, node: StepNode, source: Checkout): StepContext {
@@ -49,7 +50,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       if (lacking.length > 0) {
         throw new Failure(`An input cannot be read. Put it in ${source.dir}, and resume.`, lacking);
       }
-      return kindOf(step).brief?.({ ...context, inputs: files, dir: source.dir }) ?? "";
+      return kindOf(step).brief?.({ ...context, inputs: inputsFor(run, node, files), dir: source.dir }) ?? "";
     },
     mayRework: () => mayRework(plan, run.state, node),
     converse: (site) => converse({ run, node, site }),

@@ -7,6 +7,7 @@ import type { Mark, NodeState, Reason, Round, Snapshot } from "../../run/progres
 import type { State } from "../../run/state.ts";
 import type { Values } from "../../run/template.ts";
 import type { Stream } from "../../system/supervise.ts";
+import type { Input } from "./inputs.ts";
 
 /** A kind of step, as far as is needed to ask for its outputs. */
 export interface KindName<Output> {
@@ -36,7 +37,7 @@ export interface Briefing {
   step: Step;
   values: Values;
   params: Record<string, string>;
-  inputs: { path: string; text: string }[];
+  inputs: Input[];
   /** A checkout of the project, in which the inputs were read. */
   dir: string;
   /** `workspace.test`. */

@@ -23,10 +23,16 @@ const LISTED_FILES = 50;
 export function briefWith({ step, values, inputs }: Briefing, ...sections: (string | false | undefined)[]): string {
   return paragraphs(
     fill(step.prompt, values),
-    ...inputs.map(({ path, text }) => `## Input: ${path}\n\n${fenced(text)}`),
+    ...inputs.map(({ path, text }) => text !== null && `## Input: ${path}\n\n${fenced(text)}`),
+    namedInputs(inputs.filter(({ text }) => text === null).map(({ path }) => path)),
     ...sections,
     UNATTENDED,
   );
+}
+
+function namedInputs(paths: string[]): string | false {
+  const how = "These are too long to be shown here. Search them, or read them a part at a time, before you start:";
+  return paths.length > 0 && `## Inputs to read\n\n${how}\n\n${listFiles(paths)}`;
 }
 
 /** The section that states the step's contract. An agent has the same variables as the checks, so it can run them. */

@@ -31,6 +31,7 @@ const DECIDED: Record<Choice, string> = {
 /** Turns events into sentences. It remembers each step's last ending and validation, to tell a recovery whole. */
 export class Story {
   readonly #recovery = new Map<string, string[]>();
+  readonly #waitsFor = new Map<string, string>();
 
   /** What there is to say about the event: nothing for bookkeeping, or for a type that is not known. */
   tell(event: RunEvent): Entry[] {
@@ -55,6 +56,10 @@ export class Story {
         return event.text.trimEnd().split("\n").map((text) => told("│", "faint", text));
       case "tool":
         return [{ mark: span("›", "accent"), text: [span(event.name, "accent"), span(` ${oneLine(event.detail)}`)] }];
+      case "exit":
+        return event.code === 0
+          ? []
+          : [told("✗", "warning", `exit ${event.code} · ${oneLine(event.detail || event.name)}`)];
       case "file":
         return [told("+", "good", `wrote ${event.path}`)];
       case "ending":
@@ -63,7 +68,8 @@ export class Story {
         return this.#validation(event);
       case "wait": {
         const wait = formatDuration(Date.parse(event.until) - Date.parse(event.at));
-        return [told("!", "warning", `rate limit · waiting ${wait}, until ${clockTime(event.until)}`, "strong")];
+        const cause = this.#waitsFor.get(event.step) || "rate limit";
+        return [told("!", "warning", `${cause} · waiting ${wait}, until ${clockTime(event.until)}`, "strong")];
       }
       case "command":
         return [told("$", "accent", oneLine(event.command))];
@@ -101,7 +107,13 @@ export class Story {
   #ending({ step, ending, detail, produced }: EventOf<"ending">): Told[] {
     this.#recovery.delete(step);
     if (ending === "fatal") return [told("✗", "bad", oneLine(detail, 500))];
-    if (ending === "rate-limit") return [told("!", "warning", "the provider's rate limit ended the turn")];
+    if (ending === "rate-limit") {
+      this.#waitsFor.set(step, oneLine(detail));
+      const what = detail
+        ? `the provider could not answer (${oneLine(detail)})`
+        : "the provider's rate limit ended the turn";
+      return [told("!", "warning", what)];
+    }
     if (ending === "finished" && detail === "unconfirmed") return [told("!", "warning", "finished, but unconfirmed")];
     if (ending !== "cutoff") return [];
     const cutoff = `cut off (${oneLine(detail)})`;

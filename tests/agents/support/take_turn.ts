@@ -21,7 +21,6 @@ export async function takeTurn(scene, agent, request = {}) {
     idleMs: 120_000,
     signal: new AbortController().signal,
     onActivity: (activity) => activities.push(activity),
-    onExit: (exit) => activities.push(exit),
     ...request,
   });
   const seen = (type) => activities.filter((activity) => activity.type === type);
