@@ -1,25 +1,29 @@
-// Runs the compiled demo in tmux, and puts what its screen shows between the README's capture markers.
-import { readFileSync, writeFileSync } from "node:fs";
+// Reviews the compiled demo's work in tmux, and draws that screen as docs/review.svg, which the README shows.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, Scene } from "../tests/support/scene.ts";
 import { inTmux } from "../tests/ui/support/tmux.ts";
+import { DARK, terminalSvg } from "./terminal_svg.ts";
 
-const README = join(ROOT, "README.md");
-const MARKED = /(?<=<!-- capture -->)[^]*?(?=<!-- \/capture -->)/;
-
-const readme = readFileSync(README, "utf8");
-if (!MARKED.test(readme)) throw new Error("README.md has no <!-- capture --> and <!-- /capture --> markers");
+const SIZE = { columns: 116, rows: 36 };
 
 const scene = new Scene();
 try {
   const screen = await inTmux(scene, async (terminal) => {
-    await terminal.run("gatehouse demo");
-    const text = await terminal.shows("CHECKPOINT 1", "q leave", "1-4 choose");
-    terminal.press("q");
-    await terminal.atPrompt();
-    return text;
-  });
-  writeFileSync(README, readme.replace(MARKED, () => `\n\n\`\`\`text\n${screen.trimEnd()}\n\`\`\`\n\n`));
+    // This is the background that tmux reports when Gatehouse asks.
+    terminal.tmux("set", "-g", "window-style", `bg=${DARK.background}`);
+    await terminal.run("COLORTERM=truecolor TERM=tmux-256color gatehouse demo");
+    await terminal.shows("CHECKPOINT 1");
+    await terminal.step(["3"], "CHECKPOINT 5", "What is merged");
+    await terminal.step(["d"], "0 of 3 read");
+    await terminal.step(["]", "r"], "1 of 3 read");
+    await terminal.step(["g", "]", "}", "}", "j", "c"], "Comment on contacts.sh");
+    terminal.paste("Mention export in the README too.");
+    await terminal.shows("README too.");
+    await terminal.step(["Enter", "n"], "1 comment to send");
+    return terminal.tmux("capture-pane", "-p", "-e", "-N");
+  }, SIZE);
+  writeFileSync(join(ROOT, "docs/review.svg"), await terminalSvg(screen, SIZE.columns, SIZE.rows, DARK));
 } finally {
   await scene.dispose();
 }

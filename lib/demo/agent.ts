@@ -1,7 +1,8 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { EXIT } from "../errors.ts";
+import { keepingGuard, revise } from "./revise.ts";
 import { WORK } from "./texts.ts";
 
 const REMARKS: Record<string, string[]> = {
@@ -11,6 +12,8 @@ const REMARKS: Record<string, string[]> = {
   build: ["Adding the export command.", "Quoting fields that hold a comma."],
   harden: ["A double quote inside a field is not escaped.", "Doubling it, and adding a test."],
 };
+
+const ANSWER = "A script cannot understand a question. A real agent would answer it here, and no file would change.";
 
 /** One turn of the demo's agent. It follows a script, and speaks the protocol of kind `command`. */
 export async function takeScriptedTurn(paceMs: number): Promise<number> {
@@ -23,11 +26,12 @@ export async function takeScriptedTurn(paceMs: number): Promise<number> {
   await say({ type: "session", id: session ?? `demo-${step}` });
 
   const files = Object.entries(WORK[step] ?? {});
-  if (reason === "modify") {
-    await say("A script cannot understand feedback, so it only notes it in its document.");
-    const feedback = prompt.split("\n\n").slice(2).join("\n\n").trim().replace(/^/gm, "> ");
-    for (const [path] of files.filter(([path]) => path.endsWith(".md"))) {
-      appendFileSync(path, `\n# Feedback received\n\n${feedback}\n`);
+  if (reason === "ask") await say(ANSWER);
+  else if (reason === "modify") {
+    const { remark, edits } = revise(step, prompt);
+    await say(remark);
+    for (const [path, text] of Object.entries(edits)) {
+      writeFileSync(path, text);
       await say({ type: "file", path });
     }
   } else {
@@ -37,7 +41,7 @@ export async function takeScriptedTurn(paceMs: number): Promise<number> {
     }
     for (const [path, text] of files) {
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, cutOff ? text.replace(/^# (Scope|Interface)$/gm, "## $1") : text);
+      writeFileSync(path, cutOff ? text.replace(/^# (Scope|Interface)$/gm, "## $1") : keepingGuard(path, text));
       await say({ type: "file", path });
     }
     if (cutOff) return await say({ type: "finish", reason: "length" }).then(() => EXIT.ok);

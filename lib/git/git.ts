@@ -25,7 +25,7 @@ export interface GitResult {
 
 /** What a call may add. */
 export interface GitOptions {
-  input?: string;
+  input?: string | Buffer;
   env?: Record<string, string>;
 }
 
@@ -80,8 +80,8 @@ export async function git(place: GitPlace, args: string[], options?: GitOptions)
 }
 
 /** The output of git as it comes, however long it is. git is ended if the reader stops early. */
-export async function* streamGit(place: GitPlace, args: string[]): AsyncGenerator<Buffer> {
-  const child = startOwn(place, args, {});
+export async function* streamGit(place: GitPlace, args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
+  const child = startOwn(place, args, options);
   const ended = ending(child, place.cwd);
   ended.catch(() => {});
   try {
@@ -91,6 +91,11 @@ export async function* streamGit(place: GitPlace, args: string[]): AsyncGenerato
   } finally {
     child.kill();
   }
+}
+
+/** All the output of git, as bytes: for the content of files. */
+export async function gitBytes(place: GitPlace, args: string[], options?: GitOptions): Promise<Buffer> {
+  return Buffer.concat(await Array.fromAsync(streamGit(place, args, options)));
 }
 
 /**
@@ -171,7 +176,7 @@ function start(cwd: string, args: string[], { input, env }: GitOptions): Child {
     env: { ...environment(), ...env },
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   }) as Child;
-  child.stdin?.on("error", () => {}).end(namesAsBytes(input ?? ""));
+  child.stdin?.on("error", () => {}).end(typeof input === "string" ? namesAsBytes(input) : input);
   return child;
 }
 

@@ -1,5 +1,5 @@
 import { ListPage } from "./list/page.ts";
-import { RunPage } from "./run/page.ts";
+import { type PageOptions, RunPage } from "./run/page.ts";
 import type { RunHandle, RunList } from "./status/run_handle.ts";
 import { Display } from "./terminal/display.ts";
 import type { Terminal } from "./terminal/terminal.ts";
@@ -11,11 +11,11 @@ import { Tty } from "./terminal/tty.ts";
  */
 export function showRun(
   handle: RunHandle,
-  options: { ascii: boolean; leaveWhenFinished: boolean },
+  options: { ascii: boolean } & PageOptions,
   terminal: Terminal = new Tty(),
 ): Promise<void> {
   const display = new Display(terminal, options.ascii);
-  return display.hold(() => display.show(new RunPage(display, handle, options.leaveWhenFinished)));
+  return display.hold(() => new RunPage(display, handle, options).show());
 }
 
 /** Shows the list of runs until the person quits. Leaving a run that was opened from it comes back to it. */
@@ -24,7 +24,7 @@ export function showRuns(list: RunList, options: { ascii: boolean }, terminal: T
   const page = new ListPage(display, list);
   return display.hold(async () => {
     for (let handle = await page.choose(); handle; handle = await page.choose()) {
-      await display.show(new RunPage(display, handle, false));
+      await new RunPage(display, handle, { leaveWhenFinished: false }).show();
     }
   });
 }

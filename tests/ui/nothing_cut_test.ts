@@ -5,12 +5,10 @@ import stringWidth from "string-width";
 import { lineText, span } from "../../lib/ui/lines/line.ts";
 import { chop, quote, wrap, wrapText } from "../../lib/ui/lines/wrap.ts";
 import { runModel } from "../../lib/ui/run/model.ts";
-import { readSubject } from "../../lib/ui/run/subjects.ts";
-import { update } from "../../lib/ui/run/update.ts";
 import { viewRun } from "../../lib/ui/run/view.ts";
 import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
-import { bodyArea } from "../../lib/ui/widgets/chrome.ts";
-import { addedFile, FakeRun } from "./support/fake_run.ts";
+import { FakeRun } from "./support/fake_run.ts";
+import { pageOf } from "./support/page.ts";
 import { failed, FINDING, waiting } from "./support/states.ts";
 
 const SEEDED = { seed: 4, numRuns: 40, endOnFailure: true };
@@ -69,16 +67,12 @@ Deno.test("the reader shows every letter of an artifact and of a diff", () => {
   const property = fc.asyncProperty(words, blocks, columns, async (text, block, width) => {
     const run = new FakeRun(waiting({ panel: { artifacts: ["a.md"] } }));
     run.files = { "a.md": block.replace("~", text) };
-    run.diffs.phase = addedFile("a.txt", [text]);
+    run.diffs.phase = { "a.txt": [null, text] };
     const size = { columns: width, rows: 120 };
     for (const name of ["v", "d"]) {
-      const { model, effect } = update(runModel(run.state(), size, false, Date.now()), { name, text: name });
-      const opened = {
-        subject: effect.subject,
-        reader: await readSubject(run, model, effect, bodyArea(size)),
-        under: null,
-      };
-      assertWhole(viewRun({ ...model, opened }).map(lineText), text, width, `what ${name} opens`);
+      const page = pageOf(run, size);
+      await page.press({ name, text: name });
+      assertWhole(page.view().map(lineText), text, width, `what ${name} opens`);
     }
   });
   return fc.assert(property, SEEDED);

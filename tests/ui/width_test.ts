@@ -1,24 +1,19 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import stringWidth from "string-width";
+import { wholeFile } from "../../lib/store/review/comment.ts";
 import { lineText, lineWidth } from "../../lib/ui/lines/line.ts";
 import { listModel, updateList } from "../../lib/ui/list/model.ts";
 import { viewList } from "../../lib/ui/list/view.ts";
-import { record } from "../../lib/ui/run/activity.ts";
-import { runModel } from "../../lib/ui/run/model.ts";
-import { previewOf, readSubject } from "../../lib/ui/run/subjects.ts";
-import { update } from "../../lib/ui/run/update.ts";
-import { viewRun } from "../../lib/ui/run/view.ts";
 import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
-import { Story } from "../../lib/ui/status/story.ts";
-import { bodyArea } from "../../lib/ui/widgets/chrome.ts";
-import { addedFile, FakeRun } from "./support/fake_run.ts";
+import { FakeRun } from "./support/fake_run.ts";
+import { pageOf } from "./support/page.ts";
 import { cutoffAndRepair, event, failed, FINDING, running, waiting } from "./support/states.ts";
 
 const AWKWARD = ["⏭️", "👩‍👩‍👧", "🇯🇵", "日本語", "e\u0301", "\t", "\n", " ", "\x1b[31m", "x".repeat(90), "a few words "];
 const MARKDOWN = ["\n# ", "\n> ", "\n- ", "\n```\n", "\n|a|b|\n|-|-|\n|", "|", "**"];
 const KEYS = [
-  ..."vdfa?/onNjkgG]2 4q",
+  ..."vvddfa?/onNjkgG]2 4qccVsrzAi",
   "tab",
   "enter",
   "esc",
@@ -59,25 +54,15 @@ function assertFits(lines, { columns, rows }) {
 
 Deno.test("no line of a run's screen exceeds the width, for any size, text and keys", () => {
   const property = fc.asyncProperty(text, fc.nat(2), session, async (words, which, steps) => {
-    const run = new FakeRun(statesWith(words)[which]);
-    run.files = { "a.md": words, [words]: words };
-    run.diffs.phase = addedFile(words, words.split("\n"));
-    const story = new Story();
     const events = [...cutoffAndRepair(words), event("text", { step: words, text: words })];
-    let model = runModel(run.state(), steps[0][1], false, Date.now());
-    model.activity = record(model.activity, events.map((it) => [it, story.tell(it)]));
-    model.preview = await previewOf(run, { delivery: false, panel: { artifacts: ["a.md"] } });
+    const run = new FakeRun(statesWith(words)[which], events);
+    run.files = { "a.md": words, [words]: words };
+    run.diffs.phase = { [words]: ["a few words\n", words] };
+    run.comments.add(wholeFile(words), `${words}!`);
+    const page = pageOf(run, steps[0][1]);
     for (const [pressed, size] of steps) {
-      const { model: next, effect } = update(model, pressed);
-      model = { ...next, size };
-      if (effect?.type === "read") {
-        model.opened = {
-          subject: effect.subject,
-          reader: await readSubject(run, model, effect, bodyArea(size)),
-          under: null,
-        };
-      }
-      assertFits(viewRun(model), size);
+      await page.press(pressed);
+      assertFits(page.view(size), size);
     }
   });
   return fc.assert(property, { seed: 4, numRuns: 120 });

@@ -2,6 +2,9 @@ import { EXIT, UsageError } from "../../errors.ts";
 import type { Choice, Decision } from "../../run/panel.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { observeStatus } from "../../store/state_file.ts";
+import { warn } from "../../text/warnings.ts";
+import { unsentWarning } from "../../ui/status/unsent.ts";
+import { countUnsent } from "../front/comments.ts";
 import { Front } from "../front/front.ts";
 import type { FrontOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
@@ -31,8 +34,14 @@ export async function decideCommand(choice: Choice, words: string[], options: De
   }
   const discards = (choice === "abort" && state.status !== "running" && !isFinished(state)) ||
     (choice === "reject" && waiting?.delivery === true);
-  if (front.canAsk && ((merges && !options.merge) || (discards && !options.yes))) {
-    const question = merges ? `Merge run ${run_id} into ${repository.branch}?` : `Discard run ${run_id} and its work?`;
+  const unsent = waiting && (choice === "approve" || choice === "skip") ? countUnsent(state) : 0;
+  if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
+  if (front.canAsk && ((merges && !options.merge) || ((discards || unsent > 0) && !options.yes))) {
+    const question = merges
+      ? `Merge run ${run_id} into ${repository.branch}?`
+      : discards
+      ? `Discard run ${run_id} and its work?`
+      : "Approve all the same?";
     if (!await (await import("../../ui/plain/ask.ts")).confirm(question)) {
       print(["Nothing was decided."]);
       return waiting ? EXIT.waiting : EXIT.ok;

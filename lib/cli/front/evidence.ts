@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { RunStatus } from "../../run/status.ts";
-import { claimsIn } from "../../steps/claims.ts";
+import { claimsIn, outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
 import { archiveFolder, keptFolder } from "../../store/folders.ts";
@@ -15,6 +15,15 @@ export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhib
   const { pipeline, plan, state } = readRun(run_dir);
   return claimsIn(pipeline, state, plan.phases).filter(({ claim }) => claim.exhibits)
     .flatMap(({ step, output }) => kindOf(step).exhibits?.(output, run_dir) ?? []);
+}
+
+/** The files of the sealed tests, once the work has reached Delivery. No agent is shown them. */
+export function sealedTestsOf({ waiting, status, run_dir }: RunStatus): Exhibit[] {
+  if ((!waiting?.delivery && status !== "delivered") || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return outputsIn(pipeline, state, plan.phases).flatMap(({ step, output }) =>
+    kindOf(step).sealedFiles?.(output, run_dir) ?? []
+  );
 }
 
 /** The exhibits as lines. */

@@ -11,6 +11,7 @@ import { Narrator } from "../../ui/plain/narrate.ts";
 import { renderOutcome, renderReview } from "../../ui/plain/summary.ts";
 import { discards } from "../../ui/status/choices.ts";
 import { advanceHere } from "./advance.ts";
+import { countUnsent, withComments } from "./comments.ts";
 import { complain } from "./complain.ts";
 import { detach } from "./detach.ts";
 import { archiveLines, exhibitLines } from "./evidence.ts";
@@ -44,7 +45,11 @@ export class Front {
 
   /** Records a decision. */
   decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
-    return this.claim(runDir, !discards(decision.choice), (run) => decide(run, decision, presentation));
+    return this.claim(
+      runDir,
+      !discards(decision.choice),
+      (run) => withComments(run, decision, (full) => decide(run, full, presentation)),
+    );
   }
 
   /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
@@ -69,7 +74,11 @@ export class Front {
       return exitCodeOf(state);
     }
     print([...renderReview(state, state.waiting, this.theme), ""]);
-    const decision = await (await import("../../ui/plain/ask.ts")).askDecision(state.waiting, state.repository.branch);
+    const decision = await (await import("../../ui/plain/ask.ts")).askDecision(
+      state.waiting,
+      state.repository.branch,
+      countUnsent(state),
+    );
     if (decision === null) {
       print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
       return EXIT.waiting;

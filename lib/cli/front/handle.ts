@@ -1,31 +1,36 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
 import { declaredFiles } from "../../engine/artifacts.ts";
 import { diffRange } from "../../engine/diff.ts";
 import type { Run } from "../../engine/run.ts";
 import { GatehouseError } from "../../errors.ts";
-import { startOfDiff, streamDiff } from "../../git/changes.ts";
+import { Comparison } from "../../git/comparison.ts";
+import { shared } from "../../git/repository.ts";
+import { revertFile } from "../../git/revert.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
 import { archiveFolder, lockFolder } from "../../store/folders.ts";
 import { JournalReader } from "../../store/journal.ts";
+import { storedPrompts } from "../../store/prompts.ts";
+import { Bookmarks } from "../../store/review/bookmarks.ts";
 import { observeStatus, readRun, statePath } from "../../store/state_file.ts";
 import { lockHolder } from "../../system/lock.ts";
 import { discards } from "../../ui/status/choices.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
-import { exhibitsOf } from "./evidence.ts";
+import { commentsOf, withComments } from "./comments.ts";
+import { exhibitsOf, sealedTestsOf } from "./evidence.ts";
 import type { GlobalOptions } from "./options.ts";
 import { refuseInsideRun } from "./select.ts";
 
 /** How much of a long journal's end a screen starts with. */
 const BACKLOG_BYTES = 512 << 10;
-const LONGEST_DIFF = 64 << 20;
 
 /** A screen's view of a run. The engine is loaded only when the person acts, and always runs detached. */
 export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle {
   const journal = new JournalReader(runDir, BACKLOG_BYTES);
   const state = stateWatcher(runDir);
+  const comments = commentsOf(state);
   const root = (): string => isFinished(state()) ? archiveFolder(runDir) : state().worktree_path;
 
   async function act(advancing: boolean, change: (run: Run) => unknown): Promise<void> {
@@ -35,24 +40,63 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     if (run.state.status.is === "running") detach(run, config);
   }
 
+  /** Holds the lock of a waiting run while `work` uses its worktree. */
+  async function atCheckpoint<Result>(work: (run: Run) => Promise<Result>): Promise<Result> {
+    refuseInsideRun();
+    const run = await (await import("../../engine/lifecycle/claim.ts")).claimRun(runDir, { advancing: true, config });
+    try {
+      if (run.state.status.is !== "waiting") throw new GatehouseError("The run no longer waits at a checkpoint.");
+      return await work(run);
+    } finally {
+      run.close();
+    }
+  }
+
   return {
     state,
     events: () => journal.read(),
     async decide(decision, presentation): Promise<void> {
       const { decide } = await import("../../engine/lifecycle/decide.ts");
-      await act(!discards(decision.choice), (run) => decide(run, decision, presentation));
+      await act(
+        !discards(decision.choice),
+        (run) => withComments(run, decision, (full) => decide(run, full, presentation)),
+      );
     },
     resume: async () => await act(true, (await import("../../engine/lifecycle/resume.ts")).resume),
+    ask: async (question, stop) => await (await import("./talk.ts")).askRun(runDir, question, { config }, stop),
+    async steer(text, step): Promise<void> {
+      const [{ steerRun }, { detach }] = [await import("./talk.ts"), await import("./detach.ts")];
+      const { resumed } = await steerRun(runDir, text, { step, config });
+      if (resumed) detach(resumed, config);
+    },
+    prompts: () =>
+      storedPrompts(runDir, process.env.GATEHOUSE_RUN === undefined)
+        .map(({ name, path }) => ({ title: name, read: () => readFileSync(path, "utf8") })),
     async stop(): Promise<void> {
       refuseInsideRun();
       await (await import("../../engine/lifecycle/stop.ts")).stopRun(runDir);
     },
-    async diff(scope): Promise<string> {
-      const { from, to, sourceOnly } = await diffRange(state(), scope);
-      const { text, cut } = await startOfDiff(streamDiff(state().repository, from, to, { sourceOnly }), LONGEST_DIFF);
-      if (!cut) return text;
-      throw new GatehouseError("The diff is too long for the screen. Read it with: gatehouse diff PATH");
+    async changes(scope): Promise<Comparison> {
+      const { from, to, sourceOnly } = typeof scope === "string"
+        ? await diffRange(state(), scope)
+        : { ...scope, sourceOnly: false };
+      return new Comparison(shared(state().repository), from, to, sourceOnly);
     },
+    async revert(file, changes): Promise<() => Promise<void>> {
+      const undo = await atCheckpoint(async ({ worktree }) =>
+        revertFile(await worktree.ordinaryPlace(), file, changes)
+      );
+      return () => atCheckpoint(undo);
+    },
+    test: (stop, onLine) =>
+      atCheckpoint(async (run) => {
+        const { tryTests } = await import("../../engine/checkpoint/try_tests.ts");
+        stop.addEventListener("abort", () => run.stop());
+        stop.throwIfAborted();
+        return await tryTests(run, onLine);
+      }),
+    comments,
+    bookmarks: new Bookmarks(runDir),
     artifacts: () => artifactsOf(state(), root()),
     read(artifact): string {
       const text = readWorkspaceText(root(), artifact);
@@ -61,6 +105,7 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     },
     locate: (artifact) => join(root(), artifact),
     exhibits: () => exhibitsOf(state()),
+    sealedTests: () => sealedTestsOf(state()),
   };
 }
 

@@ -4,7 +4,7 @@ import { AGENTS, FRONT, PIPELINES, RUN, YES } from "./shared_options.ts";
 
 function decision(choice: Choice, summary: string, options: OptionEntry[], examples: string[]): CommandEntry {
   return {
-    usage: choice === "modify" ? "modify <feedback...>" : choice,
+    usage: choice === "modify" ? "modify [feedback...]" : choice,
     summary,
     options: [...options, RUN, ["--checkpoint <n>", "refuse unless the run waits at this checkpoint"], ...FRONT],
     examples,
@@ -38,7 +38,7 @@ export const DECIDING: CommandEntry[] = [
   ]),
   decision(
     "modify",
-    "send feedback, and review the result",
+    "send feedback and the pending comments, and review the result",
     [["--step <id>", "give the feedback to this step alone"]],
     [
       'modify "use one table"',
@@ -59,7 +59,21 @@ export const DECIDING: CommandEntry[] = [
     examples: ['steer "leave the parser alone"'],
     action: async (words, options) => (await import("../commands/steer.ts")).steerCommand(words, options),
   },
-  decision("skip", "approve, and pause no more until Delivery", [], ["skip --detach"]),
+  {
+    usage: "comment <place> <text...>",
+    summary: "comment on PATH, PATH:LINE or PATH:LINE-LINE, for the next modify",
+    options: [RUN],
+    examples: ['comment src/limit.ts:12-15 "read this from the configuration"'],
+    action: async (words, options) => (await import("../commands/comment.ts")).commentCommand(words, options),
+  },
+  {
+    usage: "comments",
+    summary: "list a run's comments, and what came of those that were sent",
+    options: [["--delete <id>", "delete the comment with this number first"], ["--json", "print them as JSON"], RUN],
+    examples: ["comments", "comments --delete 2"],
+    action: async (_, options) => (await import("../commands/comments.ts")).commentsCommand(options),
+  },
+  decision("skip", "approve, and pause no more until Delivery", [YES], ["skip --detach"]),
   decision("abort", "discard a run and its work", [YES], ["abort --run add-csv-export-3f9a1c"]),
   decision("reject", "at Delivery, discard the run and merge nothing", [YES], ["reject"]),
 ];

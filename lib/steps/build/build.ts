@@ -33,6 +33,7 @@ export const build: StepKind<Build> = {
   keys: ["uses", "agent", "prompt", "prompt_file", "inputs", "on_fail", "artifacts", "writes", "checks", "autofix"],
   prompt,
   buildsCode: true,
+  testCommand: ({ test }) => test,
   artifacts: ({ hasTests }) => [buildReport(hasTests)],
   brief: (briefing) => builderBrief(briefing, "You must change the code, and the"),
   async run(context, checkout): Promise<Result<Build>> {

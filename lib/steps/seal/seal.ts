@@ -100,6 +100,8 @@ export const seal: StepKind<Seal> = {
   }),
   verify: ({ hash }, runDir) => void openVault(runDir, hash),
   secretsFolder: vaultFolder,
+  sealedFiles: ({ hash }, runDir) =>
+    openVault(runDir, hash).map(({ path, content }) => ({ title: path, text: content.toString() })),
   discard: (runDir) => remove(vaultFolder(runDir)),
 };
 

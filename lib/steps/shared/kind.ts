@@ -65,6 +65,10 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   /** Removes what it keeps in the run's folder, after a rewind. */
   discard?(runDir: string): void;
   exhibits?(output: Output, runDir: string): Exhibit[];
+  /** The files that it has kept from every agent, which the person may read at Delivery. */
+  sealedFiles?(output: Output, runDir: string): Exhibit[];
+  /** The command of the open tests, if it has settled one. */
+  testCommand?(output: Output): string;
 }
 
 /** A new output. With findings, the person's edits are not accepted. */

@@ -5,6 +5,8 @@ import type { Target } from "./comment.ts";
 
 /** A comment that is still being typed. */
 export interface Draft {
+  /** The diff or artifact that it is written in. */
+  tab: string;
   target: Target;
   text: string;
   /** The comment that it will replace. */
@@ -13,8 +15,8 @@ export interface Draft {
 
 /** Where a person has got to, so that the screen can be opened there again. */
 export interface Bookmark {
-  /** The line under the cursor, for the diff and for each artifact. Line 0 is the file's heading. */
-  places: Record<string, { path: string; line: number }>;
+  /** The line under the cursor in each diff and artifact, with the latest last. Line 0 is a file's heading. */
+  places: { tab: string; path: string; line: number }[];
   /** Whether the diff is side by side; null leaves that to the screen's width. */
   split: boolean | null;
   draft: Draft | null;
@@ -23,7 +25,7 @@ export interface Bookmark {
 }
 
 /** Before anything has been read. */
-export const NO_BOOKMARK: Bookmark = { places: {}, split: null, draft: null, feedback: "" };
+export const NO_BOOKMARK: Bookmark = { places: [], split: null, draft: null, feedback: "" };
 
 /** A run's read marks and bookmark. They are written without the run's lock, and a damaged file counts as none. */
 export class Bookmarks {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { errorCode, GatehouseError, UsageError } from "../../errors.ts";
@@ -33,12 +33,17 @@ type Stored = Comment & { version: string };
  */
 export class Comments {
   readonly #folder: string;
-  readonly #read: (path: string) => string;
+  readonly #read: (path: string) => string | null;
 
-  /** `read` gives the present text of one of the run's files, and an empty one if it has none. */
-  constructor(runDir: string, read: (path: string) => string) {
+  /** `read` gives the present text of one of the run's files: empty if there is none, null if that cannot be known. */
+  constructor(runDir: string, read: (path: string) => string | null) {
     this.#folder = join(runDir, "review", "comments");
     this.#read = read;
+  }
+
+  /** Changes whenever a comment is written or deleted, by any process. */
+  stamp(): number {
+    return statSync(this.#folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   }
 
   /** Every comment, oldest first, at the place where its lines are now. */
@@ -47,7 +52,7 @@ export class Comments {
   }
 
   /** Stores a pending comment, and returns its id. `seen` is the file's text as the person saw it. */
-  add(target: Target, text: string, seen: string = this.#present(target.path)): number {
+  add(target: Target, text: string, seen: string = this.#present(target.path) ?? ""): number {
     checkText(text);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     const version = this.#keep(seen);
@@ -81,7 +86,7 @@ export class Comments {
     deliver: (request: string) => Promise<Result>,
   ): Promise<Result> {
     const outgoing = pending(this.#ids().flatMap((id) => this.#load(id) ?? [])).map((comment) => {
-      const text = this.#present(comment.path);
+      const text = this.#present(comment.path) ?? "";
       return { ...this.#place(comment, text), version: this.#keep(text) };
     });
     const result = await deliver(modifyRequest(feedback, outgoing));
@@ -90,15 +95,17 @@ export class Comments {
     return result;
   }
 
-  #place({ version, ...comment }: Stored, now: string): PlacedComment {
-    const then = textOf(join(this.#folder, version)) ?? now;
-    if (then === now) return { ...comment, change: null, fileChanged: false };
+  #place({ version, ...comment }: Stored, now: string | null): PlacedComment {
+    const then = textOf(join(this.#folder, version));
+    if (then === null || now === null || bare(then) === bare(now)) {
+      return { ...comment, change: null, fileChanged: false };
+    }
     const { range, removed, added } = follow(bareLines(then), bareLines(now), comment.range);
     const change = removed.length + added.length > 0 ? { removed, added } : null;
     return { ...comment, range, change, fileChanged: true };
   }
 
-  #present(path: string | null): string {
+  #present(path: string | null): string | null {
     return path === null ? "" : this.#read(path);
   }
 
@@ -152,7 +159,11 @@ export class Comments {
 
 /** The lines of a text without a byte order mark or carriage returns, which only some of its readers keep. */
 export function bareLines(text: string): string[] {
-  return splitLines(text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n"));
+  return splitLines(bare(text));
+}
+
+function bare(text: string): string {
+  return text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
 }
 
 function checkText(text: string): void {

@@ -7,9 +7,9 @@ const QUOTED_CHARACTERS = 400;
 /** What Modify sends: the feedback, then each comment with its place and the lines that it is about. */
 export function modifyRequest(feedback: string, comments: readonly PlacedComment[]): string {
   if (comments.length === 0) return feedback;
-  const introduction = `The person who reviews your work left ${count(comments.length, "comment")}. ` +
-    "Each gives its place, quotes the lines that it is about, and then says what they want. Act on every one. " +
-    "A comment on a question is the answer to it.";
+  const introduction = `The reviewer left ${
+    count(comments.length, "comment")
+  }. Act on each. One on a question answers it.`;
   return [feedback.trim(), introduction, ...comments.map(describe)].filter((part) => part !== "").join("\n\n");
 }
 

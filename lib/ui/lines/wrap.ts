@@ -36,11 +36,17 @@ export function chop({ text, style }: Span, width: number): Span[] {
   return pieces;
 }
 
-/** A line of code in rows of at most `width` columns, as `chop` breaks it, with its styles kept. */
+/** A line of code in rows of at most `width` columns, with its styles kept. Further rows hang under its indentation. */
 export function chopLine(line: Line, width: number): Line[] {
-  let start = 0;
-  return chop({ text: lineText(line), style: "plain" }, width)
-    .map(({ text }) => sliceLine(line, start, start += text.length));
+  const text = lineText(line);
+  let start = chop({ text, style: "plain" }, width)[0].text.length;
+  if (start === text.length) return [line];
+  const indent = Math.min(text.search(/\S|$/) + 2, Math.floor(width / 3));
+  return [
+    sliceLine(line, 0, start),
+    ...chop({ text: text.slice(start), style: "plain" }, width - indent)
+      .map((piece) => [gap(indent), ...sliceLine(line, start, start += piece.text.length)]),
+  ];
 }
 
 function breakRows(line: Line, room: number): Line[] {

@@ -1,11 +1,13 @@
 import { createInterface } from "node:readline";
 import type { Decision, Waiting } from "../../run/panel.ts";
+import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { confirmation, offers, whyDisabled } from "../status/choices.ts";
+import { offers, whyDisabled } from "../status/choices.ts";
+import { questionBefore } from "../status/unsent.ts";
 import { takeTypeAhead } from "../terminal/type_ahead.ts";
 
 /** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
-export async function askDecision(waiting: Waiting, branch: string): Promise<Decision | null> {
+export async function askDecision(waiting: Waiting, branch: string, unsent: number): Promise<Decision | null> {
   for (;;) {
     const answer = (await askLine("Choose 1-4, or q to leave the run waiting: "))?.toLowerCase();
     if (answer === undefined || answer === "q") return null;
@@ -14,11 +16,15 @@ export async function askDecision(waiting: Waiting, branch: string): Promise<Dec
     if (!offer.enabled) {
       process.stdout.write(`${whyDisabled(offer, waiting)}\n`);
     } else if (offer.choice === "modify") {
-      const feedback = await askLine("Feedback (an empty line goes back): ");
+      const feedback = await askLine(
+        unsent > 0
+          ? `Feedback, to send with ${count(unsent, "comment")} (it may be empty): `
+          : "Feedback (an empty line goes back): ",
+      );
       if (feedback === undefined) return null;
-      if (feedback !== "") return { choice: "modify", feedback };
+      if (feedback !== "" || unsent > 0) return { choice: "modify", feedback };
     } else {
-      const question = confirmation(offer.choice, waiting, branch);
+      const question = questionBefore(offer.choice, waiting, branch, unsent);
       const confirmed = question === null || await askYesOrNo(question);
       if (confirmed === undefined) return null;
       if (confirmed) return { choice: offer.choice };

@@ -1,6 +1,8 @@
-import { gap, type Line, lineText, span, type Style } from "../lines/line.ts";
-import { chop, wrap } from "../lines/wrap.ts";
-import { type Block, block } from "../widgets/blocks.ts";
+import { splitLines } from "../../text/line_changes.ts";
+import { gap, type Line, lineText, span } from "../lines/line.ts";
+import { chopLine, wrap } from "../lines/wrap.ts";
+import { BLANK, type Block, block } from "../widgets/blocks.ts";
+import { Source } from "./source.ts";
 
 /** An entry of a document's outline: a heading, or a file of a diff. */
 export interface Section {
@@ -10,12 +12,24 @@ export interface Section {
   detail: Line;
   /** The index of its first block. */
   block: number;
+  /** For a file: the mark before its name, and the folders that the outline lists just above it. */
+  file?: { mark: Line; folders: readonly { name: string; depth: number }[] };
 }
 
 /** Something to read. */
 export interface Document {
   blocks: readonly Block[];
   sections: readonly Section[];
+}
+
+/** A block that knows which lines of its file it shows, counted from 1. Those between paragraphs show none. */
+export interface SourceBlock extends Block {
+  readonly lines?: { first: number; last: number };
+}
+
+/** A file to read. */
+export interface FileDocument extends Document {
+  blocks: readonly SourceBlock[];
 }
 
 /** A block of wrapped prose. */
@@ -28,21 +42,19 @@ export function remark(text: string): Document {
   return { blocks: [paragraph([span(text, "faint")])], sections: [] };
 }
 
-/** A line of code after its gutter, which is ASCII. A long one goes on below, so that nothing is hidden. */
-export function codeRows(gutter: string, text: string, style: Style, width: number): Line[] {
-  return chop(span(text, style), width - gutter.length).map((piece, row) => [
-    row === 0 ? span(gutter, "faint") : gap(gutter.length),
-    piece,
-  ]);
-}
-
-/** A file that is not Markdown, with line numbers. */
-export function sourceDocument(text: string): Document {
-  const lines = text.replace(/\n$/, "").split("\n");
-  const digits = `${lines.length}`.length;
-  const blocks = lines.map((line, index) =>
-    block(line, (width) => codeRows(`${index + 1}`.padStart(digits) + "  ", line, "plain", width))
-  );
+/** A file that is not Markdown, in colour and with line numbers. */
+export function sourceDocument(text: string, path: string): FileDocument {
+  const source = new Source(splitLines(text), path);
+  const digits = `${source.lines.length}`.length;
+  const blocks = source.lines.map((line, index) => ({
+    ...block(line, (width) =>
+      chopLine(source.coloured(index), width - digits - 2).map((code, row) => [
+        span((row === 0 ? `${index + 1}` : "").padStart(digits), "gutter"),
+        gap(2),
+        ...code,
+      ])),
+    lines: { first: index + 1, last: index + 1 },
+  }));
   return { blocks, sections: [] };
 }
 
@@ -51,7 +63,7 @@ export function sectioned(groups: readonly (readonly [title: string, blocks: rea
   let blocks: Block[] = [];
   const sections: Section[] = [];
   for (const [title, body] of groups.filter(([, body]) => body.length > 0)) {
-    if (blocks.length > 0) blocks.push(paragraph([]));
+    if (blocks.length > 0) blocks.push(BLANK);
     sections.push({ title, depth: 0, detail: [], block: blocks.length });
     blocks = [...blocks, paragraph([span(title, "heading")]), ...body];
   }

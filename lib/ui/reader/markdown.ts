@@ -12,9 +12,10 @@ import {
   type Style,
   widest,
 } from "../lines/line.ts";
-import { chop, wrap } from "../lines/wrap.ts";
-import { type Block, block } from "../widgets/blocks.ts";
-import type { Document, Section } from "./document.ts";
+import { chopLine, wrap } from "../lines/wrap.ts";
+import { block } from "../widgets/blocks.ts";
+import type { FileDocument, Section, SourceBlock } from "./document.ts";
+import { Source } from "./source.ts";
 import { type Table, tableLayout } from "./table.ts";
 
 const FRONTMATTER = /^\ufeff?---[ \t]*\r?\n([^]*?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
@@ -23,27 +24,32 @@ const INLINE_STYLES: Record<string, Style> = { strong: "strong", em: "emphasis",
 const PROSE_COLUMNS = 100;
 
 /** Markdown as a document, with its headings as the outline. HTML stays text, so that nothing is hidden. */
-export function markdownDocument(text: string): Document {
+export function markdownDocument(text: string): FileDocument {
   const builder = new Builder();
   const frontmatter = FRONTMATTER.exec(text);
-  if (frontmatter) builder.code(frontmatter[1], "frontmatter");
-  builder.add(new MarkdownIt().parse(text.slice(frontmatter?.[0].length ?? 0), {}));
-  return builder;
+  if (frontmatter) builder.code(frontmatter[1], 2, "frontmatter", "yaml");
+  // Empty lines in the place of the frontmatter keep the numbers of the others.
+  builder.add(new MarkdownIt().parse(text.replace(FRONTMATTER, (it) => it.replace(/[^\n]/g, "")), {}));
+  return { blocks: builder.blocks, sections: builder.sections };
 }
 
-class Builder implements Document {
-  readonly blocks: Block[] = [];
+class Builder {
+  readonly blocks: SourceBlock[] = [];
   readonly sections: Section[] = [];
   /** For each open quote or list item: what starts its next row, and what starts the rows after that. */
   readonly #margins: { first: Span; rest: Span }[] = [];
   #spaceOwed = false;
+  /** The lines of the file that the next block shows. */
+  #lines = { first: 1, last: 1 };
 
   add(tokens: Token[]): void {
     tokens.forEach((token, index) => {
-      const { type } = token;
+      const { type, map, info } = token;
+      if (map) this.#lines = { first: map[0] + 1, last: map[1] };
       if (type === "heading_open") this.#heading(Number(token.tag[1]), inline(tokens[index + 1]).flat());
       else if (type === "paragraph_open") this.#paragraph(inline(tokens[index + 1]), token.hidden);
-      else if (type === "fence" || type === "code_block") this.code(token.content.replace(/\n$/, ""), token.info);
+      else if (type === "fence") this.code(token.content, this.#lines.first + 1, info, info.trim().split(" ")[0]);
+      else if (type === "code_block") this.code(token.content, this.#lines.first, "", "");
       else if (type === "table_open") this.#table(readTable(tokens, index));
       else if (type === "hr") this.#push("", (width) => [[rule("─", width)]]);
       else if (type === "blockquote_open") this.#indent(span("│ ", "faint"), span("│ ", "faint"));
@@ -53,12 +59,16 @@ class Builder implements Document {
     });
   }
 
-  code(source: string, language: string): void {
+  /** Code that starts at line `first` of the file, under its label if it has one. */
+  code(text: string, first: number, label: string, language: string): void {
     const bar = span("┃ ", "faint");
-    if (language !== "") this.#push(language, () => [[bar, span(language, "faint")]], false);
-    for (const line of source.split("\n")) {
-      this.#push(line, (width) => chop(span(line, "accent"), width - 2).map((piece) => [bar, piece]), false);
-    }
+    const source = new Source(text.replace(/\n$/, "").split("\n"), language);
+    this.#lines = { first: first - 1, last: first - 1 };
+    if (label !== "") this.#push(label, () => [[bar, span(label, "faint")]], false);
+    source.lines.forEach((line, index) => {
+      this.#lines = { first: first + index, last: first + index };
+      this.#push(line, (width) => chopLine(source.coloured(index), width - 2).map((row) => [bar, ...row]), false);
+    });
     this.#spaceOwed = true;
   }
 
@@ -79,7 +89,12 @@ class Builder implements Document {
 
   #table(table: Table): void {
     const layOut = tableLayout(table);
-    table.rows.forEach((row, index) => this.#push(row.map(lineText).join(" "), (width) => layOut(index, width), false));
+    const { first } = this.#lines;
+    table.rows.forEach((row, index) => {
+      const line = first + index + Number(index > 0);
+      this.#lines = { first: line, last: line };
+      this.#push(row.map(lineText).join(" "), (width) => layOut(index, width), false);
+    });
     this.#spaceOwed = true;
   }
 
@@ -94,7 +109,7 @@ class Builder implements Document {
 
   #space(): void {
     const margin = this.#margins.map(({ rest }) => rest);
-    if (this.#spaceOwed) this.blocks.push(block("", (width) => [clip(margin, width)]));
+    if (this.#spaceOwed) this.blocks.push({ ...block("", (width) => [clip(margin, width)]), spacer: true });
     this.#spaceOwed = false;
   }
 
@@ -102,10 +117,11 @@ class Builder implements Document {
     this.#space();
     const first = this.#margins.map((margin) => margin.first);
     const rest = this.#margins.map((margin) => margin.first = margin.rest);
-    this.blocks.push(block(text, (width) => {
+    const laidOut = block(text, (width) => {
       const rows = layOut(Math.max(1, width - lineWidth(rest)));
       return rows.map((row, index) => clip([...(index === 0 ? first : rest), ...row], width));
-    }));
+    });
+    this.blocks.push({ ...laidOut, lines: this.#lines });
     this.#spaceOwed = spaceAfter;
   }
 }

@@ -1,56 +1,72 @@
-import { gap, joinLines, type Line, lineWidth, span, spread } from "../lines/line.ts";
-import { isAtEnd, type Viewport, visibleRows } from "../widgets/blocks.ts";
-import { around, beside, frame, FRAME_EDGES, listRow, shortPath, WIDE } from "../widgets/frame.ts";
+import { gap, joinLines, type Line, lineWidth, type Span, span } from "../lines/line.ts";
+import { isAtEnd, rowsInView, type Viewport } from "../widgets/blocks.ts";
+import { beside, frame, FRAME_EDGES, WIDE } from "../widgets/frame.ts";
 import { textBoxRows } from "../widgets/text_box.ts";
-import { currentSection, type Reader } from "./reader.ts";
+import { viewOutline } from "./outline_view.ts";
+import { type Reader, selection } from "./reader.ts";
 import { highlight } from "./search.ts";
 
+/** What a reader's owner adds to it. */
+export interface Additions {
+  /** In the lower border. */
+  status?: Line;
+  /** Rows that stand directly under the cursor's block, or under the selection. */
+  inset?: readonly Line[];
+}
+
 const OUTLINE_COLUMNS = 34;
+/** Where the outline lies over the text, only while it is chosen from. */
+const CHOOSING_COLUMNS = 42;
 
 /** The room that the text has in a reader that fills `area`. */
-export function readerViewport(reader: Reader, area: Viewport): Viewport {
-  const width = area.width - outlineWidth(reader, area.width) - FRAME_EDGES;
-  return { width: Math.max(1, width), height: Math.max(1, area.height - 2) };
+export function readerViewport({ document }: Pick<Reader, "document">, area: Viewport): Viewport {
+  const side = area.width >= WIDE && document.sections.length > 0 ? OUTLINE_COLUMNS : 0;
+  return { width: Math.max(1, area.width - side - FRAME_EDGES), height: Math.max(1, area.height - 2) };
 }
 
 /** The reader across `area`: its text, and its outline where there is room or the person is choosing from it. */
-export function viewReader(reader: Reader, area: Viewport): Line[] {
-  const side = outlineWidth(reader, area.width);
+export function viewReader(reader: Reader, area: Viewport, { status = [], inset = [] }: Additions = {}): Line[] {
   const viewport = readerViewport(reader, area);
-  const query = reader.typing?.text ?? reader.search?.query ?? "";
+  const standing = area.width - viewport.width - FRAME_EDGES;
+  const side = standing > 0 ? standing : reader.choosing ? Math.min(CHOOSING_COLUMNS, area.width >> 1) : 0;
+  const rows = textRows(reader, viewport, inset);
+  const statuses = [searchStatus(reader, viewport.width >> 1), reader.typing ? [] : status, position(reader, viewport)];
   const text = frame(
     {
-      title: tabTitle(reader, viewport.width - 2),
-      body: visibleRows(reader.document.blocks, reader.top, viewport).map((line) => highlight(line, query)),
-      status: joinLines([searchStatus(reader, viewport.width >> 1), position(reader, viewport)], span(" · ", "faint")),
-      border: reader.choosing ? "faint" : "accent",
+      title: tabTitle(reader, area.width - side - FRAME_EDGES - 2),
+      body: rows.map(({ line }) => line),
+      margin: rows.map(({ mark }) => mark),
+      status: joinLines(statuses, span(" · ", "faint")),
+      border: reader.choosing || inset.length > 0 ? "faint" : "accent",
     },
     area.width - side,
     area.height,
   );
-  return side === 0 ? text : beside(outline(reader, side, area.height), text);
+  return side === 0 ? text : beside(viewOutline(reader, side, area.height), text);
 }
 
-function outlineWidth({ document, choosing }: Reader, width: number): number {
-  if (width >= WIDE && document.sections.length > 0) return OUTLINE_COLUMNS;
-  return choosing ? Math.min(OUTLINE_COLUMNS, width >> 1) : 0;
-}
+function textRows(reader: Reader, viewport: Viewport, inset: readonly Line[]): { line: Line; mark: Span }[] {
+  const { document: { blocks, sections }, top } = reader;
+  const query = reader.typing?.text ?? reader.search?.query ?? "";
+  const [first, last] = selection(reader) ?? [-1, -1];
+  const shown = rowsInView(blocks, top, viewport);
+  const overflow = inset.length === 0
+    ? 0
+    : Math.max(0, shown.findLastIndex(({ block }) => block <= last) + 1 + inset.length - viewport.height);
+  shown.splice(0, overflow);
 
-function outline(reader: Reader, width: number, height: number): Line[] {
-  const { sections } = reader.document;
-  const current = currentSection(reader);
-  const room = width - FRAME_EDGES;
-  const body = around(sections, current, height - 2).map((section) => {
-    const { title, depth, detail } = section;
-    const name = detail.length > 0 ? shortPath(title, room - 3 - lineWidth(detail)) : title;
-    return listRow(spread([gap(2 * depth), span(name)], detail, room - 2), section === sections[current], room);
+  // A file's heading stays in the first row while its lines scroll under it.
+  const above = sections.findLast(({ block }) => block <= shown[0]?.block);
+  if (above?.file && (shown[0].block < first || shown[0].block > last || shown[1]?.block === shown[0].block)) {
+    shown[0] = { block: above.block, line: blocks[above.block].rows(viewport.width)[0] };
+  }
+  const rows = shown.map(({ line, block }) => {
+    if (block < first || block > last) return { line: highlight(line, query), mark: gap(1) };
+    const marked = line.map((it): Span => it.style === "gutter" ? { ...it, style: "selected" } : it);
+    return { line: highlight(marked, query), mark: span("▌", "heading") };
   });
-  const status = [span(`${Math.max(1, current + 1)} of ${sections.length}`, "faint")];
-  return frame(
-    { title: [span("Outline", "strong")], body, status, border: reader.choosing ? "accent" : "faint" },
-    width,
-    height,
-  );
+  const under = shown.findLastIndex(({ block }) => block <= last) + 1;
+  return rows.toSpliced(under, 0, ...inset.map((line) => ({ line, mark: gap(1) })));
 }
 
 function tabTitle({ tabs, tab }: Reader, width: number): Line {

@@ -1,5 +1,5 @@
 import { escapeRegExp } from "../../contracts/glob.ts";
-import { type Line, lineText, type Span } from "../lines/line.ts";
+import { type Line, lineText, markRanges } from "../lines/line.ts";
 import type { Block } from "../widgets/blocks.ts";
 
 /** Finds `query` as it is written. Case matters only if the query has a capital. */
@@ -17,17 +17,5 @@ export function findBlocks(blocks: readonly Block[], query: string): number[] {
 export function highlight(line: Line, query: string): Line {
   if (query === "") return line;
   const found = [...lineText(line).matchAll(searchPattern(query))];
-  let offset = 0;
-  return line.flatMap(({ text, style }) => {
-    const pieces: Span[] = [];
-    let done = 0;
-    for (const { index, 0: { length } } of found) {
-      const [start, end] = [Math.max(0, index - offset), Math.min(text.length, index + length - offset)];
-      if (start >= end) continue;
-      pieces.push({ text: text.slice(done, start), style }, { text: text.slice(start, end), style: "match" });
-      done = end;
-    }
-    offset += text.length;
-    return [...pieces, { text: text.slice(done), style }];
-  });
+  return markRanges(line, found.map(({ index, 0: { length } }) => [index, index + length]), { style: "match" });
 }

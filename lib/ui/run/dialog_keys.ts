@@ -1,8 +1,10 @@
 import type { RunStatus } from "../../run/status.ts";
+import { pending } from "../../store/review/comment.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
 import { compose, COMPOSING } from "../widgets/composer.ts";
-import type { Dialog, RunModel, RunUpdate } from "./model.ts";
+import type { Dialog, Effect, RunModel, RunUpdate } from "./model.ts";
+import { steerable } from "./tool_keys.ts";
 
 type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
 
@@ -25,22 +27,22 @@ const PICKING: readonly Binding<Asked<"pick">, RunUpdate>[] = [
     guarded: true,
     act: ({ model, dialog }) => ({
       ...close({ model }),
-      effect: { type: "edit", artifact: dialog.artifacts[dialog.selected] },
+      effect: { type: "edit-file", path: dialog.artifacts[dialog.selected], line: 1 },
     }),
   },
   { keys: ["esc", "q", "ctrl-c"], help: "cancel", hint: ["Esc", "cancel"], act: close },
 ];
 
-/** What the feedback box has beyond any other. */
-export const AIMING: readonly Binding<Asked<"feedback">, RunUpdate>[] = [{
+/** What the boxes of Modify and of a steer have beyond any other. */
+export const AIMING: readonly Binding<Asked<"feedback" | "steer">, RunUpdate>[] = [{
   keys: ["tab"],
   help: "send it to one step only, where there is a choice",
   hint: ["Tab", "step"],
-  when: ({ model }) => targets(model.state).length > 0,
-  act: ({ model, dialog }) => {
-    const steps = targets(model.state);
-    const step = steps[steps.findIndex((id) => id === dialog.step) + 1] ?? null;
-    return { model: { ...model, dialog: { ...dialog, step } } };
+  when: (asked) => aims(asked).length > 1,
+  act: (asked) => {
+    const { model, dialog } = asked;
+    const steps = aims(asked);
+    return { model: { ...model, dialog: { ...dialog, step: steps[(steps.indexOf(dialog.step) + 1) % steps.length] } } };
   },
 }];
 
@@ -51,7 +53,10 @@ export function isAnswered({ dialog, state, busy }: RunModel): boolean {
 
 /** The keys that work in the dialog. */
 export function dialogKeys(model: RunModel, dialog: Dialog): readonly Described[] {
-  if (dialog.type === "feedback") return [...COMPOSING, ...active(AIMING, { model, dialog })];
+  if (dialog.type === "ask") return COMPOSING;
+  if (dialog.type === "feedback" || dialog.type === "steer") {
+    return [...COMPOSING, ...active(AIMING, { model, dialog })];
+  }
   return dialog.type === "pick" ? PICKING : CONFIRMING;
 }
 
@@ -59,11 +64,27 @@ export function dialogKeys(model: RunModel, dialog: Dialog): readonly Described[
 export function pressInDialog(model: RunModel, dialog: Dialog, key: Key): RunUpdate {
   if (dialog.type === "confirm") return dispatch(CONFIRMING, { model, dialog }, key) ?? { model };
   if (dialog.type === "pick") return dispatch(PICKING, { model, dialog }, key) ?? { model };
-  return dispatch(AIMING, { model, dialog }, key) ?? write({ model, dialog }, key);
+  if (dialog.type === "ask") return say(model, key, (question) => ({ type: "ask", question }));
+  return dispatch(AIMING, { model, dialog }, key) ??
+    (dialog.type === "steer"
+      ? say(model, key, (text) => ({ type: "steer", text, step: dialog.step }))
+      : write({ model, dialog }, key));
+}
+
+function say(model: RunModel, key: Key, sending: (text: string) => Effect): RunUpdate {
+  const { box, wish } = compose(model.message, key);
+  if (wish === "cancel") return close({ model });
+  if (wish === "editor") return { model, effect: { type: "edit-draft" } };
+  return wish === "send" ? { model, effect: sending(box.text.trim()) } : { model: { ...model, message: box } };
+}
+
+/** The steps that Tab goes through. Null stands for the whole phase. */
+function aims({ model: { state }, dialog }: Asked<"feedback" | "steer">): (string | null)[] {
+  return dialog.type === "steer" ? steerable(state) : [null, ...targets(state)];
 }
 
 function write({ model, dialog: { presentation, step } }: Asked<"feedback">, key: Key): RunUpdate {
-  const { box, wish } = compose(model.draft, key);
+  const { box, wish } = compose(model.draft, key, pending(model.comments).length > 0);
   if (wish === "cancel") return close({ model });
   if (wish === "editor") return { model, effect: { type: "edit-draft" } };
   if (wish !== "send") return { model: { ...model, draft: box } };

@@ -1,27 +1,28 @@
-import type { Decision } from "../../run/panel.ts";
+import type { Decision, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
+import { isFinished, isHalted } from "../../run/status.ts";
+import type { PlacedComment } from "../../store/review/comment.ts";
 import type { Document } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
+import { arranged } from "../review/arrange.ts";
+import type { Powers, Review, ReviewEffect } from "../review/model.ts";
+import { type Note, notesOf } from "../review/notes.ts";
 import type { Size } from "../terminal/terminal.ts";
 import type { PageModel, Update } from "../widgets/chrome.ts";
 import { type TextBox, textBox } from "../widgets/text_box.ts";
 import { type Activity, NO_ACTIVITY } from "./activity.ts";
 
-/** What can be opened in the reader. */
-export type Subject = "artifacts" | "diff" | "findings" | "activity" | "help";
+/** What can be reviewed. */
+export type ReviewSubject = Review["subject"]["is"];
 
-/** An open reader. Closing it goes back to the one `under` it, or to the run. */
+/** What can be looked up in a reader. */
+export type Subject = "findings" | "activity" | "prompts" | "sealed";
+
+/** An open reader. Closing it goes back to the one `under` it, or to the review or the run. */
 export interface Opened {
-  subject: Subject;
+  subject: Subject | "help" | "answers" | "tests";
   reader: Reader;
   under: Opened | null;
-}
-
-/** The work under review, for the room under the panel, and the key that opens it in a reader. */
-export interface Preview {
-  name: string;
-  key: string;
-  document: Document;
 }
 
 /** A question that has the keys. */
@@ -29,19 +30,41 @@ export type Dialog =
   | { type: "confirm"; question: string; detail: string; effect: Effect }
   /** `step` is the one step that gets the feedback; null for the whole phase. */
   | { type: "feedback"; presentation: number; step: string | null }
+  | { type: "ask" }
+  /** `step` is the one that is steered; null where only one is at work. */
+  | { type: "steer"; step: string | null }
   | { type: "pick"; artifacts: readonly string[]; selected: number };
 
 /** What the run's screen asks of the world. */
 export type Effect =
+  | ReviewEffect
   /** Without `tab`, the most useful one. */
-  | { type: "read"; subject: Exclude<Subject, "help">; tab?: number }
+  | { type: "review"; subject: ReviewSubject; tab?: number }
+  | { type: "read"; subject: Subject; tab?: number }
   | { type: "decide"; decision: Decision; presentation: number }
-  /** Without `artifact`, the person picks one. */
-  | { type: "edit"; artifact?: string }
+  | { type: "pick-artifact" }
+  /** Opens the dialog's text in the editor. */
   | { type: "edit-draft" }
+  | { type: "ask"; question: string }
+  | { type: "steer"; text: string; step: string | null }
+  | { type: "shell" }
+  | { type: "test" }
   | { type: "resume" }
   | { type: "stop" }
   | { type: "leave" };
+
+/** The work under review, for the room under the panel, and the key that opens it. */
+export interface Preview {
+  name: string;
+  key: string;
+  document: Document;
+}
+
+/** A question that was put to the agent. Its answer is null until it has come. */
+export interface Exchange {
+  question: string;
+  answer: string | null;
+}
 
 /** All that the run's screen shows. */
 export interface RunModel extends PageModel {
@@ -54,10 +77,27 @@ export interface RunModel extends PageModel {
   /** The rows that a long panel is scrolled by. */
   readonly panelTop: number;
   readonly preview: Preview | null;
+
+  /** From the bottom up: a review covers the run, a reader covers that, and a dialog stands below any of them. */
+  readonly review: Review | null;
   readonly opened: Opened | null;
   readonly dialog: Dialog | null;
   /** Feedback is kept until it has been accepted. */
   readonly draft: TextBox;
+  /** The same for a question or a steer. */
+  readonly message: TextBox;
+  readonly exchanges: readonly Exchange[];
+  readonly unreadAnswer: boolean;
+
+  readonly comments: readonly PlacedComment[];
+  readonly notes: readonly Note[];
+  /** The run is at work only because the person has changed its files, and will come back to its checkpoint. */
+  readonly validating: boolean;
+  /** The checkpoint that waits or, during such a validation, the one that did. */
+  readonly presented: Waiting | null;
+  /** How many drops and undos wait for the validation to end. */
+  readonly postponed: number;
+  readonly undoable: boolean;
 }
 
 /** The result of a key on the run's screen. */
@@ -65,8 +105,10 @@ export type RunUpdate = Update<RunModel, Effect>;
 
 /** The screen of a run that has just been opened. */
 export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
-  const idle = { notice: null, busy: null, preview: null, opened: null, dialog: null };
-  return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, draft: textBox(), ...idle };
+  const shown = { notice: null, busy: null, preview: null, review: null, opened: null, dialog: null };
+  const written = { draft: textBox(), message: textBox(), exchanges: [], unreadAnswer: false, comments: [], notes: [] };
+  const changed = { validating: false, presented: state.waiting, postponed: 0, undoable: false };
+  return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, ...shown, ...written, ...changed };
 }
 
 /** Names what the run asks of the person. It changes with the status and with every presentation. */
@@ -75,12 +117,40 @@ export function situation({ status, waiting }: RunStatus): string {
 }
 
 /**
- * The model with a newer state. A question about an older situation is withdrawn, but a feedback box stays: the rest
- * of a sentence must not be taken for commands.
+ * The model with a newer state. A question about an older situation is withdrawn, but a box that is being typed in
+ * stays: the rest of a sentence must not be taken for commands.
  */
 export function withState(model: RunModel, state: RunStatus): RunModel {
   if (situation(state) === situation(model.state)) return { ...model, state };
-  const dialog = model.dialog?.type === "feedback" ? model.dialog : null;
-  const notice = model.notice?.level === "error" ? model.notice : null;
-  return { ...model, state, dialog, notice, selected: 0, panelTop: 0, preview: null };
+  const dialog = model.dialog?.type === "confirm" || model.dialog?.type === "pick" ? null : model.dialog;
+  const notice = model.notice?.level === "error" || model.review ? model.notice : null;
+  const validating = model.validating && state.status === "running";
+  const presented = validating ? model.presented : state.waiting;
+  return { ...model, state, dialog, notice, validating, presented, selected: 0, panelTop: 0, preview: null };
+}
+
+/** The model with these comments, and with the notes that they and the run's flags and findings make. */
+export function withComments(model: RunModel, comments: readonly PlacedComment[]): RunModel {
+  const { state, presented } = model;
+  const remarks = { flags: presented?.panel.flags ?? [], findings: state.remarks };
+  const notes = notesOf(remarks, comments, presented?.checkpoint ?? null);
+  return withReview({ ...model, comments, notes }, (review) => arranged(review, { notes }));
+}
+
+/** The model with its review, if it has one, passed through `change`. */
+export function withReview(model: RunModel, change: (review: Review) => Review): RunModel {
+  return model.review ? { ...model, review: change(model.review) } : model;
+}
+
+/** What the person may do to the work now. Files may be edited while the engine rests and the worktree is there. */
+export function powers({ state, presented, undoable, review }: RunModel): Powers {
+  if (review?.subject.is === "diff" && review.subject.foreign) {
+    return { comment: false, edit: false, drop: false, undo: false };
+  }
+  return {
+    comment: !isFinished(state),
+    edit: state.status === "waiting" || isHalted(state),
+    drop: presented !== null,
+    undo: undoable,
+  };
 }

@@ -1,33 +1,95 @@
-import type { Decision, Waiting } from "../../run/panel.ts";
-import { isFinished } from "../../run/status.ts";
+import type { Decision } from "../../run/panel.ts";
+import { isFinished, type RunStatus } from "../../run/status.ts";
+import { formatPlace } from "../../store/review/comment.ts";
 import type { Line } from "../lines/line.ts";
-import { carryOver, type Reader } from "../reader/reader.ts";
+import { carryOver } from "../reader/reader.ts";
+import { arranged } from "../review/arrange.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import { Story } from "../status/story.ts";
 import type { Display } from "../terminal/display.ts";
-import { editFile, editText } from "../terminal/editor.ts";
+import { editText } from "../terminal/editor.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { bodyArea } from "../widgets/chrome.ts";
 import { ModelPage } from "../widgets/model_page.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { record } from "./activity.ts";
+import { Browser } from "./browser.ts";
+import { editComment, reloadComments, saveComment } from "./commenting.ts";
+import { ask } from "./conversation.ts";
+import { Editing } from "./editing.ts";
 import { TICK_MS } from "./header.ts";
-import { type Effect, type Opened, type RunModel, runModel, type RunUpdate, situation, withState } from "./model.ts";
-import { listArtifacts, previewOf, readSubject } from "./subjects.ts";
+import {
+  type Effect,
+  type RunModel,
+  runModel,
+  type RunUpdate,
+  situation,
+  type Subject,
+  withReview,
+  withState,
+} from "./model.ts";
+import { loadPreview } from "./preview.ts";
+import type { Stage } from "./stage.ts";
+import { readSubject } from "./subjects.ts";
+import { listArtifacts } from "./tabs.ts";
+import { runTests } from "./testing.ts";
 import { update } from "./update.ts";
 import { viewRun } from "./view.ts";
+
+/** The effects that take the run's lock, which a question holds until it is answered. */
+const NEEDS_THE_RUN: Effect["type"][] = ["decide", "drop", "undo", "edit-file", "shell", "test"];
+
+/** How the screen of a run behaves. */
+export interface PageOptions {
+  leaveWhenFinished: boolean;
+  /** What to tell the person when a checkpoint is presented, if anything. */
+  advice?(state: RunStatus): string | null;
+}
 
 /** The screen of one run: follows it through its handle, and carries out what the keys ask for. */
 export class RunPage extends ModelPage<RunModel, Effect> {
   readonly #handle: RunHandle;
-  readonly #leaveWhenFinished: boolean;
+  readonly #options: PageOptions;
   readonly #story = new Story();
+  readonly #leaving = new AbortController();
+  readonly #stage: Stage;
+  readonly #browser: Browser;
+  readonly #editing: Editing;
   #situation = "";
+  #commentsStamp = 0;
 
-  constructor(display: Display, handle: RunHandle, leaveWhenFinished: boolean) {
+  constructor(display: Display, handle: RunHandle, options: PageOptions) {
     super(display, runModel(handle.state(), display.size(), display.theme.ascii, Date.now()));
     this.#handle = handle;
-    this.#leaveWhenFinished = leaveWhenFinished;
+    this.#options = options;
+    this.#stage = {
+      handle,
+      display,
+      left: this.#leaving.signal,
+      model: () => this.model,
+      change: (change) => this.model = change(this.model),
+      tell: (text) => this.model = { ...this.model, notice: { level: "info", text } },
+      follow: (work) => this.follow(work),
+      holdingKeys: (doing, work) => this.holdingKeys(doing, work),
+      poll: () => this.poll(),
+    };
+    this.#browser = new Browser(this.#stage);
+    this.#editing = new Editing(this.#stage, this.#browser);
+    const { feedback, draft } = this.#browser.bookmark;
+    this.model = { ...this.model, draft: textBox(feedback) };
+    if (!draft?.text || isFinished(this.model.state)) return;
+    const key = draft.tab.startsWith("artifact") ? "v" : "d";
+    this.#stage.tell(`You were writing a comment on ${formatPlace(draft.target)}. Press ${key} to go on with it.`);
+  }
+
+  /** Shows the page until the person leaves it. */
+  async show(): Promise<void> {
+    try {
+      await this.display.show(this);
+    } finally {
+      this.#leaving.abort();
+      this.#browser.keepPlace();
+    }
   }
 
   poll(): void {
@@ -37,18 +99,28 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (state !== this.model.state) this.model = withState(this.model, state);
     if (news.length > 0) this.model = { ...this.model, activity: record(this.model.activity, news) };
     if (state.status === "running" && now !== this.model.now) this.model = { ...this.model, now };
-    if (this.#leaveWhenFinished && isFinished(state)) return this.display.leave();
-    if (situation(state) === this.#situation) return;
-    this.#situation = situation(state);
-    if (state.waiting) this.#present(state.waiting).then(() => this.display.act(() => {}));
+    if (this.#options.leaveWhenFinished && isFinished(state)) return this.display.leave();
+    this.#browser.keepPlace();
+    this.#browser.readOn();
+
+    const [isNew, stamp] = [situation(state) !== this.#situation, this.#handle.comments.stamp()];
+    if (!isNew && stamp === this.#commentsStamp) return;
+    [this.#situation, this.#commentsStamp] = [situation(state), stamp];
+    try {
+      reloadComments(this.#stage);
+    } catch (error) {
+      this.complain(error);
+    }
+    if (isNew && state.status !== "running") this.follow(this.#present());
   }
 
   question(): string {
-    const { state, opened } = this.model;
-    return situation(state) + (opened ? " hidden" : "");
+    const { state, opened, review } = this.model;
+    return situation(state) + (opened || review ? " hidden" : "");
   }
 
   protected update(model: RunModel, key: Key): RunUpdate {
+    this.#browser.notePlace();
     return update(model, key);
   }
 
@@ -56,22 +128,49 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     return viewRun(model);
   }
 
+  protected override resized(model: RunModel): RunModel {
+    return withReview(model, (review) => arranged(review, { area: bodyArea(model.size) }));
+  }
+
   protected async perform(effect: Effect): Promise<void> {
+    if (NEEDS_THE_RUN.includes(effect.type) && this.model.exchanges.some(({ answer }) => answer === null)) {
+      return this.#stage.tell("The agent is still answering your question. Wait for it, or leave to stop it.");
+    }
     switch (effect.type) {
+      case "review":
+        return await this.holdingKeys("Reading", () => this.#browser.open(effect.subject, effect.tab));
       case "read":
-        return await this.whileOpening(async () => {
-          const reader = await readSubject(this.#handle, this.model, effect, bodyArea(this.model.size));
-          this.model = { ...this.model, opened: { subject: effect.subject, reader, under: null } };
-        });
+        return await this.holdingKeys("Reading", () => this.#read(effect.subject, effect.tab));
+      case "save-comment":
+        return saveComment(this.#stage, effect.writing);
+      case "edit-comment":
+        return await editComment(this.#stage);
+      case "delete-comment":
+        return this.#editing.deleteComment(effect.id);
+      case "mark-read":
+        return this.#handle.bookmarks.markRead(effect.path, effect.version);
+      case "drop":
+        return await this.#editing.drop(effect.drop);
+      case "undo":
+        return await this.#editing.undo();
+      case "edit-file":
+        return await this.#editing.edit(effect.path, effect.line);
+      case "pick-artifact":
+        return await this.#pickArtifact();
+      case "shell":
+        return await this.#editing.shell();
+      case "test":
+        return await runTests(this.#stage);
+      case "edit-draft":
+        return await this.#editDraft();
       case "decide":
         return await this.#decide(effect.decision, effect.presentation);
-      case "edit":
-        return await this.#edit(effect.artifact);
-      case "edit-draft": {
-        const text = await this.display.lend((env) => editText(this.model.draft.text, env));
-        this.model = { ...this.model, draft: textBox(text) };
+      case "ask":
+        return await ask(this.#stage, effect.question);
+      case "steer":
+        await this.#advance("Steering", () => this.#handle.steer(effect.text, effect.step ?? undefined));
+        this.model = { ...this.model, dialog: null, message: textBox() };
         return;
-      }
       case "resume":
         return await this.#advance("Resuming", () => this.#handle.resume());
       case "stop":
@@ -83,27 +182,40 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   /** A decision holds for the content shown, so nothing older may stay on the screen. */
-  async #present(waiting: Waiting): Promise<void> {
-    const { opened } = this.model;
-    const shown = this.#situation;
-    try {
-      const [again, preview] = await Promise.all([opened && this.#reread(opened), previewOf(this.#handle, waiting)]);
-      if (this.#situation !== shown) return;
-      this.model = { ...this.model, preview, ...opened && this.model.opened && { opened: again } };
-    } catch (error) {
-      this.model = { ...this.model, opened: null };
-      this.complain(error);
+  async #present(): Promise<void> {
+    const { state, opened, review } = this.model;
+    const advice = state.waiting && !review && this.#options.advice?.(state);
+    if (advice) this.#stage.tell(advice);
+    if (opened?.subject === "findings") {
+      const reader = carryOver(opened.reader, await readSubject(this.#handle, this.model, "findings"));
+      if (this.model.opened === opened) this.model = { ...this.model, opened: { ...opened, reader } };
     }
+    try {
+      await this.#browser.refresh();
+    } catch (error) {
+      this.model = { ...this.model, review: null };
+      throw error;
+    }
+    await this.#editing.catchUp();
+    const preview = state.waiting && await loadPreview(this.#handle, state.waiting);
+    if (situation(state) === this.#situation) this.model = { ...this.model, preview };
   }
 
-  async #reread(opened: Opened): Promise<Opened> {
-    const { subject, reader: old } = opened;
-    if (subject === "help" || subject === "activity") return { ...opened, under: null };
-    const read = (tab: number): Promise<Reader> =>
-      readSubject(this.#handle, this.model, { subject, tab }, bodyArea(this.model.size));
-    const first = await read(0);
-    const tab = first.tabs.indexOf(old.tabs[old.tab]);
-    return { ...opened, reader: tab < 0 ? first : carryOver(old, tab === 0 ? first : await read(tab)) };
+  async #read(subject: Subject, tab: number | undefined): Promise<void> {
+    const reader = await readSubject(this.#handle, this.model, subject, tab);
+    this.model = { ...this.model, opened: { subject, reader, under: null } };
+  }
+
+  async #pickArtifact(): Promise<void> {
+    const artifacts = listArtifacts(this.#handle, this.model.state);
+    if (artifacts.length === 1) return await this.#editing.edit(artifacts[0], 1);
+    this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
+  }
+
+  async #editDraft(): Promise<void> {
+    const box = this.model.dialog?.type === "feedback" ? "draft" : "message";
+    const text = await this.display.lend((env) => editText(this.model[box].text, env));
+    this.model = { ...this.model, [box]: textBox(text) };
   }
 
   async #decide(decision: Decision, presentation: number): Promise<void> {
@@ -115,26 +227,5 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   async #advance(doing: string, work: () => Promise<void>): Promise<void> {
     await this.whileBusy(doing, work);
     this.poll();
-  }
-
-  async #edit(chosen: string | undefined): Promise<void> {
-    const artifacts = chosen === undefined ? listArtifacts(this.#handle, this.model.state) : [chosen];
-    if (artifacts.length > 1) {
-      this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
-      return;
-    }
-    const [artifact] = artifacts;
-    const path = this.#handle.locate(artifact);
-    const before = this.#situation;
-    const changed = await this.display.lend((env) => editFile(path, env));
-    this.poll();
-    if (changed && this.#situation === before) {
-      this.model = { ...this.model, opened: null };
-      return await this.#advance("Validating", () => this.#handle.resume());
-    }
-    const text = changed
-      ? `${artifact} was saved, but the run had moved on meanwhile.`
-      : `${artifact} was not changed.`;
-    this.model = { ...this.model, notice: { level: "info", text } };
   }
 }

@@ -1,13 +1,15 @@
 import type { Waiting } from "../../run/panel.ts";
 import { isHalted } from "../../run/status.ts";
-import { confirmation, offers, whyDisabled } from "../status/choices.ts";
+import { pending } from "../../store/review/comment.ts";
+import { discards, offers, whyDisabled } from "../status/choices.ts";
+import { questionBefore } from "../status/unsent.ts";
 import type { Binding } from "../widgets/bindings.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";
 import { bodyArea } from "../widgets/chrome.ts";
 import { scrollActivity } from "./activity.ts";
 import { activityViewport } from "./activity_view.ts";
 import { layOut } from "./layout.ts";
-import type { Effect, RunModel, RunUpdate } from "./model.ts";
+import { type Effect, powers, type RunModel, type RunUpdate } from "./model.ts";
 import { panelScroll } from "./panel_view.ts";
 
 /** A binding of the run's screen. */
@@ -21,11 +23,6 @@ const mainArea = (model: RunModel): Viewport => layOut(model, bodyArea(model.siz
 const asks = (effect: Effect) => (model: RunModel): RunUpdate => ({ model, effect });
 const onlyWhen = (when: (model: RunModel) => boolean, bindings: RunBinding[]): RunBinding[] =>
   bindings.map((binding) => ({ ...binding, when }));
-
-/** Whether the engine is at rest and the worktree is still there, so that its files may be edited. */
-export function isEditable(model: RunModel): boolean {
-  return isWaiting(model) || isHalted(model.state);
-}
 
 /** The keys that answer a checkpoint. */
 export const DECIDING: readonly RunBinding[] = onlyWhen(isWaiting, [
@@ -72,12 +69,17 @@ export const WATCHING: readonly RunBinding[] = onlyWhen(isRunning, [
 
 /** The keys that open something to read. They work in a reader too. */
 export const OPENING: readonly RunBinding[] = [
-  { keys: ["v"], help: "read the artifacts", hint: ["v", "view"], act: asks({ type: "read", subject: "artifacts" }) },
+  {
+    keys: ["v"],
+    help: "review the artifacts",
+    hint: ["v", "view"],
+    act: asks({ type: "review", subject: "artifact" }),
+  },
   {
     keys: ["d"],
-    help: "read the diff: this phase, the whole run, or since the last look",
+    help: "review the diff: this phase, the whole run, or since the last look",
     hint: ["d", "diff"],
-    act: asks({ type: "read", subject: "diff" }),
+    act: asks({ type: "review", subject: "diff" }),
   },
   {
     keys: ["f"],
@@ -86,6 +88,7 @@ export const OPENING: readonly RunBinding[] = [
     act: asks({ type: "read", subject: "findings" }),
   },
   { keys: ["a"], help: "read and search the activity", act: asks({ type: "read", subject: "activity" }) },
+  { keys: ["P"], help: "read the prompts that were sent", act: asks({ type: "read", subject: "prompts" }) },
 ];
 
 /** The keys for a panel that does not fit. They work under a dialog too. */
@@ -100,9 +103,9 @@ export const REVIEWING: readonly RunBinding[] = [
     keys: ["e"],
     help: "edit an artifact in $EDITOR, then validate it again",
     hint: ["e", "edit"],
-    when: isEditable,
+    when: (model) => powers(model).edit,
     guarded: true,
-    act: asks({ type: "edit" }),
+    act: asks({ type: "pick-artifact" }),
   },
   ...PAGING,
 ];
@@ -136,11 +139,13 @@ function choose(before: RunModel, selected: number): RunUpdate {
   if (!offer.enabled) return { model: { ...before, notice: { level: "info", text: whyDisabled(offer, waiting) } } };
   if (offer.choice === "modify") return { model: { ...model, dialog: { type: "feedback", presentation, step: null } } };
   const effect: Effect = { type: "decide", decision: { choice: offer.choice }, presentation };
-  const question = confirmation(offer.choice, waiting, repository.branch);
+  const question = questionBefore(offer.choice, waiting, repository.branch, pending(model.comments).length);
   if (question === null) return { model, effect };
-  const detail = offer.choice === "approve"
+  const detail = discards(offer.choice)
+    ? "Its worktree, branch and transcripts are deleted."
+    : waiting.delivery
     ? mergeDetail(waiting)
-    : "Its worktree, branch and transcripts are deleted.";
+    : "Unsent comments are kept for the next Modify.";
   return { model: { ...model, dialog: { type: "confirm", question, detail, effect } } };
 }
 

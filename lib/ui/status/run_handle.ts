@@ -1,7 +1,11 @@
+import type { ChangedFile, Comparison } from "../../git/comparison.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Decision } from "../../run/panel.ts";
 import type { DiffScope, RunStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
+import type { Bookmarks } from "../../store/review/bookmarks.ts";
+import type { Comments } from "../../store/review/comments.ts";
+import type { LineChange } from "../../text/line_changes.ts";
 
 /**
  * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
@@ -16,10 +20,23 @@ export interface RunHandle {
   decide(decision: Decision, presentation: number): Promise<void>;
   /** Goes on after a failure or a stop; at a checkpoint, validates edited files and presents it again. */
   resume(): Promise<void>;
+  /** At a checkpoint, puts a question to the agent, and gives its answer. The run keeps waiting. */
+  ask(question: string, stop: AbortSignal): Promise<string>;
+  /** Ends the agent's turn and continues it with `text`, or resumes a run that has halted with it. */
+  steer(text: string, step?: string): Promise<void>;
+  /** Every prompt that was sent, oldest first. */
+  prompts(): { title: string; read(): string }[];
   /** Stops the engine and its agent, and resolves when they are gone. */
   stop(): Promise<void>;
-  /** A unified diff, as git prints it without colour. */
-  diff(scope: DiffScope): Promise<string>;
+  /** What has changed in that scope, up to the worktree as it is now, or between those two commits. */
+  changes(scope: DiffScope | { from: string; to: string }): Promise<Pick<Comparison, "files" | "counts" | "read">>;
+  /** Takes back some of a file's changes in the worktree, or with null all of them. Calling the result undoes that. */
+  revert(file: ChangedFile, changes: readonly LineChange[] | null): Promise<() => Promise<void>>;
+  /** Runs the open tests at a checkpoint. The result is how they failed, as in "exited with 1", or null. */
+  test(stop: AbortSignal, onLine: (line: string) => void): Promise<string | null>;
+  /** A Modify sends those that are pending. */
+  readonly comments: Comments;
+  readonly bookmarks: Bookmarks;
   /** The artifacts worth reading now: the checkpoint's first, or the failed step's, then earlier ones. */
   artifacts(): string[];
   /** An artifact's text. */
@@ -28,6 +45,8 @@ export interface RunHandle {
   locate(artifact: string): string;
   /** What only the person may see, such as the source of a sealed test that the builder disputes. */
   exhibits(): Exhibit[];
+  /** The files of the sealed tests, from Delivery on. */
+  sealedTests(): Exhibit[];
 }
 
 /** The repository's runs, for the list that a bare `gatehouse` shows. */

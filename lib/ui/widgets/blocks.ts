@@ -4,6 +4,8 @@ import type { Line } from "../lines/line.ts";
 export interface Block {
   /** What a search looks through. */
   readonly text: string;
+  /** It only keeps other blocks apart, and a cursor passes over it. */
+  readonly spacer?: boolean;
   /** At least one row, none wider than `width`. */
   rows(width: number): readonly Line[];
 }
@@ -36,17 +38,31 @@ export function block(text: string, layOut: (width: number) => readonly Line[]):
 }
 
 /** An empty row. */
-export const BLANK: Block = block("", () => []);
+export const BLANK: Block = { ...block("", () => []), spacer: true };
 
 /** The rows that fill the viewport from `top` on. */
-export function visibleRows(blocks: readonly Block[], top: Position, { width, height }: Viewport): Line[] {
-  const rows: Line[] = [];
-  for (let index = top.block; index < blocks.length && rows.length < height; index++) {
-    const own = blocks[index].rows(width);
-    const first = index === top.block ? Math.min(top.row, own.length - 1) : 0;
-    rows.push(...own.slice(first, first + height - rows.length));
+export function visibleRows(blocks: readonly Block[], top: Position, viewport: Viewport): Line[] {
+  return rowsInView(blocks, top, viewport).map(({ line }) => line);
+}
+
+/** Those rows, each with the index of its block. */
+export function rowsInView(
+  blocks: readonly Block[],
+  top: Position,
+  { width, height }: Viewport,
+): { line: Line; block: number }[] {
+  const rows: { line: Line; block: number }[] = [];
+  for (let block = top.block; block < blocks.length && rows.length < height; block++) {
+    const own = blocks[block].rows(width);
+    const first = block === top.block ? Math.min(top.row, own.length - 1) : 0;
+    rows.push(...own.slice(first, first + height - rows.length).map((line) => ({ line, block })));
   }
   return rows;
+}
+
+/** Whether one position comes before another. */
+export function isBefore(one: Position, other: Position): boolean {
+  return one.block < other.block || (one.block === other.block && one.row < other.row);
 }
 
 /** The position from which the last row is just in view. */
@@ -56,8 +72,7 @@ export function lastPage(blocks: readonly Block[], { width, height }: Viewport):
 
 /** Whether the last row is in view from `top`. */
 export function isAtEnd(blocks: readonly Block[], top: Position, viewport: Viewport): boolean {
-  const end = lastPage(blocks, viewport);
-  return top.block > end.block || (top.block === end.block && top.row >= end.row);
+  return blocks.length - top.block <= viewport.height && !isBefore(top, lastPage(blocks, viewport));
 }
 
 /** `top` moved by `rows`, no further than the first row or the last page. */

@@ -18,7 +18,7 @@ export const COMPOSING: readonly Binding<TextBox, Composed>[] = [
     keys: ["enter"],
     help: "send",
     hint: ["Enter", "send"],
-    act: (box) => box.text.trim() === "" ? { box } : { box, wish: "send" },
+    act: (box) => ({ box, wish: "send" }),
   },
   {
     keys: ["alt-enter", "ctrl-j"],
@@ -35,21 +35,22 @@ export const COMPOSING: readonly Binding<TextBox, Composed>[] = [
   },
 ];
 
-/** The message after a key. */
-export function compose(box: TextBox, key: Key): Composed {
-  return dispatch(COMPOSING, box, key) ?? { box: edit(box, key) };
+/** The message after a key. An empty one is sent only if it `mayBeEmpty`. */
+export function compose(box: TextBox, key: Key, mayBeEmpty: boolean = false): Composed {
+  const composed = dispatch(COMPOSING, box, key) ?? { box: edit(box, key) };
+  return composed.wish === "send" && !mayBeEmpty && box.text.trim() === "" ? { box } : composed;
 }
 
 /** The box in a frame that grows with its text, up to `height` rows. An empty one shows `placeholder`. */
 export function viewComposer(
   box: TextBox,
-  labels: { title: string; placeholder: string; status?: Line },
+  labels: { title: string; placeholder: string; status?: Line; leastRows?: number },
   width: number,
   height: number,
 ): Line[] {
   const body = box.text === ""
     ? [[span("", "cursor"), span(labels.placeholder, "faint")]]
     : textBoxRows(box, width - FRAME_EDGES, Math.max(1, height - 2));
-  const rows = Math.min(height, Math.max(LEAST_ROWS, body.length) + 2);
+  const rows = Math.min(height, Math.max(labels.leastRows ?? LEAST_ROWS, body.length) + 2);
   return frame({ title: [span(labels.title, "heading")], body, status: labels.status, border: "accent" }, width, rows);
 }

@@ -1,4 +1,4 @@
-import { clip, fit, gap, type Line, lineWidth, rule, span, type Style } from "../lines/line.ts";
+import { clip, fit, gap, type Line, lineWidth, rule, type Span, span, type Style } from "../lines/line.ts";
 import { textWidth } from "../lines/width.ts";
 
 /** The columns that a frame's borders and margins take. */
@@ -10,20 +10,26 @@ export const WIDE = 110;
 export interface Framed {
   title: Line;
   body: readonly Line[];
+  /** For each row of the body, what stands in the one column between it and the left border. */
+  margin?: readonly Span[];
   /** At the right end of the lower border. */
   status?: Line;
   border?: Style;
 }
 
 /** A titled box with round corners, of exactly `width` columns and `height` rows. */
-export function frame({ title, body, status = [], border = "faint" }: Framed, width: number, height: number): Line[] {
+export function frame(framed: Framed, width: number, height: number): Line[] {
+  const { title, body, margin = [], status = [], border = "faint" } = framed;
   if (height < 3) return fill(body, height).map((line) => fit(line, width));
   const label = (line: Line): Line => line.length === 0 ? [] : [gap(1), ...clip(line, width - 6), gap(1)];
   const [top, bottom] = [label(title), label(status)];
   const side = span("│", border);
   return [
     [span("╭─", border), ...top, rule("─", width - 3 - lineWidth(top), border), span("╮", border)],
-    ...fill(body, height - 2).map((line) => [side, gap(1), ...fit(line, width - FRAME_EDGES), gap(1), side]),
+    ...fill(body, height - 2).map((
+      line,
+      row,
+    ) => [side, margin[row] ?? gap(1), ...fit(line, width - FRAME_EDGES), gap(1), side]),
     [span("╰", border), rule("─", width - 3 - lineWidth(bottom), border), ...bottom, span("─╯", border)],
   ];
 }

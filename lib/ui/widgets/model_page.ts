@@ -5,12 +5,15 @@ import type { Key } from "../terminal/keyboard.ts";
 import type { Size } from "../terminal/terminal.ts";
 import type { PageModel, Update } from "./chrome.ts";
 
+const MOMENT_MS = 150;
+
 /** Joins a pure model, update and view to a display. Only `poll` and `perform` touch the world. */
 export abstract class ModelPage<Model extends PageModel, Effect> implements Page {
   protected readonly display: Display;
   protected model: Model;
-  #viewed: { model: Model; lines: Line[] } | null = null;
+  /** While this is a list, keys wait in it. */
   #held: Key[] | null = null;
+  #viewed: { model: Model; lines: Line[] } | null = null;
 
   constructor(display: Display, model: Model) {
     this.display = display;
@@ -23,9 +26,16 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
   protected abstract render(model: Model): Line[];
   protected abstract perform(effect: Effect): Promise<void>;
 
+  /** Whether keys are waiting for something to be loaded. */
+  get isHoldingKeys(): boolean {
+    return this.#held !== null;
+  }
+
   press(key: Key): void {
-    if (this.#held !== null && key.name !== "ctrl-c") return void this.#held.push(key);
-    if (this.model.busy !== null) return key.name === "ctrl-c" ? this.display.leave() : undefined;
+    if (this.model.busy !== null || this.isHoldingKeys) {
+      if (key.name === "ctrl-c") this.display.leave();
+      return void this.#held?.push({ ...key, deliberate: false });
+    }
     const { model, effect } = this.update({ ...this.model, notice: null }, key);
     this.model = model;
     if (effect) this.launch(effect);
@@ -33,14 +43,24 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
 
   view(size: Size): readonly Line[] {
     const known = this.model.size;
-    if (size.columns !== known.columns || size.rows !== known.rows) this.model = { ...this.model, size };
+    if (size.columns !== known.columns || size.rows !== known.rows) this.model = this.resized({ ...this.model, size });
     if (this.#viewed?.model !== this.model) this.#viewed = { model: this.model, lines: this.render(this.model) };
     return this.#viewed.lines;
   }
 
+  /** The model, once it has been told of a new size. */
+  protected resized(model: Model): Model {
+    return model;
+  }
+
   /** Performs an effect and draws what came of it. If it fails, the person is told why. */
   protected launch(effect: Effect): void {
-    this.perform(effect).then(
+    this.follow(this.perform(effect));
+  }
+
+  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
+  protected follow(work: Promise<void>): void {
+    work.then(
       () => this.display.act(() => {}),
       (error) => this.display.act(() => this.complain(error)),
     );
@@ -56,11 +76,21 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
     }
   }
 
-  /** Keys that are pressed while `open` loads something are meant for that, so they wait for it. If it fails they go. */
-  protected async whileOpening(open: () => Promise<void>): Promise<void> {
+  /**
+   * Keeps the keys that are pressed until `work` has settled, since they are meant for what it brings up. They decide
+   * nothing, because the person has not seen that yet. If it takes a moment, `doing` is shown.
+   */
+  protected async holdingKeys(doing: string, work: () => Promise<void>): Promise<void> {
     const held: Key[] = this.#held = [];
-    await open().finally(() => this.#held = null);
-    for (const key of held) this.press({ ...key, deliberate: false });
+    const timer = setTimeout(() => this.display.act(() => this.model = { ...this.model, busy: doing }), MOMENT_MS);
+    try {
+      await work();
+    } finally {
+      clearTimeout(timer);
+      this.#held = null;
+      this.model = { ...this.model, busy: null };
+    }
+    for (const key of held) this.press(key);
   }
 
   protected complain(error: unknown): void {

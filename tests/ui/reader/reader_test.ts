@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { measurementEvidence } from "../../../lib/steps/validate/evidence.ts";
 import { helpGroups } from "../../../lib/ui/run/update.ts";
 import { keyLabel } from "../../../lib/ui/widgets/bindings.ts";
-import { addedFile, FakeRun } from "../support/fake_run.ts";
+import { FakeRun } from "../support/fake_run.ts";
 import { KEYS, onScreen } from "../support/headless.ts";
 import { FINDING, waiting } from "../support/states.ts";
 
 const LARGE = { columns: 140, rows: 40 };
-const [RED, GREEN] = [1, 2];
+const [RED, GREEN, MAGENTA] = [1, 2, 5];
 
 Deno.test("v renders Markdown with its tables and code, beside an outline where there is room", () =>
   onScreen(new FakeRun(waiting()), async (screen) => {
@@ -54,10 +54,12 @@ Deno.test("d shows the phase's diff in colour and by file, and then the whole ru
     await screen.press("d");
     await screen.shows("[This phase]", "━━ src/router.ts  +1 -1", "11 -   return handle", "11 +   return allow");
     assert.equal(screen.cellAt("return handle").getFgColor(), RED);
-    assert.equal(screen.cellAt("return allow").getFgColor(), GREEN);
+    assert.equal(screen.cellAt("+   return allow").getFgColor(), GREEN);
+    assert.equal(screen.cellAt("return allow").getFgColor(), MAGENTA);
+    assert.ok(screen.cellAt("allow(key)").isInverse() && !screen.cellAt("return allow").isInverse());
     assert.doesNotMatch(screen.text(), /limit\.ts|Since last look/);
     await screen.press(KEYS.tab);
-    await screen.shows("[Whole run]", /src\/limit\.ts +\+1 -0 │/, "export const LIMIT");
+    await screen.shows("[Whole run]", / limit\.ts +\+1 +│/, "export const LIMIT");
   }, LARGE));
 
 Deno.test("after a Modify, d starts with what changed since the last look", async () => {
@@ -65,7 +67,7 @@ Deno.test("after a Modify, d starts with what changed since the last look", asyn
   const run = new FakeRun(
     waiting({ diff_from: { phase: "a".repeat(40), since: "d".repeat(40) }, checkpoints: { 1: modified } }),
   );
-  run.diffs.since = addedFile("PRD.md", ["a seventh story"]);
+  run.diffs.since = { "PRD.md": [null, "a seventh story\n"] };
   await onScreen(run, async (screen) => {
     await screen.press("d");
     await screen.shows("[Since last look]  This phase  Whole run", "+ a seventh story");
@@ -92,7 +94,7 @@ Deno.test("f shows findings, both suites' results and a disputed test", async ()
   run.shown = [{ title: "Disputed sealed test: refills", text: "assert(tokens === 100)" }];
   await onScreen(run, async (screen) => {
     await screen.press("f");
-    await screen.shows('found "## Scope"', "✓ Open tests (npm test): 7 of 7 passed", "✗ Sealed tests: 3 of 4 passed");
+    await screen.shows('found "## Scope"', "✓ Open tests (npm test): 7 of 7", "✗ Sealed tests: 3 of 4 passed");
     await screen.shows("Gap score: 25%", "✗ refills", "expected 100, got 99", "assert(tokens === 100)");
   });
 });
@@ -106,4 +108,4 @@ Deno.test("? lists every binding, and closes back to where it was opened", () =>
     }
     await screen.press("q");
     await screen.shows("[This phase]");
-  }, { columns: 140, rows: 100 }));
+  }, { columns: 140, rows: 150 }));

@@ -1,4 +1,10 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { GatehouseError } from "../../../lib/errors.ts";
+import { Bookmarks } from "../../../lib/store/review/bookmarks.ts";
+import { Comments } from "../../../lib/store/review/comments.ts";
+import { changesOf } from "./changes.ts";
 import { running } from "./states.ts";
 
 export const PRD = `---
@@ -33,32 +39,25 @@ ${Array.from({ length: 40 }, (_, index) => `- criterion ${index + 1}`).join("\n"
 > Should a bucket outlive a restart?
 `;
 
-/** A diff that adds `lines` to a new file. */
-export function addedFile(path, lines) {
-  const header = `diff --git a/${path} b/${path}\nnew file mode 100644\n--- /dev/null\n+++ b/${path}\n`;
-  return `${header}@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join("")}`;
-}
+const ROUTER = `${
+  "\n".repeat(8)
+}export function route(request) {\n  const key = keyOf(request);\n  return handle(request);\n}\n`;
+const ROUTED = {
+  "src/router.ts": [ROUTER, ROUTER.replace("handle(request)", "allow(key) ? handle(request) : tooMany()")],
+};
 
-export const CHANGED_FILE = `diff --git a/src/router.ts b/src/router.ts
-index 1111111..2222222 100644
---- a/src/router.ts
-+++ b/src/router.ts
-@@ -10,3 +10,3 @@ export function route(request) {
-   const key = keyOf(request);
--  return handle(request);
-+  return allow(key) ? handle(request) : tooMany();
- }
-`;
+const folder = mkdtempSync(join(tmpdir(), "gatehouse-test-"));
+addEventListener("unload", () => rmSync(folder, { recursive: true, force: true }));
 
 /** A run handle whose state and events the test sets, and which notes what the screen asks of it. */
 export class FakeRun {
   calls = [];
   files = { ".gatehouse/PRD.md": PRD };
-  diffs = {
-    phase: CHANGED_FILE,
-    run: CHANGED_FILE + addedFile("src/limit.ts", ["export const LIMIT = 100;"]),
-    since: "",
-  };
+  /** For each scope, its files as `changesOf` takes them. */
+  diffs = { phase: ROUTED, run: { ...ROUTED, "src/limit.ts": [null, "export const LIMIT = 100;\n"] }, since: {} };
+  dir = mkdtempSync(join(folder, "run-"));
+  comments = new Comments(this.dir, (path) => this.files[path] ?? "");
+  bookmarks = new Bookmarks(this.dir);
   shown = [];
   refusal = null;
   #events;
@@ -77,7 +76,8 @@ export class FakeRun {
   decide = (decision, presentation) => this.#call({ ...decision, presentation }, running());
   resume = () => this.#call("resume", running());
   stop = () => this.#call("stop", running({ status: "interrupted" }));
-  diff = (scope) => Promise.resolve(this.diffs[scope]);
+  steer = (text) => this.#call({ steer: text }, running());
+  changes = (scope) => Promise.resolve(changesOf(this.diffs[scope]));
   artifacts = () => Object.keys(this.files);
   read = (artifact) => this.files[artifact];
   locate = (artifact) => artifact;

@@ -45,6 +45,16 @@ class Tmux {
     this.tmux("send-keys", ...keys);
   }
 
+  /** Presses each key when the one before has had an effect, as a person does, and waits for these things to show. */
+  async step(keys, ...expected) {
+    for (const key of keys) {
+      const before = this.text();
+      this.press(key);
+      await until(() => this.text() !== before, () => `${key} to change:\n${before}`);
+    }
+    return await this.shows(...expected);
+  }
+
   /** Pastes text, marked as a paste if the program has asked for that. */
   paste(text) {
     this.tmux("set-buffer", "--", text, ";", "paste-buffer", "-p");

@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-control-regex
 import assert from "node:assert/strict";
-import { addedFile, FakeRun } from "../support/fake_run.ts";
+import { FakeRun } from "../support/fake_run.ts";
 import { onScreen } from "../support/headless.ts";
 import { cutoffAndRepair, event, failed, running, waiting } from "../support/states.ts";
 
@@ -23,7 +23,27 @@ const renditions = (output) =>
 
 Deno.test("colours come from the terminal's own palette, with no background, black or white", async () => {
   const colours = new Set(renditions(await tour({})).filter((code) => code > 9));
-  assert.deepEqual([...colours].sort(), [31, 32, 33, 36]);
+  assert.deepEqual([...colours].sort(), [31, 32, 33, 35, 36]);
+});
+
+Deno.test("a diff's lines are shaded to suit the background that the terminal reports, even in pieces", async () => {
+  const shadeOn = async (background, env) => {
+    let shade;
+    await onScreen(new FakeRun(waiting()), async (screen) => {
+      await screen.press("d");
+      await screen.shows("return allow");
+      assert.equal(screen.output.includes("\x1b]11;?"), !env.NO_COLOR);
+      if (!env.NO_COLOR) await screen.press("\x1b]11;rg", `b:${background}\x1b`, "\\");
+      await screen.shows("[This phase]", "0 of 1 read");
+      shade = screen.cellAt("return allow").getBgColor();
+    }, { env });
+    return shade;
+  };
+  assert.equal(await shadeOn("0000/0000/0000", { COLORTERM: "truecolor" }), 0x071a0b);
+  assert.equal(await shadeOn("ffff/ffff/ffff", { COLORTERM: "truecolor" }), 0xdef0e1);
+  assert.equal(await shadeOn("ff/ff/ff", {}), 194);
+  assert.equal(await shadeOn("0000/0000/0000", {}), -1);
+  assert.equal(await shadeOn("", { NO_COLOR: "1" }), -1);
 });
 
 Deno.test("NO_COLOR removes colour, and marks still tell the states apart", async () => {
@@ -49,11 +69,11 @@ Deno.test("escape sequences in goals, agent output and files never reach the ter
     ];
     const run = new FakeRun({ ...state(), goal: hostile, agent: hostile }, events);
     run.files = { [`${hostile}.md`]: `# ${hostile}\n\n&#27;[?1000h \`${hostile}\``, ".gatehouse/PRD.md": hostile };
-    run.diffs.phase = addedFile(hostile, [hostile]);
+    run.diffs.phase = { [hostile]: [null, hostile] };
     return run;
   });
   assert.match(output, /before/);
-  const own = /\x1b\[(?:[\d;]*[mHGK]|\?(?:25|2026)[hl]|5n)/g;
+  const own = /\x1b\[(?:[\d;]*[mHGK]|\?(?:25|2026)[hl]|5n)|\x1b\]11;\?\x1b\\/g;
   assert.doesNotMatch(output.replace(own, ""), /[\x00-\x1f\x7f-\x9f\u202e]/);
 });
 

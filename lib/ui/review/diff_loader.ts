@@ -1,0 +1,94 @@
+import type { ChangedFile, Comparison } from "../../git/comparison.ts";
+import { loadSyntax } from "../reader/syntax.ts";
+import { Content } from "./content.ts";
+import { fileTree, inTreeOrder } from "./file_tree.ts";
+import { type FileView, fileView, weightOf, withContent } from "./file_view.ts";
+import type { Diff } from "./model.ts";
+
+/** Where a diff's files come from. */
+export type Changes = Pick<Comparison, "files" | "counts" | "read">;
+
+/** What is known when a diff is opened. */
+export interface Opening extends Pick<Diff, "since" | "foreign"> {
+  marks: ReadonlyMap<string, string>;
+  /** The file that will be looked at first. */
+  path?: string | null;
+  /** The diff that it replaces, whose files stay as they are shown if they have not changed. */
+  old?: Diff;
+}
+
+const MOST_FILES = 3000;
+/** One read takes at most this many files and, unless it is a single file, this many bytes. */
+const BATCH_FILES = 40;
+const BATCH_BYTES = 512 << 10;
+/** The files nearest to the cursor are read ahead, and kept, up to this size. */
+const KEPT_BYTES = 12 << 20;
+
+/** Lists a diff's files, and reads those that will be seen first. */
+export async function loadDiff(changes: Changes, { marks, path, old, ...kind }: Opening): Promise<Diff> {
+  const [all] = await Promise.all([changes.files(), loadSyntax()]);
+  const listed = inTreeOrder(all).slice(0, MOST_FILES);
+  const before = new Map(old?.files.map((view) => [identity(view.file), view]));
+  const files = listed.map((file) => before.get(identity(file)) ?? fileView(file, marks));
+  const fill = await readAround(changes, files, Math.max(0, listed.findIndex((file) => file.path === path)));
+  const tree = fileTree(listed.map((file) => file.path));
+  return { is: "diff", files: fill ? files.map(fill) : files, tree, unlisted: all.length - listed.length, ...kind };
+}
+
+/** A diff that took a while to load, with whatever the person has done meanwhile to the files of the one it replaces. */
+export function caughtUp(next: Diff, old: Diff): Diff {
+  const shown = new Map(old.files.map((view) => [identity(view.file), view]));
+  const files = next.files.map((view) => {
+    const now = shown.get(identity(view.file));
+    return now === undefined
+      ? view
+      : now.content === null
+      ? { ...now, content: view.content, counts: view.counts }
+      : now;
+  });
+  return { ...next, files };
+}
+
+/**
+ * Reads the next few files that are wanted while the one at `focus` is looked at. The result puts their lines into
+ * their views, and lets go of files that are too far away. It is null if there is nothing to read.
+ */
+export function readAround(
+  changes: Changes,
+  files: readonly FileView[],
+  focus: number,
+): Promise<(view: FileView) => FileView> | null {
+  const near = nearest(files, focus);
+  const batch = withinBudget(near.filter(({ content }) => content === null).slice(0, BATCH_FILES), BATCH_BYTES, 1);
+  if (batch.length === 0) return null;
+  const kept = new Set(near.map(({ file }) => file));
+  return changes.read(batch.map(({ file }) => file)).then((diffs) => {
+    const read = new Map(batch.map(({ file }, index) => [file, diffs[index]]));
+    return (view) => {
+      const diff = read.get(view.file);
+      if (diff) return withContent(view, diff);
+      return view.content instanceof Content && !kept.has(view.file) ? { ...view, content: null } : view;
+    };
+  });
+}
+
+/** The open files that are worth having in memory, the most urgent first. Reading goes forward more than back. */
+function nearest(files: readonly FileView[], focus: number): FileView[] {
+  const distance = (index: number): number => index >= focus ? index - focus : 4 * (focus - index) - 2.5;
+  const open = files.flatMap((view, index) => view.folded || typeof view.content === "string" ? [] : [{ view, index }]);
+  return withinBudget(
+    open.sort((a, b) => distance(a.index) - distance(b.index)).map(({ view }) => view),
+    KEPT_BYTES,
+    3,
+  );
+}
+
+/** The first files that together stay within `bytes`, but no fewer than `least`. */
+function withinBudget(files: readonly FileView[], bytes: number, least: number): FileView[] {
+  let total = 0;
+  return files.filter((view, index) => (total += weightOf(view)) <= bytes || index < least);
+}
+
+function identity({ before, after }: ChangedFile): string {
+  return JSON.stringify([before, after]);
+}

@@ -1,0 +1,174 @@
+import type { Bookmark } from "../../store/review/bookmarks.ts";
+import { currentSection } from "../reader/reader.ts";
+import { arranged, openReview, withFiles } from "../review/arrange.ts";
+import { loadArtifact } from "../review/artifact.ts";
+import { tabToOpen, withDraft, withPlace } from "../review/bookmark.ts";
+import { caughtUp, type Changes, loadDiff, readAround } from "../review/diff_loader.ts";
+import { currentRow, type Diff, type Review } from "../review/model.ts";
+import { bodyArea } from "../widgets/chrome.ts";
+import { powers, type ReviewSubject, withReview } from "./model.ts";
+import type { Stage } from "./stage.ts";
+import { artifactTabs, diffTabs, type Tab } from "./tabs.ts";
+
+/** What a review shows, and for a diff where its files come from. */
+interface Loaded {
+  tab: Tab;
+  subject: Review["subject"];
+  changes: Changes | null;
+}
+
+/** Opens diffs and artifacts for review, reads their files as they are needed, and keeps the person's place. */
+export class Browser {
+  readonly #stage: Stage;
+  #bookmark: Bookmark;
+  #kept: string;
+  #shown: Loaded | null = null;
+  /** Counts the times that something was opened, so that a slow load does not replace a later one. */
+  #loads = 0;
+  #reading: Changes | null = null;
+  /** The files and the place for which nothing more had to be read. */
+  #settled: { files: Diff["files"]; focus: number } | null = null;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+    this.#bookmark = stage.handle.bookmarks.bookmark();
+    this.#kept = JSON.stringify(this.#bookmark);
+  }
+
+  /** Where the person had got to. */
+  get bookmark(): Bookmark {
+    return this.#bookmark;
+  }
+
+  /** Opens the tab with that index or, without one, the most useful tab, at the place where it was left. */
+  async open(kind: ReviewSubject, index?: number): Promise<void> {
+    const tabs = this.#tabs(kind);
+    const drafted = tabs.findIndex(({ key }) => key === this.#bookmark.draft?.tab);
+    const chosen = Math.min(
+      tabs.length - 1,
+      index ?? (drafted >= 0 ? drafted : tabToOpen(this.#bookmark, tabs.map(({ key }) => key))),
+    );
+    const place = this.#bookmark.places.find(({ tab }) => tab === tabs[chosen].key);
+    const loaded = await this.#load(tabs[chosen], place?.path);
+    if (!loaded) return;
+    this.#stage.change((model) => {
+      const { notes, size } = model;
+      const makings = {
+        subject: loaded.subject,
+        notes,
+        area: bodyArea(size),
+        split: this.#bookmark.split,
+        may: powers(model),
+      };
+      const review = openReview(makings, tabs.map(({ label }) => label), chosen, place);
+      return { ...model, opened: null, review: withDraft(review, this.#bookmark, loaded.tab.key) };
+    });
+    this.#show(loaded);
+  }
+
+  /** Shows the open review's files as they are now, at the same place. */
+  async refresh(): Promise<void> {
+    const { review } = this.#stage.model();
+    if (!review || !this.#shown) return;
+    const tabs = this.#tabs(review.subject.is);
+    const index = Math.max(0, tabs.findIndex(({ label }) => label === this.#shown?.tab.label));
+    const loaded = await this.#load(
+      tabs[index],
+      currentRow(review).path,
+      review.subject.is === "diff" ? review.subject : undefined,
+    );
+    if (!loaded) return;
+    this.#stage.change((model) =>
+      withReview(model, (old) => {
+        const reader = { ...old.reader, tabs: tabs.map(({ label }) => label), tab: index };
+        const { subject } = loaded;
+        const current = subject.is === "diff" && old.subject.is === "diff" ? caughtUp(subject, old.subject) : subject;
+        return arranged({ ...old, reader }, { subject: current });
+      })
+    );
+    this.#show(loaded);
+  }
+
+  /** Notes the place and what is being typed. It is quick, and follows every key. */
+  notePlace(): void {
+    const { review, draft } = this.#stage.model();
+    const placed = review && this.#shown ? withPlace(this.#bookmark, this.#shown.tab.key, review) : this.#bookmark;
+    this.#bookmark = { ...placed, feedback: draft.text };
+  }
+
+  /** Stores them, if they have changed. */
+  keepPlace(): void {
+    this.notePlace();
+    const kept = JSON.stringify(this.#bookmark);
+    if (kept === this.#kept) return;
+    this.#kept = kept;
+    try {
+      this.#stage.handle.bookmarks.keep(this.#bookmark);
+    } catch {
+      // A run in a folder that cannot be written can still be read. Saving a comment there says what is wrong.
+    }
+  }
+
+  /** Reads the files that are near the cursor, a few at a time. */
+  readOn(): void {
+    const { review } = this.#stage.model();
+    const changes = this.#shown?.changes;
+    if (review?.subject.is !== "diff" || !changes || this.#reading === changes) return;
+    const [{ files }, focus] = [review.subject, Math.max(0, currentSection(review.reader))];
+    if (this.#settled?.files === files && this.#settled.focus === focus) return;
+    const reading = readAround(changes, files, focus);
+    if (!reading) return void (this.#settled = { files, focus });
+    // After a failure this stays set, so the same error is not told over and over.
+    this.#reading = changes;
+    this.#stage.follow(reading.then((fill) => {
+      if (this.#shown?.changes !== changes) return;
+      this.#stage.change((model) => withReview(model, (it) => withFiles(it, fill)));
+      this.#reading = null;
+      this.readOn();
+    }));
+  }
+
+  #tabs(kind: ReviewSubject): Tab[] {
+    const { state, presented } = this.#stage.model();
+    return kind === "diff" ? diffTabs(state, { waiting: presented }) : artifactTabs(this.#stage.handle, state);
+  }
+
+  /** Null if something else has been opened meanwhile. */
+  async #load(tab: Tab, path: string | null | undefined, old?: Diff): Promise<Loaded | null> {
+    const { handle } = this.#stage;
+    const load = ++this.#loads;
+    let loaded: Loaded;
+    if ("path" in tab) loaded = { tab, changes: null, subject: await loadArtifact(tab.path, (it) => handle.read(it)) };
+    else {
+      const changes = await handle.changes(tab.scope);
+      const opening = {
+        marks: handle.bookmarks.readMarks(),
+        since: tab.scope === "since",
+        foreign: typeof tab.scope !== "string",
+        path,
+        old,
+      };
+      loaded = { tab, changes, subject: await loadDiff(changes, opening) };
+    }
+    return load === this.#loads ? loaded : null;
+  }
+
+  /** Counting a large diff takes long, so the counts of the files that are not read yet come afterwards. */
+  #show(loaded: Loaded): void {
+    this.#shown = loaded;
+    const { subject, changes } = loaded;
+    if (subject.is !== "diff" || !changes || subject.files.every(({ content }) => content instanceof Object)) return;
+    this.#stage.follow(
+      changes.counts().then((counts) => {
+        if (this.#shown !== loaded) return;
+        this.#stage.change((model) =>
+          withReview(
+            model,
+            (it) =>
+              withFiles(it, (view) => view.counts ? view : { ...view, counts: counts.get(view.file.path) ?? null }),
+          )
+        );
+      }),
+    );
+  }
+}

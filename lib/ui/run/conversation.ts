@@ -1,0 +1,55 @@
+import { span } from "../lines/line.ts";
+import { wrapText } from "../lines/wrap.ts";
+import { paragraph } from "../reader/document.ts";
+import { markdownDocument } from "../reader/markdown.ts";
+import { openReader, showBlock } from "../reader/reader.ts";
+import { readerViewport } from "../reader/reader_view.ts";
+import { BLANK, type Block, block } from "../widgets/blocks.ts";
+import { bodyArea } from "../widgets/chrome.ts";
+import { textBox } from "../widgets/text_box.ts";
+import type { Exchange, RunModel } from "./model.ts";
+import type { Stage } from "./stage.ts";
+
+/** The model with its questions and their answers on the screen, from the last question on. */
+export function showingAnswers(model: RunModel): RunModel {
+  const parts = model.exchanges.map(exchangeBlocks);
+  const reader = openReader({ blocks: parts.flat(), sections: [] }, ["Questions"]);
+  const reading = { reader, viewport: readerViewport(reader, bodyArea(model.size)) };
+  return {
+    ...model,
+    unreadAnswer: false,
+    opened: { subject: "answers", reader: showBlock(reading, parts.slice(0, -1).flat().length, 0), under: null },
+  };
+}
+
+/** Puts a question to the agent. The person can go on reading while it answers. If that fails, the text is kept. */
+export async function ask(stage: Stage, question: string): Promise<void> {
+  const asked: Exchange = { question, answer: null };
+  stage.change((model) =>
+    showingAnswers({ ...model, dialog: null, message: textBox(), exchanges: [...model.exchanges, asked] })
+  );
+  const settle = (outcome: Exchange[]): void =>
+    stage.change((model) => {
+      const settled = { ...model, exchanges: model.exchanges.flatMap((it) => it === asked ? outcome : [it]) };
+      if (model.opened?.subject !== "answers") return settled;
+      return settled.exchanges.length > 0 ? showingAnswers(settled) : { ...settled, opened: null };
+    });
+  try {
+    settle([{ question, answer: await stage.handle.ask(question, stage.left) }]);
+  } catch (error) {
+    settle([]);
+    stage.change((model) => model.message.text === "" ? { ...model, message: textBox(question) } : model);
+    throw error;
+  }
+  if (stage.model().opened?.subject === "answers") return;
+  stage.change((model) => ({ ...model, unreadAnswer: true }));
+  stage.tell("The agent has answered. A shows it.");
+}
+
+function exchangeBlocks({ question, answer }: Exchange): Block[] {
+  const asked = block(question, (width) => wrapText(question, width, "strong", [span("▸ ", "heading")]));
+  const answered = answer?.trim()
+    ? markdownDocument(answer).blocks
+    : [paragraph([span(answer === null ? "Waiting for the answer…" : "The agent gave no answer.", "faint")])];
+  return [asked, BLANK, ...answered, BLANK];
+}

@@ -1,0 +1,137 @@
+import { byFile, describeDrop } from "../review/drops.ts";
+import type { Drop } from "../review/model.ts";
+import { editFile, openShell } from "../terminal/editor.ts";
+import type { Browser } from "./browser.ts";
+import { reloadComments } from "./commenting.ts";
+import { situation } from "./model.ts";
+import type { Stage } from "./stage.ts";
+
+/** Something that was done, and how to take it back. */
+interface Done {
+  what: string;
+  touchesFiles: boolean;
+  undo: () => Promise<void> | void;
+}
+
+/**
+ * The person's changes to the work: drops, edits and whatever they do in a shell. Each is validated and presented again.
+ * The files must hold still during a validation, so a drop or an undo that is asked for meanwhile waits for its end.
+ */
+export class Editing {
+  readonly #stage: Stage;
+  readonly #browser: Browser;
+  #done: Done[] = [];
+  #waiting: ({ drop: Drop } | { undo: Done })[] = [];
+
+  constructor(stage: Stage, browser: Browser) {
+    this.#stage = stage;
+    this.#browser = browser;
+  }
+
+  async drop(drop: Drop): Promise<void> {
+    this.#waiting.push({ drop });
+    await this.#carryOut(`Will drop ${describeDrop(drop)} when the validation ends. U cancels.`);
+  }
+
+  deleteComment(id: number): void {
+    this.#done.push({ what: "the comment", touchesFiles: false, undo: this.#stage.handle.comments.delete(id) });
+    reloadComments(this.#stage);
+    this.#tell("Deleted the comment. U brings it back.");
+  }
+
+  async undo(): Promise<void> {
+    const cancelled = this.#waiting.findLastIndex((task) => "drop" in task);
+    if (cancelled >= 0) {
+      this.#waiting.splice(cancelled, 1);
+      return this.#tell("It will not be dropped.");
+    }
+    const done = this.#done.pop();
+    if (!done) return;
+    if (done.touchesFiles) {
+      this.#waiting.push({ undo: done });
+      return await this.#carryOut(`Will bring back ${done.what} when the validation ends.`);
+    }
+    await done.undo();
+    reloadComments(this.#stage);
+    this.#tell(`Brought back ${done.what}.`);
+  }
+
+  /** Call it when the run's situation has changed. */
+  async catchUp(): Promise<void> {
+    const { state, validating } = this.#stage.model();
+    if (validating) return;
+    if (state.waiting) return await this.#carryOut("");
+    const lost = this.#waiting.splice(0).length > 0;
+    this.#done = this.#done.filter(({ touchesFiles }) => !touchesFiles);
+    this.#count();
+    if (lost) this.#stage.tell("The run did not come back to its checkpoint, so nothing more was dropped.");
+  }
+
+  /** Opens one of the run's files in the person's editor. */
+  async edit(path: string, line: number): Promise<void> {
+    const file = this.#stage.handle.locate(path);
+    const before = situation(this.#stage.model().state);
+    const changed = await this.#stage.display.lend((env) => editFile(file, env, line));
+    this.#stage.poll();
+    if (!changed) return this.#tell(`${path} was not changed.`);
+    if (situation(this.#stage.model().state) !== before) {
+      return this.#tell(`${path} was saved, but the run had moved on meanwhile.`);
+    }
+    await this.#stage.holdingKeys("Validating", () => this.#validate());
+  }
+
+  /** Opens a shell in the worktree. A run that has failed is not resumed by that. */
+  async shell(): Promise<void> {
+    await this.#stage.display.lend((env) => openShell(this.#stage.model().state.worktree_path, env));
+    this.#stage.poll();
+    if (this.#stage.model().state.waiting) await this.#stage.holdingKeys("Looking for changes", () => this.#validate());
+  }
+
+  async #carryOut(ifWaiting: string): Promise<void> {
+    if (this.#stage.model().validating) return this.#tell(ifWaiting);
+    const tasks = this.#waiting.splice(0);
+    if (tasks.length === 0) return;
+    await this.#stage.holdingKeys("Changing the files", async () => {
+      let told = "";
+      try {
+        for (const drop of byFile(tasks.flatMap((task) => "drop" in task ? [task.drop] : []))) {
+          const what = describeDrop(drop);
+          this.#done.push({ what, touchesFiles: true, undo: await this.#stage.handle.revert(drop.file, drop.changes) });
+          told = `Dropped ${what}. U brings it back.`;
+        }
+        for (const { what, undo } of tasks.flatMap((task) => "undo" in task ? [task.undo] : [])) {
+          await undo();
+          told = `Brought back ${what}.`;
+        }
+      } finally {
+        await this.#validate();
+        this.#tell(told);
+      }
+    });
+  }
+
+  /** A waiting run whose files are as they were presented stays as it is. */
+  async #validate(): Promise<void> {
+    const { handle, change, poll } = this.#stage;
+    const atCheckpoint = this.#stage.model().state.waiting !== null;
+    change((model) => atCheckpoint ? { ...model, validating: true } : { ...model, review: null });
+    try {
+      await handle.resume();
+    } finally {
+      poll();
+      change((model) => ({ ...model, validating: model.validating && model.state.status === "running" }));
+      reloadComments(this.#stage);
+      await this.#browser.refresh();
+    }
+  }
+
+  #tell(text: string): void {
+    this.#count();
+    if (text !== "") this.#stage.tell(text);
+  }
+
+  #count(): void {
+    const postponed = this.#waiting.length;
+    this.#stage.change((model) => ({ ...model, postponed, undoable: postponed + this.#done.length > 0 }));
+  }
+}

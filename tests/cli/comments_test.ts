@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { scenario } from "../support/scene.ts";
+import { smallPipeline } from "../ui/support/small_run.ts";
+
+scenario("comments are added, listed, deleted and sent by commands, and bad places are refused", async (scene) => {
+  smallPipeline(scene);
+  await scene.exits(3, ["run", "Write notes"]);
+  const listed = async () => JSON.parse((await scene.exits(0, ["comments", "--json"])).stdout);
+  const refusals = {
+    "one.md:4": /has only 3 lines/,
+    "one.md:0": /counted from 1/,
+    "one.md:3-1": /ends before it starts/,
+    "one.md:x": /PATH:LINE/,
+    "none.md:1": /does not exist/,
+    "../one.md:1": /not one of the run's files/,
+    ".git": /not one of the run's files/,
+  };
+  await Promise.all(
+    Object.entries(refusals).map(async ([place, why]) =>
+      assert.match((await scene.exits(2, ["comment", place, "x"])).stderr, why)
+    ),
+  );
+  await scene.exits(2, ["comment", "one.md:1", " "]);
+  await scene.exits(2, ["comment", "one.md:1", "x"], { env: { GATEHOUSE_RUN: "any" } });
+  await scene.exits(2, ["modify"]);
+  assert.deepEqual(await listed(), []);
+
+  const hostile = "say {{goal}} `id` \x1b]0;title\x07";
+  await scene.exits(0, ["comment", "./one.md:3", hostile]);
+  await scene.exits(0, ["comment", "one.md:1-2", "keep", "this"]);
+  await scene.exits(0, ["comment", join(scene.repo, "README.md"), "a mistake"]);
+  assert.doesNotMatch((await scene.exits(0, ["comments", "--delete", "3"])).stdout, /mistake|title/);
+  await scene.exits(2, ["modify", "--step", "nobody"]);
+  assert.deepEqual((await listed()).map(({ status }) => status), ["pending", "pending"]);
+
+  await scene.exits(3, ["modify"]);
+  assert.match(
+    scene.read("prompt-one", scene.out),
+    /one\.md:3:\n> Written on turn 1\.\n\nsay \{\{goal\}\} `id`[^]*keep this/,
+  );
+  assert.deepEqual((await listed()).map(({ line, end_line, status, changed }) => [line, end_line, status, changed]), [
+    [3, 3, "sent", true],
+    [1, 2, "sent", false],
+  ]);
+  assert.match(
+    (await scene.exits(0, ["comments"])).stdout,
+    /1 {2}one\.md:3 {2}sent, changed here[^]*\+ Written on turn 2/,
+  );
+
+  await scene.exits(0, ["comment", "one.md", "one more"]);
+  assert.match((await scene.exits(3, ["approve"])).output, /1 comment has not been sent/);
+});
