@@ -1,3 +1,5 @@
-import { main } from "./lib/cli/main.ts";
+import { RELAY_COMMAND } from "./lib/system/own_program.ts";
 
-await main(process.argv.slice(2));
+const args = process.argv.slice(2);
+if (args[0] === RELAY_COMMAND) await (await import("./lib/system/sandbox/relay.ts")).relay(args.slice(1));
+else await (await import("./lib/cli/main.ts")).main(args);

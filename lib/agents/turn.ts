@@ -1,3 +1,4 @@
+import type { Confine } from "../system/sandbox/sandbox.ts";
 import type { AgentSettings } from "./settings.ts";
 
 /** Why a turn is taken; `GATEHOUSE_REASON` for kind `command`. */
@@ -41,9 +42,6 @@ export type Activity =
   | { type: "file"; path: string }
   /** Spent since the previous `usage` of this session: the caller only adds. */
   | ({ type: "usage" } & Usage);
-
-/** Puts a command line inside the sandbox, where `writable` folders are visible too. */
-export type Confine = (command: string[], writable?: string[]) => string[];
 
 /** All that one turn needs. */
 export interface TurnRequest {

@@ -8,6 +8,7 @@ import { workspacePath } from "./paths.ts";
 import { readAgents, withProgramResolved } from "./read_agents.ts";
 import { readParams, type WrittenParams } from "./read_params.ts";
 import { readPhases } from "./read_phases.ts";
+import { readSandbox } from "./read_sandbox.ts";
 import type { Limits, Settings } from "./settings.ts";
 import { diskFile, type File, open, type Place } from "./source.ts";
 
@@ -54,7 +55,7 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
   };
   for (const { written: { limits, workspace, notify }, place, folder } of layers) {
     Object.assign(settings.limits, limits);
-    Object.assign(settings.workspace, workspace);
+    Object.assign(settings.workspace, workspace, workspace && readSandbox(workspace, folder, place.at("workspace")));
     for (const key of ["copy", "tests", "sensitive"] as const) {
       const paths = workspace?.[key]?.map((path, index) => workspacePath(path, place.at("workspace", key, index)));
       if (paths) settings.workspace[key] = paths;

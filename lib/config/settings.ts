@@ -1,4 +1,5 @@
 import type { AgentSettings } from "../agents/settings.ts";
+import type { Host } from "../system/sandbox/hosts.ts";
 
 /** `limits`, with durations in milliseconds. */
 export interface Limits {
@@ -14,6 +15,12 @@ export interface Limits {
   tokens?: number;
 }
 
+/** An entry of `workspace.share`. */
+export interface Shared {
+  path: string;
+  writable: boolean;
+}
+
 /** `workspace`. */
 export interface WorkspaceSettings {
   setup?: string;
@@ -21,7 +28,9 @@ export interface WorkspaceSettings {
   test?: string;
   tests?: string[];
   sensitive?: string[];
-  sandbox: "auto" | "required" | "off";
+  sandbox: "auto" | "required" | "strict" | "off";
+  share?: Shared[];
+  network?: Host[];
 }
 
 /** The part of the configuration that is read again each time a run advances. */

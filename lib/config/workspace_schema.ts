@@ -1,5 +1,13 @@
 import * as z from "zod";
-import { listOf, shellCommand, text } from "./fields.ts";
+import { flag, listOf, shellCommand, text } from "./fields.ts";
+
+const shared = z.union([
+  text,
+  z.strictObject({
+    path: text.describe("A file or folder."),
+    writable: flag.optional().describe("Whether it may be changed. Default false."),
+  }),
+]);
 
 /** The value of `workspace`. */
 export const workspaceSchema = z.strictObject({
@@ -8,5 +16,8 @@ export const workspaceSchema = z.strictObject({
   test: shellCommand.describe("The shell command that runs the project's tests."),
   tests: listOf(text).describe("The paths that count as tests, in place of the usual names. Globs or folders."),
   sensitive: listOf(text).describe("Further paths whose change is flagged at the checkpoint. Globs or folders."),
-  sandbox: z.enum(["auto", "required", "off"]).describe("Whether to confine agents with bubblewrap. Default auto."),
+  sandbox: z.enum(["auto", "required", "strict", "off"])
+    .describe("Whether, and how closely, to confine agents with bubblewrap. Default auto."),
+  share: listOf(shared).describe("Files and folders that the strict sandbox shows, such as toolchains."),
+  network: listOf(text).describe("Hosts that the strict sandbox can reach, as name, name:port or *.name."),
 }).partial();

@@ -7,7 +7,7 @@ import { nodeState } from "../run/state.ts";
 import { headOf, laneOf, type StepNode } from "../run/tree.ts";
 import { kindOf } from "../steps/kinds.ts";
 import { branchOf, keptFolder, workFolder } from "../store/folders.ts";
-import { copyDurably, remove } from "../system/files.ts";
+import { copyDurably } from "../system/files.ts";
 import { listSome } from "../text/format.ts";
 import type { Run } from "./run.ts";
 import { setUp } from "./setup.ts";
@@ -62,7 +62,6 @@ export async function removeCheckout(run: Run, owner: StepNode): Promise<void> {
   const { checkout } = entryOf(run, owner);
   opened.get(run)?.delete(owner.id);
   await checkout.remove();
-  remove(`${checkout.dir}.sandbox`);
 }
 
 /** Restores what a power cut has damaged in a checkout, and says so. True if there was anything. */

@@ -49,6 +49,8 @@ export type RunChange =
   | { type: "unprepared" | "reset" }
   /** Something ran outside the sandbox. */
   | { type: "unconfined" }
+  /** The sandbox refused a connection to this host for the first time. */
+  | { type: "refused"; host: string }
   /** The run starts from a later commit of the target branch. */
   | { type: "rebased"; base: string }
   /** The head moves outside any step. `validated` says whether the person's edits in it have been; unset leaves that. */

@@ -26,6 +26,8 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
       return { ...state, reset: null };
     case "unconfined":
       return { ...state, sandboxed: false };
+    case "refused":
+      return { ...state, refused_hosts: [...state.refused_hosts, change.host] };
     case "rebased":
       return {
         ...state,

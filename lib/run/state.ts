@@ -64,6 +64,8 @@ export const stateSchema = z.object({
   /** The agent at work, or the last one, as "opencode local/qwen3". */
   agent: text,
   sandboxed: z.boolean(),
+  /** Each `name:port` that the strict sandbox has refused. */
+  refused_hosts: z.array(text),
   usage: runUsageSchema,
   /** After the target branch has moved: its tip, the work merged with it, and what failed there. */
   merged: z.nullable(z.object({ onto: text, commit: text, problems: z.array(text) })),
@@ -96,6 +98,7 @@ export function initialState(beginning: Beginning): State {
     checkpoints: {},
     presentations: 0,
     last_seen_tree: null,
+    refused_hosts: [],
     usage: { ...UNTOUCHED.usage, unpriced_turns: 0, turns: 0, retries: 0, repairs: 0 },
     merged: null,
     hooked: null,

@@ -74,6 +74,7 @@ export function migrateFormat1(old: Format1): State {
     reset: old.reset_ref?.replace(/^.*\/|-\d+$/g, "") ?? null,
     nodes: Object.fromEntries(old.phases.flatMap((phase) => nodesOf(phase, old))),
     lanes: {},
+    refused_hosts: [],
     passed: old.phases.filter(({ passed }) => passed).map(({ id }) => id),
     merged: onto === old.repository.base ? null : { onto, commit: old.measurement?.commit ?? old.head, problems },
     hooked: null,

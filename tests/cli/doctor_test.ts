@@ -35,7 +35,7 @@ scenario("doctor reports every problem at once, each with its fix", async (scene
   const { stdout } = await scene.exits(1, ["doctor"], { env: { GATEHOUSE_HOME: join(scene.repo, "README.md/state") } });
   assert.match(stdout, /^fail +git +2\.20\.1 is too old\n +Install git/m);
   assert.match(stdout, /^fail +state folder .*\n +Set GATEHOUSE_HOME/m);
-  assert.match(stdout, /^fail +sandbox .*\n.*`workspace.sandbox`/m);
+  assert.match(stdout, /^fail +sandbox .*\n.*`workspace.sandbox`.*\n +Install the bubblewrap/m);
   assert.match(stdout, /^warn +agent default .*1\.2\.0.*\n.*npm install -g opencode-ai/m);
   assert.match(stdout, /^fail +agent a +codex is not on PATH\n.*npm install -g @openai\/codex/m);
   assert.match(stdout, /^fail +agent b .*failed: no node\n.*gemini-cli/m);

@@ -151,7 +151,7 @@ const SCENARIOS = {
     assert.deepEqual(codes, subject.startsWith("gemini") ? [] : [7]);
   },
 
-  "a stop during a shell command leaves no process": stoppedInShell("required"),
+  "a stop during a shell command leaves no process": stoppedInShell("strict"),
   "a stop during a shell command leaves no process, without the sandbox": stoppedInShell("off"),
 
   async "steering ends a command and continues the session, and a question is answered in it"(

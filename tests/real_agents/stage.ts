@@ -48,12 +48,13 @@ export function realScenario(subject, name, body) {
     const agent = agentWith({});
     if (acp && kind === "gemini") scene.write({ ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) }, scene.home);
     const configure = (more = {}) => {
-      const config = { agents: { default: agent }, workspace: { sandbox: "required" }, phases: THREAT_MODEL, ...more };
+      const config = { agents: { default: agent }, workspace: { sandbox: "strict" }, phases: THREAT_MODEL, ...more };
       scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
     };
     try {
       await body({ scene, model, agent, agentWith, configure, subject, acp });
       assert.deepEqual(model.tunnels, [], "the agent tried to reach another host");
+      if (scene.exists(scene.env.GATEHOUSE_HOME, "/")) assert.deepEqual(scene.filesHolding("The sandbox refused"), []);
     } finally {
       await model.close();
     }

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sandboxProblem } from "../../lib/system/sandbox.ts";
+import { sandboxProblem } from "../../lib/system/sandbox/availability.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BINARY = [join(ROOT, "dist/gatehouse")];

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { givenCalculator, SECRET } from "../support/calculator.ts";
-import { BINARY, needs, scenario } from "../support/scene.ts";
+import { BINARY, needs, scenario, which } from "../support/scene.ts";
 import { documentStep, given, panelText } from "../support/scripted.ts";
 
 /** A script that tries to leave its workspace, and writes the name of each way that worked to `$OUT/open`. */
@@ -54,12 +54,44 @@ scenario("in the sandbox, an agent cannot approve a checkpoint, even without GAT
   assert.deepEqual((await scene.state("--run", run_id)).checkpoints, {});
 }, needs("bwrap"));
 
-scenario("without bubblewrap, `required` refuses to run and `auto` runs", async (scene) => {
+scenario("without bubblewrap, `required` and `strict` refuse to run, and `auto` runs with a warning", async (scene) => {
   rmSync(join(scene.bin, "bwrap"), { force: true });
-  given(scene, "good", { workspace: { sandbox: "required" } });
-  assert.match((await scene.exits(2, ["run", "a goal"])).stderr, /sandbox is "required", but bubblewrap/);
+  for (const sandbox of ["required", "strict"]) {
+    given(scene, "good", { workspace: { sandbox } });
+    assert.match(
+      (await scene.exits(2, ["run", "a goal"])).stderr,
+      new RegExp(`sandbox is "${sandbox}", but bubblewrap`),
+    );
+  }
   assert.ok(!scene.exists("state", scene.dir));
   given(scene, "good");
-  await scene.exits(3, ["run", "a goal"]);
+  const { output } = await scene.exits(3, ["run", "a goal"]);
+  assert.equal(/without the sandbox, since bubblewrap/.test(output), process.platform === "linux");
   assert.equal((await scene.state()).sandboxed, false);
 });
+
+scenario("where AppArmor keeps bubblewrap from starting, doctor says how to allow it", async (scene) => {
+  rmSync(join(scene.bin, "bwrap"));
+  scene.write({ bwrap: "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" }, scene.bin);
+  scene.write({ apparmor_restrict_unprivileged_userns: "1\n" }, scene.out);
+  given(scene, "good");
+  scene.program = [which("bwrap"), "--dev-bind", "/", "/", "--ro-bind", scene.out, "/proc/sys/kernel", ...BINARY];
+  const { stdout } = await scene.exits(0, ["doctor"]);
+  assert.match(stdout, /^warn +sandbox .*uid map.*\n +Runs go on without it.*\n.*Ubuntu 24\.04[^]*apparmor_parser/m);
+}, needs("bwrap"));
+
+scenario("a share, a host or a model server that strict cannot honour is refused, with the cause", async (scene) => {
+  const mistakes = [
+    [{ share: ["$CARGO_HOME/bin"] }, /gatehouse.yaml:\d+:\d+: .* is not expanded/],
+    [{ share: "~/.npm:rw" }, /writable: true/],
+    [{ share: [{ path: "~/.npm", writeable: true }] }, /did you mean "writable"/],
+    [{ network: "a.test, b.test" }, /is not a host; write one in each entry/],
+    [{ network: ["localhost"] }, /needs a port/],
+    [{}, /`base_url` of agent "local", localhost:80, .*below 1024/],
+  ];
+  const agents = { local: { kind: "command", command: "true", base_url: "http://localhost/v1" } };
+  for (const [workspace, cause] of mistakes) {
+    given(scene, "good", { agents, workspace: { sandbox: "strict", ...workspace } });
+    assert.match((await scene.exits(2, ["run", "a goal"])).stderr, cause);
+  }
+}, needs("bwrap"));

@@ -2,19 +2,22 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import { repositoryRoot } from "../../config/project_file.ts";
-import type { Settings, WorkspaceSettings } from "../../config/settings.ts";
+import type { Settings } from "../../config/settings.ts";
 import { describeError, EXIT } from "../../errors.ts";
 import { gitVersion, isAtLeast, MINIMUM_GIT } from "../../git/git.ts";
+import { outsideView } from "../../git/outside_view.ts";
 import { findRepository, hasIdentity, startingPoint } from "../../git/repository.ts";
 import { isInteractive } from "../../system/device.ts";
 import { gatehouseHome } from "../../system/home.ts";
-import { sandboxProblem } from "../../system/sandbox.ts";
+import { sandboxProblem } from "../../system/sandbox/availability.ts";
 import { count } from "../../text/format.ts";
 import { span, type Style } from "../../ui/lines/line.ts";
 import { paint } from "../../ui/lines/paint.ts";
 import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
 import { examineAgents } from "../doctor/agents.ts";
 import type { Diagnosis } from "../doctor/diagnosis.ts";
+import { examineSandbox, examineStrict } from "../doctor/sandbox.ts";
+import type { Surroundings } from "../doctor/trial.ts";
 import { print } from "../front/output.ts";
 import { interruptibly } from "../front/signals.ts";
 
@@ -47,14 +50,15 @@ async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSign
   yield git;
   if (git.level === "ok") yield* [await examineRepository(), ...await examineIdentity()];
   yield examineHome();
-  const { settings, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
+  const { settings, file = null, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
   yield diagnosis;
-  const sandbox = examineSandbox(settings?.workspace.sandbox ?? "auto");
-  yield sandbox;
+  const workspace = settings?.workspace ?? { copy: [], sandbox: "auto" };
+  yield examineSandbox(workspace);
+  const isConfined = workspace.sandbox !== "off" && sandboxProblem(workspace.sandbox === "strict") === null;
+  const surroundings = { workspace, file, project: await findProject() };
+  if (isConfined && workspace.sandbox === "strict") yield* await examineStrict(surroundings);
   yield examineTerminal();
-  if (!settings) return;
-  const probe = options.probe ? { sandboxed: sandbox.level === "ok", readOnly: root ? [root] : [] } : null;
-  yield* examineAgents(settings, probe, signal);
+  if (settings) yield* examineAgents(settings, { surroundings, isConfined, probe: options.probe ?? false }, signal);
 }
 
 function report({ subject, level, text }: Diagnosis): void {
@@ -113,34 +117,25 @@ function isWritableFolder(path: string): boolean {
   }
 }
 
-function examineConfiguration(root: string, config?: string): { settings?: Settings; diagnosis: Diagnosis } {
+function examineConfiguration(
+  root: string,
+  config?: string,
+): { settings?: Settings; file?: string | null; diagnosis: Diagnosis } {
   const subject = "configuration";
   try {
     const { pipeline, settings, file } = loadConfig(root, { config: config && resolve(config) });
     const text = `${file ?? "no gatehouse.yaml"}: ${pipeline.name} pipeline`;
-    return { settings, diagnosis: { subject, level: "ok", text } };
+    return { settings, file, diagnosis: { subject, level: "ok", text } };
   } catch (error) {
     const text = `${describeError(error)}\nMend this, and the agents will be checked too.`;
     return { diagnosis: { subject, level: "fail", text } };
   }
 }
 
-function examineSandbox(wanted: WorkspaceSettings["sandbox"]): Diagnosis {
-  const subject = "sandbox";
-  const risk = "Agents can write your checkout and read sealed tests.";
-  if (wanted === "off") {
-    return { subject, level: "warn", text: `off\n${risk} Remove \`sandbox: off\` to confine them.` };
-  }
-  const problem = sandboxProblem();
-  if (problem === null) return { subject, level: "ok", text: "bubblewrap works" };
-  const fix = process.platform !== "linux"
-    ? "Use a Linux machine"
-    : problem.includes("PATH")
-    ? "Install the bubblewrap package"
-    : "Allow unprivileged user namespaces";
-  return wanted === "required"
-    ? { subject, level: "fail", text: `${problem}\n${fix}, or set \`workspace.sandbox\` to auto.` }
-    : { subject, level: "warn", text: `${problem}\n${risk} ${fix} to confine them.` };
+/** The person's repository as the sandbox would see it; null where there is none. */
+async function findProject(): Promise<Surroundings["project"]> {
+  const repository = await findRepository(process.cwd()).catch(() => null);
+  return repository && { root: repository.root, view: await outsideView(repository) };
 }
 
 function examineTerminal(): Diagnosis {

@@ -1,7 +1,5 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ownFolder } from "../../agents/agent_home.ts";
 import { missingKey } from "../../agents/provider_errors.ts";
 import { redactor } from "../../agents/redactor.ts";
 import { runTurn } from "../../agents/run_turn.ts";
@@ -12,16 +10,19 @@ import { ROLES } from "../../config/builtins.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
 import { describeError } from "../../errors.ts";
 import { findProgram, whyNotFound } from "../../system/find_program.ts";
-import { confined } from "../../system/sandbox.ts";
+import { type Confine, inSandbox } from "../../system/sandbox/sandbox.ts";
 import { supervise } from "../../system/supervise.ts";
 import { formatDuration } from "../../text/format.ts";
 import { lastLines } from "../../text/sanitize.ts";
 import type { Diagnosis } from "./diagnosis.ts";
+import { examineConfined } from "./sandbox.ts";
+import { inTrial, type Surroundings, type Trial } from "./trial.ts";
 
-/** How a probe is confined, as a turn of a run would be. */
-export interface Probe {
-  sandboxed: boolean;
-  readOnly: string[];
+/** How far to examine agents, and how a run would confine them. */
+export interface Examination {
+  surroundings: Surroundings;
+  isConfined: boolean;
+  probe: boolean;
 }
 
 type Result = Omit<Diagnosis, "subject">;
@@ -34,7 +35,7 @@ const SMALLEST_USEFUL_CONTEXT = 32_000;
 /** Checks each agent's program, version and key, and with a `probe` its model too. */
 export async function* examineAgents(
   settings: Settings,
-  probe: Probe | null,
+  examination: Examination,
   signal: AbortSignal,
 ): AsyncGenerator<Diagnosis> {
   const agents = distinct(Object.values(settings.agents));
@@ -51,8 +52,14 @@ export async function* examineAgents(
   for (const agent of agents) {
     const { level, text } = await examineAgent(agent, signal);
     yield { subject: `agent ${agent.name}`, level, text: redact(text) };
-    if (!probe || level === "fail") continue;
-    yield { subject: `probe ${agent.name}`, ...await sendProbe(agent, probe, settings, signal) };
+    if (level === "fail") continue;
+    if (examination.isConfined && settings.workspace.sandbox === "strict") {
+      const confined = await examineConfined(agent, examination.surroundings, signal);
+      yield { ...confined, text: redact(confined.text) };
+      if (confined.level === "fail") continue;
+    }
+    if (!examination.probe) continue;
+    yield { subject: `probe ${agent.name}`, ...await probe(agent, examination, settings, signal) };
   }
 }
 
@@ -113,38 +120,50 @@ async function askVersion(agent: AgentSettings, signal: AbortSignal): Promise<{ 
 }
 
 /** One turn in an empty folder. Its session is saved there too, so that it leaves nothing in the person's history. */
-async function sendProbe(agent: AgentSettings, probe: Probe, settings: Settings, signal: AbortSignal): Promise<Result> {
-  const limitMs = Math.min(PROBE_LIMIT_MS, settings.limits.timeout);
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "gatehouse-probe-")));
-  const workspace = ownFolder(folder, "workspace");
-  const started = performance.now();
+async function probe(
+  agent: AgentSettings,
+  { surroundings, isConfined }: Examination,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Result> {
   try {
-    const result = await runTurn({
-      agent,
-      peers: Object.values(settings.agents),
-      prompt: PROBE_PROMPT,
-      workspace,
-      session: null,
-      env: { GATEHOUSE_RUN: "doctor", GATEHOUSE_STEP: "probe", GATEHOUSE_TURN: "1", GATEHOUSE_REASON: "start" },
-      transcript: join(folder, "transcript"),
-      scratch: join(folder, "scratch"),
-      privateHistory: true,
-      confine: probe.sandboxed
-        ? (command, writable = []) =>
-          confined(command, workspace, { readOnly: probe.readOnly, hidden: folder, writable: [workspace, ...writable] })
-        : null,
-      records: join(folder, "processes"),
-      timeoutMs: limitMs,
-      idleMs: limitMs,
-      signal,
-      onActivity: () => {},
+    return await inTrial(surroundings, agent, async (trial) => {
+      const send = (confine: Confine | null): Promise<Result> => sendProbe(agent, trial, confine, settings, signal);
+      const { level, text } = await (isConfined ? inSandbox(trial.walls, send) : send(null));
+      return { level, text: [text, ...trial.troubles].join("\n") };
     });
-    return judgeProbe(agent, result, formatDuration(performance.now() - started));
   } catch (error) {
     return { level: "fail", text: describeError(error) };
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
   }
+}
+
+async function sendProbe(
+  agent: AgentSettings,
+  { folder, walls }: Trial,
+  confine: Confine | null,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Result> {
+  const limitMs = Math.min(PROBE_LIMIT_MS, settings.limits.timeout);
+  const started = performance.now();
+  const result = await runTurn({
+    agent,
+    peers: Object.values(settings.agents),
+    prompt: PROBE_PROMPT,
+    workspace: walls.checkout,
+    session: null,
+    env: { GATEHOUSE_RUN: "doctor", GATEHOUSE_STEP: "probe", GATEHOUSE_TURN: "1", GATEHOUSE_REASON: "start" },
+    transcript: join(folder, "transcript"),
+    scratch: join(folder, "scratch"),
+    privateHistory: true,
+    confine,
+    records: join(folder, "processes"),
+    timeoutMs: limitMs,
+    idleMs: limitMs,
+    signal,
+    onActivity: () => {},
+  });
+  return judgeProbe(agent, result, formatDuration(performance.now() - started));
 }
 
 function judgeProbe(agent: AgentSettings, { ending, lastWords }: TurnResult, took: string): Result {

@@ -1,16 +1,11 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Run } from "../../engine/run.ts";
 import { GatehouseError } from "../../errors.ts";
 import { homeOf } from "../../store/folders.ts";
 import { inheritedEnvironment } from "../../system/environment.ts";
-
-/** The command that starts this same Gatehouse, compiled or from source. */
-export function ownCommand(): string[] {
-  const fromSource = process.versions.deno !== undefined && /^deno(\.exe)?$/.test(basename(process.execPath));
-  return fromSource ? [process.execPath, "run", "-A", process.argv[1]] : [process.execPath];
-}
+import { ownCommand } from "../../system/own_program.ts";
 
 /** Hands a running run to an engine in a session of its own, which outlives this process and its terminal. */
 export function detach(run: Run, config: string | undefined): void {

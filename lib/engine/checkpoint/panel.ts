@@ -27,6 +27,7 @@ export async function buildPanel(run: Run, phase: PlannedPhase): Promise<Panel> 
     await own.staleClaim(run, ofSteps),
     own.skippedClaim(run, phases),
     own.uncommittedClaim(run),
+    own.refusedClaim(run),
   ];
   const flags = claims.flatMap(({ flags = [] }) => flags).map((flag) => ({
     ...flag,

@@ -64,6 +64,12 @@ export function skippedClaim({ state }: Run, phases: PlannedPhase[]): Claim {
   };
 }
 
+/** The hosts that the sandbox has refused so far. */
+export function refusedClaim({ state: { refused_hosts } }: Run): Claim {
+  const note = `The sandbox refused connections to: ${listSome(refused_hosts, LISTED)}.`;
+  return { notes: applying([refused_hosts.length > 0 && note]) };
+}
+
 /** The files that someone has written and that no commit holds. */
 export function uncommittedClaim(run: Run): Claim {
   const kept = keptFolder(run.dir);

@@ -1,7 +1,6 @@
 import type { Checkout } from "../../git/checkout.ts";
 import { Obstacle } from "../../git/landing.ts";
 import { deliveryFolder } from "../../store/folders.ts";
-import { remove } from "../../system/files.ts";
 import type { Run } from "../run.ts";
 
 /** The worktree in which Delivery works, with the work applied to the target branch and staged. */
@@ -29,6 +28,5 @@ export async function withStaged<T>(
     );
   } finally {
     await scratch.remove();
-    remove(`${scratch.dir}.sandbox`);
   }
 }
