@@ -20,18 +20,23 @@ const RESPONSE_HEADERS = /"responseHeaders":\{(?:"(?:[^"\\]|\\.){0,4096}"|[,:]){
  * variables in their environment, and the response headers that an agent may echo.
  */
 export function redactor(agents: KeyHolder[]): (text: string) => string {
+  const spellings = [...new Set(secretsOf(agents).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))]
+    .sort((a, b) => b.length - a.length);
+  return (text) => {
+    for (const spelling of spellings) text = text.replaceAll(spelling, MASK);
+    return text.includes('"responseHeaders"') ? text.replace(RESPONSE_HEADERS, `"responseHeaders":"${MASK}"`) : text;
+  };
+}
+
+/** The values that `redactor` masks. */
+export function secretsOf(agents: KeyHolder[]): string[] {
   const secrets = new Set(inheritedSecrets ??= secretsIn(process.env));
   for (const agent of agents) {
     for (const secret of secretsIn({ ...agent.env, base_url: agent.base_url })) secrets.add(secret);
     const key = apiKeyOf(agent)?.trim() ?? "";
     if (key.length >= 4) secrets.add(key);
   }
-  const spellings = [...new Set([...secrets].flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))]
-    .sort((a, b) => b.length - a.length);
-  return (text) => {
-    for (const spelling of spellings) text = text.replaceAll(spelling, MASK);
-    return text.includes('"responseHeaders"') ? text.replace(RESPONSE_HEADERS, `"responseHeaders":"${MASK}"`) : text;
-  };
+  return [...secrets];
 }
 
 /** The value of the variable that the agent's `api_key_env` names. */

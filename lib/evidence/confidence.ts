@@ -9,6 +9,17 @@ export interface Confidence {
 
 const LOW_FLAGS = ["tests-weakened", "secret", "outside", "unresolved", "overfit"];
 
+/** How so many flags of a kind are given as a reason. */
+const REASONS: Record<string, (flags: number) => string> = {
+  "tests-weakened": () => "tests weakened",
+  "secret": (flags) => count(flags, "secret"),
+  "outside": () => "the tests load your checkout",
+  "concern": (flags) => count(flags, "concern"),
+  "sensitive": (flags) => count(flags, "sensitive file"),
+  "bulk": () => "files in bulk",
+  "ignored": (flags) => count(flags, "ignored file"),
+};
+
 /** Whether a flag makes confidence Low. Any other makes it at most Medium. */
 export function isLowFlag({ kind }: Flag): boolean {
   return LOW_FLAGS.includes(kind);
@@ -34,5 +45,7 @@ export function confidenceIn(claims: Claim[], marks: string[]): Confidence {
 }
 
 function countByKind(flags: Flag[]): string[] {
-  return [...Map.groupBy(flags, ({ kind }) => kind)].map(([kind, same]) => count(same.length, `${kind} flag`));
+  return [...Map.groupBy(flags, ({ kind }) => kind)].map(([kind, { length }]) =>
+    Object.hasOwn(REASONS, kind) ? REASONS[kind](length) : count(length, `${kind} flag`)
+  );
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Tally } from "./runners/tally.ts";
 
 const text = z.string();
 
@@ -42,6 +43,8 @@ export interface Claim {
   metrics?: Record<string, number>;
   /** The tree or commit whose source was measured, and the reason for Medium confidence once that has changed. */
   measured?: { source: string; ifChanged?: string };
+  /** How the project's own tests went. The claim's first figure says so too, and is shown beside the count before. */
+  tests?: { command: string; tally: Tally };
   /** It is shown at every later checkpoint too. */
   lasting?: boolean;
   /** The step has something to show that only the person may see. */

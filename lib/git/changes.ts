@@ -24,6 +24,8 @@ export interface DiffStat {
   files: number;
   added: number;
   removed: number;
+  /** The files, those with the most changed lines first. */
+  paths: string[];
 }
 
 /** What a diff shows. */
@@ -71,14 +73,16 @@ export async function diffStat(
   counts: (path: string) => boolean = () => true,
 ): Promise<DiffStat> {
   const stat = { files: 0, added: 0, removed: 0 };
+  const lines = new Map<string, number>();
   for (const line of entries(await git(shared(repository), ["diff-tree", "-r", "-z", "--numstat", from, to]))) {
     const [added, removed, ...path] = line.split("\t");
     if (!counts(path.join("\t"))) continue;
     stat.files++;
     stat.added += Number(added) || 0;
     stat.removed += Number(removed) || 0;
+    lines.set(path.join("\t"), Number(added) + Number(removed) || 0);
   }
-  return stat;
+  return { ...stat, paths: [...lines].sort(([, a], [, b]) => b - a).map(([path]) => path) };
 }
 
 /** The unified diff between two trees or commits, piece by piece. The person's diff tools play no part. */

@@ -13,6 +13,8 @@ const panel = z.object({
   title: text,
   /** Paths in the worktree. */
   artifacts: texts,
+  /** The files that the work has changed, where those say more than its artifacts: after a build, and at Delivery. */
+  changed: z.optional(texts),
   /** "Key metrics", then any other rows, in order. */
   rows: z.array(z.object({ label: text, value: text })),
   confidence: z.object({ level: z.enum(["high", "medium", "low"]), reasons: texts }),
@@ -26,6 +28,10 @@ const panel = z.object({
   notes: texts,
   /** Contract violations in the worktree as it stands. Until they are mended, Approve presents the panel again. */
   findings: z.array(findingSchema),
+  /** What each step's agent said at the end of its last turn. */
+  last_words: z.optional(z.array(z.object({ step: text, text }))),
+  /** The last approval could not be carried out, and another will only try again. */
+  blocked: z.optional(z.boolean()),
 });
 
 const choice = z.enum(["approve", "modify", "skip", "abort", "reject"]);

@@ -86,6 +86,8 @@ export const nodeStateSchema = z.object({
   marks: z.array(mark),
   past_marks: z.array(mark),
   last_words: text,
+  /** What its agent wants the person to know or decide. */
+  concerns: texts,
   /** A step counts its items' turns and usage too, and how often it has sent work back. */
   turns: number,
   usage: usageSchema,
@@ -120,6 +122,7 @@ export const UNTOUCHED: NodeState = {
   marks: [],
   past_marks: [],
   last_words: "",
+  concerns: [],
   turns: 0,
   usage: { input_tokens: 0, output_tokens: 0, cost_usd: null },
   reworks: 0,

@@ -31,7 +31,11 @@ export function reduceNode(plan: Plan, state: State, change: NodeChange, at: str
       const { to, output, objection, revised, undone } = change;
       const done = ended(withHead(state, node, to), { is: "done", from, to, output, objection });
       const reset = undone && laneOf(node) === null ? "undone" : state.reset;
-      return withNode({ ...done, reset }, node.id, () => ({ previous: null, revised: own.request ? revised : null }));
+      return withNode(
+        { ...done, reset },
+        node.id,
+        () => ({ previous: null, revised: own.request ? own.revised || revised : null }),
+      );
     }
     case "failed":
       return ended(state, { is: "failed", from, round: roundOf(own), failure: change.failure });
