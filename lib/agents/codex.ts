@@ -54,7 +54,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): D
     if (!/\bwss?:\/\/|websocket/i.test(message)) judge.unfinished(endingOfError(agent, { message }));
   }
 
-  const { context, input } = windowOf(agent);
+  const { context, summarizeAt } = windowOf(agent);
   const settings = {
     approval_policy: "never",
     // Its own sandbox cannot start inside Gatehouse's, and is not needed there.
@@ -63,7 +63,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): D
     model_reasoning_effort: agent.effort,
     model_context_window: context,
     // It sets no limit on a reply, so room for one is kept by summarizing the conversation in time.
-    model_auto_compact_token_limit: input,
+    model_auto_compact_token_limit: summarizeAt,
     ...providerSettings(agent),
   };
   return {

@@ -7,6 +7,8 @@ export interface ContextWindow {
   output?: number;
   /** What that leaves for a request. */
   input?: number;
+  /** When to summarize a conversation. It is short of `input`, since the last tool output has not been counted by then. */
+  summarizeAt?: number;
 }
 
 /** No agent asks for more than this by itself. */
@@ -22,7 +24,7 @@ const BYTES_PER_TOKEN = 3;
 export function windowOf({ context, max_output }: AgentSettings): ContextWindow {
   if (context === undefined) return { output: max_output };
   const output = max_output ?? Math.min(Math.floor(context / 4), LARGEST_DEFAULT_OUTPUT);
-  return { context, output, input: context - output };
+  return { context, output, input: context - output, summarizeAt: Math.floor(0.8 * (context - output)) };
 }
 
 /** How many bytes of files a prompt may hold: half of the room that the agent has, so that the rest is left for work. */

@@ -16,8 +16,6 @@ const SIGN_IN = [
   "mcp-oauth-tokens.json",
   "a2a-oauth-tokens.json",
 ];
-/** The window that it assumes for every model but Gemma 4. No setting changes that. */
-const ASSUMED_CONTEXT = 1_048_576;
 const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
 
 /** Gets each chunk of each reply, and appends its finish reason, or an empty object, to the side file. */
@@ -43,21 +41,18 @@ export function geminiHome({ agent, scratch }: TurnRequest): { home: string; rea
   share(join(usual, ".gemini"), folder, SHARED);
 
   const theirs = readSettings(join(usual, ".gemini/settings.json"));
-  const { input } = windowOf(agent);
   const settings = theirs.merged({
     hooks: { AfterModel: [{ hooks: [{ type: "command", name: "gatehouse", command: HOOK }] }] },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
     ...((agent.base_url || agent.api_key_env) && { security: { auth: { selectedType: "gemini-api-key" } } }),
     ...(agent.base_url && { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } }),
-    // It summarizes the conversation when this share of the window that it assumes is full.
-    ...(input && { model: { compressionThreshold: input / ASSUMED_CONTEXT } }),
     modelConfigs: { customOverrides: overrides(agent) },
   });
   ownFile(folder, "settings.json", JSON.stringify(settings));
   return { home, reasons: join(home, "finish-reasons.jsonl"), close };
 }
 
-/** `effort` and `max_output`, as changes to the requests of the main conversation. */
+/** `effort` and `max_output`, as changes to the requests of the main conversation. It has no setting for `context`. */
 function overrides(agent: AgentSettings): object[] {
   const { output } = windowOf(agent);
   if (!agent.effort && !output) return [];

@@ -13,7 +13,7 @@ const DONE = { text: "Done." };
 /** Words that reach a later request only as part of the session's history. */
 const REMARK = "Noted-for-the-history";
 
-/** Over ACP, opencode calls a reply that was cut by length a finish, and gives only its last request's tokens. */
+/** Over ACP, opencode gives only its last request's tokens, and says nothing of its retries. */
 const TELLS_LESS = "opencode over acp";
 
 /** How the run's turns went. That a finish is unconfirmed is checked once, in the clean turn. */
@@ -23,11 +23,12 @@ async function turnsOf(scene) {
 
 /** The file is written, the reply then ends as `end` says, and the step is salvaged in that one turn. */
 function salvaged(end, cause, limits = {}) {
-  return async ({ scene, model, configure, subject }) => {
+  return async ({ scene, model, configure, acp }) => {
     configure({ limits });
     model.play([write(RIGHT), { text: "I will now", end }]);
     const { output } = await scene.exits(3, RUN);
-    if (subject === TELLS_LESS && end === "length") return assert.match(output, /Medium.*not be confirmed/);
+    // Over ACP, both programs call a reply that was cut by length a finish.
+    if (acp && end === "length") return assert.match(output, /Medium.*not be confirmed/);
     assert.match((await turnsOf(scene)).join("\n"), new RegExp(`^start: cutoff \\(${cause}.*\\)$`));
     assert.match(output, /Medium.*salvaged/);
   };
@@ -62,6 +63,13 @@ function stoppedInShell(sandbox) {
     model.play([write(RIGHT), DONE]);
     await scene.exits(3, ["resume"]);
   };
+}
+
+/** Whether a request is an agent's own, for a summary of the conversation so far. */
+function asksForSummary({ body }) {
+  const messages = (body.messages ?? body.input ?? body.contents).filter(({ role }) => role !== "system");
+  const last = JSON.stringify(messages.at(-1));
+  return !body.tools?.length || (/summar/i.test(last) && !last.includes(GOAL) && !last.includes(REMARK));
 }
 
 /** The processes that have the scene's HOME. */
@@ -104,12 +112,12 @@ const SCENARIOS = {
   // The limit is also the time that the program has to start.
   "written, then a stall": salvaged("stall", "silence", { idle: "30s" }),
 
-  async "nothing written and cut off: one retry, then failure"({ scene, model, configure, subject }) {
+  async "nothing written and cut off: one retry, then failure"({ scene, model, configure, acp }) {
     configure();
     model.play([{ text: "Let me think about", end: "length" }]);
     const { output } = await scene.exits(1, RUN);
     const turns = await turnsOf(scene);
-    if (subject === TELLS_LESS) assert.deepEqual(turns.slice(0, 2), ["start: finished", "repair: finished"]);
+    if (acp) assert.deepEqual(turns.slice(0, 2), ["start: finished", "repair: finished"]);
     else assert.deepEqual(turns, ["start: cutoff (length)", "retry: cutoff (length)"]);
     assert.match(output, /Let me think about/);
   },
@@ -191,6 +199,20 @@ const SCENARIOS = {
     const { text } = model.requests[2];
     assert(text.includes(GOAL) && text.includes("consider insiders") && !text.includes(REMARK));
     assert.match(scene.read("threats.md", worktree_path), /An insider/);
+  },
+
+  async "a long session goes on within the window"({ scene, model, configure, subject }) {
+    configure();
+    model.countsTokens = true;
+    const output = (index) => ({ shell: `seq ${index + 1}00000 ${index + 1}00900` });
+    const work = inOrder([...Array.from({ length: 10 }, (_, index) => output(index)), write(RIGHT), DONE]);
+    model.play((request) => asksForSummary(request) ? { text: `<summary>${REMARK}</summary>` } : work());
+    await scene.exits(3, RUN);
+    // Gemini cannot summarize in the middle of a turn, so it goes on in a new session.
+    const summarizes = !subject.startsWith("gemini");
+    const turns = summarizes ? ["start: finished"] : ["start: cutoff (context overflow)", "retry: finished"];
+    assert.deepEqual(await turnsOf(scene), turns);
+    assert.equal(model.requests.at(-1).text.includes(REMARK), summarizes);
   },
 
   async "an overflowed context continues in a new session"({ scene, model, configure }) {
