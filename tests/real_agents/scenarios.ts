@@ -149,6 +149,13 @@ const SCENARIOS = {
   "429 for an hour moves to the fallback, and spends no retry": movesToFallback({ status: 429, retryAfter: 3600 }),
   "a model that is still loading moves to the fallback": movesToFallback({ status: 503, message: "Loading model" }),
 
+  async "a server that is down is not waited for"({ scene, model, configure }) {
+    configure({ limits: { retries: 0, wait: "1s" } });
+    await model.close();
+    await scene.exits(1, RUN);
+    assert.match((await turnsOf(scene)).join("\n"), /^start: cutoff \((no connection|dropped stream).*$/);
+  },
+
   async "a slow command is not silence, and its failure is told"({ scene, model, configure, subject }) {
     // The limit is also the time that the program has to start. Codex and Copilot leave a command after 30 seconds.
     configure({ limits: { idle: "20s" } });
