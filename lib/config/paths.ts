@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { hasSegment } from "../contracts/glob.ts";
-import type { Place } from "./source.ts";
 
 /** `path` with a leading `~/` spelt out. */
 export function expandHome(path: string): string {
@@ -9,7 +8,7 @@ export function expandHome(path: string): string {
 }
 
 /** A path or glob in its plain form, without `./` or a last slash. Fails at `place` unless it stays in the workspace. */
-export function workspacePath(written: string, place: Place): string {
+export function workspacePath(written: string, place: { fail(message: string): never }): string {
   const path = written.trim();
   if (/\\[^\\*?[\]{}]/.test(path) && !/^[A-Za-z]:\\/.test(path)) {
     place.fail(`"${path}" has a backslash; separate folders with "/"`);

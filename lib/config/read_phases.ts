@@ -30,6 +30,9 @@ export function readPhases(value: unknown, place: Place, project: Project): Phas
         Boolean,
       );
       if (problem) at.at("uses").fail(problem);
+      if (parallel && kindOf(step).undoable) {
+        at.at("uses").fail(`"uses: ${step.kind}" may have to undo its work, so it cannot run side by side with others`);
+      }
       checkOnFail(step, finished, ids, at.at("on_fail"));
       earlier.push(step);
       return step;

@@ -2,10 +2,11 @@ import { UsageError } from "../errors.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Plan, PlannedPhase } from "./plan.ts";
 import { nodeState, type State } from "./state.ts";
-import { leavesOf, type StepNode, stepNodes } from "./tree.ts";
+import { currentPhase, leavesOf, type StepNode, stepNodes } from "./tree.ts";
 
-/** The steps whose agents have worked, and so can take feedback. */
-export function feedbackTakers({ phases }: Plan, state: State): StepNode[] {
+/** The steps up to the current phase whose agents have worked, and so can take feedback. */
+export function feedbackTakers(plan: Plan, state: State): StepNode[] {
+  const phases = plan.phases.slice(0, plan.phases.indexOf(currentPhase(plan, state)) + 1);
   const isDone = ({ id }: StepNode): boolean => nodeState(state, id).progress.is === "done";
   return stepNodes(phases).filter((node) =>
     (node.step.role === "author" || node.step.role === "aside") && isDone(node) && leavesOf(state, node).some(isDone)

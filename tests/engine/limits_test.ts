@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { scenario, until } from "../support/scene.ts";
 import { agent, documentStep, given, panelText, promptOf, reconfigure, turns } from "../support/scripted.ts";
 
@@ -84,3 +85,17 @@ scenario("keys reach neither the state, the plan, the journal nor a transcript",
     [],
   );
 });
+
+const FAKETIME = globSync("/usr/lib/*/faketime/libfaketimeMT.so.1")[0];
+
+scenario("the wait for a rate limit ends on time though the clock is set back meanwhile", async (scene) => {
+  given(scene, `if [ $turn = 1 ]; then finish rate-limit ',"retry_after":2'; else good; fi`);
+  scene.write({ clock: "+0" }, scene.out);
+  const clock = { LD_PRELOAD: FAKETIME, FAKETIME_TIMESTAMP_FILE: `${scene.out}/clock`, FAKETIME_NO_CACHE: "1" };
+  const run = scene.start(["run", "--json", "a goal"], { env: { ...clock, FAKETIME_DONT_FAKE_MONOTONIC: "1" } });
+  await until(() => run.output().includes('"type":"wait"'));
+  scene.write({ clock: "-1d" }, scene.out);
+  await until(() => run.output().includes('"status":"waiting"'));
+  const times = (await run.done).stdout.trim().split("\n").map((line) => JSON.parse(line).at);
+  assert.ok(times.at(-1) < times[0], "the clock was not set back");
+}, { ignore: !FAKETIME && !process.env.TEST_EVERYTHING });

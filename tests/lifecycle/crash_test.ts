@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { assertSameResult, givenEventfulRun, nextCommand, onlyRun, Witness } from "../support/crashes.ts";
+import {
+  assertLooped,
+  assertSameResult,
+  givenEventfulRun,
+  givenLoopingRun,
+  nextCommand,
+  onlyRun,
+  Witness,
+} from "../support/crashes.ts";
 import { scenario, until } from "../support/scene.ts";
 import { documentStep, given, promptOf, turns } from "../support/scripted.ts";
 
@@ -45,6 +53,19 @@ for (const points of await fc.sample(fc.array(anywhere, { minLength: 2, maxLengt
     (scene) => crashThrough(scene, failpoints),
   );
 }
+
+scenario("a run with rework and lanes reaches the same result if it is killed every few changes", async (scene) => {
+  givenLoopingRun(scene);
+  let kills = 0;
+  for (let command, state; (command = nextCommand(state)); state = await onlyRun(scene)) {
+    // The first change that a command stores only starts it. A turn that is killed as it begins would never end.
+    const failpoint = state?.status === "interrupted" ? `any:${2 + kills % 4}` : "any:1";
+    const { signal } = await scene.start(command, { env: { GATEHOUSE_FAILPOINT: failpoint } }).done;
+    if (signal === "SIGKILL") kills++;
+  }
+  assert.ok(kills > 15, `only ${kills} kills`);
+  assertLooped(scene);
+});
 
 scenario("a crash between two items repeats neither", async (scene) => {
   scene.commit({ "in/a.txt": "a", "in/b.txt": "b" });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { givenCalculator } from "./calculator.ts";
-import { turns } from "./scripted.ts";
+import { given, turns } from "./scripted.ts";
 
 const FEEDBACK = "name the error cases";
 
@@ -23,6 +23,39 @@ export function givenEventfulRun(scene, config = {}) {
     harden-*) if grep -q "Already tried" "$OUT/prompt-harden-$turn"; then aside calc right; else aside calc worse; fi ;;`,
     config,
   );
+}
+
+/**
+ * A run with a rework, steps side by side of which one conflicts, and items side by side. Here too, a turn that is
+ * repeated has the same result.
+ */
+export function givenLoopingRun(scene, config = {}) {
+  scene.commit({ "list.txt": "start\n", "in/x.txt": "x", "in/y.txt": "y" });
+  const writes = (id, path, fields) => ({ id, prompt: "Write it.", artifacts: [path], ...fields });
+  const script = `whole() { cat > .gatehouse-$step && mv .gatehouse-$step "$1"; }
+    case $step in
+      draft) if grep -q "Sent back" "$OUT/prompt-draft-$turn" || grep -qs mended draft.txt; then echo mended; else echo rough; fi | whole draft.txt ;;
+      each) echo done | whole "$GATEHOUSE_ITEM_STEM.txt" ;;
+      *) { git show HEAD:list.txt; echo $step; } | whole list.txt ;;
+    esac`;
+  const each = writes("each", "{{item_stem}}.txt", { for_each: "in/*", parallel: true });
+  const phases = [
+    {
+      id: "loop",
+      checkpoint: false,
+      steps: [writes("draft", "draft.txt"), { id: "lint", run: "grep mended draft.txt", on_fail: "draft" }],
+    },
+    { id: "lanes", checkpoint: false, parallel: true, steps: [writes("a", "list.txt"), writes("b", "list.txt"), each] },
+  ];
+  given(scene, script, { phases, ...config });
+}
+
+/** Fails unless the looping run has landed once, with each step's work in it once, and has left nothing behind. */
+export function assertLooped(scene) {
+  assert.equal(scene.git("rev-list", "--count", "main"), "4");
+  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "draft.txt\nlist.txt\nx.txt\ny.txt");
+  assert.deepEqual(["draft.txt", "list.txt"].map((path) => scene.read(path)), ["mended\n", "start\na\nb\n"]);
+  assertNothingLeft(scene);
 }
 
 /** The command that a person who wants the eventful run merged gives next; null once it is. */
@@ -69,11 +102,16 @@ export function assertSameResult(scene, state, commitsBefore = 2) {
   assert.equal(scene.git("rev-parse", "main"), state.delivery.commit);
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
   assert.equal(scene.read("calc.sh"), scene.read("calc-right", scene.out));
-  assert.equal(scene.git("status", "--porcelain"), "");
   assert.match(scene.read("artifacts/.gatehouse/PRD.md", state.run_dir), /- revised/);
   assert.deepEqual(state.checkpoints[1].history.map(({ feedback }) => feedback), [FEEDBACK]);
   assert.match(scene.read("artifacts/.gatehouse/GAP-REPORT.md", state.run_dir), /2 cycles[^]*then 75%[^]*then 0%/);
   assert.ok(state.usage.repairs >= 1 && state.usage.turns >= turns(scene).length, "a budget was reset");
+  assertNothingLeft(scene);
+}
+
+/** Fails if a delivered run has left a branch, a checkout or a process behind, or the person's checkout unclean. */
+export function assertNothingLeft(scene) {
+  assert.equal(scene.git("status", "--porcelain"), "");
   assert.equal(scene.git("branch", "--format=%(refname:short)"), "main");
   assert.equal(scene.git("worktree", "list").split("\n").length, 1);
   const worktrees = join(scene.env.GATEHOUSE_HOME, "worktrees");

@@ -56,28 +56,37 @@ export function filesHolding(folder, pattern) {
   });
 }
 
+function wordsOf(pid, file) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${file}`, "latin1").split("\0");
+  } catch {
+    return [];
+  }
+}
+
 /** A throw-away world: a repository with one commit, and its own HOME, GATEHOUSE_HOME and PATH. */
 export class Scene {
-  dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "gatehouse-test-")));
-  repo = join(this.dir, "repo");
-  home = join(this.dir, "home");
-  bin = join(this.dir, "bin");
-  /** Outside the repository and writable in the sandbox: where scripted agents leave evidence. */
-  out = join(this.dir, "out");
   program = BINARY;
-  env = {
-    PATH: this.bin,
-    HOME: this.home,
-    GATEHOUSE_HOME: join(this.dir, "state"),
-    GIT_CONFIG_NOSYSTEM: "1",
-    LANG: "C.UTF-8",
-    DENO_DIR: process.env.DENO_DIR ?? join(process.env.HOME, ".cache/deno"),
-    DENO_NO_UPDATE_CHECK: "1",
-    OUT: this.out,
-  };
   #children = new Set();
 
-  constructor(files = { "README.md": "A project.\n" }) {
+  /** It is made in the folder `parent`. */
+  constructor(files = { "README.md": "A project.\n" }, parent = tmpdir()) {
+    this.dir = fs.realpathSync(fs.mkdtempSync(join(parent, "gatehouse-test-")));
+    this.repo = join(this.dir, "repo");
+    this.home = join(this.dir, "home");
+    this.bin = join(this.dir, "bin");
+    /** Outside the repository and writable in the sandbox: where scripted agents leave evidence. */
+    this.out = join(this.dir, "out");
+    this.env = {
+      PATH: this.bin,
+      HOME: this.home,
+      GATEHOUSE_HOME: join(this.dir, "state"),
+      GIT_CONFIG_NOSYSTEM: "1",
+      LANG: "C.UTF-8",
+      DENO_DIR: process.env.DENO_DIR ?? join(process.env.HOME, ".cache/deno"),
+      DENO_NO_UPDATE_CHECK: "1",
+      OUT: this.out,
+    };
     for (const dir of [this.repo, this.home, this.bin, this.out]) fs.mkdirSync(dir);
     this.allow(...BASE_PROGRAMS);
     fs.writeFileSync(join(this.home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@example.invalid\n");
@@ -165,17 +174,15 @@ export class Scene {
     return stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
   }
 
-  /** The command lines of the live processes that came from this scene, known by their environment. Linux only. */
+  /** The ids of the live processes that came from this scene, known by their environment. Linux only. */
+  pids() {
+    const pids = fs.existsSync("/proc") ? fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+    return pids.filter((pid) => wordsOf(pid, "environ").includes(`OUT=${this.out}`));
+  }
+
+  /** The command lines of those processes. */
   processes() {
-    if (!fs.existsSync("/proc")) return [];
-    return fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
-      try {
-        const ours = fs.readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`OUT=${this.out}`);
-        return ours ? [fs.readFileSync(`/proc/${pid}/cmdline`, "latin1").replaceAll("\0", " ")] : [];
-      } catch {
-        return [];
-      }
-    });
+    return this.pids().map((pid) => wordsOf(pid, "cmdline").join(" "));
   }
 
   async dispose() {

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { rmSync, statfsSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onDisk } from "../support/disk.ts";
+import { scenario, until } from "../support/scene.ts";
+import { given, promptOf } from "../support/scripted.ts";
+
+const START = ["run", "--skip-all", "a goal"];
+const MERGE = ["approve", "--merge"];
+const WORK = "good; seq 4000 > new.c; rm README.md; seq 9 > README.md";
+
+function assertLanded(scene) {
+  scene.git("fsck", "--strict");
+  assert.deepEqual([scene.git("status", "--porcelain"), scene.read("README.md").length], ["", 18]);
+  assert.equal(scene.git("show", "main:new.c").split("\n").length, 4000);
+}
+
+onDisk("what Delivery has reported is on disk: the branch, its objects and the person's files", async (scene, disk) => {
+  given(scene, WORK);
+  await scene.exits(3, START);
+  disk.sync();
+  await scene.exits(0, MERGE);
+  await disk.cutPower();
+  const { status, run_dir } = await scene.state();
+  assert.deepEqual([status, scene.read("artifacts/doc.md", run_dir)], ["delivered", scene.read("doc.md")]);
+  assertLanded(scene);
+});
+
+onDisk(
+  "files that a power cut empties at a checkpoint are restored, and a real edit beside them is not",
+  async (scene, disk) => {
+    given(scene, WORK);
+    disk.sync();
+    await scene.exits(3, START);
+    await disk.cutPower();
+    const { worktree_path } = await scene.state();
+    assert.equal(scene.read("new.c", worktree_path), "");
+    scene.write({ "emptied.txt": "" }, worktree_path);
+    rmSync(join(worktree_path, "gatehouse.yaml"));
+    assert.match((await scene.exits(3, MERGE)).stdout, /restored from git: .*new\.c[^]*files have changed/);
+    await scene.exits(0, MERGE);
+    assertLanded(scene);
+    assert.deepEqual([scene.exists("emptied.txt"), scene.exists("gatehouse.yaml")], [true, false]);
+  },
+);
+
+onDisk("a file that a power cut empties in the middle of a turn is written again", async (scene, disk) => {
+  given(scene, `${WORK}; [ $turn = 1 ] || exit 0; sync doc.md; hang`);
+  scene.allow("sync");
+  disk.sync();
+  scene.start(START);
+  await until(() => scene.exists("hanging", scene.out));
+  await disk.cutPower();
+  await scene.exits(3, ["resume"]);
+  assert.match(promptOf(scene, "doc", 2), /new\.c: is empty/);
+  await scene.exits(0, MERGE);
+  assertLanded(scene);
+});
+
+onDisk("a full disk while landing leaves no half-written checkout that cannot be finished", async (scene, disk) => {
+  scene.env.GATEHOUSE_HOME = join(disk.mount, "../home");
+  given(scene, `${WORK}; seq 90000 > a.txt; seq 2 90000 > b.txt`);
+  await scene.exits(3, START);
+  disk.sync();
+  const { bavail, bsize } = statfsSync(disk.mount);
+  writeFileSync(join(disk.mount, "fill"), Buffer.alloc(bavail * bsize - 300_000, 1));
+  const { code, output } = await scene.start(MERGE).done;
+  assert.notEqual(code, 0);
+  assert.doesNotMatch(output, /uncommitted work/);
+  if (code === 3) assert.equal(scene.git("status", "--porcelain"), "");
+  rmSync(join(disk.mount, "fill"));
+  await scene.exits(0, code === 3 ? MERGE : ["resume"]);
+  assertLanded(scene);
+});
+
+scenario(
+  "a landing that was cut short is finished, and what the person wrote meanwhile is not overwritten",
+  async (scene) => {
+    given(scene, WORK);
+    await scene.exits(3, START);
+    await scene.start(MERGE, { env: { GATEHOUSE_FAILPOINT: "delivery:2" } }).done;
+    scene.write({ "new.c": "1\n2\n", "README.md": "", "doc.md": "mine" });
+    await scene.exits(2, ["abort"]);
+    assert.match((await scene.exits(3, ["resume"])).stdout, /overwrite uncommitted work in your checkout: doc\.md\./);
+    assert.equal(scene.git("status", "--porcelain"), "?? doc.md");
+    rmSync(join(scene.repo, "doc.md"));
+    await scene.exits(0, MERGE);
+    assertLanded(scene);
+  },
+);
+
+scenario("resume --restore mends a worktree whose records in the repository were emptied", async (scene) => {
+  given(scene, WORK);
+  await scene.exits(3, START);
+  const { run_id } = await scene.state();
+  for (const name of ["HEAD", "commondir", "gitdir", "index"]) {
+    truncateSync(join(scene.repo, ".git/worktrees", run_id, name));
+  }
+  assert.notEqual(spawnSync("git", ["fsck"], { cwd: scene.repo, env: scene.env }).status, 0);
+  await scene.exits(1, ["resume"]);
+  await scene.exits(3, ["resume", "--restore"]);
+  await scene.exits(0, MERGE);
+  assertLanded(scene);
+});
