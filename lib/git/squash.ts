@@ -56,6 +56,9 @@ export async function scratchHead(scratch: Checkout): Promise<string> {
 export async function treeAfterHooks(scratch: Checkout): Promise<string> {
   const place = await scratch.ordinaryPlace();
   await git(place, ["add", "--update"]);
+  // Gatehouse's own index must know their new files too, or those would stand in the way of a merge.
+  scratch.changed();
+  await scratch.snapshot();
   return await git(place, ["write-tree"]);
 }
 

@@ -18,7 +18,7 @@ scenario(
         documentStep("odd", { when: 'test -f "$OUT/ok" || exit 7' }),
       ],
     });
-    assert.match((await scene.exits(3, ["run", "a goal"])).stdout, /no +- skipped[^]*Skipped: no/);
+    assert.match((await scene.exits(3, ["run", "a goal"])).stdout, /\[no\] - skipped[^]*Skipped: no/);
     assert.deepEqual((await scene.state()).phases[0].steps.map(({ status }) => status), ["done", "done", "skipped"]);
     await scene.exits(3, ["modify", "--step", "doc", "touch the API"]);
     assert.deepEqual(turns(scene), ["doc start -", "yes start -", "doc modify doc-1", "no start -"]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { cpSync, renameSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, renameSync } from "node:fs";
 import { givenCalculator } from "../support/calculator.ts";
 import { scenario, until } from "../support/scene.ts";
 import { documentStep, given, panelText, promptOf, turns } from "../support/scripted.ts";
@@ -137,7 +138,7 @@ scenario(
   "a name that is not UTF-8 is named as an item, and is committed only where the panel says so",
   async (scene) => {
     const odd = (name) => `"$(printf '${name}\\351')"`;
-    writeFileSync(Buffer.from(`${scene.repo}/caf\xe9.c`, "latin1"), "x");
+    execFileSync("sh", ["-c", `echo x > ${odd("caf")}.c`], { cwd: scene.repo });
     scene.git("add", "-A");
     scene.commit({ "a.c": "x" });
     given(scene, `put ${odd("work")} x`, {

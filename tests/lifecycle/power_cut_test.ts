@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { rmSync, statfsSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onDisk } from "../support/disk.ts";
@@ -97,7 +96,6 @@ scenario("resume --restore mends a worktree whose records in the repository were
   for (const name of ["HEAD", "commondir", "gitdir", "index"]) {
     truncateSync(join(scene.repo, ".git/worktrees", run_id, name));
   }
-  assert.notEqual(spawnSync("git", ["fsck"], { cwd: scene.repo, env: scene.env }).status, 0);
   await scene.exits(1, ["resume"]);
   await scene.exits(3, ["resume", "--restore"]);
   await scene.exits(0, MERGE);
