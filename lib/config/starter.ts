@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { AgentKind } from "../agents/settings.ts";
 import { expand } from "../contracts/glob.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import { runnersOf } from "../evidence/runners/project.ts";
 import { valueAt } from "../text/data.ts";
 
 /** How a project is prepared and tested. */
@@ -63,13 +64,10 @@ function nodeCommands(root: string): Commands {
 /** Not `tox`, which installs from the network each time. A `src/` layout is not importable until it is on the path. */
 function pythonCommands(root: string): Commands {
   const has = (pattern: string): boolean => expand(root, pattern).length > 0;
-  const holds = (pattern: string, content: RegExp): boolean =>
-    expand(root, pattern).some((path) => content.test(textOf(root, path) ?? ""));
-  const tests = "{,test/,tests/,tests/*/}{test*,*_test}.py";
-  const pytest = has("{pytest.ini,conftest.py,tests/conftest.py}") ||
-    holds("{pyproject.toml,setup.cfg,tox.ini,noxfile.py,requirements*.txt}", /\bpytest\b/) ||
-    holds(tests, /^(import pytest|from pytest|def test)/m);
-  if (!pytest && !holds(tests, /\bunittest\b/)) return {};
+  const [pytest, unittest] = ["pytest", "unittest"].map((name) =>
+    runnersOf(root).some((runner) => runner.name === name)
+  );
+  if (!pytest && !unittest) return {};
   // unittest looks only into folders that are packages.
   const folder = ["tests", "test"].find((name) => has(`${name}/test*.py`) && !has(`${name}/__init__.py`));
   const runner = pytest ? "pytest" : folder ? `unittest discover -s ${folder}` : "unittest";

@@ -126,6 +126,7 @@ Deno.test("a runner is asked to name its tests only where the command does not a
   assert.equal(asked("go vet ./... && go test ./... | tee -v"), "go vet ./... && go test -v ./... | tee -v");
   assert.equal(asked("python3 -m unittest discover -s tests"), "python3 -m unittest discover -v -s tests");
   assert.equal(asked("cargo test -q --test sealed"), "cargo test --test sealed");
+  assert.equal(asked("go test -C api ./..."), "go test -C api -v ./...");
   assert.equal(asked("npx jest sealed"), "npx jest --verbose sealed");
   for (const command of ["go test -json ./...", "make test", "npm i jest", "vitest run --reporter=junit"]) {
     assert.equal(asked(command), command);

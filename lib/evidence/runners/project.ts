@@ -9,7 +9,9 @@ export function runnersOf(dir: string, command: string = ""): Runner[] {
   const named = RUNNERS.filter((runner) => runner.command.test(command));
   if (named.length > 0) return named;
   return RUNNERS.filter(({ files }) =>
-    Object.entries(files).some(([path, content]) => textsOf(dir, [path]).some((text) => content.test(text)))
+    Object.entries(files).some(([glob, content]) =>
+      expand(dir, glob).some((path) => textsOf(dir, [path]).some((text) => content.test(text)))
+    )
   );
 }
 

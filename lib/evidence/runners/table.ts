@@ -9,7 +9,7 @@ import type { Reading } from "./reading.ts";
 /** What Gatehouse knows about one test runner. */
 export interface Runner {
   name: string;
-  /** A repository uses it if the test command matches `command`, or one of `files` is at its root and matches. */
+  /** A repository uses it if the test command matches `command`, or if a file that fits a glob of `files` holds its pattern. */
   command: RegExp;
   files: Record<string, RegExp>;
   /** Reads its output, or gives null if the output is not this runner's. */
@@ -31,7 +31,7 @@ export interface Runner {
 }
 
 const ANY = /^/;
-const NO_PYTEST = /^(?![^]*pytest)/;
+const PYTHON_TESTS = "{,test/,tests/,tests/*/}{test*,*_test}.py";
 const SNAKE_CASE = ["joins_words", "rejects_empty_input"];
 const CAMEL_CASE = ["joinsWords", "rejectsEmptyInput"];
 const LOAD_LATE = "Import anything new inside each test, so that its absence fails the tests one by one.";
@@ -41,13 +41,13 @@ export const RUNNERS: Runner[] = [
   {
     name: "go test",
     command: /\bgo test\b/,
-    files: { "go.mod": ANY, "go.work": ANY },
+    files: { "go.{mod,work}": ANY },
     read: readGo,
-    naming: { replace: [/\bgo test(?= |$)(?![^;&|]* -(v|json)\b)/g, "$& -v"] },
+    naming: { replace: [/\bgo test( -C \S+)?(?= |$)(?![^;&|]* -(C|v|json)\b)/g, "$& -v"] },
     passLines: /^(=== (RUN|CONT|NAME|PAUSE) | *--- PASS: )/,
-    uncached: [/\bgo test(?= |$)(?![^;&|]* -count\b)/g, "$& -count=1"],
+    uncached: [/\bgo test( -C \S+)?(?= |$)(?![^;&|]* -(C|count)\b)/g, "$& -count=1"],
     compiles: true,
-    compileErrors: [/^(?:vet: )?(?<file>\S+\.go):(?<line>\d+):\d+: (?<message>.*)/gm],
+    compileErrors: [/^(?:vet: )?(?<file>\S+\.go):(?<line>\d+):\d+: (?<message>.*)(?<more>(?:\n\t(?:have|want) .*)*)/gm],
     example: {
       command: "go test -v -run TestSealed ./...",
       tests: ["TestSealedJoinsWords", "TestSealedRejectsEmptyInput"],
@@ -61,19 +61,22 @@ export const RUNNERS: Runner[] = [
     read: readCargo,
     naming: { replace: [/(\bcargo test\b[^;&|]*?) (-q|--quiet)(?= |$)/g, "$1"] },
     compiles: true,
-    compileErrors: [/^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):(?<line>\d+):\d+/gm],
-    example: { command: "cargo test --test sealed", tests: SNAKE_CASE, advice: "The tests are in `tests/sealed.rs`." },
+    compileErrors: [
+      /^error(?:\[E\d+\])?: (?<message>.*)\n +--> (?<file>.+?):(?<line>\d+):\d+(?:\n.*\n.*\n.*\^(?<more> [^^\n-].*))?/gm,
+    ],
+    example: {
+      command: "cargo test --test sealed",
+      tests: SNAKE_CASE,
+      advice: 'Put the tests in `tests/sealed.rs`. They can run a binary of the crate as `env!("CARGO_BIN_EXE_name")`.',
+    },
   },
   {
     name: "pytest",
     command: /\bpytest\b/,
     files: {
-      "pytest.ini": ANY,
-      "conftest.py": ANY,
-      "pyproject.toml": /pytest/,
-      "setup.cfg": /pytest/,
-      "tox.ini": /pytest/,
-      "requirements.txt": /pytest/,
+      "{pytest.ini,conftest.py,tests/conftest.py}": ANY,
+      "{pyproject.toml,setup.cfg,tox.ini,noxfile.py,requirements*.txt}": /\bpytest\b/,
+      [PYTHON_TESTS]: /^(import pytest|from pytest|def test)/m,
     },
     read: readPytest,
     naming: { variable: ["PYTEST_ADDOPTS", "-rpfE"] },
@@ -83,7 +86,7 @@ export const RUNNERS: Runner[] = [
   {
     name: "unittest",
     command: /\bunittest\b|\bmanage\.py test\b/,
-    files: { "pyproject.toml": NO_PYTEST, "setup.py": NO_PYTEST, "tox.ini": /unittest/ },
+    files: { [PYTHON_TESTS]: /^import .*\bunittest\b(?!\.mock)|\bTestCase\b/m },
     read: readUnittest,
     naming: { replace: [/-m unittest( discover)?(?= |$)(?![^;&|]* (discover|-v|--verbose)\b)/g, "$& -v"] },
     passLines: / \.\.\. ok$/,
@@ -92,7 +95,7 @@ export const RUNNERS: Runner[] = [
   {
     name: "node --test",
     command: /\bnode\b.* --test\b/,
-    files: { "package.json": /\bnode\b.* --test\b/ },
+    files: { "package.json": /\bnode\b.* --test\b/, "{,test/}*.test.{js,mjs,cjs,ts}": /["']node:test["']/ },
     read: readNode,
     compileErrors: [/^(?<file>\S+\.[cm]?tsx?)\((?<line>\d+),\d+\): error (?<message>TS\d+: .*)/gm],
     example: { command: "node --test --test-reporter=tap test/sealed.test.js", tests: SNAKE_CASE, advice: LOAD_LATE },
@@ -124,7 +127,7 @@ export const RUNNERS: Runner[] = [
   {
     name: "deno test",
     command: /\bdeno test\b/,
-    files: { "deno.json": ANY, "deno.jsonc": ANY },
+    files: { "deno.{json,jsonc}": ANY },
     read: readDeno,
     compileErrors: [
       /^(?:error: )?(?<message>TS\d+ \[ERROR\]: .*)\n(?:.*\n){0,6}? +at file:\/\/(?<file>.+?):(?<line>\d+):\d+$/gm,
@@ -164,7 +167,7 @@ export const RUNNERS: Runner[] = [
   {
     name: "Gradle",
     command: /\bgradlew?\b/,
-    files: { "build.gradle": ANY, "build.gradle.kts": ANY, "settings.gradle": ANY, "settings.gradle.kts": ANY },
+    files: { "{build,settings}.gradle{,.kts}": ANY },
     read: readGradle,
     reports: "**/build/test-results/**/TEST-*.xml",
     compiles: true,

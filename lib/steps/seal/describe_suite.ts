@@ -32,7 +32,7 @@ export function describeSuite(runners: Runner[], projectTest: string | undefined
     ].join("\n"),
     ...others.map((other) => `This would work too: \`${other.command}\``),
     ...advice,
-    (runners.length > 0 ? `The results of ${names} are read as they are. Any other command` : "The command") +
-      " must write JUnit XML, or print `ok - NAME` or `not ok - NAME` for each test, and `# WHY` after a failure.",
+    `The results of ${names || "the common test runners"} are read as they are. Any other command ` +
+      "must write JUnit XML, or print `ok - NAME` or `not ok - NAME` for each test, and `# WHY` after a failure.",
   );
 }

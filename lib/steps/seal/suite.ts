@@ -25,10 +25,10 @@ export const suiteSchema = z.object({
       "the files, names, signatures and formats that the tests rely on, and no test code; the builder sees only this",
     ),
   expect: z.enum(["pass", "fail"]).nullish()
-    .describe("only if the goal changes no behaviour, as in a refactor, so that every test is a guard: `pass`"),
+    .describe("leave it out, unless the goal is to change no behaviour. Then write only guards, and `expect: pass`"),
   report: text.transform((path) => normalize(path))
     .refine((path) => !isAbsolute(path) && !path.startsWith("../"), "must be a path inside the repository").nullish()
-    .describe("only if the command writes JUnit XML for us to read: its file, its folder or a glob"),
+    .describe("leave it out, unless the results must be read from JUnit XML. Then give its file, its folder or a glob"),
 });
 
 /** A checked `suite.yaml`. */
