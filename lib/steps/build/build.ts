@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import type { Artifact } from "../../contracts/contract.ts";
 import { applying } from "../../evidence/evidence.ts";
+import { tallySchema } from "../../evidence/runners/tally.ts";
 import { listSome } from "../../text/format.ts";
 import { seal } from "../seal/seal.ts";
 import type { Briefing, Result } from "../shared/context.ts";
 import type { Remeasured, StepKind } from "../shared/kind.ts";
 import { sendChecksBack } from "../shared/objections.ts";
-import { openTestsClaim, runOpenTests, testCountsSchema } from "../shared/open_tests.ts";
+import { openTestsClaim, runOpenTests } from "../shared/open_tests.ts";
 import { briefWith, contractSection, fenced } from "../shared/prompts.ts";
 import prompt from "./prompt.md" with { type: "text" };
 import { BUILD_REPORT, BuildSite } from "./site.ts";
@@ -14,7 +15,7 @@ import { BUILD_REPORT, BuildSite } from "./site.ts";
 const output = z.object({
   /** The command of the open tests. The first build freezes it. */
   test: z.string(),
-  open_tests: testCountsSchema,
+  open_tests: tallySchema,
   /** The tree or commit on which they ran. */
   source: z.string(),
   /** The model family of each agent that has worked on the code; null where it is not known. */
@@ -76,8 +77,8 @@ export function builderBrief(briefing: Briefing, demand: string): string {
       `## The interface that the acceptance tests call\n\n${interfaces.map(fenced).join("\n\n")}`,
     contractSection(briefing),
     test === undefined
-      ? `${demand} \`test\` command that you give in the frontmatter must exit 0. It is run from the repository's root, ` +
-        "and must run all the tests, old and new."
+      ? `In the frontmatter of \`${BUILD_REPORT}\`, set \`test\` to the command that runs all the tests, old and new, from ` +
+        `the repository's root. ${demand} \`test\` command must exit 0.`
       : `${demand} tests must pass: \`${test}\``,
   );
 }

@@ -1,6 +1,6 @@
 import type { Claim } from "../../evidence/evidence.ts";
 import type { TestResults } from "../../evidence/runners/results.ts";
-import { describeTally, outcomeOf, type Tally, tallyOf, tallySchema } from "../../evidence/runners/tally.ts";
+import { describeTally, outcomeOf, type Tally, tallyOf } from "../../evidence/runners/tally.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { type CheckResults, commandFinding } from "./checks.ts";
 import type { StepContext } from "./context.ts";
@@ -40,6 +40,3 @@ export function openTestsClaim(command: string, counts: Tally, measured: Claim["
     measured,
   };
 }
-
-/** What a build stores of the open tests. */
-export const testCountsSchema = tallySchema;
