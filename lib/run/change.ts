@@ -40,6 +40,7 @@ export type RoundChange =
   | { type: "wrote"; node: StepNode; path: string }
   /** A turn, or a command, has ended. */
   | { type: "ending"; node: StepNode; tally: Partial<Tally>; unpriced?: boolean; last_words?: string }
+  | { type: "concerns"; node: StepNode; concerns: string[] }
   | { type: "marked"; node: StepNode; mark: Mark };
 
 /** What happens to the run as a whole. */

@@ -26,6 +26,7 @@ export function reduce(plan: Plan, state: State, change: Change, at: string): St
     case "steered":
     case "wrote":
     case "ending":
+    case "concerns":
     case "marked":
       return reduceRound(state, change);
     default:

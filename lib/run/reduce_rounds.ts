@@ -56,6 +56,12 @@ export function reduceRound(state: State, change: RoundChange): State {
       };
       return withNode(withRound(counted, id, () => change.tally), id, () => ({ last_words: change.last_words ?? "" }));
     }
+    case "concerns":
+      // To withdraw a concern is an answer to feedback, though no file changes.
+      return withNode(state, id, ({ concerns, request, revised }) => ({
+        concerns: change.concerns,
+        revised: request && change.concerns.length < concerns.length ? true : revised,
+      }));
     case "marked":
       return withNode(state, id, ({ marks }) => ({ marks: [...marks, change.mark] }));
   }

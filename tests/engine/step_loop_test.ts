@@ -47,7 +47,7 @@ scenario("an agent that only asks a question and exits 0 is repaired, and never 
   given(scene, 'echo "Shall I write it? All done."');
   await scene.exits(1, ["run", "a goal"]);
   assert.deepEqual(turns(scene), ["doc start -", "doc repair doc-1", "doc repair doc-1"]);
-  assert.match(promptOf(scene, "doc", 2), /does not exist[^]*Nobody is there to answer/);
+  assert.match(promptOf(scene, "doc", 2), /does not exist[^]*cannot wait for an answer/);
   assert.deepEqual((await scene.state()).failure.findings.map(({ rule }) => rule), ["missing"]);
 });
 

@@ -24,13 +24,13 @@ scenario(
     }
     assert.equal(panels.length, 5);
     assert.match(panels[0], /^1 prd .*1 user story, 1 acceptance criterion, 1 open question/);
-    assert.match(panels[1], /^2 design .*1 component, 4 sealed tests \(4 failing now\)\nSeal: sha256:[0-9a-f]{16}/);
+    assert.match(panels[1], /^2 design .*4 sealed tests \(4 failing now\) · 1 component$/);
     assert.match(
       panels[2],
-      /^3 build .*2 files changed, \+2 -0 lines, open 1 of 1\nTest command: sh open\.sh/,
+      /^3 build .*\+2 -0 in 2 files · open 1 of 1.*\nTest command: sh open\.sh/,
     );
     assert.match(panels[3], /^4 validate .*gap score 25% \(moderate\)/);
-    assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*5 turns, 0 repairs/);
+    assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*5 turns/);
     assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
 
     assert.doesNotMatch(promptOf(scene, "seal", 1), /architecture-only/);
@@ -132,7 +132,8 @@ scenario("a wrong sealed test is disputed and resealed, without spoiling a corre
   const state = await scene.state();
   assert.deepEqual(turns(scene).slice(4), ["seal modify seal-1"]);
   assert.deepEqual([state.gap_score, state.waiting.panel.confidence.level], [0, "high"]);
-  assert.notEqual(/Seal: .*/.exec(panelText(state))[0], /Seal: .*/.exec(panelText(disputed))[0]);
+  const hashOf = ({ details }) => /sha256:\w{64}/.exec(JSON.stringify(details))[0];
+  assert.notEqual(hashOf(state), hashOf(disputed));
   await scene.exits(0, ["approve", "--merge"]);
   assert.equal(scene.read("calc.sh"), scene.read("calc-right", scene.out));
 });
@@ -200,7 +201,7 @@ scenario("without the sandbox, panels say that the seal is not enforced", async 
 scenario("a revised PRD reaches the sealer, and code that was changed before the build is shown", async (scene) => {
   givenCalculator(scene, "prd-1) prd; calc right ;; prd-2) revised_prd ;;");
   await scene.exits(3, ["run", GOAL]);
-  assert.match(panelText(await scene.state()), /Source: 1 file changed, \+1 -0 lines, before the build/);
+  assert.match(panelText(await scene.state()), /Source: \+1 -0 in 1 file, before the build/);
   await scene.exits(3, ["approve"]);
   await scene.exits(3, ["modify", "--step", "prd", "say more"]);
   assert.match(promptOf(scene, "seal", 2), /say more[^]*- revised/);

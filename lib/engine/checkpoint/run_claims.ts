@@ -85,11 +85,19 @@ export function uncommittedClaim(run: Run): Claim {
   return paths.length === 0 ? {} : { flags: flags.slice(0, LISTED), notes };
 }
 
+/** Whether the last approval of Delivery could not be carried out. */
+export function isBlocked({ state: { delivery } }: Run): boolean {
+  return delivery.is === "unapproved" && delivery.obstacle !== null;
+}
+
 /** What stands in the way of Delivery, and what it leaves out. */
-export function deliveryClaim({ state: { delivery, merged, repository }, worktree }: Run, work: Deliverable): Claim {
-  const { leftovers } = worktree;
+export function deliveryClaim(run: Run, work: Deliverable): Claim {
+  const { state: { delivery, merged, repository }, worktree: { leftovers } } = run;
   return {
-    low: applying([merged && merged.problems.length > 0 && "checks fail on the merged result"]),
+    low: applying([
+      isBlocked(run) && "Delivery is blocked",
+      merged && merged.problems.length > 0 && "checks fail on the merged result",
+    ]),
     notes: applying([
       delivery.is === "unapproved" && delivery.obstacle && `Nothing was merged. ${delivery.obstacle}`,
       merged && merged.onto !== work.base &&

@@ -99,7 +99,8 @@ async function takeHooksChanges(
   );
 }
 
-function commitMessage({ goal, run_id }: State): string {
+/** The message of the commit that Delivery makes. */
+export function commitMessage({ goal, run_id }: State): string {
   const subject = oneLine(goal.split("\n")[0].replace(/^#+\s+/, ""), LONGEST_SUBJECT);
   const body = goal === subject ? [] : [goal.length > LONGEST_BODY ? goal.slice(0, LONGEST_BODY) + "…" : goal];
   return [subject, ...body, `Gatehouse-Run: ${run_id}`].join("\n\n") + "\n";

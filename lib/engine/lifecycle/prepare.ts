@@ -1,10 +1,9 @@
 import { Failure } from "../../run/failure.ts";
 import { stepsOf } from "../../run/pipeline.ts";
 import { kindOf } from "../../steps/kinds.ts";
-import { runOpenTests } from "../../steps/shared/open_tests.ts";
+import { rememberBaseline, testIn } from "../flags/test_runs.ts";
 import type { Run } from "../run.ts";
 import { needsSetUp, setUp } from "../setup.ts";
-import { runShell } from "../shell.ts";
 import { commitAfterHead } from "../worktree.ts";
 
 const STEP = "setup";
@@ -27,9 +26,8 @@ export async function prepare(run: Run): Promise<void> {
 }
 
 async function checkBaseline(run: Run, test: string): Promise<void> {
-  const context = { shell: runShell.bind(null, run, { step: STEP, item: null }), clean: run.clean.bind(run) };
-  const { findings } = await runOpenTests(context, test, run.worktree);
-  if (findings.length === 0) return;
+  const { findings, ...result } = await testIn(run, STEP, test, run.worktree);
+  if (findings.length === 0) return await rememberBaseline(run, test, result);
   throw new Failure(
     "workspace.test already fails, before any change, so no agent was started. Mend the command, or commit a fix on " +
       `${run.state.repository.branch}, and resume.`,

@@ -8,12 +8,14 @@ import type { Conversation } from "../../steps/shared/context.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { requireCheckout } from "../checkouts.ts";
 import { fitToShow, LISTED_FINDINGS } from "../findings.ts";
+import { putConcernsBack, takeConcerns } from "./concerns.ts";
 import { takeSteering } from "./steering.ts";
 import { agentOf, type Dialogue, roundIn, takeTurn } from "./turn.ts";
 
 /** Takes turns until the work at the site is valid, as the policy directs. Throws `Failure` when the budgets run out. */
 export async function converse(dialogue: Dialogue): Promise<Conversation> {
   const { run, node, site } = dialogue;
+  await takeConcerns(dialogue, "on resuming");
   const wasOpen = (await beginRound(dialogue)).open !== null;
   if (wasOpen) await settle(dialogue);
   let facts: Facts = {
@@ -33,9 +35,11 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
       findings = await validate(dialogue);
       facts.findings = site.handsBack?.(findings) ? 0 : findings.length;
     } else if (move.do === "turn") {
+      putConcernsBack(dialogue);
       const { resumed, unpriced, ...result } = await takeTurn(dialogue, move, findings);
       const { ending } = last = result;
       await settle(dialogue);
+      await takeConcerns(dialogue, "after a turn");
       const produced = await site.produced(roundIn(dialogue));
       facts = { ending, resumed, produced, findings: null, hasFallback: agentOf(dialogue).fallback !== undefined };
       findings = [];

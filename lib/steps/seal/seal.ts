@@ -13,9 +13,6 @@ import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
 import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
 
-/** "sha256:" and enough digits to tell two seals apart. */
-const SHOWN_HASH = 23;
-
 /** The reason for Low confidence in a suite that proves nothing. */
 export const VACUOUS = "the sealed tests pass on the untouched code";
 
@@ -77,7 +74,7 @@ export const seal: StepKind<Seal> = {
   },
   evidence: ({ hash, tests, failed_before, vacuous, history_exposed }, { step, pipeline, sandboxed }) => ({
     "seal": {
-      rows: { "Seal": hash.slice(0, SHOWN_HASH) },
+      details: [{ title: "Seal", entries: [{ text: hash, is: "plain" }] }],
       low: applying([vacuous && VACUOUS, isNeverRun(step, pipeline) && "no step runs the sealed tests"]),
     },
     "sealed tests": {

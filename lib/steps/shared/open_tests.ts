@@ -37,6 +37,7 @@ export function openTestsClaim(command: string, counts: Tally, measured: Claim["
     figures: [`open ${describeTally(counts)}`],
     low,
     details: [{ title: "Tests", entries: [{ text, is: low.length === 0 ? "good" : "bad" }] }],
+    tests: { command, tally: counts },
     measured,
   };
 }

@@ -1,5 +1,6 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { describeContract, describeFindings } from "../../contracts/describe.ts";
+import { CONCERNS_FILE } from "../../evidence/flags/concerns.ts";
 import type { Reason, Request, Round } from "../../run/progress.ts";
 import { fill, shellTemplate } from "../../run/template.ts";
 import type { Briefing, Site } from "./context.ts";
@@ -16,7 +17,13 @@ export interface Occasion {
   findings: Finding[];
 }
 
-const UNATTENDED = "Nobody is there to answer a question: decide for yourself, and note the decision in your work.";
+const UNATTENDED = "You cannot wait for an answer during your turn, so make the best decision you can and do the work.";
+const CONCERNS =
+  `${UNATTENDED} A person reviews it afterwards. If there is something that they should decide or would ` +
+  "be surprised by, such as a behaviour that you had to break, a test that you had to change or a guess that matters, " +
+  `list it in \`${CONCERNS_FILE}\`: one bullet each, of a sentence or two, starting with \`path:line\` if it has a ` +
+  "place. You may always write that file, and only the person reads it. Most work needs none: leave out what is routine.";
+const SETTLED = `If \`${CONCERNS_FILE}\` lists concerns of yours, remove those that this settles.`;
 const LISTED_FILES = 50;
 
 /** A step's whole task: its prompt, its inputs, and then these sections. */
@@ -26,7 +33,7 @@ export function briefWith({ step, values, inputs }: Briefing, ...sections: (stri
     ...inputs.map(({ path, text }) => text !== null && `## Input: ${path}\n\n${fenced(text)}`),
     namedInputs(inputs.filter(({ text }) => text === null).map(({ path }) => path)),
     ...sections,
-    UNATTENDED,
+    CONCERNS,
   );
 }
 
@@ -105,7 +112,7 @@ function requestSection({ reason, text, follows }: Request): string {
     : `The earlier step "${follows}" has been revised after this feedback. Read its files again, and bring your work ` +
       `in line:\n\n${text}`;
   const change = "Change your files on disk as far as this concerns them, and keep to the same contract:";
-  if (reason === "modify") return `## Feedback\n\nA person reviewed the work. ${change}\n\n${said}`;
+  if (reason === "modify") return `## Feedback\n\nA person reviewed the work. ${SETTLED} ${change}\n\n${said}`;
   if (reason === "rework") return `## Sent back\n\nA later step found problems in the work. ${change}\n\n${said}`;
   return said;
 }

@@ -8,6 +8,7 @@ import { describeCycle, weakIndependence } from "./gap_report.ts";
 import type { Hardening, Measurement } from "./measurement.ts";
 
 const LISTED = 8;
+const WEAK = "Independence is weak: the sealer and the builder are not known to be different model families.";
 
 /** What a measurement shows of the sealed tests, the open tests and hardening. */
 export function measurementEvidence(measurement: Measurement): Evidence {
@@ -43,8 +44,6 @@ function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["
     notes: applying([
       problem ? `No sealed test counts as passed: ${problem}.` : failing.length > 0 &&
         `Sealed tests that ${measurement.hardening ? "still " : ""}fail: ${listSome(failing, LISTED)}.`,
-      gap_score === 0 && weakIndependence(measurement) !== null &&
-      "Independence is weak: the sealer and the builder are not known to be different model families.",
     ]),
     details: [
       {
@@ -56,6 +55,7 @@ function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["
           { text: problem ?? "", is: "quote" },
         ],
       },
+      { title: "Seal", entries: [{ text: weakIndependence(measurement) === null ? "" : WEAK, is: "plain" }] },
       {
         title: "Failing sealed tests",
         entries: failures.flatMap(({ test_name, message }): Detail["entries"] => [
@@ -71,7 +71,9 @@ function hardeningClaim({ initial_gap, cycles, dispute }: Hardening, gap: number
   const undone = cycles.filter(({ worse }) => worse).length;
   const story = cycles.map((cycle, index) => `Hardening cycle ${index + 1}: ${describeCycle(cycle)}`);
   return {
-    rows: { "Hardening": `gap ${initial_gap}% before, ${gap}% after ${count(cycles.length, "cycle")}` },
+    rows: cycles.length === 0
+      ? {}
+      : { "Hardening": `gap ${initial_gap}% before, ${gap}% after ${count(cycles.length, "cycle")}` },
     low: applying([dispute && "a sealed test is disputed"]),
     medium: applying([undone > 0 && `${count(undone, "hardening cycle")} undone`]),
     high: cycles.length > 0 ? "hardening closed the gap" : undefined,

@@ -1,5 +1,6 @@
 import { isFinished } from "../../run/status.ts";
 import { count } from "../../text/format.ts";
+import { foldLong } from "../lines/copyable.ts";
 import { gap, joinLines, type Line, span } from "../lines/line.ts";
 import { wrap } from "../lines/wrap.ts";
 import { choiceLines, offers, whyDisabled } from "../status/choices.ts";
@@ -45,8 +46,8 @@ function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]
     : wrap([span(outcomeTitle(state), "strong")], width, [standingMark(state.status), gap(1)]);
   const below = model.dialog ? viewDialog(model, model.dialog, area) : menu(model, area.width);
   const room = area.height - below.length - title.length - RULES;
-  const body = waiting ? panelBody(waiting.panel, width, ascii, room) : outcomeBody(state, width, LISTED_FINDINGS);
-  return { title, body, below, room };
+  const body = waiting ? panelBody(waiting.panel, width, ascii) : outcomeBody(state, width, LISTED_FINDINGS);
+  return { title, body: foldLong(body, width, area.width), below, room };
 }
 
 function scrollOf(body: Line[], room: number): { most: number; page: number } {

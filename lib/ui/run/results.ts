@@ -5,6 +5,7 @@ import type { Exhibit } from "../../steps/shared/kind.ts";
 import { gap, span } from "../lines/line.ts";
 import { quote } from "../lines/wrap.ts";
 import { type Document, paragraph, sectioned } from "../reader/document.ts";
+import { describeFlag, flagMark } from "../status/flags.ts";
 import { findingLines } from "../status/panel.ts";
 import { type Block, block } from "../widgets/blocks.ts";
 import type { Activity } from "./activity.ts";
@@ -18,6 +19,7 @@ export function resultsDocument(
   const { waiting, failure, details } = state;
   const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];
   return sectioned([
+    ["Flags", (waiting?.panel.flags ?? []).map((flag) => paragraph([span(describeFlag(flag))], flagMark(flag)))],
     ["Findings", findings.length > 0 ? findings.map(findingBlock) : [verdict(true, "None")]],
     [
       `Last validation (${validation?.step})`,
@@ -25,6 +27,7 @@ export function resultsDocument(
     ],
     ...details.map(({ title, entries }) => [title, entries.flatMap(entryBlocks)] as const),
     ...exhibits.map(({ title, text }) => [title, quoted(text)] as const),
+    ...(waiting?.panel.last_words ?? []).map(({ step, text }) => [`Last words of ${step}`, quoted(text)] as const),
     ["The agent's last words", quoted(failure?.last_words ?? "")],
   ]);
 }

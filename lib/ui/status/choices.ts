@@ -12,16 +12,23 @@ export interface Offer {
 }
 
 /** Always four, in the order of their keys. */
-export function offers({ delivery, choices }: Waiting): Offer[] {
+export function offers(waiting: Waiting): Offer[] {
+  const { delivery, choices } = waiting;
   const offer = (choice: Choice, icon: string, label: string, meaning: string): Offer => {
     return { choice, icon, label, meaning, enabled: choices.includes(choice) };
   };
   return [
-    offer("approve", "✅", "Approve", delivery ? "merge the work as one commit" : "accept this work and go on"),
+    offer("approve", "✅", "Approve", meaningOfApproval(waiting)),
     offer("modify", "📝", "Modify", "send feedback and review again"),
     offer("skip", "⏭️", "Skip remaining", "approve, and pause no more until Delivery"),
     offer(delivery ? "reject" : "abort", "🛑", delivery ? "Reject" : "Abort", "discard the run and its work"),
   ];
+}
+
+function meaningOfApproval({ delivery, panel }: Waiting): string {
+  if (panel.findings.length > 0) return "validate the files again";
+  if (panel.blocked) return "try again, once the obstacle is out of the way";
+  return delivery ? "merge the work as one commit" : "accept this work and go on";
 }
 
 /** Whether a choice ends the run and throws its work away. */

@@ -3,7 +3,7 @@ import type { Exhibit } from "../../steps/shared/kind.ts";
 import { lastLines } from "../../text/sanitize.ts";
 import { type Line, span } from "../lines/line.ts";
 import { quote, wrapText } from "../lines/wrap.ts";
-import { findingLines } from "./panel.ts";
+import { findingLines, sentenceLines } from "./panel.ts";
 
 /** One sentence on how a run that is neither running nor waiting came to rest. */
 export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
@@ -14,7 +14,7 @@ export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
 /** What the person should know of such a run, wrapped to `width`, with at most `findings` findings. */
 export function outcomeBody(state: RunStatus, width: number, findings: number = Infinity): Line[] {
   const { status, failure, delivery, repository, last_commit } = state;
-  const say = (text: string): Line[] => wrapText(text, width);
+  const say = (text: string): Line[] => sentenceLines(text, width);
   if (status === "delivered") {
     return say(
       delivery.commit ? `Merged into ${repository.branch} as ${delivery.commit}.` : "There was nothing to merge.",

@@ -1,11 +1,14 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
 import { count, formatDuration, listSome } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
+import { wrapCopyable } from "../lines/copyable.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
 import { wrap, wrapText } from "../lines/wrap.ts";
 import { choiceLines } from "./choices.ts";
+import { flagLines } from "./flags.ts";
 
 const NARROWEST = 60;
 const WIDEST = 100;
@@ -13,6 +16,8 @@ const WIDEST = 100;
 export const PANEL_EDGES = 6;
 const LISTED_ARTIFACTS = 6;
 const LISTED_FINDINGS = 20;
+const QUOTED_STEPS = 3;
+const QUOTED_ROWS = 3;
 const HANGING = [gap(2)];
 
 const CONFIDENCE = {
@@ -21,14 +26,18 @@ const CONFIDENCE = {
   low: { icon: "🔴", word: "Low", style: "bad" },
 } as const;
 
-/** The boxed panel and its four choices. The box grows with its content, as far as the theme's width allows. */
+/**
+ * The boxed panel and its four choices. The box grows with its content, as far as the theme's width allows. A path or a
+ * command that is longer still is left for the terminal to wrap, so that it can be copied.
+ */
 export function renderCheckpoint(waiting: Waiting, theme: Theme): string[] {
   const room = Math.min(theme.width, WIDEST) - PANEL_EDGES;
   const title = panelTitle(waiting, room, theme.ascii);
   const body = panelBody(waiting.panel, room, theme.ascii);
-  const width = Math.min(theme.width, Math.max(NARROWEST, widest([...title, ...body]) + PANEL_EDGES));
-  const lines = [...doubleBox(title, body, width), ...choiceLines(waiting, theme.width, theme.ascii)];
-  return paint(lines.map((line) => clip(line, theme.width)), theme);
+  const boxed = widest([...title, ...body].filter((line) => lineWidth(line) <= room));
+  const width = Math.min(theme.width, Math.max(NARROWEST, boxed + PANEL_EDGES));
+  const choices = choiceLines(waiting, theme.width, theme.ascii).map((line) => clip(line, theme.width));
+  return paint([...doubleBox(title, body, width), ...choices], theme);
 }
 
 /** The panel's heading, wrapped to `width`. */
@@ -36,31 +45,29 @@ export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii:
   return wrap([span(`CHECKPOINT ${checkpoint} — ${panel.title}`, "strong")], width, ascii ? [] : [span("📋"), gap(1)]);
 }
 
-/** The panel's rows, notes and findings, wrapped to `width`. If they exceed `height`, notes and confidence lead. */
-export function panelBody(panel: Panel, width: number, ascii: boolean, height: number = Infinity): Line[] {
-  const { icon, word, style } = CONFIDENCE[panel.confidence.level];
-  const { reasons } = panel.confidence;
-  const notes = panel.notes.flatMap((note) => wrapText(note, width, "plain", [span("! ", "warning")]));
-  const findings = findingLines(panel.findings, width, LISTED_FINDINGS);
-  const facts = [{ label: "Artifacts", value: listArtifacts(panel.artifacts) }, ...panel.rows]
-    .flatMap(({ label, value }) => listRows(label, value, width));
-  const confidence = wrap(
-    [
-      span("Confidence: ", "strong"),
-      ...(ascii ? [] : [span(icon), gap(1)]),
-      span(word, style),
-      span(reasons.length > 0 ? ` (${reasons.join(", ")})` : ""),
-    ],
-    width,
-    [],
-    HANGING,
-  );
-  const duration = listRows("Duration", formatDuration(panel.duration_ms), width);
-  const rows = [...facts, ...confidence, ...duration];
-  const remarks = [...notes, ...findings];
-  const spare = height - rows.length - remarks.length;
-  if (spare < 0) return [...notes, ...confidence, ...facts, ...duration, ...findings];
-  return spare > 0 && remarks.length > 0 ? [...rows, [], ...remarks] : [...rows, ...remarks];
+/**
+ * The panel's lines, always in the same order: the four rows that every panel has, any others, and then what the person
+ * should read. Only a path or a command makes a line wider than `width`.
+ */
+export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
+  const [metrics, ...others] = panel.rows.map(({ label, value }) => rowLines(label, value, width));
+  return [
+    ...rowLines("Artifacts", listFiles(panel.changed?.length ? panel.changed : panel.artifacts, width), width),
+    ...metrics ?? [],
+    ...confidenceLines(panel.confidence, width, ascii),
+    ...rowLines("Duration", formatDuration(panel.duration_ms), width),
+    ...others.flat(),
+    ...flagLines(panel.flags, width),
+    ...panel.notes.flatMap((note) => sentenceLines(note, width, [span("! ", "warning")])),
+    ...findingLines(panel.findings, width, LISTED_FINDINGS),
+    ...(panel.last_words ?? []).slice(-QUOTED_STEPS).flatMap((words) => lastWordsLines(words, width)),
+  ];
+}
+
+/** Text of several lines, wrapped to `width` but for its paths and commands. */
+export function sentenceLines(text: string, width: number, lead: Line = []): Line[] {
+  const hanging = [gap(lineWidth(lead))];
+  return text.split("\n").flatMap((row, index) => wrapCopyable([span(row)], width, index === 0 ? lead : hanging));
 }
 
 /** The first `limit` findings, each marked and wrapped to `width`, and how many are left out. */
@@ -72,27 +79,51 @@ export function findingLines(findings: readonly Finding[], width: number, limit:
   return [...lines, [span(`  and ${count(findings.length - limit, "more finding")}`, "faint")]];
 }
 
-/** A double-lined box of exactly `width` columns, with a rule between its title and its body. */
+/**
+ * A double-lined box of `width` columns, with a rule between its title and its body. A line that is too wide for it is
+ * drawn without the sides.
+ */
 export function doubleBox(title: Line[], body: Line[], width: number, style: "accent" | "bad" = "accent"): Line[] {
   const edge = (left: string, right: string): Line => [span(left + rule("═", width - 2).text + right, style)];
   const side = span("║", style);
-  const row = (line: Line): Line => [side, gap(2), ...fit(line, width - PANEL_EDGES), gap(2), side];
+  const row = (line: Line): Line =>
+    lineWidth(line) > width - PANEL_EDGES ? line : [side, gap(2), ...fit(line, width - PANEL_EDGES), gap(2), side];
   return [edge("╔", "╗"), ...title.map(row), edge("╠", "╣"), ...body.map(row), edge("╚", "╝")];
 }
 
-/** A labelled list, broken after a comma where it can be, so that "3 of 3 open tests passed" stays on one row. */
-function listRows(label: string, value: string, width: number): Line[] {
-  const [first, ...others] = value.split(/(?<=,) /);
-  const rows: Line[] = [[span(`${label}: `, "strong"), span(first)]];
+function confidenceLines({ level, reasons }: Panel["confidence"], width: number, ascii: boolean): Line[] {
+  const { icon, word, style } = CONFIDENCE[level];
+  const why = span(reasons.length > 0 ? ` (${reasons.join(", ")})` : "");
+  const line = [span("Confidence: ", "strong"), ...ascii ? [] : [span(icon), gap(1)], span(word, style), why];
+  return wrap(line, width, [], HANGING);
+}
+
+/** A labelled list, broken between its items where it can be, so that "open 3 of 3 (2 before)" stays on one row. */
+function rowLines(label: string, value: string, width: number): Line[] {
+  const title = span(`${label}: `, "strong");
+  if (/\bcommand$/.test(label)) return wrapCopyable([title, span(value)], width, [], HANGING, /(?<=: ).+/);
+  const [first, ...others] = value.split(/(?<=,) | (?=· )/);
+  const rows: Line[] = [[title, span(first)]];
   for (const item of others) {
     const longer = [...rows[rows.length - 1], span(` ${item}`)];
     if (lineWidth(longer) <= width - lineWidth(HANGING)) rows[rows.length - 1] = longer;
     else rows.push([span(item)]);
   }
-  return rows.flatMap((row, index) => wrap(row, width, index === 0 ? [] : HANGING, HANGING));
+  return rows.flatMap((row, index) => wrapCopyable(row, width, index === 0 ? [] : HANGING, HANGING));
 }
 
-function listArtifacts(artifacts: string[]): string {
-  if (artifacts.length <= LISTED_ARTIFACTS + 1) return artifacts.join(", ") || "none";
-  return listSome(artifacts, LISTED_ARTIFACTS);
+/** As many names as fit on one row, and at least one. */
+function listFiles(paths: string[], width: number): string {
+  const fits = (most: number): boolean => lineWidth([...HANGING, span(`Artifacts: ${listSome(paths, most)}`)]) <= width;
+  let most = Math.min(paths.length, LISTED_ARTIFACTS);
+  while (most > 1 && !fits(most)) most--;
+  return listSome(paths, most) || "none";
+}
+
+/** The start of what an agent said. The rest is among the findings and tests. */
+function lastWordsLines({ step, text }: { step: string; text: string }, width: number): Line[] {
+  const bar = [span("│ ", "faint")];
+  const rows = wrap([span(`${step} said: ${oneLine(text, 600)}`, "faint")], width, bar, bar);
+  if (rows.length <= QUOTED_ROWS) return rows;
+  return [...rows.slice(0, QUOTED_ROWS - 1), clip([...rows[QUOTED_ROWS - 1], span(" …", "faint")], width)];
 }
