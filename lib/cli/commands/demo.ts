@@ -1,3 +1,4 @@
+import { demoAdvice } from "../../demo/advice.ts";
 import { createScratch, DEMO_GOAL, describeResult } from "../../demo/scratch.ts";
 import { createRun } from "../../engine/lifecycle/create.ts";
 import { stopRun } from "../../engine/lifecycle/stop.ts";
@@ -63,7 +64,7 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
 async function showScreen({ theme }: Front, run: Run): Promise<void> {
   detach(run, undefined);
   const { showRun } = await import("../../ui/screen.ts");
-  await showRun(openHandle(run.dir, {}), { ascii: theme.ascii, leaveWhenFinished: true });
+  await showRun(openHandle(run.dir, {}), { ascii: theme.ascii, leaveWhenFinished: true, advice: demoAdvice });
 }
 
 async function answerAll(front: Front, first: Run): Promise<void> {
