@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { scenario, until } from "../support/scene.ts";
-import { inTmux, tmuxScenario } from "../ui/support/tmux.ts";
 import { smallPipeline } from "../ui/support/small_run.ts";
+import { inTmux, tmuxScenario } from "../ui/support/tmux.ts";
 
 scenario("comments are added, listed, deleted and sent by commands, and bad places are refused", async (scene) => {
   smallPipeline(scene);
@@ -53,20 +53,23 @@ scenario("comments are added, listed, deleted and sent by commands, and bad plac
   assert.match((await scene.exits(3, ["approve"])).output, /1 comment has not been sent/);
 });
 
-tmuxScenario("on a terminal without the screen, approving with an unsent comment asks first, and Modify sends it", async (scene) => {
-  smallPipeline(scene);
-  await scene.exits(3, ["run", "Write notes"]);
-  await scene.exits(0, ["comment", "one.md:1", "a better title"]);
-  await inTmux(scene, async (terminal) => {
-    await terminal.run('gatehouse approve; echo "exit $?"');
-    await terminal.shows("1 comment has not been sent", "Approve all the same? [y/N]");
-    terminal.enter("");
-    await terminal.shows("Nothing was decided", "exit 3");
-    await terminal.run("gatehouse attach --plain");
-    await terminal.shows("Choose 1-4");
-    terminal.enter("2");
-    await terminal.shows("to send with 1 comment");
-    terminal.enter("");
-    await until(() => scene.read("prompt-one", scene.out).includes("a better title"));
-  });
-});
+tmuxScenario(
+  "on a terminal without the screen, approving with an unsent comment asks first, and Modify sends it",
+  async (scene) => {
+    smallPipeline(scene);
+    await scene.exits(3, ["run", "Write notes"]);
+    await scene.exits(0, ["comment", "one.md:1", "a better title"]);
+    await inTmux(scene, async (terminal) => {
+      await terminal.run('gatehouse approve; echo "exit $?"');
+      await terminal.shows("1 comment has not been sent", "Approve all the same? [y/N]");
+      terminal.enter("");
+      await terminal.shows("Nothing was decided", "exit 3");
+      await terminal.run("gatehouse attach --plain");
+      await terminal.shows("Choose 1-4");
+      terminal.enter("2");
+      await terminal.shows("to send with 1 comment");
+      terminal.enter("");
+      await until(() => scene.read("prompt-one", scene.out).includes("a better title"));
+    });
+  },
+);

@@ -11,6 +11,8 @@ export interface Draft {
   text: string;
   /** The comment that it will replace. */
   id: number | null;
+  /** Its box is on the screen. Otherwise the person has cancelled it, and may come back to it. */
+  open: boolean;
 }
 
 /** Where a person has got to, so that the screen can be opened there again. */

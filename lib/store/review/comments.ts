@@ -69,11 +69,15 @@ export class Comments {
     this.#save({ ...comment, text });
   }
 
-  /** Deletes a comment. Calling the result brings it back. */
-  delete(id: number): () => void {
+  /** Deletes a comment. Calling the result brings it back, and gives its new id. */
+  delete(id: number): () => number {
     const comment = this.#existing(id);
     rmSync(this.#file(id));
-    return () => this.#save({ ...comment, id: this.#reserveId() });
+    return () => {
+      const restored = { ...comment, id: this.#reserveId() };
+      this.#save(restored);
+      return restored.id;
+    };
   }
 
   /**

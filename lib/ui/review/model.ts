@@ -3,6 +3,7 @@ import type { Target } from "../../store/review/comment.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import type { FileDocument } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
+import type { Binding } from "../widgets/bindings.ts";
 import type { Viewport } from "../widgets/blocks.ts";
 import type { TextBox } from "../widgets/text_box.ts";
 import type { Branch } from "./file_tree.ts";
@@ -89,6 +90,9 @@ export interface ReviewUpdate {
   effect?: ReviewEffect;
   told?: string;
 }
+
+/** A binding of a review. */
+export type ReviewBinding = Binding<Review, ReviewUpdate>;
 
 /** The row under the cursor. */
 export function currentRow({ rows, reader }: Review): Row {

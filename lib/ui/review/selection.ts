@@ -4,6 +4,7 @@ import type { LineChange } from "../../text/line_changes.ts";
 import { selection } from "../reader/reader.ts";
 import { Content, CONTEXT } from "./content.ts";
 import { currentFile, currentRow, type Drop, type Review, type Writing } from "./model.ts";
+import type { Note } from "./notes.ts";
 import type { Spot } from "./row.ts";
 
 type Code = Extract<Spot, { is: "code" }>;
@@ -33,7 +34,7 @@ export function selectedDrop(review: Review): Drop | null {
   if (!view) return null;
   const { file, content } = view;
   const { spot, line } = currentRow(review);
-  const isRange = review.reader.anchor !== null;
+  const isRange = isSelecting(review);
   if (!isRange && (spot.is === "file" || spot.is === "loading")) return { file, changes: null };
   if (!(content instanceof Content)) return null;
   if (isRange) {
@@ -52,6 +53,22 @@ export function selectedDrop(review: Review): Drop | null {
 export function spansFiles({ reader, rows }: Review): boolean {
   const [first, last] = selection(reader) ?? [0, 0];
   return rows[first].path !== rows[last].path;
+}
+
+/** Whether a range has been started. */
+export function isSelecting({ reader }: Review): boolean {
+  return reader.anchor !== null;
+}
+
+/** The review without its range. */
+export function letGo(review: Review): Review {
+  return { ...review, reader: { ...review.reader, anchor: null } };
+}
+
+/** The note under the cursor, unless a range is selected. */
+export function noteAt(review: Review): Note | null {
+  const { spot } = currentRow(review);
+  return spot.is === "note" && !isSelecting(review) ? spot.note : null;
 }
 
 function selectedSpots({ reader, rows }: Review): Spot[] {

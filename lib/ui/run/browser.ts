@@ -43,7 +43,7 @@ export class Browser {
   /** Opens the tab with that index or, without one, the most useful tab, at the place where it was left. */
   async open(kind: ReviewSubject, index?: number): Promise<void> {
     const tabs = this.#tabs(kind);
-    const drafted = tabs.findIndex(({ key }) => key === this.#bookmark.draft?.tab);
+    const drafted = tabs.findIndex(({ key }) => this.#bookmark.draft?.open && key === this.#bookmark.draft.tab);
     const chosen = Math.min(
       tabs.length - 1,
       index ?? (drafted >= 0 ? drafted : tabToOpen(this.#bookmark, tabs.map(({ key }) => key))),

@@ -1,6 +1,7 @@
 import type { Writing } from "../review/model.ts";
 import { toKey } from "../review/moves.ts";
 import { commentKey } from "../review/notes.ts";
+import { letGo } from "../review/selection.ts";
 import { editText } from "../terminal/editor.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { withComments, withReview } from "./model.ts";
@@ -16,12 +17,15 @@ export function reloadComments(stage: Stage): void {
 export function saveComment(stage: Stage, { target, box, id, seen }: Writing): void {
   const { comments } = stage.handle;
   if (id !== null) comments.edit(id, box.text.trim());
-  const key = commentKey(id ?? comments.add(target, box.text.trim(), seen));
-  stage.change((model) =>
-    withReview(model, (it) => ({ ...it, writing: null, shelved: null, reader: { ...it.reader, anchor: null } }))
-  );
+  const saved = id ?? comments.add(target, box.text.trim(), seen);
+  stage.change((model) => withReview(model, (it) => letGo({ ...it, writing: null })));
+  showComment(stage, saved);
+}
+
+/** Puts the cursor on a comment that has just been stored. */
+export function showComment(stage: Stage, id: number): void {
   reloadComments(stage);
-  stage.change((model) => withReview(model, (review) => toKey(review, key)));
+  stage.change((model) => withReview(model, (review) => toKey(review, commentKey(id))));
 }
 
 /** Lets the person write the open comment in their editor. */

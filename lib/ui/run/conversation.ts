@@ -7,7 +7,7 @@ import { readerViewport } from "../reader/reader_view.ts";
 import { BLANK, type Block, block } from "../widgets/blocks.ts";
 import { bodyArea } from "../widgets/chrome.ts";
 import { textBox } from "../widgets/text_box.ts";
-import type { Exchange, RunModel } from "./model.ts";
+import { type Exchange, type RunModel, withMessage } from "./model.ts";
 import type { Stage } from "./stage.ts";
 
 /** The model with its questions and their answers on the screen, from the last question on. */
@@ -26,7 +26,7 @@ export function showingAnswers(model: RunModel): RunModel {
 export async function ask(stage: Stage, question: string): Promise<void> {
   const asked: Exchange = { question, answer: null };
   stage.change((model) =>
-    showingAnswers({ ...model, dialog: null, message: textBox(), exchanges: [...model.exchanges, asked] })
+    showingAnswers({ ...withMessage(model, "ask", textBox()), dialog: null, exchanges: [...model.exchanges, asked] })
   );
   const settle = (outcome: Exchange[]): void =>
     stage.change((model) => {
@@ -38,7 +38,7 @@ export async function ask(stage: Stage, question: string): Promise<void> {
     settle([{ question, answer: await stage.handle.ask(question, stage.left) }]);
   } catch (error) {
     settle([]);
-    stage.change((model) => model.message.text === "" ? { ...model, message: textBox(question) } : model);
+    stage.change((model) => withMessage(model, "ask", textBox(question)));
     throw error;
   }
   if (stage.model().opened?.subject === "answers") return;

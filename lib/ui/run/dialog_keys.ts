@@ -3,7 +3,7 @@ import { pending } from "../../store/review/comment.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
 import { compose, COMPOSING } from "../widgets/composer.ts";
-import type { Dialog, Effect, RunModel, RunUpdate } from "./model.ts";
+import { type Dialog, type Effect, type RunModel, type RunUpdate, withMessage } from "./model.ts";
 import { steerable } from "./tool_keys.ts";
 
 type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
@@ -64,18 +64,18 @@ export function dialogKeys(model: RunModel, dialog: Dialog): readonly Described[
 export function pressInDialog(model: RunModel, dialog: Dialog, key: Key): RunUpdate {
   if (dialog.type === "confirm") return dispatch(CONFIRMING, { model, dialog }, key) ?? { model };
   if (dialog.type === "pick") return dispatch(PICKING, { model, dialog }, key) ?? { model };
-  if (dialog.type === "ask") return say(model, key, (question) => ({ type: "ask", question }));
+  if (dialog.type === "ask") return say(model, "ask", key, (question) => ({ type: "ask", question }));
   return dispatch(AIMING, { model, dialog }, key) ??
     (dialog.type === "steer"
-      ? say(model, key, (text) => ({ type: "steer", text, step: dialog.step }))
+      ? say(model, "steer", key, (text) => ({ type: "steer", text, step: dialog.step }))
       : write({ model, dialog }, key));
 }
 
-function say(model: RunModel, key: Key, sending: (text: string) => Effect): RunUpdate {
-  const { box, wish } = compose(model.message, key);
+function say(model: RunModel, kind: "ask" | "steer", key: Key, sending: (text: string) => Effect): RunUpdate {
+  const { box, wish } = compose(model.messages[kind], key);
   if (wish === "cancel") return close({ model });
   if (wish === "editor") return { model, effect: { type: "edit-draft" } };
-  return wish === "send" ? { model, effect: sending(box.text.trim()) } : { model: { ...model, message: box } };
+  return wish === "send" ? { model, effect: sending(box.text.trim()) } : { model: withMessage(model, kind, box) };
 }
 
 /** The steps that Tab goes through. Null stands for the whole phase. */

@@ -19,7 +19,7 @@ export function viewDialog(model: RunModel, dialog: Dialog, area: Viewport): Lin
   if (dialog.type === "feedback") return viewFeedback(model, dialog.step, { width, height });
   if (dialog.type === "ask") {
     return viewComposer(
-      model.message,
+      model.messages.ask,
       { title: "Ask", placeholder: "What would you like to know? No file changes." },
       width,
       height,
@@ -27,7 +27,12 @@ export function viewDialog(model: RunModel, dialog: Dialog, area: Viewport): Lin
   }
   if (dialog.type === "steer") {
     const title = dialog.step === null ? "Steer" : `Steer step ${dialog.step}`;
-    return viewComposer(model.message, { title, placeholder: "What should the agent do instead?" }, width, height);
+    return viewComposer(
+      model.messages.steer,
+      { title, placeholder: "What should the agent do instead?" },
+      width,
+      height,
+    );
   }
   if (dialog.type === "pick") {
     const rows = dialog.artifacts.map((name, index) => listRow([span(name)], index === dialog.selected, room));

@@ -2,7 +2,7 @@ import { byFile, describeDrop } from "../review/drops.ts";
 import type { Drop } from "../review/model.ts";
 import { editFile, openShell } from "../terminal/editor.ts";
 import type { Browser } from "./browser.ts";
-import { reloadComments } from "./commenting.ts";
+import { reloadComments, showComment } from "./commenting.ts";
 import { situation } from "./model.ts";
 import type { Stage } from "./stage.ts";
 
@@ -34,7 +34,8 @@ export class Editing {
   }
 
   deleteComment(id: number): void {
-    this.#done.push({ what: "the comment", touchesFiles: false, undo: this.#stage.handle.comments.delete(id) });
+    const restore = this.#stage.handle.comments.delete(id);
+    this.#done.push({ what: "the comment", touchesFiles: false, undo: () => showComment(this.#stage, restore()) });
     reloadComments(this.#stage);
     this.#tell("Deleted the comment. U brings it back.");
   }
@@ -52,7 +53,6 @@ export class Editing {
       return await this.#carryOut(`Will bring back ${done.what} when the validation ends.`);
     }
     await done.undo();
-    reloadComments(this.#stage);
     this.#tell(`Brought back ${done.what}.`);
   }
 

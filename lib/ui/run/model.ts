@@ -84,8 +84,8 @@ export interface RunModel extends PageModel {
   readonly dialog: Dialog | null;
   /** Feedback is kept until it has been accepted. */
   readonly draft: TextBox;
-  /** The same for a question or a steer. */
-  readonly message: TextBox;
+  /** So are a question and a steer. */
+  readonly messages: Readonly<Record<"ask" | "steer", TextBox>>;
   readonly exchanges: readonly Exchange[];
   readonly unreadAnswer: boolean;
 
@@ -106,7 +106,8 @@ export type RunUpdate = Update<RunModel, Effect>;
 /** The screen of a run that has just been opened. */
 export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
   const shown = { notice: null, busy: null, preview: null, review: null, opened: null, dialog: null };
-  const written = { draft: textBox(), message: textBox(), exchanges: [], unreadAnswer: false, comments: [], notes: [] };
+  const messages = { ask: textBox(), steer: textBox() };
+  const written = { draft: textBox(), messages, exchanges: [], unreadAnswer: false, comments: [], notes: [] };
   const changed = { validating: false, presented: state.waiting, postponed: 0, undoable: false };
   return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, ...shown, ...written, ...changed };
 }
@@ -140,6 +141,11 @@ export function withComments(model: RunModel, comments: readonly PlacedComment[]
 /** The model with its review, if it has one, passed through `change`. */
 export function withReview(model: RunModel, change: (review: Review) => Review): RunModel {
   return model.review ? { ...model, review: change(model.review) } : model;
+}
+
+/** The model with that text in the box of a question or a steer. */
+export function withMessage(model: RunModel, kind: "ask" | "steer", box: TextBox): RunModel {
+  return { ...model, messages: { ...model.messages, [kind]: box } };
 }
 
 /** What the person may do to the work now. Files may be edited while the engine rests and the worktree is there. */

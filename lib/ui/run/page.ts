@@ -3,6 +3,7 @@ import { isFinished, type RunStatus } from "../../run/status.ts";
 import { formatPlace } from "../../store/review/comment.ts";
 import type { Line } from "../lines/line.ts";
 import { carryOver } from "../reader/reader.ts";
+import { loadSyntax } from "../reader/syntax.ts";
 import { arranged } from "../review/arrange.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import { Story } from "../status/story.ts";
@@ -25,6 +26,7 @@ import {
   type RunUpdate,
   situation,
   type Subject,
+  withMessage,
   withReview,
   withState,
 } from "./model.ts";
@@ -77,7 +79,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     this.#editing = new Editing(this.#stage, this.#browser);
     const { feedback, draft } = this.#browser.bookmark;
     this.model = { ...this.model, draft: textBox(feedback) };
-    if (!draft?.text || isFinished(this.model.state)) return;
+    if (!draft?.open || draft.text === "" || isFinished(this.model.state)) return;
     const key = draft.tab.startsWith("artifact") ? "v" : "d";
     this.#stage.tell(`You were writing a comment on ${formatPlace(draft.target)}. Press ${key} to go on with it.`);
   }
@@ -169,7 +171,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
         return await ask(this.#stage, effect.question);
       case "steer":
         await this.#advance("Steering", () => this.#handle.steer(effect.text, effect.step ?? undefined));
-        this.model = { ...this.model, dialog: null, message: textBox() };
+        this.model = { ...withMessage(this.model, "steer", textBox()), dialog: null };
         return;
       case "resume":
         return await this.#advance("Resuming", () => this.#handle.resume());
@@ -199,6 +201,8 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     await this.#editing.catchUp();
     const preview = state.waiting && await loadPreview(this.#handle, state.waiting);
     if (situation(state) === this.#situation) this.model = { ...this.model, preview };
+    // The diff is the likeliest thing to be opened next.
+    if (state.waiting) await loadSyntax();
   }
 
   async #read(subject: Subject, tab: number | undefined): Promise<void> {
@@ -213,9 +217,10 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   async #editDraft(): Promise<void> {
-    const box = this.model.dialog?.type === "feedback" ? "draft" : "message";
-    const text = await this.display.lend((env) => editText(this.model[box].text, env));
-    this.model = { ...this.model, [box]: textBox(text) };
+    const { dialog, messages, draft } = this.model;
+    const kind = dialog?.type === "ask" || dialog?.type === "steer" ? dialog.type : null;
+    const box = textBox(await this.display.lend((env) => editText((kind ? messages[kind] : draft).text, env)));
+    this.model = kind ? withMessage(this.model, kind, box) : { ...this.model, draft: box };
   }
 
   async #decide(decision: Decision, presentation: number): Promise<void> {

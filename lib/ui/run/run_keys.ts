@@ -127,8 +127,15 @@ export const LEAVING: RunBinding = {
   keys: ["q"],
   help: "leave; the run goes on or keeps waiting",
   hint: ["q", "leave"],
-  act: asks({ type: "leave" }),
+  act: leave,
 };
+
+function leave(model: RunModel): RunUpdate {
+  const effect = { type: "leave" } as const;
+  if (model.postponed === 0) return { model, effect };
+  const detail = "A drop or an undo of yours waits for the validation to end. If you leave, it is not made.";
+  return { model: { ...model, dialog: { type: "confirm", question: "Leave now?", detail, effect } } };
+}
 
 function choose(before: RunModel, selected: number): RunUpdate {
   const model = { ...before, selected };

@@ -1,6 +1,5 @@
 import { GatehouseError } from "../../errors.ts";
-import { span } from "../lines/line.ts";
-import { paragraph } from "../reader/document.ts";
+import { sourceDocument } from "../reader/document.ts";
 import { openReader, type Reader } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
 import { fileDocument } from "../review/artifact.ts";
@@ -24,8 +23,8 @@ export async function readSubject(handle: RunHandle, model: RunModel, subject: S
       const prompts = handle.prompts();
       if (prompts.length === 0) throw new GatehouseError("No prompt has been stored for this run.");
       const index = Math.min(tab ?? Infinity, prompts.length - 1);
-      const blocks = prompts[index].read().split("\n").map((line) => paragraph([span(line)]));
-      return openReader({ blocks, sections: [] }, prompts.map(({ title }) => title), index);
+      const document = sourceDocument(prompts[index].read(), "");
+      return openReader(document, prompts.map(({ title }) => title), index);
     }
     case "sealed": {
       const files = handle.sealedTests();

@@ -3,7 +3,7 @@ import { formatPlace, pending } from "../../store/review/comment.ts";
 import { selectedTarget, spansFiles } from "../review/selection.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { showingAnswers } from "./conversation.ts";
-import { powers, type RunModel, type RunUpdate } from "./model.ts";
+import { powers, type RunModel, type RunUpdate, withMessage } from "./model.ts";
 import type { RunBinding } from "./run_keys.ts";
 
 const isWaiting = ({ state }: RunModel): boolean => state.waiting !== null;
@@ -74,7 +74,7 @@ function openQuestion(model: RunModel): RunUpdate {
   if (model.unreadAnswer || exchanges.some(({ answer }) => answer === null)) return { model: showingAnswers(model) };
   const target = review && !opened && !spansFiles(review) ? selectedTarget(review).target : null;
   const about = target?.path ? `About ${formatPlace(target)}: ` : "";
-  const message = ONLY_A_PLACE.test(model.message.text) ? textBox(about) : model.message;
+  const box = ONLY_A_PLACE.test(model.messages.ask.text) ? textBox(about) : model.messages.ask;
   const shown = exchanges.length > 0 && about === "" ? showingAnswers(model) : model;
-  return { model: { ...shown, message, dialog: { type: "ask" } } };
+  return { model: { ...withMessage(shown, "ask", box), dialog: { type: "ask" } } };
 }

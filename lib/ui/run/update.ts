@@ -1,7 +1,9 @@
 import { HELP_KEY, type HelpGroup, helpReader } from "../reader/help.ts";
 import { CLOSE_KEY, isAbsorbed, pressInReader, readerBindings, READING, type Reading } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
-import { ACTING, COMMENTING, pressInReview, reviewKeys, takesEveryKey, WALKING } from "../review/keys.ts";
+import { COMMENTING } from "../review/comment_keys.ts";
+import { ACTING, WALKING } from "../review/diff_keys.ts";
+import { pressInReview, reviewKeys, takesEveryKey } from "../review/update.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, type Described, dispatch } from "../widgets/bindings.ts";
 import { bodyArea } from "../widgets/chrome.ts";

@@ -11,8 +11,9 @@ const MOMENT_MS = 150;
 export abstract class ModelPage<Model extends PageModel, Effect> implements Page {
   protected readonly display: Display;
   protected model: Model;
-  /** While this is a list, keys wait in it. */
-  #held: Key[] | null = null;
+  /** The keys that wait, and the number of things that they wait for. */
+  readonly #held: Key[] = [];
+  #holds = 0;
   #viewed: { model: Model; lines: Line[] } | null = null;
 
   constructor(display: Display, model: Model) {
@@ -28,13 +29,14 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
 
   /** Whether keys are waiting for something to be loaded. */
   get isHoldingKeys(): boolean {
-    return this.#held !== null;
+    return this.#holds > 0;
   }
 
   press(key: Key): void {
     if (this.model.busy !== null || this.isHoldingKeys) {
       if (key.name === "ctrl-c") this.display.leave();
-      return void this.#held?.push({ ...key, deliberate: false });
+      else if (this.isHoldingKeys) this.#held.push({ ...key, deliberate: false });
+      return;
     }
     const { model, effect } = this.update({ ...this.model, notice: null }, key);
     this.model = model;
@@ -81,16 +83,19 @@ export abstract class ModelPage<Model extends PageModel, Effect> implements Page
    * nothing, because the person has not seen that yet. If it takes a moment, `doing` is shown.
    */
   protected async holdingKeys(doing: string, work: () => Promise<void>): Promise<void> {
-    const held: Key[] = this.#held = [];
+    this.#holds++;
     const timer = setTimeout(() => this.display.act(() => this.model = { ...this.model, busy: doing }), MOMENT_MS);
     try {
       await work();
+    } catch (error) {
+      this.#held.length = 0;
+      throw error;
     } finally {
       clearTimeout(timer);
-      this.#held = null;
+      this.#holds--;
       this.model = { ...this.model, busy: null };
     }
-    for (const key of held) this.press(key);
+    for (const key of this.#held.splice(0)) this.press(key);
   }
 
   protected complain(error: unknown): void {

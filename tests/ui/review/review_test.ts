@@ -6,9 +6,9 @@ import { arranged, openReview, withFiles } from "../../../lib/ui/review/arrange.
 import { loadArtifact } from "../../../lib/ui/review/artifact.ts";
 import { loadDiff, readAround } from "../../../lib/ui/review/diff_loader.ts";
 import { byFile } from "../../../lib/ui/review/drops.ts";
-import { pressInReview } from "../../../lib/ui/review/keys.ts";
 import { currentRow } from "../../../lib/ui/review/model.ts";
 import { notesOf } from "../../../lib/ui/review/notes.ts";
+import { pressInReview } from "../../../lib/ui/review/update.ts";
 import { viewReview } from "../../../lib/ui/review/view.ts";
 import { changesOf, numbered } from "../support/changes.ts";
 import { PRD } from "../support/fake_run.ts";
