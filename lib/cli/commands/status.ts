@@ -12,6 +12,6 @@ export async function statusCommand(options: RunOptions): Promise<number> {
   const status = observeStatus(await selectRun(options));
   const theme = detectTheme(options);
   if (options.json) print([JSON.stringify(status, null, 2)]);
-  else print([...renderStatus(status, theme), ...exhibitLines(status, theme), ...archiveLines(status)]);
+  else print([...renderStatus(status, theme), ...await exhibitLines(status, theme), ...archiveLines(status)]);
   return EXIT.ok;
 }

@@ -68,7 +68,7 @@ export class Front {
       return await watch(state.run_dir, this.options);
     }
     if (json) return exitCodeOf(state);
-    print(["", ...exhibitLines(state, this.theme)]);
+    print(["", ...await exhibitLines(state, this.theme)]);
     if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
       print([...renderOutcome(state, this.theme), ...archiveLines(state)]);
       return exitCodeOf(state);

@@ -19,7 +19,7 @@ import { lockHolder } from "../../system/lock.ts";
 import { discards } from "../../ui/status/choices.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
 import { commentsOf, withComments } from "./comments.ts";
-import { exhibitsOf, sealedTestsOf } from "./evidence.ts";
+import { exhibitsOf, sealedTestsOf } from "./exhibits.ts";
 import type { GlobalOptions } from "./options.ts";
 import { refuseInsideRun } from "./select.ts";
 

@@ -1,0 +1,23 @@
+// This loads every kind of step, with its libraries, so it is imported only when there is something to show.
+import type { RunStatus } from "../../run/status.ts";
+import { claimsIn, outputsIn } from "../../steps/claims.ts";
+import { kindOf } from "../../steps/kinds.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
+import { readRun } from "../../store/state_file.ts";
+
+/** What only the person may see, such as a disputed sealed test, while they are asked to judge it. No agent is shown it. */
+export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhibit[] {
+  if (!waiting || !has_exhibits || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return claimsIn(pipeline, state, plan.phases).filter(({ claim }) => claim.exhibits)
+    .flatMap(({ step, output }) => kindOf(step).exhibits?.(output, run_dir) ?? []);
+}
+
+/** The files of the sealed tests, once the work has reached Delivery. No agent is shown them. */
+export function sealedTestsOf({ waiting, status, run_dir }: RunStatus): Exhibit[] {
+  if ((!waiting?.delivery && status !== "delivered") || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return outputsIn(pipeline, state, plan.phases).flatMap(({ step, output }) =>
+    kindOf(step).sealedFiles?.(output, run_dir) ?? []
+  );
+}
