@@ -41,7 +41,7 @@ const STAND_INS: Record<string, string> = {
   "+": "╔╗╚╝╠╣╭╮╰╯├┤┬┴┼✓",
   "=": "═━",
   "-": "─—–·◐",
-  "|": "║│┃◑▌",
+  "|": "║│┃◑",
   "#": "█",
   ".": "░",
   "*": "●•",
@@ -50,7 +50,7 @@ const STAND_INS: Record<string, string> = {
   "o": "○",
   "x": "✗",
   "?": "◆",
-  ">": "▸›→",
+  ">": "▌▸›→",
   "<": "←‹",
   "^": "↑",
   "v": "↓",
@@ -76,7 +76,7 @@ export function tinted({ text, style, tint }: Span, colour: boolean, shades: Sha
   const own = RENDITIONS[style][colour ? 0 : 1];
   if (shades) return rendered(text, own, tint === "unchanged" ? "" : shades[tint]);
   if (tint === "unchanged") return rendered(text, own, colour ? "2" : "");
-  if (tint === "added" && style === "gutter") return styled(text, "good", colour);
+  if (tint === "added" && (style === "gutter" || style === "comment")) return styled(text, "good", colour);
   return rendered(text, UNSHADED[tint]?.[colour ? 0 : 1] ?? own);
 }
 

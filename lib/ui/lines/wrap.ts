@@ -28,7 +28,10 @@ export function chop({ text, style }: Span, width: number): Span[] {
   let rest = text;
   do {
     const most = takeColumns(rest, width) || (graphemes(rest.slice(0, 64)).next().value ?? "");
-    const wordStart = most.lastIndexOf(" ") + 1;
+    const afterSpace = most.lastIndexOf(" ") + 1;
+    const wordStart = afterSpace > most.length / 2
+      ? afterSpace
+      : Math.max(most.lastIndexOf("("), most.lastIndexOf(",")) + 1;
     const piece = most.length < rest.length && wordStart > most.length / 2 ? most.slice(0, wordStart) : most;
     pieces.push({ text: piece, style });
     rest = rest.slice(piece.length);

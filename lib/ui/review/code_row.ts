@@ -56,7 +56,7 @@ export class CodeRow implements Row {
   #layOut(width: number): Line[] {
     if (!this.#listing.split) return this.#side(this.#now === null ? "removed" : "added", width);
     const half = (width - 1) >> 1;
-    const [left, right] = [this.#side("removed", half), this.#side("added", width - 1 - half)];
+    const [left, right] = [this.#side("removed", half), this.#side("added", half)];
     return Array.from(
       { length: Math.max(left.length, right.length) },
       (_, row) => [...left[row] ?? [gap(half)], span("│", "faint"), ...right[row] ?? []],

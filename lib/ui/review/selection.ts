@@ -35,7 +35,7 @@ export function selectedDrop(review: Review): Drop | null {
   const { file, content } = view;
   const { spot, line } = currentRow(review);
   const isRange = isSelecting(review);
-  if (!isRange && (spot.is === "file" || spot.is === "loading")) return { file, changes: null };
+  if (!isRange && spot.is === "file") return { file, changes: null };
   if (!(content instanceof Content)) return null;
   if (isRange) {
     const changes = [...Map.groupBy(selectedCode(review), ({ change }) => change)]

@@ -33,7 +33,7 @@ export function reviewKeys(review: Review): Described[] {
   );
   return [
     ...withKey("n"),
-    ...active([...COMMENTING, ...WALKING], review),
+    ...active([...COMMENTING, ...WALKING], review).filter(({ hint }) => hint),
     ...outline,
     ...active(ACTING, review),
     ...withKey("/"),
