@@ -75,7 +75,8 @@ export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Dri
     const message = [error.message, data.text("details", "message")].filter(Boolean).join(": ");
     updates.flush();
     feed.text(message);
-    const status = error.code >= 400 && error.code < 600 ? error.code : null;
+    // Gemini gives the HTTP status as the code, but also gives 500 for any error that has no status.
+    const status = error.code >= 400 && error.code < 600 && error.code !== 500 ? error.code : null;
     judge.result(endingOfError(agent, { message, status, code: data.text("errorName") }));
   }
 

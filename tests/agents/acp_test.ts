@@ -55,6 +55,7 @@ scenario("an ACP program's stop reasons and errors become endings", async (scene
   assert.equal((await endingOf({ prompt: [result({ stopReason: "max_tokens" })] })).cause, "length");
   assert.equal((await endingOf({ prompt: [result(null)] })).cause, "no finish reason");
   assert.equal((await endingOf({ prompt: [error(429, "Slow down")] })).kind, "rate-limit");
+  assert.equal((await endingOf({ prompt: [error(500, "terminated")] })).cause, "dropped stream");
   assert.match((await endingOf({ new: [error(-32000, "Authentication required")] })).message, /could not sign in/);
   assert.match((await endingOf({ initialize: [result({ protocolVersion: 9 })] })).message, /version 9 of ACP/);
 
