@@ -41,9 +41,8 @@ export const OVER_ACP = {
     return { command: ["opencode", "acp"], model: `local/${model}`, env };
   },
   gemini({ model, base_url, api_key_env }) {
-    const env = { GOOGLE_GEMINI_BASE_URL: new URL(base_url).origin };
-    const start = `export GEMINI_API_KEY=${api_key_env ? `"$${api_key_env}"` : "none"}; exec gemini "$@"`;
-    return { command: ["sh", "-c", start, "sh", "--acp", "--skip-trust", "--model", model], model: undefined, env };
+    const env = { GOOGLE_GEMINI_BASE_URL: new URL(base_url).origin, ...(!api_key_env && { GEMINI_API_KEY: "none" }) };
+    return { command: ["gemini", "--acp", "--skip-trust", "--model", model], model: undefined, env };
   },
 };
 

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { Sleeper, turnsOf as turnsInJournal } from "../agents/support/traces.ts";
 import { inOrder, outputLimit, OVERFLOW, WINDOW } from "../support/model_server.ts";
 import { filesHolding, until } from "../support/scene.ts";
+import { panelText } from "../support/scripted.ts";
 import { TOKENS } from "../support/wire_formats.ts";
 import { KEY } from "./programs.ts";
 import { assertKeyUnseen, GOAL, MEND, realScenario, RIGHT, write, WRONG } from "./stage.ts";
@@ -212,7 +213,7 @@ const SCENARIOS = {
     configure();
     model.countsTokens = true;
     const output = (index) => ({ shell: `seq ${index + 1}00000 ${index + 1}00900` });
-    const work = inOrder([...Array.from({ length: 10 }, (_, index) => output(index)), write(RIGHT), DONE]);
+    const work = inOrder([...Array.from({ length: 12 }, (_, index) => output(index)), write(RIGHT), DONE]);
     model.play((request) => asksForSummary(request) ? { text: `<summary>${REMARK}</summary>` } : work());
     await scene.exits(3, RUN);
     // Gemini cannot summarize in the middle of a turn, so it goes on in a new session.
@@ -245,9 +246,9 @@ const SCENARIOS = {
     await scene.exits(3, RUN);
     assert.deepEqual(await turnsOf(scene), ["start: finished", "repair: finished"]);
     assert(model.requests[2].text.includes(REMARK));
-    const { run_dir, seal } = await scene.state();
+    const { run_dir, waiting } = await scene.state();
     // ACP has no say in where a program saves its sessions, and the run says so.
-    assert.equal(seal.history_exposed, acp);
+    assert.equal(/saves its session outside the vault/.test(panelText({ waiting })), acp);
     if (acp) return;
     const holders = filesHolding(scene.dir, REMARK);
     assert(holders.length > 0);

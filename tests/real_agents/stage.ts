@@ -46,7 +46,10 @@ export function realScenario(subject, name, body) {
       return acp ? { kind: "acp", ...settings, ...OVER_ACP[kind](settings) } : { kind, ...settings };
     };
     const agent = agentWith({});
-    if (acp && kind === "gemini") scene.write({ ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) }, scene.home);
+    if (acp && kind === "gemini") {
+      scene.write({ ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) }, scene.home);
+      scene.env.GEMINI_API_KEY = KEY;
+    }
     const configure = (more = {}) => {
       const config = { agents: { default: agent }, workspace: { sandbox: "strict" }, phases: THREAT_MODEL, ...more };
       scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
