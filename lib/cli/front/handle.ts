@@ -19,7 +19,6 @@ import { lockHolder } from "../../system/lock.ts";
 import { discards } from "../../ui/status/choices.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
 import { commentsOf, withComments } from "./comments.ts";
-import { exhibitsOf, sealedTestsOf } from "./exhibits.ts";
 import type { GlobalOptions } from "./options.ts";
 import { refuseInsideRun } from "./select.ts";
 
@@ -104,8 +103,8 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
       throw new GatehouseError(`${artifact}: ${text.message}`);
     },
     locate: (artifact) => join(root(), artifact),
-    exhibits: () => exhibitsOf(state()),
-    sealedTests: () => sealedTestsOf(state()),
+    exhibits: async () => (await import("./exhibits.ts")).exhibitsOf(state()),
+    sealedTests: async () => (await import("./exhibits.ts")).sealedTestsOf(state()),
   };
 }
 

@@ -44,9 +44,9 @@ export interface RunHandle {
   /** An artifact's absolute path, for an editor. */
   locate(artifact: string): string;
   /** What only the person may see, such as the source of a sealed test that the builder disputes. */
-  exhibits(): Exhibit[];
+  exhibits(): Promise<Exhibit[]>;
   /** The files of the sealed tests, from Delivery on. */
-  sealedTests(): Exhibit[];
+  sealedTests(): Promise<Exhibit[]>;
 }
 
 /** The repository's runs, for the list that a bare `gatehouse` shows. */
