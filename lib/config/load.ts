@@ -5,10 +5,12 @@ import { didYouMean } from "../text/suggest.ts";
 import { builtinFile, BUILTINS } from "./builtins.ts";
 import { type Environment, type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
 import { workspacePath } from "./paths.ts";
+import { warnOfPassedOver } from "./project_file.ts";
 import { readAgents, withProgramResolved } from "./read_agents.ts";
 import { readParams, type WrittenParams } from "./read_params.ts";
 import { readPhases } from "./read_phases.ts";
 import { readSandbox } from "./read_sandbox.ts";
+import { fromRoot } from "./read_workspace.ts";
 import type { Limits, Settings } from "./settings.ts";
 import { diskFile, type File, open, type Place } from "./source.ts";
 
@@ -24,6 +26,7 @@ const DEFAULT_LIMITS: Limits = {
   idle: 10 * MINUTE,
   wait: 360 * MINUTE,
   parallel: 2,
+  runs: 1,
 };
 
 /** The whole configuration for the repository at `root`, and the project file that was read. Throws `UsageError`. */
@@ -32,6 +35,7 @@ export function loadConfig(
   overrides: Overrides,
   env: Environment = process.env,
 ): { pipeline: Pipeline; settings: Settings; file: string | null } {
+  if (overrides.config === undefined) warnOfPassedOver(process.cwd(), root);
   const { layers, file } = readLayers(root, overrides, env);
   const settings = mergeSettings(layers, overrides, env);
   return { pipeline: choosePipeline(root, layers, overrides, settings), settings, file };
@@ -64,6 +68,10 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
     else if (notify?.length) settings.notify = withProgramResolved(notify, folder);
     else if (notify) delete settings.notify;
   }
+  const workspaces = layers.flatMap(({ written: { workspace }, place }) =>
+    workspace ? { written: workspace, place: place.at("workspace") } : []
+  );
+  Object.assign(settings.workspace, fromRoot(settings.workspace, workspaces));
   return settings;
 }
 

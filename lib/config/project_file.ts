@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { listFolder } from "../contracts/glob.ts";
 import { UsageError } from "../errors.ts";
+import { warn } from "../text/warnings.ts";
 
 /** The name of a project's configuration file. */
 export const CONFIG_NAME = "gatehouse.yaml";
@@ -19,6 +20,18 @@ export function findConfig(folder: string): string | null {
     );
   }
   return exact.length === 0 ? null : join(folder, exact[0]);
+}
+
+/** Warns of a configuration file between `cwd` and the repository's `root`, since only the root's is read. */
+export function warnOfPassedOver(cwd: string, root: string): void {
+  for (let folder = cwd; folder.startsWith(`${root}/`); folder = dirname(folder)) {
+    const file = [CONFIG_NAME, "gatehouse.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
+    if (file === undefined) continue;
+    return warn(
+      `${relative(root, file)} is not read: only the one at the repository's root is. To use it, pass --config ` +
+        `${relative(cwd, file)}, and give it \`workspace: { dir: ${relative(root, folder)} }\`.`,
+    );
+  }
 }
 
 /** The nearest folder at or above `folder` that has a `.git`. It asks no git program, which may be absent. */

@@ -11,6 +11,7 @@ export interface Limits {
   idle: number;
   wait: number;
   parallel: number;
+  runs: number;
   cost_usd?: number;
   tokens?: number;
 }
@@ -23,7 +24,11 @@ export interface Shared {
 
 /** `workspace`. */
 export interface WorkspaceSettings {
+  /** The folder of one package. The commands and the cache's paths below have been restated from the root. */
+  dir?: string;
   setup?: string;
+  teardown?: string;
+  cache?: { key: string[]; paths: string[] };
   copy: string[];
   test?: string;
   tests?: string[];

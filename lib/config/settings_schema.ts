@@ -20,6 +20,7 @@ const limits = z.strictObject({
   idle: positiveDuration.describe("The longest silence of an agent. Default 10m."),
   wait: duration.describe("How long one step may wait for rate limits in all. Default 6h."),
   parallel: whole(1).describe("How many steps may run at once. Default 2."),
+  runs: whole(1).describe("How many queued runs may work at once. Default 1."),
   cost_usd: dollars.describe("The run stops, resumably, at this cost."),
   tokens: whole(1).describe("The run stops, resumably, at this many tokens."),
 }).partial();

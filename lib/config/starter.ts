@@ -85,8 +85,34 @@ export function detectCommands(root: string): Commands {
   return { setup: all.find(({ setup }) => setup)?.setup, test: all.find(({ test }) => test)?.test };
 }
 
+/** The files whose content decides what a Node project installs, if a copy of its `node_modules` is as good. */
+export function detectCacheKey(root: string): string[] | undefined {
+  const lock = NODE_MANAGERS.map(([lock]) => lock).find((lock) => existsSync(join(root, lock)));
+  // pnpm writes the checkout's path into its scripts, and Yarn 2 installs outside node_modules.
+  if (!lock || lock === "pnpm-lock.yaml" || existsSync(join(root, ".yarnrc.yml"))) return undefined;
+  const manifest = textOf(root, "package.json") ?? "";
+  const installsOwnCode = /"(workspaces|(pre|post)?(install|prepare)|prepublish)"\s*:|:\s*"(file:|link:)/;
+  const hasDependencies = /"(devD|d)ependencies"\s*:\s*\{\s*"/.test(manifest);
+  if (!hasDependencies || installsOwnCode.test(manifest) || existsSync(join(root, "binding.gyp"))) return undefined;
+  return [
+    "package.json",
+    lock,
+    ...[".npmrc", ".nvmrc", ".node-version"].filter((name) => existsSync(join(root, name))),
+  ];
+}
+
 /** A short commented gatehouse.yaml. What was not found is there as a comment to fill in. */
-export function starterConfig(agent: AgentKind | undefined, { setup, test }: Commands, pipeline: string): string {
+export function starterConfig(
+  agent: AgentKind | undefined,
+  { setup, test }: Commands,
+  pipeline: string,
+  cacheKey?: string[],
+): string {
+  const cache = cacheKey
+    ? `\n  # Stands in for set-up while these files are the same.\n  cache: { key: [${
+      cacheKey.join(", ")
+    }], paths: [node_modules] }`
+    : "";
   const unless = (found: unknown): string => found ? "" : "# ";
   return `# Gatehouse's configuration. \`gatehouse schema\` lists every key; \`gatehouse doctor\` checks this file.
 
@@ -96,7 +122,7 @@ agents:
 
 workspace:
   # Prepares each fresh checkout.
-  ${unless(setup)}setup: ${setup ?? "make deps"}
+  ${unless(setup)}setup: ${setup ?? "make deps"}${cache}
   # Runs the project's tests. It must pass before a run starts.
   ${unless(test)}test: ${test ?? "make test"}
   # Untracked files that a checkout needs. They are never committed.

@@ -12,6 +12,12 @@ const shared = z.union([
 /** The value of `workspace`. */
 export const workspaceSchema = z.strictObject({
   setup: shellCommand.describe("A shell command that prepares each checkout."),
+  teardown: shellCommand.describe("A shell command run in each checkout that was set up, before it is removed."),
+  cache: z.strictObject({
+    key: listOf(text).describe("The files that decide what set-up makes. Globs are allowed."),
+    paths: listOf(text).describe("The folders and files that set-up makes."),
+  }).describe("Keeps what set-up makes, to stand in for it while the command and the key files are the same."),
+  dir: text.describe("The folder of one package, in which setup, test and teardown run."),
   copy: listOf(text).describe("Untracked files to copy into each checkout. They are never committed."),
   test: shellCommand.describe("The shell command that runs the project's tests."),
   tests: listOf(text).describe("The paths that count as tests, in place of the usual names. Globs or folders."),

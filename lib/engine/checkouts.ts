@@ -11,6 +11,7 @@ import { copyDurably } from "../system/files.ts";
 import { listSome } from "../text/format.ts";
 import type { Run } from "./run.ts";
 import { setUp } from "./setup.ts";
+import { tearDown } from "./teardown.ts";
 
 /** The checkouts that this process has used besides the worktree, and the commit at which each was last ready. */
 const opened = new WeakMap<Run, Map<string, { checkout: Checkout; readyAt: string | null }>>();
@@ -40,6 +41,7 @@ export async function openCheckout(
   if (inHand && checkout.exists()) {
     if (entry.readyAt === null) await recover(run, checkout);
   } else if (entry.readyAt !== commit) {
+    await tearDown(run, checkout);
     await checkout.create();
     await setUp(run, checkout, node.step.id);
   }
@@ -61,6 +63,7 @@ export async function releaseCheckout(run: Run, node: StepNode, undone: boolean)
 export async function removeCheckout(run: Run, owner: StepNode): Promise<void> {
   const { checkout } = entryOf(run, owner);
   opened.get(run)?.delete(owner.id);
+  await tearDown(run, checkout);
   await checkout.remove();
 }
 

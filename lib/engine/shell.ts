@@ -3,6 +3,7 @@ import { itemValues, paramValues, type Values, variablesOf } from "../run/templa
 import { resultOf } from "../steps/shared/checks.ts";
 import type { ShellJob, ShellResult } from "../steps/shared/context.ts";
 import { recordsFolder } from "../store/folders.ts";
+import { lingererIn, namingLingerers } from "../system/lingering.ts";
 import { supervise } from "../system/supervise.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { confinedTo, type Purpose } from "./confinement.ts";
@@ -18,6 +19,14 @@ export interface Owner {
   item: string | null;
 }
 
+/** What set-up and teardown may ask for beyond any other command. */
+interface Supervision {
+  /** Ends the command, in place of the run's being told to stop. */
+  signal?: AbortSignal;
+  /** Told the name of each process that the command leaves running. */
+  onLingerer?(name: string): void;
+}
+
 /** The value of each placeholder. */
 export function valuesFor({ state, pipeline }: Run, item: string | null): Values {
   return { goal: state.goal, ...paramValues(pipeline.params), ...item === null ? {} : itemValues(item) };
@@ -30,6 +39,7 @@ export function variablesFor(run: Run, { step, item }: Owner): Record<string, st
   return variablesOf({
     run: run_id,
     base,
+    dir: run.settings.workspace.dir ?? ".",
     step,
     ...values,
     ...Buffer.byteLength(goal) <= LONGEST_VARIABLE && { goal },
@@ -40,10 +50,10 @@ export function variablesFor(run: Run, { step, item }: Owner): Record<string, st
 export async function runShell(
   run: Run,
   owner: Owner,
-  job: ShellJob,
+  job: ShellJob & Supervision,
   purpose: Purpose = "command",
 ): Promise<ShellResult> {
-  const { command, checkout } = job;
+  const { command, checkout, onLingerer } = job;
   const env = { ...job.env, ...variablesFor(run, owner) };
   if (env.GATEHOUSE_GOAL === undefined && /\bGATEHOUSE_GOAL\b/.test(command)) {
     throw new Failure(`The goal is too long to pass to \`${oneLine(command)}\`: the limit is 120 kB.`);
@@ -55,18 +65,21 @@ export async function runShell(
   let output = "";
   const outcome = await confinedTo(run, { checkout, purpose, step }, (confine) =>
     supervise({
-      command: confine?.(line) ?? line,
+      command: confine?.(onLingerer ? namingLingerers(line) : line) ?? line,
       cwd: checkout.dir,
       env,
       timeoutMs: timeout,
-      signal: run.signal,
+      signal: job.signal ?? run.signal,
+      onLingerer: confine ? undefined : onLingerer,
       records: recordsFolder(run.dir),
       onLine: (text, stream) => {
+        const lingerer = onLingerer ? lingererIn(text) : null;
+        if (lingerer !== null) return onLingerer?.(lingerer);
         output += text + "\n";
         if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
         job.onLine?.(text, stream);
       },
     }));
-  run.checkStopped();
+  if (!job.signal) run.checkStopped();
   return resultOf(outcome, timeout, run.clean(output));
 }

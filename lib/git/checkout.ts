@@ -9,7 +9,7 @@ import { changesBetween, GITLINK, RUN_FOLDER } from "./changes.ts";
 import { copyIn } from "./copy_in.ts";
 import { restoreDamaged } from "./damage.ts";
 import { entries, git, type GitPlace, pathList, tryGit } from "./git.ts";
-import { untrackedFiles } from "./ignore.ts";
+import { ignoredPaths, untrackedFiles } from "./ignore.ts";
 import { addLinked, isRegistered, linkedGitDir, returnToBranch, unregister } from "./linked.ts";
 import type { Repository } from "./repository.ts";
 import { Snapshots } from "./snapshots.ts";
@@ -211,6 +211,17 @@ export class Checkout {
     const documents = ["ls-files", "-z", "--others", "--exclude=__pycache__/", "--", RUN_FOLDER];
     const paths = [...await untrackedFiles(place), ...entries(await git(place, documents))];
     return [...new Set(paths)].filter((path) => !path.endsWith("/")).sort();
+  }
+
+  /** The files that differ from `commit`, and those that snapshots leave out. It may be called within `leaving`. */
+  async compare(commit: string): Promise<{ changed: string[]; ignored: string[] }> {
+    const place = await this.#snapshots.place();
+    const [edited, added, ignored] = await Promise.all([
+      git(place, ["diff", "--name-only", "--no-renames", "-z", commit, "--"]),
+      untrackedFiles(place),
+      ignoredPaths(place),
+    ]);
+    return { changed: [...entries(edited), ...added], ignored };
   }
 
   /** Work since the commit `since` that a commit would silently lose: nested repositories, and changes in submodules. */

@@ -62,7 +62,10 @@ export type RunChange =
   | { type: "decision"; choice: "modify"; feedback: string; targets: StepNode[] }
   | { type: "decision"; choice: "abort" | "reject"; last_commit: string }
   | { type: "rewound"; phase: PlannedPhase }
-  | { type: "resumed" }
+  /** The run goes on; or it has been given a place, and leaves the queue. */
+  | { type: "resumed" | "admitted" }
+  /** The run has come from another machine. `retargeted` says that it now delivers to a branch of another name. */
+  | { type: "imported"; retargeted: boolean }
   /** The run stops: it was told to, it failed, or it is delivered. */
   | { type: "rested"; status: State["status"] }
   | { type: "merged"; merged: State["merged"] }

@@ -34,8 +34,9 @@ export function next(plan: Plan, state: State): Action[] {
   if (state.status.is !== "running") return [];
   if (state.delivery.is === "landed") return [{ do: "deliver" }];
   if (state.reset !== null && Object.keys(state.lanes).length === 0) return [{ do: "reset" }];
-  if (!state.prepared) return [{ do: "prepare" }];
+  // Delivery runs nothing in the worktree, so that need not be set up for it.
   if (state.delivery.is !== "unapproved") return [{ do: "deliver" }];
+  if (!state.prepared) return [{ do: "prepare" }];
 
   const phase = currentPhase(plan, state);
   if (isSettled(state, phaseNode(phase))) return [{ do: ending(state, phase), phase }];

@@ -53,16 +53,25 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
       return {
         ...state,
         status: { is: "waiting", waiting: change.waiting },
+        queue: null,
         presentations: change.waiting.presentation,
       };
     case "decision":
       return decided(plan, state, change, at);
     case "rewound":
       return rewound(plan, state, change.phase);
-    case "resumed":
-      return withClocksSet(running(withEachNode(state, (node) => resumed(node, at))), at);
-    case "rested":
-      return withClocksSet({ ...state, status: change.status }, at);
+    case "resumed": {
+      const going = running(withEachNode(state, (node) => resumed(node, at)));
+      return withClocksSet(state.queue === null ? going : { ...going, status: { is: "queued" } }, at);
+    }
+    case "admitted":
+      return withClocksSet({ ...running(state), queue: { after: null, admitted: true } }, at);
+    case "imported":
+      return imported(state, change.retargeted);
+    case "rested": {
+      const { status } = change;
+      return withClocksSet({ ...state, status, queue: status.is === "interrupted" ? state.queue : null }, at);
+    }
     case "merged":
       return { ...state, merged: change.merged };
     case "hooked":
@@ -76,7 +85,7 @@ function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "
   const checkpoint = before.status.is === "waiting" ? before.status.waiting.checkpoint : null;
   const recorded = withDecision(before, checkpoint, change.choice, at, "feedback" in change ? change.feedback : null);
   if ("last_commit" in change) {
-    return { ...recorded, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
+    return { ...recorded, queue: null, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
   }
   // The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework.
   const state = running(withEachNode({ ...recorded, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })));
@@ -110,6 +119,18 @@ function withDecision(
 function running(state: State): State {
   const last_seen_tree = state.status.is === "waiting" ? state.status.waiting.tree : state.last_seen_tree;
   return { ...state, status: { is: "running" }, last_seen_tree };
+}
+
+/** Sessions, set-up and an approval do not travel. What Delivery showed holds only for the branch that it named. */
+function imported(state: State, retargeted: boolean): State {
+  const isStale = retargeted && state.status.is === "waiting" && state.status.waiting.delivery;
+  return {
+    ...withEachNode(state, () => ({ session: null })),
+    status: isStale ? { is: "interrupted" } : state.status,
+    queue: null,
+    prepared: false,
+    delivery: state.delivery.is === "unapproved" ? state.delivery : UNAPPROVED,
+  };
 }
 
 /** Only a failure earns a new budget. A provider that was waited for is asked again at once. */

@@ -7,7 +7,7 @@ const number = z.number();
 const maybeText = z.nullable(text);
 
 const status = z.discriminatedUnion("is", [
-  z.object({ is: z.enum(["running", "interrupted", "delivered"]) }),
+  z.object({ is: z.enum(["queued", "running", "interrupted", "delivered"]) }),
   z.object({ is: z.literal("waiting"), waiting: waitingSchema }),
   z.object({ is: z.literal("failed"), failure: failureSchema }),
   /** `last_commit` holds the discarded work until git collects it. */
@@ -27,6 +27,12 @@ const delivery = z.discriminatedUnion("is", [
 /** The person's checkout, its shared git directory, and the branch and commit that the run started from. */
 export const originSchema = z.object({ root: text, git_dir: text, branch: text, base: text });
 
+/**
+ * Null unless the run was queued, and has not yet reached a checkpoint or failed. `after` is the run that must be
+ * delivered first, and `admitted` says that it has had a place before.
+ */
+export const queueSchema = z.nullable(z.object({ after: maybeText, admitted: z.boolean() }));
+
 /** What the whole run has spent. */
 export const runUsageSchema = z.extend(usageSchema, {
   unpriced_turns: number,
@@ -42,6 +48,7 @@ export const stateSchema = z.object({
   created_at: text,
   repository: originSchema,
   status,
+  queue: queueSchema,
   /** The last accepted commit. */
   head: text,
   /** The commit since which `head` holds edits by the person that have not been validated. */
@@ -78,16 +85,19 @@ export type State = z.infer<typeof stateSchema>;
 export type Delivery = z.infer<typeof delivery>;
 
 /** What is given when a run starts. */
-export type Beginning = Pick<
-  State,
-  "run_id" | "goal" | "created_at" | "repository" | "skip_all" | "agent" | "sandboxed"
->;
+export type Beginning =
+  & Pick<
+    State,
+    "run_id" | "goal" | "created_at" | "repository" | "skip_all" | "agent" | "sandboxed"
+  >
+  & Partial<Pick<State, "queue">>;
 
 /** The state of a run that has done nothing yet. */
 export function initialState(beginning: Beginning): State {
   return {
     ...beginning,
-    status: { is: "running" },
+    status: { is: beginning.queue ? "queued" : "running" },
+    queue: beginning.queue ?? null,
     head: beginning.repository.base,
     unvalidated_since: null,
     prepared: false,

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { detailSchema, remarkSchema } from "../evidence/evidence.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { failureSchema, usageSchema } from "./progress.ts";
-import { originSchema, runUsageSchema } from "./state.ts";
+import { originSchema, queueSchema, runUsageSchema } from "./state.ts";
 
 /** The format of a run's folder. A change that an older folder does not satisfy needs a new number and a migration. */
 export const FORMAT_VERSION = 2;
@@ -51,7 +51,7 @@ export const statusSchema = z.object({
   run_id: text,
   goal: text,
   mode: text,
-  status: z.enum(["running", "waiting", "interrupted", "failed", "delivered", "aborted", "rejected"]),
+  status: z.enum(["queued", "running", "waiting", "interrupted", "failed", "delivered", "aborted", "rejected"]),
   run_dir: text,
   worktree_path: text,
   branch: text,
@@ -59,6 +59,8 @@ export const statusSchema = z.object({
   current_phase: text,
   skip_all: z.boolean(),
   gap_score: z.nullable(number),
+  /** Set while the run waits in the queue, or has a place from it. */
+  queue: queueSchema,
   waiting: z.nullable(waitingSchema),
   checkpoints: checkpointsSchema,
   failure: z.nullable(failureSchema),
@@ -90,6 +92,11 @@ export type StepStatus = z.infer<typeof step>;
 
 /** Where a diff of a run starts: at its phase, at its beginning, or at the last checkpoint that was answered. */
 export type DiffScope = "phase" | "run" | "since";
+
+/** Whether a process should be holding the run. If none does, the run was interrupted. */
+export function hasEngine({ status }: Pick<RunStatus, "status">): boolean {
+  return status === "running" || status === "queued";
+}
 
 /** Whether the run has stopped short of a checkpoint, and goes on only when it is resumed. */
 export function isHalted({ status }: Pick<RunStatus, "status">): boolean {

@@ -1,4 +1,4 @@
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 
 // A run is where its folder is: every other place of the run's is found from that, and none is stored.
 
@@ -25,6 +25,26 @@ export function deliveryFolder(runDir: string): string {
 /** The lock of the process that advances the run. */
 export function lockFolder(runDir: string): string {
   return join(homeOf(runDir), "locks", "run-" + basename(runDir));
+}
+
+/** The folder of what set-up has made for the run's repository. */
+export function cacheFolder(runDir: string): string {
+  return join(homeOf(runDir), "cache", basename(dirname(runDir)));
+}
+
+/** The folder that lists the runs of the queue. */
+export function queueFolder(home: string): string {
+  return join(home, "queue");
+}
+
+/** The lock under which a queued run takes a place. */
+export function queueLockFolder(home: string): string {
+  return join(home, "locks", "queue");
+}
+
+/** The folder in which an export is unpacked and checked. */
+export function importFolder(home: string): string {
+  return join(home, "import");
 }
 
 /** Where the run's live processes are recorded. */

@@ -78,6 +78,7 @@ export function migrateFormat1(old: Format1): State {
     passed: old.phases.filter(({ passed }) => passed).map(({ id }) => id),
     merged: onto === old.repository.base ? null : { onto, commit: old.measurement?.commit ?? old.head, problems },
     hooked: null,
+    queue: null,
     delivery: deliveryOf(old),
   };
 }

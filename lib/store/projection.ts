@@ -45,6 +45,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     current_phase: phase.id,
     skip_all,
     gap_score: claims.findLast(({ metrics }) => metrics?.gap_score !== undefined)?.metrics?.gap_score ?? null,
+    queue: state.queue,
     waiting: status.is === "waiting" ? status.waiting : null,
     checkpoints,
     failure: status.is === "failed" ? status.failure : null,

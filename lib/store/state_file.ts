@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describeError, GatehouseError, UsageError } from "../errors.ts";
 import { type State, stateSchema } from "../run/state.ts";
-import { type RunStatus, statusSchema } from "../run/status.ts";
+import { hasEngine, type RunStatus, statusSchema } from "../run/status.ts";
 import { planOf } from "../steps/plan.ts";
 import { writeDurably } from "../system/files.ts";
 import { lockHolder } from "../system/lock.ts";
@@ -60,12 +60,10 @@ export function readStatus(runDir: string): RunStatus {
 /** The status as it stands for someone who does not hold the lock: a run whose engine is dead is `interrupted`. */
 export function observeStatus(runDir: string): RunStatus {
   const status = readStatus(runDir);
-  if (status.status !== "running" || lockHolder(lockFolder(runDir)) !== null) return status;
+  if (!hasEngine(status) || lockHolder(lockFolder(runDir)) !== null) return status;
   // The engine may have stored its last word and left between the two looks.
   const again = readStatus(runDir);
-  return again.status === "running" && again.updated_at === status.updated_at
-    ? { ...again, status: "interrupted" }
-    : again;
+  return hasEngine(again) && again.updated_at === status.updated_at ? { ...again, status: "interrupted" } : again;
 }
 
 /** Replaces `state.json` atomically; it is on disk on return. */

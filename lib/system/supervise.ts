@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describeError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
 import { discarded } from "./garbage.ts";
@@ -34,6 +35,8 @@ export interface Job {
   onLine(line: string, stream: Stream): void;
   /** Told that a limit was reached, before the processes are ended. They may still print after that. */
   onLimit?(outcome: Outcome): void;
+  /** Told the name of each process that outlived the command, and is about to be ended. */
+  onLingerer?(name: string): void;
   /** Asks the command to stop in its own way. It has a second for that before its processes are signalled. */
   askToStop?(): Promise<void>;
 }
@@ -117,7 +120,8 @@ async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
     if (job.askToStop) await within(STOP_GRACE_MS, job.askToStop().catch(() => {}));
     await tree.end();
   } else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
-    await within(LINGER_MS, output.closed);
+    await (job.onLingerer ? sleep(LINGER_MS) : within(LINGER_MS, output.closed));
+    if (job.onLingerer) tree.members().forEach(({ name }) => job.onLingerer?.(name));
     await tree.end();
   }
   await output.finish();

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { BUILTINS } from "../../lib/config/builtins.ts";
-import { detectCommands } from "../../lib/config/starter.ts";
+import { detectCacheKey, detectCommands } from "../../lib/config/starter.ts";
 import { loadIn } from "../config/support/project.ts";
 import { inFolder } from "../contracts/support/folder.ts";
 import { scenario } from "../support/scene.ts";
 
-const PACKAGE = JSON.stringify({ scripts: { test: "node --test" } });
+const PACKAGE = JSON.stringify({ scripts: { test: "node --test" }, dependencies: { a: "1" } });
 
 scenario("init writes, at the repository's root, a file that loads and holds what it found", async (scene) => {
   scene.write({ "package.json": PACKAGE, "package-lock.json": "{}", "src/a.js": "" });
@@ -15,6 +15,7 @@ scenario("init writes, at the repository's root, a file that loads and holds wha
   const { settings, pipeline } = loadIn(scene.repo);
   assert.deepEqual([settings.agents.default.kind, pipeline.name], ["codex", "full"]);
   assert.deepEqual([settings.workspace.setup, settings.workspace.test], ["npm ci", "npm test"]);
+  assert.deepEqual(settings.workspace.cache, { key: ["package.json", "package-lock.json"], paths: ["node_modules"] });
 });
 
 scenario("init that finds nothing says so, and its comments are valid once switched on", async (scene) => {
@@ -94,4 +95,24 @@ Deno.test("set-up and test commands are told from a project's files", () => {
     [{ "setup.py": "", "src/a.py": "" }, undefined, undefined],
   ];
   for (const [files, setup, test] of projects) assert.deepEqual(inFolder(files, detectCommands), { setup, test });
+});
+
+Deno.test("init writes no cache where a copy of node_modules would not do what an install does", () => {
+  const project = (fields, files = { "package-lock.json": "{}" }) => ({
+    "package.json": JSON.stringify({ dependencies: { a: "1" }, ...fields }),
+    ...files,
+  });
+  const yarn = project({}, { "yarn.lock": "", ".npmrc": "" });
+  assert.deepEqual(inFolder(yarn, detectCacheKey), ["package.json", "yarn.lock", ".npmrc"]);
+  const unsafe = [
+    project({}, {}),
+    project({}, { "pnpm-lock.yaml": "" }),
+    project({}, { "yarn.lock": "", ".yarnrc.yml": "" }),
+    project({ workspaces: ["packages/*"] }),
+    project({ scripts: { postinstall: "prisma generate" } }),
+    project({ dependencies: { own: "file:../own" } }),
+    project({ dependencies: {} }),
+    { "uv.lock": 'name = "pytest"' },
+  ];
+  for (const files of unsafe) assert.equal(inFolder(files, detectCacheKey), undefined, JSON.stringify(files));
 });

@@ -5,7 +5,7 @@ import { userFile } from "../../config/layers.ts";
 import { loadSettings } from "../../config/load.ts";
 import { CONFIG_NAME, findConfig, repositoryRoot } from "../../config/project_file.ts";
 import { detectAgent } from "../../config/read_agents.ts";
-import { detectCommands, starterConfig } from "../../config/starter.ts";
+import { detectCacheKey, detectCommands, starterConfig } from "../../config/starter.ts";
 import { EXIT, UsageError } from "../../errors.ts";
 import { readText } from "../../text/decode.ts";
 import { didYouMean } from "../../text/suggest.ts";
@@ -33,11 +33,13 @@ function writeStarter(root: string, file: string, pipeline: string): string[] {
   const agent = own ? undefined : detectAgent();
   const noAgent = own ? `as in ${own}` : "none found on PATH; install one, or define one of kind command";
   const commands = detectCommands(root);
-  writeFileSync(file, starterConfig(agent, commands, pipeline));
+  const cacheKey = detectCacheKey(root);
+  writeFileSync(file, starterConfig(agent, commands, pipeline, cacheKey));
   return [
     `Wrote ${file}`,
     `  agent  ${agent ?? noAgent}`,
     `  setup  ${commands.setup ?? "none found"}`,
+    ...cacheKey ? ["  cache  node_modules"] : [],
     `  test   ${commands.test ?? "none found"}`,
     'Next: gatehouse doctor, then gatehouse run "your goal"',
   ];

@@ -4,9 +4,11 @@ import { findRepository } from "../../git/repository.ts";
 import { findRun, listRuns } from "../../store/catalog.ts";
 import { isInteractive } from "../../system/device.ts";
 import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
+import type { ListedRun } from "../../ui/status/listed_run.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
 import { openHandle } from "../front/handle.ts";
 import type { GlobalOptions } from "../front/options.ts";
+import { Overview } from "../front/overview.ts";
 
 /** A bare `gatehouse`: the repository's runs, to open one or start another. False without a terminal or repository. */
 export async function showList(options: GlobalOptions): Promise<boolean> {
@@ -18,14 +20,20 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
   }
   const { git_dir } = await findRepository(cwd);
   const config = options.config && resolve(options.config);
+  const overview = new Overview();
   await (await import("../../ui/screen.ts")).showRuns({
-    runs: () => listRuns(git_dir).runs,
+    runs(): ListedRun[] {
+      const { runs } = listRuns(git_dir);
+      void overview.refresh(runs);
+      return overview.listed(runs);
+    },
+    pipelines: (await import("../../config/builtins.ts")).BUILTINS,
     open: (id) => openHandle(findRun(id), options),
-    async start(goal): Promise<RunHandle> {
+    async start(goal, pipeline): Promise<RunHandle> {
       const run = await (await import("../../engine/lifecycle/create.ts")).createRun({
         cwd,
         goal,
-        overrides: { config },
+        overrides: { config, pipeline: pipeline ?? undefined },
       });
       (await import("../front/detach.ts")).detach(run, config);
       return openHandle(run.dir, options);

@@ -16,6 +16,8 @@ export interface StartOptions extends FrontOptions {
   agent?: string;
   model?: string;
   skipAll?: boolean;
+  queue?: boolean;
+  after?: string;
   dryRun?: boolean;
 }
 
@@ -24,9 +26,10 @@ export async function runCommand(words: string[], options: StartOptions): Promis
   if (options.goalFile !== undefined && words.length > 0) throw new UsageError("Give a goal or --goal-file, not both.");
   const overrides = overridesOf(options);
   const goal = options.goalFile === undefined ? words.join(" ") : await readGoalFile(options.goalFile);
-  const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll };
+  const queue = options.queue || options.after !== undefined ? { after: options.after } : undefined;
+  const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll, queue };
   if (options.dryRun) return await (await import("../front/dry_run.ts")).dryRun(request, options.json === true);
-  const front = new Front(options);
+  const front = new Front(queue ? { ...options, detach: true } : options);
   return await front.follow(await createRun(request, front.listener));
 }
 

@@ -1,9 +1,10 @@
 import { type Claim, withClaim } from "../../engine/lifecycle/claim.ts";
 import { decide } from "../../engine/lifecycle/decide.ts";
+import { stopRun } from "../../engine/lifecycle/stop.ts";
 import type { Listener, Run } from "../../engine/run.ts";
 import { EXIT, UsageError } from "../../errors.ts";
 import type { Decision } from "../../run/panel.ts";
-import type { RunStatus } from "../../run/status.ts";
+import { hasEngine, type RunStatus } from "../../run/status.ts";
 import { observeStatus } from "../../store/state_file.ts";
 import { isInteractive } from "../../system/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../../ui/lines/theme.ts";
@@ -43,9 +44,10 @@ export class Front {
     return withClaim(runDir, claim, change);
   }
 
-  /** Records a decision. */
-  decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
-    return this.claim(
+  /** Records a decision. A run that is aborted in the queue is stopped first. */
+  async decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
+    if (decision.choice === "abort" && observeStatus(runDir).status === "queued") await stopRun(runDir);
+    return await this.claim(
       runDir,
       !discards(decision.choice),
       (run) => withComments(run, decision, (full) => decide(run, full, presentation)),
@@ -54,7 +56,7 @@ export class Front {
 
   /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
   async follow(run: Run): Promise<number> {
-    if (run.state.status.is !== "running") return await this.show(run.status);
+    if (!hasEngine({ status: run.state.status.is })) return await this.show(run.status);
     if (this.options.detach || this.fullScreen) detach(run, this.options.config);
     else await advanceHere(run);
     return await this.show(run.status);
@@ -63,7 +65,7 @@ export class Front {
   /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
   async show(state: RunStatus): Promise<number> {
     const { json, detach } = this.options;
-    if (this.fullScreen && (state.status === "running" || state.status === "waiting")) {
+    if (this.fullScreen && (hasEngine(state) || state.status === "waiting")) {
       const { watch } = await import("./watch.ts");
       return await watch(state.run_dir, this.options);
     }

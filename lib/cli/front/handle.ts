@@ -8,7 +8,7 @@ import { GatehouseError } from "../../errors.ts";
 import { Comparison } from "../../git/comparison.ts";
 import { shared } from "../../git/repository.ts";
 import { revertFile } from "../../git/revert.ts";
-import { isFinished, type RunStatus } from "../../run/status.ts";
+import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
 import { archiveFolder, lockFolder } from "../../store/folders.ts";
 import { JournalReader } from "../../store/journal.ts";
@@ -36,7 +36,7 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     refuseInsideRun();
     const [{ withClaim }, { detach }] = [await import("../../engine/lifecycle/claim.ts"), await import("./detach.ts")];
     const run = await withClaim(runDir, { advancing, config }, change);
-    if (run.state.status.is === "running") detach(run, config);
+    if (hasEngine({ status: run.state.status.is })) detach(run, config);
   }
 
   /** Holds the lock of a waiting run while `work` uses its worktree. */
@@ -114,7 +114,7 @@ function stateWatcher(runDir: string): () => RunStatus {
   return () => {
     const { ino, mtimeMs, size } = statSync(statePath(runDir));
     const stamp = `${ino} ${mtimeMs} ${size}`;
-    const died = seen?.state.status === "running" && lockHolder(lockFolder(runDir)) === null;
+    const died = seen !== undefined && hasEngine(seen.state) && lockHolder(lockFolder(runDir)) === null;
     if (seen?.stamp !== stamp || died) seen = { stamp, state: observeStatus(runDir) };
     return seen.state;
   };

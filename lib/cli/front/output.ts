@@ -41,6 +41,7 @@ export function jsonLine(event: RunEvent, runId: string): string {
 /** The exit code of a command that leaves a run in this state. */
 export function exitCodeOf({ status }: RunStatus): number {
   return {
+    queued: EXIT.ok,
     running: EXIT.ok,
     delivered: EXIT.ok,
     failed: EXIT.failed,

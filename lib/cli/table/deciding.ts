@@ -26,6 +26,8 @@ export const DECIDING: CommandEntry[] = [
       ["--agent <kind>", "the default agent: a kind, or a name under agents", AGENTS],
       ["--model <model>", "the default agent's model"],
       ["--skip-all", "pause at no checkpoint but Delivery"],
+      ["--queue", "exit at once, and start the run when a place is free"],
+      ["--after <run>", "queue it, to start from that run's result once it is delivered"],
       ["--dry-run", "print the phases, agents and first prompts, and change nothing"],
       ...FRONT,
     ],

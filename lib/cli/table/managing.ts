@@ -65,6 +65,20 @@ export const MANAGING: CommandEntry[] = [
     action: async (_, options) => (await import("../commands/runs.ts")).runsCommand(options),
   },
   {
+    usage: "export <file>",
+    summary: "write a resting run as one file",
+    options: [RUN],
+    examples: ["export /media/stick/csv.bundle"],
+    action: async ([file], options) => (await import("../commands/export.ts")).exportCommand(file, options),
+  },
+  {
+    usage: "import <file>",
+    summary: "add an exported run to this repository; nothing is run",
+    options: [],
+    examples: ["import /media/stick/csv.bundle && gatehouse attach"],
+    action: async ([file], options) => (await import("../commands/import.ts")).importCommand(file, options),
+  },
+  {
     usage: "clean [id...]",
     summary: "remove this repository's finished runs, or the runs named",
     options: [["--run <id>", "remove this run, even if it is unfinished"], ["--dry-run", "only say what would go"]],

@@ -5,8 +5,10 @@ import { branchTip, isAncestor, parentOf } from "../../git/repository.ts";
 import { deliverable } from "../../git/squash.ts";
 import { Failure } from "../../run/failure.ts";
 import type { Delivery, State } from "../../run/state.ts";
+import { workFolder } from "../../store/folders.ts";
 import { removeWorkspace } from "../cleanup.ts";
 import type { Run } from "../run.ts";
+import { tearDownAll } from "../teardown.ts";
 import { archive } from "./archive.ts";
 import { commitWork } from "./commit.ts";
 import { tryMerged } from "./merged.ts";
@@ -23,6 +25,7 @@ export async function deliver(run: Run): Promise<void> {
     run.record({ type: "delivery", delivery });
     if (delivery.is !== "landed") return;
   }
+  await tearDownAll(run, workFolder(run.dir));
   await removeWorkspace(run.dir, run.state.repository);
   run.record({ type: "rested", status: { is: "delivered" } });
 }

@@ -2,6 +2,7 @@ import type { Checkout } from "../../git/checkout.ts";
 import { Obstacle } from "../../git/landing.ts";
 import { deliveryFolder } from "../../store/folders.ts";
 import type { Run } from "../run.ts";
+import { tearDown } from "../teardown.ts";
 
 /** The worktree in which Delivery works, with the work applied to the target branch and staged. */
 export interface Staged {
@@ -27,6 +28,7 @@ export async function withStaged<T>(
         `(git -C ${run.worktree.dir} merge ${branch}), commit there, and approve again.`,
     );
   } finally {
+    await tearDown(run, scratch);
     await scratch.remove();
   }
 }

@@ -11,10 +11,12 @@ import { close, open, sendBack, work } from "../work/nodes.ts";
 import { resetWorktree } from "../worktree.ts";
 import { notify } from "./notify.ts";
 import { prepare } from "./prepare.ts";
+import { awaitTurn } from "./queue.ts";
 
-/** Takes a running run to its next checkpoint, its end, a failure or a stop, and gives up its lock. */
+/** Takes a running or queued run to its next checkpoint, its end, a failure or a stop, and gives up its lock. */
 export async function advance(run: Run): Promise<void> {
   try {
+    if (run.state.status.is === "queued") await awaitTurn(run);
     if (run.state.delivery.is !== "landed") verifyOutputs(run);
     await performAll(run);
     if (run.state.status.is === "waiting") reportLateSteering(run);

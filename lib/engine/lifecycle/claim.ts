@@ -8,7 +8,7 @@ import { requireGit } from "../../git/git.ts";
 import { followMove, originalOf } from "../../git/linked.ts";
 import { requireRepository } from "../../git/repository.ts";
 import type { State } from "../../run/state.ts";
-import { isFinished } from "../../run/status.ts";
+import { hasEngine, isFinished } from "../../run/status.ts";
 import { lockFolder, recordsFolder, worktreeFolder } from "../../store/folders.ts";
 import { type PlanFile, readPlan } from "../../store/plan_file.ts";
 import { readState, readStatus, type StoredState } from "../../store/state_file.ts";
@@ -20,6 +20,7 @@ import { isCopy } from "../cleanup.ts";
 import { usesSandbox } from "../confinement.ts";
 import { type Listener, Run } from "../run.ts";
 import { copiesFolder, needsSetUp } from "../setup.ts";
+import { tearDownAll } from "../teardown.ts";
 
 /** How long a process that has come to rest is given to let go of the lock. */
 const PATIENCE_MS = 10_000;
@@ -52,7 +53,7 @@ export async function claimRun(dir: string, { advancing, handedOver, listener, c
       run.notice("warning", `${frozen.file} is gone, so the run keeps the agents and limits that it started with.`);
     }
     // The clocks of a run whose engine died stop at its last sign of life.
-    if (status.is === "running" && !handedOver) {
+    if (hasEngine({ status: status.is }) && !handedOver) {
       run.note({ type: "rested", status: { is: "interrupted" } }, stored.updated_at);
     }
     if (!handedOver && !isCopy(dir, repository)) await clearUp(run, stored);
@@ -63,7 +64,7 @@ export async function claimRun(dir: string, { advancing, handedOver, listener, c
   }
 }
 
-/** Does `change` to a claimed run. The lock is kept only if the run is then `running`. */
+/** Does `change` to a claimed run. The lock is kept only if the run is then `running` or `queued`. */
 export async function withClaim(runDir: string, claim: Claim, change: (run: Run) => unknown): Promise<Run> {
   const run = await claimRun(runDir, claim);
   try {
@@ -72,7 +73,7 @@ export async function withClaim(runDir: string, claim: Claim, change: (run: Run)
     run.close();
     throw error;
   }
-  if (run.state.status.is !== "running") run.close();
+  if (!hasEngine({ status: run.state.status.is })) run.close();
   return run;
 }
 
@@ -90,6 +91,7 @@ export function requireOriginal(runDir: string, repository: State["repository"])
 async function clearUp(run: Run, { format1 }: StoredState): Promise<void> {
   const { state, worktree } = run;
   await endSurvivors(recordsFolder(run.dir));
+  await tearDownAll(run, copiesFolder(run));
   remove(copiesFolder(run));
   followMove(state.repository, worktree.dir);
   if (!worktree.exists()) return;
@@ -101,8 +103,7 @@ async function clearUp(run: Run, { format1 }: StoredState): Promise<void> {
 async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
   refuseFinished(runDir, readStatus(runDir).status);
   const deadline = performance.now() + PATIENCE_MS;
-  const mayComeFree = (): boolean =>
-    performance.now() < deadline && (handedOver || readStatus(runDir).status !== "running");
+  const mayComeFree = (): boolean => performance.now() < deadline && (handedOver || !hasEngine(readStatus(runDir)));
   const lock = await Lock.await(lockFolder(runDir), mayComeFree);
   if (lock) return lock;
   if (readStatus(runDir).status === "waiting") {
@@ -110,8 +111,9 @@ async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
       `Run ${basename(runDir)} is busy, perhaps with answering a question. Try again when that has ended.`,
     );
   }
+  const standing = readStatus(runDir).status === "queued" ? "queued" : "running";
   throw new UsageError(
-    `Run ${basename(runDir)} is running. Watch it with: gatehouse attach, or stop it with: gatehouse stop`,
+    `Run ${basename(runDir)} is ${standing}. Watch it with: gatehouse attach, or stop it with: gatehouse stop`,
   );
 }
 

@@ -10,13 +10,15 @@ import { findRepository, hasUncommittedChanges, startingPoint } from "../../git/
 import { initialState } from "../../run/state.ts";
 import { homeOf, lockFolder } from "../../store/folders.ts";
 import { writePlan } from "../../store/plan_file.ts";
-import { flushPaths, remove } from "../../system/files.ts";
+import { enlist } from "../../store/queue.ts";
+import { flushPaths, remove, statOf } from "../../system/files.ts";
 import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { usesSandbox } from "../confinement.ts";
 import { type Listener, Run } from "../run.ts";
 import { checkAgents } from "./preflight.ts";
+import { runToFollow } from "./queue.ts";
 
 /** What a person asks for. */
 export interface NewRun {
@@ -24,6 +26,8 @@ export interface NewRun {
   goal: string;
   overrides: Overrides;
   skipAll?: boolean;
+  /** The run waits for a place, and for the delivery of the run that `after` names. */
+  queue?: { after?: string };
 }
 
 /** The goal as it is stored: text, without control sequences. Throws `UsageError` if nothing is left. */
@@ -33,22 +37,26 @@ export function checkGoal(goal: string): string {
   return text;
 }
 
-/** Stores a new run, and returns it locked and `running`. Bad input leaves nothing behind. */
+/** Stores a new run, and returns it locked, and `running` or `queued`. Bad input leaves nothing behind. */
 export async function createRun(request: NewRun, listener?: Listener): Promise<Run> {
-  const { cwd, overrides, skipAll = false } = request;
+  const { cwd, overrides, skipAll = false, queue } = request;
   const goal = checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
   const [start, isDirty] = await Promise.all([startingPoint(found), hasUncommittedChanges(found)]);
   const { pipeline, settings, file } = loadConfig(found.root, { set: {}, ...overrides });
   const [agent] = checkAgents(pipeline, settings);
+  checkPackage(found.root, settings);
   const state = initialState({
-    run_id: runId(goal),
+    run_id: runId(redactor(Object.values(settings.agents))(goal)),
     goal,
     created_at: new Date().toISOString(),
     repository: { ...found, ...start },
     skip_all: skipAll,
     agent: agent ? agentLabel(agent) : "",
     sandboxed: usesSandbox(settings),
+    queue: queue
+      ? { after: queue.after === undefined ? null : runToFollow(queue.after, found), admitted: false }
+      : null,
   });
   const dir = join(runsFolder(found.git_dir), state.run_id);
   const frozen = { pipeline, overrides, file, settings: withoutKeys(settings) };
@@ -60,6 +68,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     mkdirSync(dir, { recursive: true, mode: 0o700 });
     flushPaths(homeOf(dir), [relative(homeOf(dir), dir)]);
     writePlan(dir, frozen);
+    if (queue) enlist(dir);
     run.save("created");
     run.tellStatus();
   } catch (error) {
@@ -76,6 +85,11 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   return run;
 }
 
+function checkPackage(root: string, { workspace: { dir } }: Settings): void {
+  if (dir === undefined || statOf(join(root, dir))?.isDirectory()) return;
+  throw new UsageError(`workspace.dir: "${dir}" is not a folder of ${root}. Give it from the repository's root.`);
+}
+
 /** The goal's first words, and six random digits. */
 function runId(goal: string): string {
   const words = goal.slice(0, 200).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ??
@@ -85,7 +99,8 @@ function runId(goal: string): string {
   return `${whole}-${crypto.randomUUID().slice(0, 6)}`;
 }
 
-function withoutKeys(settings: Settings): Settings {
+/** The settings as they may be stored. */
+export function withoutKeys(settings: Settings): Settings {
   const redact = redactor(Object.values(settings.agents));
   const agents = Object.entries(settings.agents).map(([name, agent]) => {
     const env = Object.entries(agent.env).filter(([, value]) => redact(value) === value);

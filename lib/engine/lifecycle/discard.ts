@@ -2,10 +2,11 @@ import { makeCommit } from "../../git/commits.ts";
 import { branchTip } from "../../git/repository.ts";
 import { leavesOf, stepNodes } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
-import { branchOf } from "../../store/folders.ts";
+import { branchOf, workFolder } from "../../store/folders.ts";
 import { checkoutOf } from "../checkouts.ts";
 import { isCopy, removeAllButState } from "../cleanup.ts";
 import type { Run } from "../run.ts";
+import { standingIn, tearDownAll } from "../teardown.ts";
 import { currentTree } from "../worktree.ts";
 
 /** Ends a run without merging. Only `state.json` is left, with a last commit that holds the work. */
@@ -13,8 +14,16 @@ export async function discard(run: Run, choice: "abort" | "reject"): Promise<voi
   const { repository, head } = run.state;
   // Whatever state the worktree is in, the run can be discarded; its accepted steps are still in its head.
   const last_commit = isCopy(run.dir, repository) ? head : await lastCommit(run).catch(() => head);
+  await tearDownRun(run);
   run.record({ type: "decision", choice, last_commit });
   await removeAllButState(run.dir, repository);
+}
+
+/** Tears down the checkouts of a run that is about to go. If a crash keeps the run, it is set up again. */
+export async function tearDownRun(run: Run): Promise<void> {
+  if (standingIn(workFolder(run.dir)).length === 0 || isCopy(run.dir, run.state.repository)) return;
+  run.record({ type: "unprepared" });
+  await tearDownAll(run, workFolder(run.dir));
 }
 
 /** A commit for each lane that has not been merged, with its files as they are. */

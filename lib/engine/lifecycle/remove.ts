@@ -3,14 +3,19 @@ import { basename, join } from "node:path";
 import { GatehouseError, UsageError } from "../../errors.ts";
 import { makeCommit } from "../../git/commits.ts";
 import { branchTip, type Repository } from "../../git/repository.ts";
+import type { RunEvent } from "../../run/events.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { branchOf, lockFolder, recordsFolder, workFolder, worktreeFolder } from "../../store/folders.ts";
 import { readStatus, statePath } from "../../store/state_file.ts";
 import { remove, textOf } from "../../system/files.ts";
 import { Lock, lockHolder } from "../../system/lock.ts";
 import { endSurvivors } from "../../system/survivors.ts";
+import { warn } from "../../text/warnings.ts";
 import { isCopy, removeAllButState } from "../cleanup.ts";
 import { peekWorktree } from "../diff.ts";
+import { standingIn } from "../teardown.ts";
+import { withClaim } from "./claim.ts";
+import { tearDownRun } from "./discard.ts";
 
 /** Whether a run may be removed without being named: it has ended, or a crash kept it from ever starting. */
 export function isRemovable(runDir: string): boolean {
@@ -27,6 +32,10 @@ export function isRemovable(runDir: string): boolean {
 /** Removes every trace of a run, even a damaged one. Returns a commit that holds an unfinished run's work. */
 export async function removeRun(runDir: string): Promise<string | null> {
   const id = basename(runDir);
+  if (standingIn(workFolder(runDir)).length > 0) {
+    // A run that cannot be claimed is damaged, and is removed all the same; or running, which is said below.
+    await withClaim(runDir, { advancing: false, listener: warnOf }, tearDownRun).catch(() => {});
+  }
   const lock = Lock.take(lockFolder(runDir));
   if (!lock) throw new UsageError(`Run ${id} is running. Stop it first: gatehouse stop --run ${id}`);
   try {
@@ -42,6 +51,10 @@ export async function removeRun(runDir: string): Promise<string | null> {
   } finally {
     lock.release();
   }
+}
+
+function warnOf(event: RunEvent): void {
+  if (event.type === "notice" && event.level === "warning") warn(event.message);
 }
 
 /** Null if the state is missing or damaged. One from a newer release is still refused. */

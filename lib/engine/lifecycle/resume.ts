@@ -3,13 +3,14 @@ import { branchTip, isAncestor } from "../../git/repository.ts";
 import { roundOf } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";
 import { branchOf, keptRefs } from "../../store/folders.ts";
+import { enlist } from "../../store/queue.ts";
 import { begunIn } from "../artifacts.ts";
 import { ownerOf, requireCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
 import { acceptEdits, adoptCommits, currentTree, giveUpWorktree } from "../worktree.ts";
 
 /**
- * Makes a run that failed or was interrupted `running` again. A waiting run stays as it is unless its files have
+ * Makes a run that failed or was interrupted `running` again, or `queued` if it came from the queue. A waiting run stays as it is unless its files have
  * changed. With `restore`, a deleted worktree is checked out again.
  */
 export async function resume(run: Run, { restore = false }: { restore?: boolean } = {}): Promise<void> {
@@ -31,6 +32,7 @@ export async function resume(run: Run, { restore = false }: { restore?: boolean 
   }
   if (status.is === "failed" && !prepared && Object.keys(nodes).length === 0) await catchUp(run);
   run.record({ type: "resumed" });
+  if (run.state.status.is === "queued") enlist(run.dir);
 }
 
 /** Whether no step has work in hand in the worktree, so that whatever differs there is the person's. */

@@ -1,3 +1,4 @@
+import { hasEngine } from "../../run/status.ts";
 import { lockFolder } from "../../store/folders.ts";
 import { readStatus } from "../../store/state_file.ts";
 import { lockHolder } from "../../system/lock.ts";
@@ -9,7 +10,7 @@ const PATIENCE_MS = 20_000;
 
 /** Stops a run's engine and every process that it started. False if the run was not running. */
 export async function stopRun(runDir: string): Promise<boolean> {
-  const isAtWork = (): boolean => readStatus(runDir).status === "running";
+  const isAtWork = (): boolean => hasEngine(readStatus(runDir));
   if (!isAtWork()) return false;
   const folder = lockFolder(runDir);
   const deadline = performance.now() + PATIENCE_MS;

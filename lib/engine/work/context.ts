@@ -7,6 +7,7 @@ import { headOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import type { KindName, StepContext } from "../../steps/shared/context.ts";
+import { paragraphs } from "../../steps/shared/prompts.ts";
 import type { Run } from "../run.ts";
 import { inCopy } from "../setup.ts";
 import { runShell, valuesFor } from "../shell.ts";
@@ -50,7 +51,8 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       if (lacking.length > 0) {
         throw new Failure(`An input cannot be read. Put it in ${source.dir}, and resume.`, lacking);
       }
-      return kindOf(step).brief?.({ ...context, inputs: inputsFor(run, node, files), dir: source.dir }) ?? "";
+      const task = kindOf(step).brief?.({ ...context, inputs: inputsFor(run, node, files), dir: source.dir }) ?? "";
+      return settings.workspace.dir === undefined ? task : paragraphs(task, packageNote(settings.workspace.dir));
     },
     mayRework: () => mayRework(plan, run.state, node),
     converse: (site) => converse({ run, node, site }),
@@ -66,4 +68,9 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
     clean: (text) => run.clean(text),
   };
   return context;
+}
+
+function packageNote(dir: string): string {
+  return `The work concerns the package in \`${dir}\`. You are in the repository's root, and every path and command ` +
+    "that you are given, or give, starts there.";
 }

@@ -49,6 +49,7 @@ export const build: StepKind<Build> = {
     const { counts, findings } = await runOpenTests(context, test, checkout);
     return { output: { ...before, test, open_tests: counts, source: commit }, findings };
   },
+  commands: ({ test }) => [test],
   evidence: ({ test, open_tests, source, depends_on }) => ({
     "build": {
       rows: { "Test command": test },

@@ -11,6 +11,7 @@ import { describeSuite } from "./describe_suite.ts";
 import { fingerprint } from "./faults.ts";
 import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
+import { readSuite } from "./suite.ts";
 import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
 
 /** The reason for Low confidence in a suite that proves nothing. */
@@ -95,6 +96,10 @@ export const seal: StepKind<Seal> = {
       ]),
     },
   }),
+  commands({ hash }, runDir): string[] {
+    const suite = readSuite(openVault(runDir, hash));
+    return Array.isArray(suite) ? [] : [suite.command];
+  },
   verify: ({ hash }, runDir) => void openVault(runDir, hash),
   secretsFolder: vaultFolder,
   sealedFiles: ({ hash }, runDir) =>

@@ -64,6 +64,8 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   secretsFolder?(runDir: string): string;
   /** Removes what it keeps in the run's folder, after a rewind. */
   discard?(runDir: string): void;
+  /** The shell commands that an agent has chosen, and that the run will execute. */
+  commands?(output: Output, runDir: string): string[];
   exhibits?(output: Output, runDir: string): Exhibit[];
   /** The files that it has kept from every agent, which the person may read at Delivery. */
   sealedFiles?(output: Output, runDir: string): Exhibit[];

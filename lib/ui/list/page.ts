@@ -15,10 +15,11 @@ const REFRESH_MS = 1000;
 export class ListPage extends ModelPage<ListModel, ListEffect> {
   readonly #list: RunList;
   #chosen: RunHandle | null = null;
-  #refreshAt = Date.now() + REFRESH_MS;
+  /** The second look comes sooner, to show what git has said meanwhile. */
+  #refreshAt = Date.now() + REFRESH_MS / 4;
 
   constructor(display: Display, list: RunList) {
-    super(display, listModel(list.runs(), display.size(), Date.now()));
+    super(display, listModel(list.runs(), display.size(), Date.now(), list.pipelines));
     this.#list = list;
   }
 
@@ -58,7 +59,7 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
     }
     if (effect.type === "open") this.#chosen = this.#list.open(effect.runId);
     if (effect.type === "start") {
-      this.#chosen = await this.whileBusy("Starting the run", () => this.#list.start(effect.goal));
+      this.#chosen = await this.whileBusy("Starting the run", () => this.#list.start(effect.goal, effect.pipeline));
       this.model = { ...this.model, goal: textBox(), writing: false };
     }
     this.display.leave();

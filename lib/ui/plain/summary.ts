@@ -1,5 +1,5 @@
 import type { Choice, Waiting } from "../../run/panel.ts";
-import { isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
+import { hasEngine, isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
@@ -7,6 +7,7 @@ import { clip, columns, gap, type Line, span } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
 import { offers } from "../status/choices.ts";
+import type { ListedRun } from "../status/listed_run.ts";
 import { exhibitLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
 import { renderCheckpoint } from "../status/panel.ts";
 import * as progress from "../status/progress.ts";
@@ -28,8 +29,9 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
     const how = [[], [span("Answer with one of:")], ...commands(state, answers.map((words) => [words, ""]))];
     return [...renderReview(state, waiting, theme), ...paint(how, theme)];
   }
-  if (status === "running") {
-    const title = [progress.standingMark(status), span(` Run ${run_id} goes on in the background.`, "strong")];
+  if (hasEngine(state)) {
+    const doing = status === "queued" ? `is queued. ${progress.queueNote(state)}` : "goes on in the background.";
+    const title = [progress.standingMark(status), span(` Run ${run_id} ${doing}`, "strong")];
     return paint([title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]])], theme);
   }
   const lines = [
@@ -67,9 +69,9 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
 }
 
 /** A table of runs, in the order given. Only goals are cut to fit. */
-export function renderRuns(states: readonly RunStatus[], theme: Theme, withRepositories: boolean): string[] {
+export function renderRuns(states: readonly ListedRun[], theme: Theme, withRepositories: boolean): string[] {
   if (states.length === 0) return ['No runs yet. Start one with: gatehouse run "your goal"'];
-  const rows = runTable(states, Date.now(), withRepositories);
+  const rows = runTable(states, Date.now(), { withRepositories });
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
   return paint(rows.map((row) => clip(row, Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS))), theme);
 }

@@ -1,5 +1,5 @@
 import type { Decision } from "../../run/panel.ts";
-import { isFinished, type RunStatus } from "../../run/status.ts";
+import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
 import { formatPlace } from "../../store/review/comment.ts";
 import type { Line } from "../lines/line.ts";
 import { carryOver } from "../reader/reader.ts";
@@ -113,7 +113,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     } catch (error) {
       this.complain(error);
     }
-    if (isNew && state.status !== "running") this.follow(this.#present());
+    if (isNew && !hasEngine(state)) this.follow(this.#present());
   }
 
   question(): string {

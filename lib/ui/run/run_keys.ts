@@ -1,5 +1,5 @@
 import type { Waiting } from "../../run/panel.ts";
-import { isHalted } from "../../run/status.ts";
+import { hasEngine, isHalted } from "../../run/status.ts";
 import { pending } from "../../store/review/comment.ts";
 import { discards, offers, whyDisabled } from "../status/choices.ts";
 import { questionBefore } from "../status/unsent.ts";
@@ -17,7 +17,7 @@ export type RunBinding = Binding<RunModel, RunUpdate>;
 
 const CHOICES = 4;
 
-const isRunning = ({ state }: RunModel): boolean => state.status === "running";
+const isRunning = ({ state }: RunModel): boolean => hasEngine(state);
 const isWaiting = ({ state }: RunModel): boolean => state.status === "waiting";
 const mainArea = (model: RunModel): Viewport => layOut(model, bodyArea(model.size)).main;
 const asks = (effect: Effect) => (model: RunModel): RunUpdate => ({ model, effect });

@@ -1,3 +1,4 @@
+import { hasEngine } from "../../run/status.ts";
 import { HELP_KEY, type HelpGroup, helpReader } from "../reader/help.ts";
 import { CLOSE_KEY, isAbsorbed, pressInReader, readerBindings, READING, type Reading } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
@@ -91,7 +92,7 @@ export function helpGroups({ state, review }: Pick<RunModel, "state" | "review">
   const watching: HelpGroup = ["While it runs", [STEERING, ...keys.WATCHING]];
   const deciding: HelpGroup = ["At a checkpoint", [...keys.DECIDING, ...TOOLS, ...keys.REVIEWING]];
   const resuming: HelpGroup = ["After a failure or a stop", [...keys.RESUMING, STEERING]];
-  const first = state.status === "running" ? watching : state.status === "waiting" ? deciding : resuming;
+  const first = hasEngine(state) ? watching : state.status === "waiting" ? deciding : resuming;
   const run: HelpGroup[] = [
     first,
     ["On any run", [...keys.OPENING, HELP, keys.LEAVING, keys.STOPPING]],
@@ -116,7 +117,7 @@ function bindings(model: RunModel): readonly keys.RunBinding[] {
     const tools = TOOLS.map((it) => opened?.subject === "answers" && it.keys[0] === "A" ? it : unhinted(it));
     return [...TURNING, ...opened ? [] : [MODIFYING], ...keys.OPENING.map(unhinted), ...tools, HELP, CLOSE];
   }
-  const hint = state.status === "running" ? ["Ctrl-C", "stop"] as const : undefined;
+  const hint = hasEngine(state) ? ["Ctrl-C", "stop"] as const : undefined;
   return [...ON_THE_RUN, { ...keys.STOPPING, hint }, HELP, keys.LEAVING];
 }
 

@@ -1,3 +1,4 @@
+import { hasEngine } from "../../run/status.ts";
 import { count } from "../../text/format.ts";
 import { gap, type Line, span } from "../lines/line.ts";
 import { viewReader } from "../reader/reader_view.ts";
@@ -31,7 +32,7 @@ function viewBody(model: RunModel, area: Viewport): Line[] {
     ];
   }
   const { rail, strip, main } = layOut(model, area);
-  const pane = model.state.status === "running"
+  const pane = hasEngine(model.state)
     ? viewWork(model, main)
     : viewPanel({ ...model, preview: previewOf(model) }, main);
   if (rail > 0) return beside(viewRail(model, rail, area.height), pane);

@@ -8,6 +8,7 @@ export type Standing = RunStatus["status"] | StepStatus["status"];
 
 const LOOKS: Record<Standing, [mark: string, style: Style]> = {
   pending: ["○", "faint"],
+  queued: ["○", "accent"],
   running: ["●", "accent"],
   waiting: ["◆", "warning"],
   interrupted: ["!", "warning"],
@@ -78,4 +79,9 @@ export function spent(usage: StepStatus["usage"] & { unpriced_turns: number }): 
     tokens > 0 && (tokens < 1000 ? count(tokens, "token") : `${formatTokens(tokens)} tokens`),
     usage.cost_usd !== null && formatCost(usage),
   ]);
+}
+
+/** What a queued run waits for. */
+export function queueNote({ queue }: RunStatus): string {
+  return `It starts when ${queue?.after ? `run ${queue.after} has been delivered and ` : ""}a place is free.`;
 }

@@ -6,6 +6,7 @@ import type { Exhibit } from "../../steps/shared/kind.ts";
 import type { Bookmarks } from "../../store/review/bookmarks.ts";
 import type { Comments } from "../../store/review/comments.ts";
 import type { LineChange } from "../../text/line_changes.ts";
+import type { ListedRun } from "./listed_run.ts";
 
 /**
  * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
@@ -52,8 +53,10 @@ export interface RunHandle {
 /** The repository's runs, for the list that a bare `gatehouse` shows. */
 export interface RunList {
   /** Those waiting first, then the newest. */
-  runs(): RunStatus[];
+  runs(): ListedRun[];
+  /** The names of the built-in pipelines. */
+  pipelines: string[];
   open(runId: string): RunHandle;
-  /** Starts a run with the repository's configuration, in a detached engine. */
-  start(goal: string): Promise<RunHandle>;
+  /** Starts a run in a detached engine. A null `pipeline` is the configuration's. */
+  start(goal: string, pipeline: string | null): Promise<RunHandle>;
 }

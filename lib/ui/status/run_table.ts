@@ -1,24 +1,63 @@
 import { basename } from "node:path";
-import type { RunStatus } from "../../run/status.ts";
-import { formatDuration } from "../../text/format.ts";
+import type { Outlook } from "../../run/outlook.ts";
+import { formatCost, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { clip, columns, type Line, span } from "../lines/line.ts";
+import { clip, columns, type Line, span, type Style, widest } from "../lines/line.ts";
+import type { ListedRun } from "./listed_run.ts";
 import { standingMark } from "./progress.ts";
 
-const PHASE_COLUMNS = 14;
+/** Where a table is shown. Without a `width` nothing is left out, and ids can be copied. */
+export interface TableOptions {
+  withRepositories?: boolean;
+  width?: number;
+}
 
-/** A heading, then a row for each run. The goal comes last, so that a narrow screen cuts only that. */
-export function runTable(states: readonly RunStatus[], now: number, withRepositories: boolean = false): Line[] {
-  const heading = ["RUN", "STATUS", "PHASE", "AGE", ...(withRepositories ? ["REPOSITORY"] : []), "GOAL"].map((
-    title,
-  ) => [span(title, "faint")]);
-  const rows = states.map((state) => [
-    [span(state.run_id)],
-    [standingMark(state.status, state.status)],
-    clip([span(state.current_phase)], PHASE_COLUMNS),
-    [span(formatDuration(now - Date.parse(state.created_at)).split(" ")[0], "faint")],
-    ...(withRepositories ? [[span(basename(state.repository.root))]] : []),
-    [span(oneLine(state.goal))],
-  ]);
-  return columns([heading, ...rows]);
+const PHASE_COLUMNS = 14;
+const LEAST_ID_COLUMNS = 14;
+const GOAL_COLUMNS = 16;
+const BETWEEN_COLUMNS = 2;
+
+/** The columns that a narrow screen does without, the first to go first. */
+const DISPENSABLE = ["AGE", "PHASE"];
+
+const CONFIDENCE_STYLES: Record<string, Style> = { high: "good", medium: "warning", low: "bad" };
+const MERGES: Record<Outlook["is"], [word: string, style: Style]> = {
+  current: ["clean", "good"],
+  clean: ["clean", "good"],
+  moved: ["moved", "warning"],
+  conflicts: ["conflicts", "bad"],
+  gone: ["no branch", "bad"],
+};
+
+/** A heading, then a row for each run. A column that no run fills is left out. The goal comes last, and is cut first. */
+export function runTable(runs: readonly ListedRun[], now: number, options: TableOptions = {}): Line[] {
+  const { withRepositories = false, width = Infinity } = options;
+  const rows = runs.map((run) => cellsOf(run, now, withRepositories));
+  const column = (title: string): Line[] => [[span(title, "faint")], ...rows.map((row) => row[title])];
+  let titles = Object.keys(rows[0] ?? {}).filter((title) => rows.some((row) => row[title].length > 0));
+  const excess = (): number =>
+    titles.slice(0, -1).reduce((sum, title) => sum + widest(column(title)) + BETWEEN_COLUMNS, 0) - width;
+  for (const title of DISPENSABLE) if (excess() + GOAL_COLUMNS > 0) titles = titles.filter((other) => other !== title);
+  const idColumns = Math.max(LEAST_ID_COLUMNS, widest(column("RUN")) - Math.max(0, excess()));
+  for (const row of rows) row.RUN = clip(row.RUN, idColumns);
+  return columns([titles.map((title) => [span(title, "faint")]), ...rows.map((row) => titles.map((it) => row[it]))]);
+}
+
+function cellsOf(run: ListedRun, now: number, withRepository: boolean): Record<string, Line> {
+  const { run_id, status, waiting, usage, size, outlook, queue } = run;
+  const [level, flags] = [waiting?.panel.confidence.level, waiting?.panel.flags.length];
+  const phase = status === "queued" && queue?.after ? `after ${queue.after}` : run.current_phase;
+  return {
+    RUN: [span(run_id)],
+    STATUS: [standingMark(status, status)],
+    PHASE: clip([span(phase)], PHASE_COLUMNS),
+    AGE: [span(formatDuration(now - Date.parse(run.created_at)).split(" ")[0], "faint")],
+    CONFIDENCE: level ? [span(level, CONFIDENCE_STYLES[level])] : [],
+    FLAGS: flags === undefined ? [] : [span(`${flags}`, flags > 0 ? "warning" : "faint")],
+    SIZE: size ? [span(`+${size.added} -${size.removed}`)] : [],
+    COST: usage.cost_usd === null ? [] : [span(formatCost(usage).replace(" + unknown", "+"))],
+    MERGE: outlook ? [span(...MERGES[outlook.is])] : [],
+    REPOSITORY: withRepository ? [span(basename(run.repository.root))] : [],
+    GOAL: [span(oneLine(run.goal))],
+  };
 }

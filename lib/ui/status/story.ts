@@ -159,6 +159,7 @@ export function formatGap(score: number): string {
 
 function statusChange({ status, checkpoint, message }: EventOf<"status">): Told[] {
   if (status === "running") return [];
+  if (status === "queued") return [told("○", "accent", "queued", "strong")];
   if (status === "waiting") return [told("◆", "warning", `waiting at checkpoint ${checkpoint}`, "strong")];
   if (status === "delivered") return [told("✓", "good", "run delivered", "strong")];
   return [told("✗", "bad", `run ${status}${message ? `: ${oneLine(message)}` : ""}`, "strong")];

@@ -7,11 +7,12 @@ import { failed, running, waiting } from "../support/states.ts";
 function onList(states, body) {
   const list = {
     refusal: null,
+    pipelines: ["full", "express", "quick"],
     runs: () => [...states],
     open: (id) => new FakeRun(states.find(({ run_id }) => run_id === id)),
-    start(goal) {
+    start(goal, mode) {
       if (list.refusal) return Promise.reject(new Error(list.refusal));
-      states.push(running({ goal, run_id: "new-1" }));
+      states.push(running({ goal, mode, run_id: "new-1" }));
       return Promise.resolve(list.open("new-1"));
     },
   };
@@ -21,8 +22,8 @@ function onList(states, body) {
 Deno.test("the list opens a run, and leaving that comes back to it", () =>
   onList([waiting(), { ...failed(), run_id: "login-11aa", goal: "Fix the login" }], async (screen, left) => {
     await screen.shows(
-      /▸ rate-limiter-4f2a +◆ waiting/,
-      /login-11aa +✗ failed +prd +2m +Fix the login/,
+      /▸ rate-limiter-4f2a +◆ waiting +medium +0 +\$0.12/,
+      /login-11aa +✗ failed +\$0.12 +Fix the login/,
       "6 user stories",
     );
     await screen.press("j", KEYS.enter);
@@ -35,6 +36,17 @@ Deno.test("the list opens a run, and leaving that comes back to it", () =>
     await left;
   }));
 
+Deno.test("at 80 columns the list still says all that decides which run to open", () => {
+  const run = waiting({ run_id: "add-a-rate-limiter-to-the-4f2a9c" });
+  const listed = { ...run, size: { files: 9, added: 1212, removed: 340 }, outlook: { is: "conflicts" } };
+  const queued = running({ run_id: "next-1", status: "queued", queue: { after: run.run_id, admitted: false } });
+  return onList([listed, queued], async (screen) => {
+    await screen.shows(/add-a-rate\S* +◆ waiting +medium +0 +\+1212 -340 +\$0.12 +conflicts/, "1 queued");
+    await screen.press("j");
+    await screen.shows(`when run ${run.run_id} has been delivered`);
+  });
+});
+
 Deno.test("the mark stays on its run when the list changes", () => {
   const states = [running()];
   return onList(states, async (screen) => {
@@ -43,15 +55,17 @@ Deno.test("the mark stays on its run when the list changes", () => {
   });
 });
 
-Deno.test("an empty list asks for a goal, and keeps it if the run cannot start", () => {
+Deno.test("an empty list asks for a goal and a pipeline, and keeps them if the run cannot start", () => {
   const states = [];
   return onList(states, async (screen, _, list) => {
     list.refusal = "No agent was found on PATH.";
     await screen.press("Add a cache", KEYS.enter);
     await screen.shows("no runs yet", "✗ No agent was found on PATH.", "Add a cache");
     list.refusal = null;
+    await screen.press("\t", "\t");
+    await screen.shows("Pipeline: express");
     await screen.press(KEYS.enter);
     await screen.shows("Activity", "running");
-    assert.deepEqual(states.map(({ goal }) => goal), ["Add a cache"]);
+    assert.deepEqual(states.map(({ goal, mode }) => [goal, mode]), [["Add a cache", "express"]]);
   });
 });

@@ -30,6 +30,7 @@ export function running(fields = {}) {
     current_phase: "design",
     skip_all: false,
     gap_score: null,
+    queue: null,
     waiting: null,
     checkpoints: {},
     failure: null,

@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { UsageError } from "../../errors.ts";
+import { branchTip, isAncestor, type Repository } from "../../git/repository.ts";
+import { Failure } from "../../run/failure.ts";
+import { isFinished, type RunStatus } from "../../run/status.ts";
+import { findRun } from "../../store/catalog.ts";
+import { homeOf, queueLockFolder } from "../../store/folders.ts";
+import { queuedRuns } from "../../store/queue.ts";
+import { readStatus, statePath } from "../../store/state_file.ts";
+import { Lock } from "../../system/lock.ts";
+import type { Run } from "../run.ts";
+
+// There is no daemon. The engine of each queued run holds that run's lock, and looks now and then whether it may start.
+
+const POLL_MS = 400;
+
+/** The id of the run that `--after` names. Throws `UsageError` unless a new run in `repository` can follow it. */
+export function runToFollow(name: string, repository: Repository): string {
+  const earlier = readStatus(findRun(name));
+  const { run_id, status } = earlier;
+  if (earlier.repository.git_dir !== repository.git_dir) {
+    throw new UsageError(`--after: run ${run_id} belongs to another repository, ${earlier.repository.root}.`);
+  }
+  if (!isFinished(earlier) || status === "delivered") return run_id;
+  throw new UsageError(`--after: run ${run_id} was ${status}, so it will never be delivered.`);
+}
+
+/** Waits until a queued run's turn has come, and makes it `running`. */
+export async function awaitTurn(run: Run): Promise<void> {
+  const home = homeOf(run.dir);
+  for (let told = "";; await sleep(POLL_MS)) {
+    run.checkStopped();
+    const earlier = earlierRun(run);
+    const isEarly = earlier !== null && earlier.status !== "delivered";
+    if (isEarly || !hasPlace(run)) {
+      const what = isEarly
+        ? `run ${earlier.run_id} to be delivered`
+        : `a place: limits.runs is ${run.settings.limits.runs}`;
+      if (what !== told) run.notice("info", `Waiting for ${told = what}.`);
+      continue;
+    }
+    const base = await startOf(run, earlier);
+    // Under this lock, two runs cannot both take the last place.
+    const lock = await Lock.await(queueLockFolder(home), () => !run.signal.aborted);
+    try {
+      if (lock === null || !hasPlace(run)) continue;
+      if (base !== run.state.repository.base) run.note({ type: "rebased", base });
+      return run.record({ type: "admitted" });
+    } finally {
+      lock?.release();
+    }
+  }
+}
+
+/** Whether the runs at work, and those that came first and could start, leave a place free. */
+function hasPlace({ dir, settings, state }: Run): boolean {
+  const runs = queuedRuns(homeOf(dir));
+  const own = runs.findIndex(({ run_id }) => run_id === state.run_id);
+  const before = runs.filter((other, index) => other.status === "running" || (index < own && couldStart(other)));
+  return before.length < settings.limits.runs;
+}
+
+function couldStart({ run_dir, queue }: RunStatus): boolean {
+  try {
+    return !queue?.after || statusBeside(run_dir, queue.after)?.status === "delivered";
+  } catch {
+    return false;
+  }
+}
+
+/** The run that this one follows; null if there is none. Throws if that will never be delivered. */
+function earlierRun({ dir, state: { queue, repository } }: Run): RunStatus | null {
+  if (!queue?.after) return null;
+  const earlier = statusBeside(dir, queue.after);
+  if (earlier !== null && (!isFinished(earlier) || earlier.status === "delivered")) return earlier;
+  throw new Failure(
+    `This run was to follow run ${queue.after}, which was ${earlier ? `discarded (${earlier.status})` : "removed"}. ` +
+      `Nothing has been done. Resume it to start from ${repository.branch} as that is now, or abort it.`,
+  );
+}
+
+/** The first time that it gets a place, a run starts from its branch, or from what the earlier run delivered elsewhere. */
+async function startOf({ state }: Run, earlier: RunStatus | null): Promise<string> {
+  const { repository, queue } = state;
+  if (queue?.admitted) return repository.base;
+  const tip = await branchTip(repository, repository.branch) ?? repository.base;
+  const result = earlier?.delivery.commit ?? null;
+  return result === null || await isAncestor(repository, result, tip) ? tip : result;
+}
+
+/** The runs of one repository are in one folder. */
+function statusBeside(runDir: string, id: string): RunStatus | null {
+  const other = join(dirname(runDir), basename(id));
+  return existsSync(statePath(other)) ? readStatus(other) : null;
+}

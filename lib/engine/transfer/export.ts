@@ -1,0 +1,104 @@
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { redactor } from "../../agents/redactor.ts";
+import { UsageError } from "../../errors.ts";
+import { Parcel, refsUnder } from "../../git/bundle.ts";
+import { FORMAT_VERSION } from "../../run/status.ts";
+import { withFailpoint } from "../../store/failpoint.ts";
+import { keptRefs } from "../../store/folders.ts";
+import { writePlan } from "../../store/plan_file.ts";
+import { statePath } from "../../store/state_file.ts";
+import { namesAsBytes, namesAsText } from "../../system/file_names.ts";
+import { copyDurably, filesUnder, flush, remove, statOf } from "../../system/files.ts";
+import { listSome } from "../../text/format.ts";
+import { refuseWhileMerging } from "../delivery/deliver.ts";
+import { unmergedWork } from "../lifecycle/discard.ts";
+import type { Run } from "../run.ts";
+import { copiesFolder } from "../setup.ts";
+import { currentTree, headTree } from "../worktree.ts";
+import { staysBehind, writeManifest } from "./manifest.ts";
+
+/** What the run has recorded, where a key can be masked. In any other file that would change the work. */
+const RECORD = /^([^/]+|review\/.*|([^/]+\/)?(transcripts|prompts)\/[^/]+)$/;
+
+/**
+ * Writes a resting run to `file`, whole or not at all, and leaves the run as it is. Returns the files that someone wrote
+ * and that stay behind because git ignores them.
+ */
+export async function exportRun(run: Run, file: string): Promise<string[]> {
+  const { state, state: { repository, repository: { base } }, worktree } = run;
+  refuseWhileMerging(state);
+  const redact = redactor(Object.values(run.settings.agents));
+  const dir = join(copiesFolder(run), "export");
+  const draft = `${file}.part`;
+  try {
+    const parcel = await Parcel.create(repository, dir, base);
+    const tree = worktree.exists() ? await currentTree(run) : await headTree(run);
+    const kept = await refsUnder(repository, keptRefs(run.dir));
+    for (const commit of await unmergedWork(run)) kept[`unmerged-at-export-${commit.slice(0, 8)}`] = commit;
+    const spoilt = copyFiles(run, dir, redact);
+    // Hashes are found in the text, so that no step's output needs to be understood.
+    const hashes = JSON.stringify([state, tree, kept]).match(new RegExp(`(?<=")[0-9a-f]{${base.length}}(?=")`, "g"));
+    await parcel.addWork(base, hashes ?? []);
+    refuseKeys([...spoilt, ...await parcel.searchWork(base, (text) => holdsKey(text, redact))]);
+    writeManifest(dir, { tree, kept });
+    await parcel.pack(base, `${dir}.bundle`);
+    remove(draft);
+    chmodSync(`${dir}.bundle`, 0o600);
+    copyDurably(`${dir}.bundle`, draft);
+    withFailpoint("exported", () => renameSync(draft, file));
+    flush(dirname(file));
+    return worktree.exists() ? worktree.uncommitted : [];
+  } finally {
+    for (const path of [copiesFolder(run), draft]) remove(path);
+  }
+}
+
+/** Throws `UsageError` unless an export can be written to `file`. Only an earlier export is replaced. */
+export function checkTarget(file: string): void {
+  if (!existsSync(dirname(file))) throw new UsageError(`There is no folder ${dirname(file)}.`);
+  if (!existsSync(file)) return;
+  const stat = statSync(file);
+  if (!stat.isFile()) throw new UsageError(`${file} is not a file. Name one, as in: gatehouse export run.bundle`);
+  if (stat.size > 0 && !readFileSync(file).subarray(0, 4096).includes(" refs/gatehouse/files\n")) {
+    throw new UsageError(`${file} already exists, and is not an exported run. Choose another name.`);
+  }
+}
+
+/** Copies the run's folder to `dir` with keys masked, and returns the files that hold one which cannot be. */
+function copyFiles(run: Run, dir: string, redact: (text: string) => string): string[] {
+  const spoilt: string[] = [];
+  for (const path of filesUnder(run.dir).filter((path) => !staysBehind(path))) {
+    const stat = statOf(join(run.dir, path));
+    if (!stat?.isFile()) continue;
+    const text = namesAsText(readFileSync(namesAsBytes(join(run.dir, path))));
+    if (!RECORD.test(path) && holdsKey(text, redact)) spoilt.push(path);
+    mkdirSync(namesAsBytes(dirname(join(dir, path))), { recursive: true });
+    const content = namesAsBytes(RECORD.test(path) ? redact(text) : text);
+    writeFileSync(namesAsBytes(join(dir, path)), content, { mode: stat.mode });
+  }
+  // These two are written from memory, where a run of an older format has been migrated.
+  const masked = <Value>(value: Value): Value =>
+    JSON.parse(JSON.stringify(value), (_key, part: unknown) => typeof part === "string" ? redact(part) : part);
+  const { state, frozen, status: { updated_at } } = run;
+  const facts = { ...masked(state), run_id: state.run_id };
+  writeFileSync(statePath(dir), JSON.stringify({ version: FORMAT_VERSION, updated_at, state: facts }) + "\n");
+  writePlan(dir, masked({ ...frozen, settings: { ...frozen.settings, agents: {} } }));
+  return spoilt;
+}
+
+/** The redactor also masks recorded response headers, which a project's own fixtures may have. */
+function holdsKey(text: string, redact: (text: string) => string): boolean {
+  const plain = text.replaceAll('"responseHeaders"', "");
+  return redact(plain) !== plain;
+}
+
+function refuseKeys(paths: string[]): void {
+  if (paths.length === 0) return;
+  throw new UsageError(
+    `Nothing was exported: a key from your environment or configuration is in ${
+      listSome(paths, 8)
+    }, or in an earlier ` +
+      "version. If that value is no secret, unset its variable and export again.",
+  );
+}

@@ -1,0 +1,36 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { FORMAT_VERSION } from "../../run/status.ts";
+import { parsed, refuseNewer } from "../../store/plan_file.ts";
+
+const NAME = "export.json";
+const hash = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+
+const manifestSchema = z.object({
+  /** The files of the worktree as they were, with whatever had not been accepted yet. */
+  tree: hash,
+  /** The commits of the refs that keep abandoned work, by name. */
+  kept: z.record(z.string().check(z.regex(/^\w[\w-]*$/)), hash),
+});
+
+/** What an export says of the run's repository, beside the files of the run's folder. */
+export type Manifest = z.infer<typeof manifestSchema>;
+
+/** Puts the manifest among the files in `dir`. */
+export function writeManifest(dir: string, manifest: Manifest): void {
+  writeFileSync(join(dir, NAME), JSON.stringify({ version: FORMAT_VERSION, ...manifest }) + "\n");
+}
+
+/** Takes the manifest out from the files in `dir`, which came from the export `file`. */
+export function takeManifest(dir: string, file: string): Manifest {
+  const data = JSON.parse(readFileSync(join(dir, NAME), "utf8")) as { version?: unknown } | null;
+  refuseNewer(file, data?.version);
+  rmSync(join(dir, NAME));
+  return parsed(manifestSchema, data);
+}
+
+/** Whether a file of a run's folder means nothing elsewhere, or may hold an agent's own keys, and so does not travel. */
+export function staysBehind(path: string): boolean {
+  return /^(processes|inbox|kept|[^/]+\/history)\/|^(engine\.log|state\.format-1\.json|[^/]+\.new)$/.test(path);
+}

@@ -1,0 +1,112 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { initBorrowing } from "./borrowing.ts";
+import { makeCommit } from "./commits.ts";
+import { entries, git, type GitPlace, tryGit } from "./git.ts";
+import { type Repository, shared } from "./repository.ts";
+
+/** The two refs of a bundle: a commit of the run's own files, and one that leads to all its commits and trees. */
+const FILES = "refs/gatehouse/files";
+const WORK = "refs/gatehouse/work";
+
+const LARGEST_SEARCHED = "16m";
+const MOST_UNPACKED_BYTES = 4 * 2 ** 30;
+
+/** A bundle cannot be read because the repository lacks the commit that it builds on. */
+export class MissingBase extends Error {
+  constructor(readonly commit: string) {
+    super(`the commit ${commit} is missing`);
+  }
+}
+
+/**
+ * A scratch repository in which a run is packed into a git bundle, or unpacked from one. It borrows the person's objects.
+ * The run's own files, sealed tests among them, are in its folder `dir` and never enter the person's repository.
+ */
+export class Parcel {
+  readonly #own: Repository;
+
+  private constructor(private readonly repository: Repository, readonly dir: string) {
+    this.#own = { root: dir, git_dir: join(dir, ".git") };
+  }
+
+  /** Makes an empty one in `dir`. `commit` is any of the repository's. */
+  static async create(repository: Repository, dir: string, commit: string): Promise<Parcel> {
+    await initBorrowing(repository, dir, commit);
+    mkdirSync(join(dir, ".git/info"), { recursive: true });
+    writeFileSync(join(dir, ".git/info/attributes"), "* -text -filter -ident -working-tree-encoding\n");
+    return new Parcel(repository, dir);
+  }
+
+  /** Takes in those of `hashes` that name a commit or a tree, with their history back to `base`. */
+  async addWork(base: string, hashes: string[]): Promise<void> {
+    const input = [...new Set([base, ...hashes])].join("\n") + "\n";
+    const known = await git(this.#place, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], { input });
+    const ofType = (type: string): string[] => known.match(new RegExp(`^\\w+(?= ${type}$)`, "gm")) ?? [];
+    const trees = ofType("tree").map((tree) => `040000 tree ${tree}\t${tree}\n`).join("");
+    const tree = await git(this.#place, ["mktree"], { input: trees });
+    await git(this.#place, ["update-ref", WORK, await makeCommit(this.#own, tree, ofType("commit"), "Work")]);
+  }
+
+  /** The paths of the files that the work has changed since `base`, in any version, whose text passes `test`. */
+  async searchWork(base: string, test: (text: string) => boolean): Promise<string[]> {
+    const args = ["rev-list", "--objects", `--filter=blob:limit=${LARGEST_SEARCHED}`, WORK, `^${base}`];
+    const [input, mark] = [await git(this.#place, args) + "\n", crypto.randomUUID()];
+    const objects = await git(this.#place, ["cat-file", `--batch=${mark}%(rest)`], { input });
+    const paths = objects.split(mark).filter(test).map((object) => object.slice(0, object.indexOf("\n")));
+    return [...new Set(paths.map((path) => path.replace(/^[0-9a-f]{40,}\//, "")))];
+  }
+
+  /** Writes the work since `base`, and the files in the folder, as a bundle. */
+  async pack(base: string, file: string): Promise<void> {
+    await git(this.#place, ["add", "--all", "--force"]);
+    const commit = await makeCommit(this.#own, await git(this.#place, ["write-tree"]), [], "A Gatehouse run");
+    await git(this.#place, ["update-ref", FILES, commit]);
+    await git(this.#place, ["bundle", "create", "--quiet", file, FILES, WORK, `^${base}`]);
+  }
+
+  /** Reads a bundle, whose every object git checks against its hash, and puts the run's files in the folder. */
+  async unpack(file: string): Promise<void> {
+    const { ok, stdout, stderr } = await tryGit(this.#place, ["bundle", "unbundle", file]);
+    const missing = /lacks these prerequisite commits:\s+error: (\w+)/.exec(stderr);
+    if (missing) throw new MissingBase(missing[1]);
+    if (!ok) throw new Error(`git says: ${stderr.trim().split("\n")[0].replace(/^(error|fatal): /, "")}`);
+    for (const ref of [FILES, WORK]) {
+      const commit = new RegExp(`^(\\w+) ${ref}$`, "m").exec(stdout)?.[1];
+      const isThere = commit !== undefined && (await tryGit(this.#place, ["update-ref", ref, commit])).ok;
+      if (!isThere) throw new Error("it is a git bundle, but holds no run");
+    }
+    let bytes = 0;
+    for (const entry of entries(await git(this.#place, ["ls-tree", "-r", "-l", "-z", FILES]))) {
+      const [, size] = /^100\d+ blob \w+ +(\d+)\t/.exec(entry) ?? [];
+      if (size === undefined) throw new Error(`${entry.slice(entry.indexOf("\t") + 1)} is a link, and not a file`);
+      if ((bytes += Number(size)) > MOST_UNPACKED_BYTES) throw new Error("its files are over 4 GiB in all");
+    }
+    await this.checkTree(FILES);
+    await git(this.#place, ["read-tree", "--reset", "-u", FILES]);
+  }
+
+  /** Throws unless the commit or tree is here, and every path in it stays inside a checkout. */
+  async checkTree(name: string): Promise<void> {
+    const place = { ...this.#place, index: join(this.#own.git_dir, "trial-index") };
+    const { ok, stderr } = await tryGit(place, ["read-tree", name]);
+    const path = /invalid path '(.*)'/.exec(stderr)?.[1];
+    if (!ok) throw new Error(path ? `the path ${path} leads outside the run` : `${name} is missing`);
+  }
+
+  /** Copies the work, and nothing else, into the person's repository. No ref moves there. */
+  async handOverWork(): Promise<void> {
+    const place = { ...shared(this.repository), config: ["protocol.file.allow=always"] };
+    await git(place, ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", this.dir, WORK]);
+  }
+
+  get #place(): GitPlace {
+    return { cwd: this.dir, gitDir: this.#own.git_dir, workTree: true };
+  }
+}
+
+/** The refs below `prefix`, by the rest of their names, and their commits. */
+export async function refsUnder(repository: Repository, prefix: string): Promise<Record<string, string>> {
+  const listed = await git(shared(repository), ["for-each-ref", "--format=%(refname) %(objectname)", `${prefix}/`]);
+  return Object.fromEntries(listed.split("\n").filter(Boolean).map((line) => line.slice(prefix.length + 1).split(" ")));
+}
