@@ -13,8 +13,9 @@ export interface TableOptions {
 }
 
 const PHASE_COLUMNS = 14;
-const LEAST_ID_COLUMNS = 14;
+const LEAST_ID_COLUMNS = 12;
 const GOAL_COLUMNS = 16;
+const LEAST_GOAL_COLUMNS = 6;
 const BETWEEN_COLUMNS = 2;
 
 /** The columns that a narrow screen does without, the first to go first. */
@@ -38,7 +39,10 @@ export function runTable(runs: readonly ListedRun[], now: number, options: Table
   const excess = (): number =>
     titles.slice(0, -1).reduce((sum, title) => sum + widest(column(title)) + BETWEEN_COLUMNS, 0) - width;
   for (const title of DISPENSABLE) if (excess() + GOAL_COLUMNS > 0) titles = titles.filter((other) => other !== title);
-  const idColumns = Math.max(LEAST_ID_COLUMNS, widest(column("RUN")) - Math.max(0, excess()));
+  // The id starts with the goal's first words, so the goal gives way to it.
+  const over = excess() - BETWEEN_COLUMNS;
+  if (excess() + LEAST_GOAL_COLUMNS > 0) titles = titles.slice(0, -1);
+  const idColumns = Math.max(LEAST_ID_COLUMNS, widest(column("RUN")) - Math.max(0, over));
   for (const row of rows) row.RUN = clip(row.RUN, idColumns);
   return columns([titles.map((title) => [span(title, "faint")]), ...rows.map((row) => titles.map((it) => row[it]))]);
 }
