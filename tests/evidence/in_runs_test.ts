@@ -48,7 +48,7 @@ scenario(
 );
 
 scenario(
-  "tests that no longer run are noticed by their count, and by a pipeline that builds nothing",
+  "tests that no longer run are noticed by their count, and code that no step has tested is tested",
   async (scene) => {
     scene.commit(PROJECT);
     const config = { workspace: { test: "sh tests/run.sh" } };
@@ -59,7 +59,9 @@ scenario(
     ]);
     await scene.exits(4, ["abort"]);
 
-    given(scene, "sed -i 's/ - $2//' calc.sh", { phases: [{ id: "edit", prompt: "Edit" }], ...config });
+    const script =
+      `if [ $step = build ]; then echo '# Subtracts.' >> calc.sh; ${REPORT}; else sed -i 's/ - $2//' calc.sh; fi`;
+    given(scene, script, { phases: [{ id: "work", steps: [...BUILD, { id: "edit", prompt: "Edit" }] }], ...config });
     await scene.exits(3, ["run", "Break it"]);
     assert.deepEqual(flagsOf(await scene.state()), [
       "tests-weakened : the tests as they were fail on the new code: one",

@@ -25,7 +25,7 @@ export async function buildPanel(run: Run, phase: PlannedPhase): Promise<Panel> 
   const ofSteps = ofRun.filter(({ node, claim }) => claim.lasting || phases.includes(node.phase)).map(({ claim }) =>
     claim
   );
-  const tested = ofRun.findLast(({ claim }) => claim.tests)?.claim.tests;
+  const tested = ofRun.findLast(({ claim }) => claim.tests)?.claim;
   const examined = await examine(run, phase.id, work?.base ?? await workBase(state.repository, state.head), tested);
   const claims: Claim[] = [
     work ? own.deliveryClaim(run, work) : own.spoiledClaim(run, phases),

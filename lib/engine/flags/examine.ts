@@ -25,16 +25,25 @@ export interface Examination {
 
 /**
  * Examines the run's whole change, from the commit `base`, for flags. After the target branch has moved, that is the
- * change on top of its new tip, which is what the tests were last run on.
+ * change on top of its new tip, which is what the tests were last run on. `open` is the last claim on the open tests.
  */
-export async function examine(run: Run, step: string, base: string, tested: Claim["tests"]): Promise<Examination> {
+export async function examine(run: Run, step: string, base: string, open: Claim = {}): Promise<Examination> {
   const { repository, merged, head } = run.state;
   const { workspace, agents } = run.settings;
   const [from, to] = merged ? [merged.onto, merged.commit] : [base, head];
   const change = await readChange(repository, from, to);
   const files = change.files.filter(({ path }) => !isRunDocument(path));
   const isTest = testPaths(workspace.tests);
-  const subject: Subject = { run, step, from, to, files, isTest, tested };
+  const subject: Subject = {
+    run,
+    step,
+    from,
+    to,
+    files,
+    isTest,
+    tested: open.tests,
+    testedAt: open.measured?.source ?? from,
+  };
   const lost = weakenedInSource(subject);
   const byRunning = await runTests(subject, lost.length > 0);
   const flags = [

@@ -15,4 +15,6 @@ export interface Subject {
   isTest(path: string): boolean;
   /** How the open tests went on it, if a step has run them. */
   tested: Claim["tests"];
+  /** The commit or tree on which they last ran; `from` if they have not. */
+  testedAt: string;
 }

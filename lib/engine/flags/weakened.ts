@@ -4,7 +4,7 @@ import { type Restoration, restorations } from "../../evidence/flags/old_tests.t
 import { isCode } from "../../evidence/flags/outside.ts";
 import { fewerTestsFlags, hiddenFailureFlags, replayFlags, type TestRun } from "../../evidence/flags/test_runs.ts";
 import { outcomeOf } from "../../evidence/runners/tally.ts";
-import { changesBetween } from "../../git/changes.ts";
+import { ABSENT, changesBetween, isRunDocument } from "../../git/changes.ts";
 import { entryBefore, textEntry, treeWith } from "../../git/commits.ts";
 import { inCopy } from "../setup.ts";
 import type { Subject } from "./subject.ts";
@@ -29,12 +29,18 @@ export async function oldTestsFail(subject: Subject): Promise<Flag[]> {
   const command = tested?.command ?? run.settings.workspace.test;
   if (command === undefined) return [];
   const restored = restorations(files, isTest, command);
-  const isUntested = !tested && files.some(({ path, before }) => before !== null && isCode(path));
-  if (restored.length === 0 && !isUntested) return [];
+  if (restored.length === 0 && !await hasUntestedCode(subject)) return [];
   const versions = files.map(({ path, after }) => [path, after?.id]);
   const replay = await remembered(run, ["replay", command, from, versions], () => replayed(subject, command, restored));
   if (outcomeOf(replay.tally) !== "failed") return [];
   return replayFlags(await baselineOf(run, step, command, from), replay, restored, files);
+}
+
+/** Whether existing code has changed since a step last ran the tests. */
+async function hasUntestedCode({ run, to, testedAt, files }: Subject): Promise<boolean> {
+  if (!files.some(({ path }) => isCode(path))) return false;
+  const changes = await changesBetween(run.state.repository, testedAt, to);
+  return changes.some(({ path, oldMode }) => oldMode !== ABSENT && isCode(path) && !isRunDocument(path));
 }
 
 /** Set-up comes first, since the new code may need new dependencies. A failure is believed only the second time. */

@@ -47,7 +47,7 @@ export function fewerTestsFlags(
  */
 export function replayFlags(before: TestRun, replay: TestRun, restored: Restoration[], files: ChangedFile[]): Flag[] {
   if (outcomeOf(replay.tally) !== "failed") return [];
-  const failing = replay.failing.filter((name) => !before.failing.includes(name));
+  const failing = [...new Set(replay.failing)].filter((name) => !before.failing.includes(name));
   const failedBefore = outcomeOf(before.tally) === "failed";
   if (failedBefore && (failing.length === 0 || before.tally.passed === 0)) return [];
   const suspects = files.filter((file) => restored.some(({ path }) => path === file.path));

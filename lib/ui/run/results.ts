@@ -2,6 +2,7 @@ import type { Finding } from "../../contracts/contract.ts";
 import type { Detail } from "../../evidence/evidence.ts";
 import type { RunStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
+import { foldLong } from "../lines/copyable.ts";
 import { gap, span } from "../lines/line.ts";
 import { quote } from "../lines/wrap.ts";
 import { type Document, paragraph, sectioned } from "../reader/document.ts";
@@ -38,7 +39,7 @@ function entryBlocks({ text, is }: Detail["entries"][number]): Block[] {
 }
 
 function findingBlock(finding: Finding): Block {
-  return block(`${finding.path} ${finding.message}`, (width) => findingLines([finding], width));
+  return block(`${finding.path} ${finding.message}`, (width) => foldLong(findingLines([finding], width), width, width));
 }
 
 function verdict(ok: boolean, text: string): Block {

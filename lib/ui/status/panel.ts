@@ -6,7 +6,7 @@ import { wrapCopyable } from "../lines/copyable.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
-import { wrap, wrapText } from "../lines/wrap.ts";
+import { wrap } from "../lines/wrap.ts";
 import { choiceLines } from "./choices.ts";
 import { flagLines } from "./flags.ts";
 
@@ -46,20 +46,22 @@ export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii:
 }
 
 /**
- * The panel's lines, always in the same order: the four rows that every panel has, any others, and then what the person
- * should read. Only a path or a command makes a line wider than `width`.
+ * The panel's lines, always in the same order: the four rows that every panel has, the commit, what the person must
+ * read, and last the rows and words that may wait below the edge of a small screen. Only a path or a command makes a line wider than `width`.
  */
 export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
-  const [metrics, ...others] = panel.rows.map(({ label, value }) => rowLines(label, value, width));
+  const [metrics, ...others] = panel.rows;
+  const draw = (rows: Panel["rows"]): Line[] => rows.flatMap(({ label, value }) => rowLines(label, value, width));
   return [
     ...rowLines("Artifacts", listFiles(panel.changed?.length ? panel.changed : panel.artifacts, width), width),
-    ...metrics ?? [],
+    ...draw(metrics ? [metrics] : []),
     ...confidenceLines(panel.confidence, width, ascii),
     ...rowLines("Duration", formatDuration(panel.duration_ms), width),
-    ...others.flat(),
+    ...draw(others.filter(({ label }) => label === "Commit")),
     ...flagLines(panel.flags, width),
     ...panel.notes.flatMap((note) => sentenceLines(note, width, [span("! ", "warning")])),
     ...findingLines(panel.findings, width, LISTED_FINDINGS),
+    ...draw(others.filter(({ label }) => label !== "Commit")),
     ...(panel.last_words ?? []).slice(-QUOTED_STEPS).flatMap((words) => lastWordsLines(words, width)),
   ];
 }
@@ -73,7 +75,7 @@ export function sentenceLines(text: string, width: number, lead: Line = []): Lin
 /** The first `limit` findings, each marked and wrapped to `width`, and how many are left out. */
 export function findingLines(findings: readonly Finding[], width: number, limit: number = Infinity): Line[] {
   const lines = findings.slice(0, limit).flatMap((finding) =>
-    wrapText(formatFinding(finding), width, "plain", [span("✗ ", "bad")])
+    sentenceLines(formatFinding(finding), width, [span("✗ ", "bad")])
   );
   if (findings.length <= limit) return lines;
   return [...lines, [span(`  and ${count(findings.length - limit, "more finding")}`, "faint")]];
@@ -95,7 +97,7 @@ function confidenceLines({ level, reasons }: Panel["confidence"], width: number,
   const { icon, word, style } = CONFIDENCE[level];
   const why = span(reasons.length > 0 ? ` (${reasons.join(", ")})` : "");
   const line = [span("Confidence: ", "strong"), ...ascii ? [] : [span(icon), gap(1)], span(word, style), why];
-  return wrap(line, width, [], HANGING);
+  return wrapCopyable(line, width, [], HANGING, /\d+ \w+/);
 }
 
 /** A labelled list, broken between its items where it can be, so that "open 3 of 3 (2 before)" stays on one row. */

@@ -20,12 +20,12 @@ const PANEL = {
   duration_ms: 350_000,
   flags: [{ kind: "concern", path: "", message: "build: subclasses no longer see clear()" }],
   notes: [`Mend ${PATH}, and run \`git stash pop --index\` there. Go on with: gatehouse resume --run cache-1`],
-  findings: [],
+  findings: [{ path: "", line: null, rule: "check", message: "`make lint --keep-going --jobs 2` exited with 2" }],
   last_words: [{ step: "build", text: "Done. " + "And so on. ".repeat(100) }],
 };
 
 Deno.test("a panel starts with what changed and what was proved, and ends with the start of the agent's words", () => {
-  const rows = panelBody({ ...PANEL, notes: [] }, 66, true).map(lineText);
+  const rows = panelBody({ ...PANEL, notes: [], findings: [] }, 66, true).map(lineText);
   assert.deepEqual(rows.slice(0, 7), [
     "Artifacts: src/cache.py, docs/index.rst and 2 more",
     "Key metrics: +87 -1 in 4 files",
@@ -33,11 +33,11 @@ Deno.test("a panel starts with what changed and what was proved, and ends with t
     "  · open 262 of 262 (259 before)",
     "Confidence: Medium (1 concern)",
     "Duration: 5m 50s",
-    `Test command: ${COMMAND}`,
+    "! build: subclasses no longer see clear()",
   ]);
   assert.match(
     rows.slice(7).join("\n"),
-    /^! build: subclasses no longer see clear\(\)\n│ build said: Done.*\n│ .*\n│ .*…$/,
+    /^Test command: python3.*\n│ build said: Done.*\n│ .*\n│ .*…$/,
   );
 });
 
@@ -47,7 +47,15 @@ Deno.test("at no width does a border break a path or a command", () => {
     const printed = doubleBox([], body, width).map(lineText);
     const onScreen = doubleBox([], foldLong(body, width - PANEL_EDGES, width), width);
     assert.ok(onScreen.every((row) => lineWidth(row) === width));
-    for (const whole of [PATH, COMMAND, "`git stash pop --index`", "gatehouse resume --run cache-1"]) {
+    for (
+      const whole of [
+        PATH,
+        COMMAND,
+        "`make lint --keep-going --jobs 2`",
+        "`git stash pop --index`",
+        "gatehouse resume --run cache-1",
+      ]
+    ) {
       assert.ok(printed.some((row) => row.includes(whole)), `${whole} at ${width}`);
       assert.ok(onScreen.map(lineText).join("").includes(whole), `${whole} on a screen of ${width}`);
     }
@@ -62,7 +70,7 @@ Deno.test("many flags of one kind leave room for the others", () => {
 
 Deno.test("Approve promises a merge only where nothing is known to stand in its way", () => {
   const meaning = (panel) => offers({ delivery: true, choices: ["approve"], panel })[0].meaning;
-  assert.match(meaning(PANEL), /merge/);
-  assert.doesNotMatch(meaning({ ...PANEL, blocked: true }), /merge/);
-  assert.doesNotMatch(meaning({ ...PANEL, findings: [{}] }), /merge/);
+  assert.match(meaning({ ...PANEL, findings: [] }), /merge/);
+  assert.doesNotMatch(meaning({ ...PANEL, findings: [], blocked: true }), /merge/);
+  assert.doesNotMatch(meaning(PANEL), /merge/);
 });
