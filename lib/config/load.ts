@@ -57,12 +57,16 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
     limits: { ...DEFAULT_LIMITS },
     workspace: { copy: [], sandbox: "auto" },
   };
-  for (const { written: { limits, workspace, notify }, place, folder } of layers) {
+  for (const { written: { limits, workspace, delivery, notify }, place, folder } of layers) {
     Object.assign(settings.limits, limits);
     Object.assign(settings.workspace, workspace, workspace && readSandbox(workspace, folder, place.at("workspace")));
     for (const key of ["copy", "tests", "sensitive"] as const) {
       const paths = workspace?.[key]?.map((path, index) => workspacePath(path, place.at("workspace", key, index)));
       if (paths) settings.workspace[key] = paths;
+    }
+    if (delivery) settings.delivery = { ...settings.delivery, ...delivery };
+    if (delivery?.push !== undefined && settings.delivery?.branch === undefined) {
+      place.at("delivery", "push").fail('"push" needs a "branch" to push, such as "agent/{{run}}"', "key");
     }
     if (typeof notify === "string") settings.notify = ["sh", "-c", notify];
     else if (notify?.length) settings.notify = withProgramResolved(notify, folder);

@@ -38,11 +38,22 @@ export interface WorkspaceSettings {
   network?: Host[];
 }
 
+/** `delivery`. */
+export interface DeliverySettings {
+  branch?: string;
+  push?: string;
+  then?: string;
+}
+
+/** What stands for the run's id in the name of a branch. */
+export const RUN_PLACEHOLDER = /\{\{\s*run\s*\}\}/g;
+
 /** The part of the configuration that is read again each time a run advances. */
 export interface Settings {
   agents: Record<string, AgentSettings>;
   limits: Limits;
   workspace: WorkspaceSettings;
+  delivery?: DeliverySettings;
   notify?: string[];
   /** Nothing named a default agent, so it was found on PATH. */
   detected?: boolean;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { AGENT_KINDS } from "../agents/settings.ts";
 import { agentSchema } from "./agent_schema.ts";
+import { deliverySchema } from "./delivery_schema.ts";
 import { anyText, dollars, duration, text, whole } from "./fields.ts";
 import { workspaceSchema } from "./workspace_schema.ts";
 
@@ -36,6 +37,9 @@ export const settingsSchema = z.strictObject({
     .describe("Agents by name. A step that names none uses `default`."),
   limits: limits.nullish().describe("Budgets and time limits."),
   workspace: workspaceSchema.nullish().describe("How checkouts are prepared and tested."),
+  delivery: deliverySchema.nullish().describe(
+    "Makes Approve commit to a new branch, and push it, in place of merging.",
+  ),
   notify: z.union([z.array(anyText), text]).nullish()
     .describe("A command to run when a run waits, fails or is delivered. It gets JSON on stdin."),
   pipeline: text.optional().describe("full, express, quick, recon, or the path of a file that holds `phases`."),

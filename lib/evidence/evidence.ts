@@ -39,6 +39,8 @@ export interface Claim {
   notes?: string[];
   details?: Detail[];
   remarks?: Remark[];
+  /** A phrase for each test that fails. An approval "when green" holds only while none is added. */
+  failing?: string[];
   /** Figures that a gate can name. */
   metrics?: Record<string, number>;
   /** The tree or commit whose source was measured, and the reason for Medium confidence once that has changed. */

@@ -1,3 +1,4 @@
+import { namesAsText } from "../system/file_names.ts";
 import { remove } from "../system/files.ts";
 import { ABSENT, type FileChange } from "./changes.ts";
 import { git } from "./git.ts";
@@ -62,6 +63,15 @@ export async function treeWith(
 export async function textEntry(repository: Repository, path: string, text: string | null): Promise<TreeEntry> {
   const object = await git(shared(repository), ["hash-object", "-w", "--stdin"], { input: text ?? "" });
   return { path, mode: text === null ? ABSENT : "100644", object };
+}
+
+/** The entry that puts a file with exactly these bytes at its path. */
+export async function fileEntry(
+  repository: Repository,
+  { path, content, executable }: { path: string; content: Buffer; executable: boolean },
+): Promise<TreeEntry> {
+  const object = await git(shared(repository), ["hash-object", "-w", "--stdin"], { input: namesAsText(content) });
+  return { path, mode: executable ? "100755" : "100644", object };
 }
 
 /** The entry that undoes a change. */

@@ -91,7 +91,8 @@ export async function isAncestor(repository: Repository, commit: string, descend
 /** The commit that work at `head` started from, or a later one of the target branch if that has been merged in. */
 export async function workBase(origin: Repository & { branch: string; base: string }, head: string): Promise<string> {
   const common = (await tryGit(shared(origin), ["merge-base", `refs/heads/${origin.branch}`, head])).stdout.trim();
-  return common !== "" && await isAncestor(origin, origin.base, common) ? common : origin.base;
+  // Where the branch's history was rewritten, all that the two share may be older than the run's start.
+  return common === "" || await isAncestor(origin, common, origin.base) ? origin.base : common;
 }
 
 /** Whether the person has changes to tracked files that no commit holds. */

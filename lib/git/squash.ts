@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { textOf } from "../system/files.ts";
 import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
 import { entryBefore, treeOf, treeWith } from "./commits.ts";
@@ -45,6 +46,14 @@ export async function commitCommand(scratch: Checkout): Promise<string[]> {
   const { config = [] } = await scratch.ordinaryPlace();
   const settings = [`core.hooksPath=${await hooksFolder(scratch.repository)}`, ...config, ...CAREFUL];
   return ["git", ...configArguments(settings), "commit", "--cleanup=whitespace", "--file=-"];
+}
+
+/** The hook whose failure ended a git command, if any, from the file to which `GIT_TRACE2_EVENT` pointed it. */
+export function failedHookIn(trace: string): string | null {
+  // The git commands that hooks run write there too, under a session id that has their parent's and a slash.
+  const events = (textOf(trace) ?? "").matchAll(/"event":"child_(start|exit)","sid":"[^"/]*".*/g);
+  const [start, exit] = [...events].slice(-2).map(([line]) => line);
+  return exit === undefined || /"code":0\b/.test(exit) ? null : /"hook_name":"([^"]*)"/.exec(start)?.[1] ?? null;
 }
 
 /** The commit that HEAD of `scratch` is at. */

@@ -1,9 +1,10 @@
 import type { Usage } from "../agents/turn.ts";
+import type { Delivery, Order, Update } from "./delivery.ts";
 import type { Choice, Waiting } from "./panel.ts";
 import type { PlannedPhase } from "./plan.ts";
 import type { Tally, TurnMove } from "./policy.ts";
 import type { FailureRecord, Mark, Request, Session, Snapshot } from "./progress.ts";
-import type { Delivery, State } from "./state.ts";
+import type { State } from "./state.ts";
 import type { Node, StepNode } from "./tree.ts";
 
 /** What happens to a phase, a step or an item. */
@@ -71,6 +72,16 @@ export type RunChange =
   | { type: "merged"; merged: State["merged"] }
   /** The person's hooks left `tree` at Delivery, and `head` has their changes. */
   | { type: "hooked"; head: string; tree: string }
+  /** `head` merges the target branch in. Its conflicts, marked in `tree`, go to `step` as the request `text`. */
+  | {
+    type: "updated";
+    head: string;
+    update: Update;
+    resolution: { step: StepNode; text: string; tree: string } | null;
+    setUp: boolean;
+  }
+  | { type: "reworded"; message: string }
+  | { type: "ordered"; order: Order }
   | { type: "delivery"; delivery: Delivery };
 
 /** Everything that can change a run's state. */

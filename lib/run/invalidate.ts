@@ -15,8 +15,8 @@ type Consequence =
 
 /**
  * Reopens the `targets`, which are steps of one phase, and every later step that depends on them. They are given the
- * `request`; without one, the run goes back to the start of their phase. Modify, reseal, rework, each cycle of hardening
- * and rewind are all this.
+ * `request`; without one, the run goes back to the start of their phase. Modify, reseal, rework, each cycle of hardening,
+ * the conflicts of an update and rewind are all this.
  */
 export function invalidate(plan: Plan, before: State, targets: StepNode[], request: Request | null): State {
   const [first] = targets;
@@ -52,7 +52,7 @@ function consequenceFor({ step, phase }: StepNode, changed: StepNode[], { reason
   if (step.role === "aside") return needed || (byPerson && first.phase !== phase) ? "follow" : "keep";
   if (!needed && !filesChanged) return "keep";
   if (step.role === "judge") return "restart";
-  if (step.role === "command" || first.step.role !== "author") return "repeat";
+  if (step.role === "command" || reason === "resolve" || first.step.role !== "author") return "repeat";
   return byPerson && first.phase === phase ? "repeat" : "follow";
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { flagSchema } from "../evidence/evidence.ts";
+import { type DeliveryWishes, proposalSchema } from "./delivery.ts";
 
 const text = z.string();
 const texts = z.array(text);
@@ -47,6 +48,8 @@ export const waitingSchema = z.object({
   presented_at: text,
   /** The git tree shown. */
   tree: text,
+  /** At Delivery, the commit that Approve would make. */
+  commit: z.optional(proposalSchema),
   panel,
 });
 
@@ -66,5 +69,5 @@ export type Choice = z.infer<typeof choice>;
 
 /** A person's answer to a checkpoint. */
 export type Decision =
-  | { choice: Exclude<Choice, "modify"> }
+  | { choice: Exclude<Choice, "modify">; delivery?: DeliveryWishes }
   | { choice: "modify"; feedback: string; step?: string };

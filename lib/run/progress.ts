@@ -17,7 +17,7 @@ export const failureSchema = z.object({
   last_words: text,
 });
 
-const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden", "steer", "ask"]);
+const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden", "steer", "ask", "resolve"]);
 
 /** What a step is asked beyond its prompt. */
 const request = z.object({

@@ -5,6 +5,7 @@ import type { Plan, PlannedPhase } from "./plan.ts";
 import type { NodeState, Round } from "./progress.ts";
 import { nodeState, type State, withClocksSet, withEachNode } from "./state.ts";
 import { phaseNode, stepNodes } from "./tree.ts";
+import { updated } from "./update.ts";
 
 const UNAPPROVED = { is: "unapproved", obstacle: null } as const;
 const DECIDED = {
@@ -76,6 +77,12 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
       return { ...state, merged: change.merged };
     case "hooked":
       return { ...state, head: change.head, hooked: change.tree, unvalidated_since: state.head, reset: "edits" };
+    case "updated":
+      return withClocksSet(updated(plan, running(state), change), at);
+    case "reworded":
+      return { ...state, message: change.message, delivery: UNAPPROVED };
+    case "ordered":
+      return { ...state, order: change.order, delivery: state.delivery.is === "landed" ? state.delivery : UNAPPROVED };
     case "delivery":
       return { ...state, delivery: change.delivery };
   }
@@ -88,7 +95,11 @@ function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "
     return { ...recorded, queue: null, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
   }
   // The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework.
-  const state = running(withEachNode({ ...recorded, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })));
+  const hasFindings = before.status.is === "waiting" && before.status.waiting.panel.findings.length > 0;
+  const update = hasFindings ? before.update : undefined;
+  const state = running(
+    withEachNode({ ...recorded, update, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })),
+  );
   if (change.choice === "modify") {
     const request = { reason: "modify", text: change.feedback, follows: null } as const;
     return withClocksSet(invalidate(plan, state, change.targets, request), at);
@@ -166,6 +177,7 @@ function rewound(plan: Plan, before: State, phase: PlannedPhase): State {
     skip_all: state.skip_all && standing.some(([, { status }]) => status === "skipped"),
     last_seen_tree: null,
     merged: null,
+    update: undefined,
     delivery: UNAPPROVED,
   };
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { deliverySchema, orderSchema, updateSchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { clockStopped, failureSchema, type NodeState, nodeStateSchema, UNTOUCHED, usageSchema } from "./progress.ts";
 
@@ -12,16 +13,6 @@ const status = z.discriminatedUnion("is", [
   z.object({ is: z.literal("failed"), failure: failureSchema }),
   /** `last_commit` holds the discarded work until git collects it. */
   z.object({ is: z.enum(["aborted", "rejected"]), last_commit: text }),
-]);
-
-const delivery = z.discriminatedUnion("is", [
-  /** `obstacle` says why the last approval could not be carried out. */
-  z.object({ is: z.literal("unapproved"), obstacle: maybeText }),
-  z.object({ is: z.literal("approved") }),
-  /** The squashed commit exists. From `landing_since` on, the person's checkout may hold some of it. */
-  z.object({ is: z.literal("committed"), commit: text, landing_since: maybeText }),
-  /** Only cleaning up remains. `commit` is null if the run changed nothing that is delivered. */
-  z.object({ is: z.literal("landed"), commit: maybeText }),
 ]);
 
 /** The person's checkout, its shared git directory, and the branch and commit that the run started from. */
@@ -78,11 +69,16 @@ export const stateSchema = z.object({
   merged: z.nullable(z.object({ onto: text, commit: text, problems: z.array(text) })),
   /** The tree that the person's hooks last left at Delivery, when they changed the files. */
   hooked: maybeText,
-  delivery,
+  /** The last merge of the target branch into the run, until the person has answered what came of it. */
+  update: z.optional(updateSchema),
+  /** The commit message, once the person has written one. */
+  message: z.optional(text),
+  /** What the last approval at Delivery asked for. */
+  order: z.optional(orderSchema),
+  delivery: deliverySchema,
 });
 
 export type State = z.infer<typeof stateSchema>;
-export type Delivery = z.infer<typeof delivery>;
 
 /** What is given when a run starts. */
 export type Beginning =

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { detailSchema, remarkSchema } from "../evidence/evidence.ts";
+import { outlookSchema } from "./outlook.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { failureSchema, usageSchema } from "./progress.ts";
 import { originSchema, queueSchema, runUsageSchema } from "./state.ts";
@@ -65,7 +66,19 @@ export const statusSchema = z.object({
   checkpoints: checkpointsSchema,
   failure: z.nullable(failureSchema),
   usage: runUsageSchema,
-  delivery: z.object({ commit: maybeText, obstacle: maybeText }),
+  delivery: z.object({
+    commit: maybeText,
+    /** The new branch that holds `commit`, and the remote to which it has been pushed. */
+    branch: maybeText,
+    remote: maybeText,
+    obstacle: maybeText,
+    /** The obstacle is the person's commit-msg hook. */
+    message_refused: z.boolean(),
+    /** The tip of the moved target branch with which the work was last checked. */
+    checked_on: maybeText,
+    /** Only while the run waits at Delivery, and not in `state.json`. */
+    outlook: z.optional(outlookSchema),
+  }),
   last_commit: maybeText,
   sandboxed: z.boolean(),
   created_at: text,

@@ -1,3 +1,4 @@
+import type { Delivery } from "../run/delivery.ts";
 import type { Panel, Waiting } from "../run/panel.ts";
 import type { Pipeline } from "../run/pipeline.ts";
 import {
@@ -8,7 +9,7 @@ import {
   type Round,
   UNTOUCHED,
 } from "../run/progress.ts";
-import type { Beginning, Delivery, State } from "../run/state.ts";
+import type { Beginning, State } from "../run/state.ts";
 import { format1Output, type Format1Results } from "../steps/format_1.ts";
 import { kindOf } from "../steps/kinds.ts";
 

@@ -29,7 +29,7 @@ export interface StoredRun {
 export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   const { dir, pipeline, plan, state } = run;
   const { run_id, goal, repository, skip_all, checkpoints, usage, sandboxed, created_at, agent, head } = state;
-  const { status, delivery } = state;
+  const { status } = state;
   const claims = claimsIn(pipeline, state, plan.phases).map(({ claim }) => claim);
   const phase = currentPhase(plan, state);
   const began = phasesUnderReview(plan, state, phase).map((phase) => nodeState(state, phaseNode(phase).id).began);
@@ -50,10 +50,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     checkpoints,
     failure: status.is === "failed" ? status.failure : null,
     usage,
-    delivery: {
-      commit: delivery.is === "landed" ? delivery.commit : null,
-      obstacle: delivery.is === "unapproved" ? delivery.obstacle : null,
-    },
+    delivery: deliveryStatus(state),
     last_commit: "last_commit" in status ? status.last_commit : null,
     sandboxed,
     created_at,
@@ -62,7 +59,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     phases: plan.phases.map((phase, index) =>
       phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", takers)
     ),
-    details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state)]),
+    details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state), messageDetail(state)]),
     remarks: claims.flatMap(({ remarks = [] }) => remarks),
     has_exhibits: claims.some(({ exhibits }) => exhibits),
     diff_from: { phase: began.find((commit) => commit !== null) ?? head, since: state.last_seen_tree },
@@ -105,6 +102,23 @@ function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean
     }),
     feedback: !takesFeedback ? null : node.step.role === "author" ? "usual" : "named",
   };
+}
+
+function deliveryStatus({ delivery, order, merged }: State): RunStatus["delivery"] {
+  const commit = delivery.is === "landed" ? delivery.commit : null;
+  return {
+    commit,
+    branch: commit && (order?.branch ?? null),
+    remote: delivery.is === "landed" && delivery.pushed ? order?.remote ?? null : null,
+    obstacle: delivery.is === "unapproved" ? delivery.obstacle : null,
+    message_refused: delivery.is === "unapproved" && delivery.message_refused === true,
+    checked_on: merged?.onto ?? null,
+  };
+}
+
+function messageDetail({ status }: State): Detail {
+  const text = status.is === "waiting" ? status.waiting.commit?.message ?? "" : "";
+  return { title: "Commit message", entries: [{ text, is: "quote" }] };
 }
 
 function deliveryDetail({ merged, delivery }: State): Detail {

@@ -21,12 +21,13 @@ scenario("the cron recipe resumes an interrupted run", async (scene) => {
   assert.equal(await until(async () => (await scene.state()).waiting?.checkpoint), 1);
 }, needs("jq"));
 
-scenario("the CI recipe pushes the run's branch from a detached checkout, and merges nothing", async (scene) => {
+scenario("the CI recipe pushes one clean commit from a detached checkout, and merges nothing", async (scene) => {
   given(scene, "good");
   scene.git("clone", "-q", "--bare", ".", join(scene.out, "origin"));
   scene.git("remote", "add", "origin", join(scene.out, "origin"));
   scene.git("switch", "-q", "--detach");
   follow(scene, "CI", { env: { GOAL: "a goal" } });
-  const { branch } = await scene.state();
+  const { branch } = (await scene.state()).delivery;
+  assert.equal(scene.git("-C", join(scene.out, "origin"), "log", "--format=%s", `main..${branch}`), "a goal");
   assert.equal(scene.git("-C", join(scene.out, "origin"), "diff", "--name-only", "main", branch), "doc.md");
 }, needs("jq"));

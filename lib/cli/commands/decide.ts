@@ -1,19 +1,21 @@
 import { EXIT, UsageError } from "../../errors.ts";
+import { deliveryQuestion, type DeliveryWishes } from "../../run/delivery.ts";
 import type { Choice, Decision } from "../../run/panel.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { observeStatus } from "../../store/state_file.ts";
 import { warn } from "../../text/warnings.ts";
+import { approvalWords } from "../../ui/status/delivery.ts";
 import { unsentWarning } from "../../ui/status/unsent.ts";
 import { countUnsent } from "../front/comments.ts";
 import { Front } from "../front/front.ts";
 import type { FrontOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
 import { refuseInsideRun, selectRun } from "../front/select.ts";
+import { readWishes } from "../front/wishes.ts";
 
 /** The options of the five decisions. */
-export interface DecideOptions extends FrontOptions {
+export interface DecideOptions extends FrontOptions, DeliveryWishes {
   checkpoint?: string;
-  merge?: boolean;
   step?: string;
   yes?: boolean;
 }
@@ -26,19 +28,20 @@ export async function decideCommand(choice: Choice, words: string[], options: De
   checkPresentation(state, options.checkpoint);
   const front = new Front(options);
 
-  const merges = choice === "approve" && waiting?.delivery === true;
-  if (merges && !options.merge && (!front.canAsk || options.yes)) {
-    throw new UsageError(
-      `Run ${run_id} is at Delivery. To merge it into ${repository.branch}: gatehouse approve --merge`,
-    );
+  const delivery = choice === "approve" ? readWishes(options, state) : undefined;
+  const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
+  const mustConfirm = choice === "approve" && waiting?.delivery === true && !isSpelledOut;
+  if (mustConfirm && (!front.canAsk || options.yes)) {
+    const what = waiting.commit?.branch ? "commit it to a new branch" : `merge it into ${repository.branch}`;
+    throw new UsageError(`Run ${run_id} is at Delivery. To ${what}: gatehouse ${approvalWords(waiting)}`);
   }
   const discards = (choice === "abort" && state.status !== "running" && !isFinished(state)) ||
     (choice === "reject" && waiting?.delivery === true);
   const unsent = waiting && (choice === "approve" || choice === "skip") ? countUnsent(state) : 0;
   if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
-  if (front.canAsk && ((merges && !options.merge) || ((discards || unsent > 0) && !options.yes))) {
-    const question = merges
-      ? `Merge run ${run_id} into ${repository.branch}?`
+  if (front.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
+    const question = mustConfirm
+      ? deliveryQuestion(`run ${run_id}`, waiting.commit, repository.branch)
       : discards
       ? `Discard run ${run_id} and its work?`
       : "Approve all the same?";
@@ -49,7 +52,7 @@ export async function decideCommand(choice: Choice, words: string[], options: De
   }
   const decision: Decision = choice === "modify"
     ? { choice, feedback: words.join(" "), step: options.step }
-    : { choice };
+    : { choice, delivery };
   return await front.follow(await front.decide(state.run_dir, decision, waiting?.presentation ?? null));
 }
 

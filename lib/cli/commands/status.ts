@@ -1,3 +1,4 @@
+import { withOutlook } from "../../engine/delivery/outlook.ts";
 import { EXIT } from "../../errors.ts";
 import { observeStatus } from "../../store/state_file.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
@@ -9,7 +10,7 @@ import { selectRun } from "../front/select.ts";
 
 /** `gatehouse status`. */
 export async function statusCommand(options: RunOptions): Promise<number> {
-  const status = observeStatus(await selectRun(options));
+  const status = await withOutlook(observeStatus(await selectRun(options)));
   const theme = detectTheme(options);
   if (options.json) print([JSON.stringify(status, null, 2)]);
   else print([...renderStatus(status, theme), ...await exhibitLines(status, theme), ...archiveLines(status)]);

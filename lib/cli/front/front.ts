@@ -1,3 +1,5 @@
+import { reword } from "../../engine/delivery/order.ts";
+import { withOutlook } from "../../engine/delivery/outlook.ts";
 import { type Claim, withClaim } from "../../engine/lifecycle/claim.ts";
 import { decide } from "../../engine/lifecycle/decide.ts";
 import { stopRun } from "../../engine/lifecycle/stop.ts";
@@ -11,6 +13,7 @@ import { canUseFullScreen, detectTheme, type Theme } from "../../ui/lines/theme.
 import { Narrator } from "../../ui/plain/narrate.ts";
 import { renderOutcome, renderReview } from "../../ui/plain/summary.ts";
 import { discards } from "../../ui/status/choices.ts";
+import { editMessage, wasJustRefused } from "../../ui/status/delivery.ts";
 import { advanceHere } from "./advance.ts";
 import { countUnsent, withComments } from "./comments.ts";
 import { complain } from "./complain.ts";
@@ -63,7 +66,8 @@ export class Front {
   }
 
   /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
-  async show(state: RunStatus): Promise<number> {
+  async show(stored: RunStatus): Promise<number> {
+    const state = await withOutlook(stored);
     const { json, detach } = this.options;
     if (this.fullScreen && (hasEngine(state) || state.status === "waiting")) {
       const { watch } = await import("./watch.ts");
@@ -74,6 +78,10 @@ export class Front {
     if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
       print([...renderOutcome(state, this.theme), ...archiveLines(state)]);
       return exitCodeOf(state);
+    }
+    const message = wasJustRefused(state) ? await editMessage(state, process.env) : null;
+    if (message !== null) {
+      return await this.follow(await this.claim(state.run_dir, true, (run) => reword(run, message)));
     }
     print([...renderReview(state, state.waiting, this.theme), ""]);
     const decision = await (await import("../../ui/plain/ask.ts")).askDecision(

@@ -20,6 +20,7 @@ import { discards } from "../../ui/status/choices.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
 import { commentsOf, withComments } from "./comments.ts";
 import type { GlobalOptions } from "./options.ts";
+import { watchingOutlook } from "./outlook.ts";
 import { refuseInsideRun } from "./select.ts";
 
 /** How much of a long journal's end a screen starts with. */
@@ -28,7 +29,7 @@ const BACKLOG_BYTES = 512 << 10;
 /** A screen's view of a run. The engine is loaded only when the person acts, and always runs detached. */
 export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle {
   const journal = new JournalReader(runDir, BACKLOG_BYTES);
-  const state = stateWatcher(runDir);
+  const state = watchingOutlook(stateWatcher(runDir));
   const comments = commentsOf(state);
   const root = (): string => isFinished(state()) ? archiveFolder(runDir) : state().worktree_path;
 
@@ -71,6 +72,16 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     prompts: () =>
       storedPrompts(runDir, process.env.GATEHOUSE_RUN === undefined)
         .map(({ name, path }) => ({ title: name, read: () => readFileSync(path, "utf8") })),
+    async update(): Promise<boolean> {
+      const { update } = await import("../../engine/delivery/update.ts");
+      let merged = false;
+      await act(true, async (run) => merged = await update(run));
+      return merged;
+    },
+    async reword(message): Promise<void> {
+      const { reword } = await import("../../engine/delivery/order.ts");
+      await act(true, (run) => reword(run, message));
+    },
     async stop(): Promise<void> {
       refuseInsideRun();
       await (await import("../../engine/lifecycle/stop.ts")).stopRun(runDir);

@@ -34,10 +34,15 @@ export const DECIDING: CommandEntry[] = [
     examples: ['run "add CSV export"', 'run --express --agent claude --detach "fix the off-by-one in paging"'],
     action: async (words, options) => (await import("../commands/run.ts")).runCommand(words, options),
   },
-  decision("approve", "accept the work at a checkpoint, and go on", [["--merge", "at Delivery, merge it"], YES], [
-    "approve --checkpoint 1",
-    "approve --merge",
-  ]),
+  decision("approve", "accept the work at a checkpoint, and go on", [
+    ["--merge", "at Delivery, merge it"],
+    ["--when-green", "with --merge: if the branch has moved, merge as long as checks and tests are no worse"],
+    ["--branch <name>", "at Delivery, put the commit on this new branch instead"],
+    ["--push <remote>", "push that branch, and run delivery.then"],
+    ["-m, --message <text>", "the commit message"],
+    ["--with-tests", "add the sealed tests to the commit"],
+    YES,
+  ], ["approve --checkpoint 1", "approve --merge --when-green", "approve --branch agent/csv --push origin"]),
   decision(
     "modify",
     "send feedback and the pending comments, and review the result",
@@ -74,6 +79,13 @@ export const DECIDING: CommandEntry[] = [
     options: [["--delete <id>", "delete the comment with this number first"], ["--json", "print them as JSON"], RUN],
     examples: ["comments", "comments --delete 2"],
     action: async (_, options) => (await import("../commands/comments.ts")).commentsCommand(options),
+  },
+  {
+    usage: "update",
+    summary: "merge the target branch into a waiting run; the agent resolves conflicts",
+    options: [RUN, ...FRONT],
+    examples: ["update"],
+    action: async (_words, options) => (await import("../commands/update.ts")).updateCommand(options),
   },
   decision("skip", "approve, and pause no more until Delivery", [YES], ["skip --detach"]),
   decision("abort", "discard a run and its work", [YES], ["abort --run add-csv-export-3f9a1c"]),

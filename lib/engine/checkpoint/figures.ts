@@ -2,6 +2,7 @@ import { applying, type Claim } from "../../evidence/evidence.ts";
 import type { Tally } from "../../evidence/runners/tally.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../../git/changes.ts";
 import type { Deliverable } from "../../git/squash.ts";
+import { describeDestination } from "../../run/delivery.ts";
 import type { Panel } from "../../run/panel.ts";
 import type { PlannedPhase } from "../../run/plan.ts";
 import { nodeState } from "../../run/state.ts";
@@ -9,7 +10,8 @@ import { phaseNode, stepNodes } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { count, formatCost, formatTokens } from "../../text/format.ts";
 import { begunIn } from "../artifacts.ts";
-import { commitMessage } from "../delivery/commit.ts";
+import { subjectOf } from "../delivery/message.ts";
+import { propose } from "../delivery/order.ts";
 import type { Run } from "../run.ts";
 import { declaredMetrics, describeFigure } from "./metrics.ts";
 
@@ -50,11 +52,12 @@ export async function deliveryFigures(run: Run, work: Deliverable, claims: Claim
   const { usage, repository } = run.state;
   const tokens = usage.input_tokens + usage.output_tokens;
   const stat = await diffStat(repository, work.base, work.tree);
-  const [subject] = commitMessage(run.state).split("\n");
+  const commit = await propose(run);
+  const where = describeDestination(commit, repository.branch) + (commit.with_tests ? ", with the sealed tests" : "");
   return {
     rows: rows({
       "Key metrics": applying([describeStat(stat), ...proofs(claims), metricsOf(run, unreviewed(run))]).join(" · "),
-      "Commit": stat.files > 0 && `${subject} → ${repository.branch}`,
+      "Commit": stat.files > 0 && `${subjectOf(commit.message)} → ${where}`,
       ...rowsOf(claims),
       "Effort": applying([
         count(usage.turns, "turn"),

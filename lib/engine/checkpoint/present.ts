@@ -2,7 +2,10 @@ import { DELIVERY } from "../../run/pipeline.ts";
 import type { PlannedPhase } from "../../run/plan.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
+import { propose } from "../delivery/order.ts";
+import { updateNote } from "../delivery/update.ts";
 import { fitToShow } from "../findings.ts";
+import { markersLeft } from "../markers.ts";
 import type { Run } from "../run.ts";
 import { currentTree } from "../worktree.ts";
 import { isEdited, reviewEdits } from "./edits.ts";
@@ -15,9 +18,14 @@ import { buildPanel } from "./panel.ts";
 export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean): Promise<void> {
   verifyOutputs(run);
   const edited = await isEdited(run);
-  const findings = edited ? await reviewEdits(run, phase) : [];
+  const markers = await markersLeft(run, run.worktree);
+  const findings = edited && markers.length === 0 ? await reviewEdits(run, phase) : markers;
   const panel = await buildPanel(run, phase);
-  if (edited && findings.length === 0) panel.notes.unshift("The files were edited, and have been validated again.");
+  const update = updateNote(run);
+  if (update !== null) panel.notes.unshift(update);
+  else if (edited && findings.length === 0) {
+    panel.notes.unshift("The files were edited, and have been validated again.");
+  }
   if (findings.length > 0) {
     panel.findings = fitToShow(run, findings);
     panel.confidence = { level: "low", reasons: ["the edited files do not meet the contract"] };
@@ -35,6 +43,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
         choices: delivery ? ["approve", "modify", "reject"] : ["approve", "modify", "skip", "abort"],
         presentation: run.state.presentations + 1,
         tree: await currentTree(run),
+        commit: delivery ? await propose(run) : undefined,
         presented_at: new Date().toISOString(),
         panel,
       },

@@ -5,65 +5,71 @@ import {
   amendTree,
   commitCommand,
   type Deliverable,
+  failedHookIn,
   hasCommitHooks,
   scratchHead,
   treeAfterHooks,
 } from "../../git/squash.ts";
+import type { Order } from "../../run/delivery.ts";
 import { DELIVERY } from "../../run/pipeline.ts";
-import type { State } from "../../run/state.ts";
-import { recordsFolder } from "../../store/folders.ts";
-import { supervise } from "../../system/supervise.ts";
+import { remove } from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
-import { lastLines, oneLine } from "../../text/sanitize.ts";
+import { lastLines } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
 import { needsSetUp, setUp } from "../setup.ts";
 import { headTree } from "../worktree.ts";
+import { withTrailer } from "./message.ts";
+import { runAsPerson } from "./person.ts";
 import { type Staged, withStaged } from "./staging.ts";
+import { withTests } from "./with_tests.ts";
 
-const LONGEST_SUBJECT = 72;
-const LONGEST_BODY = 8000;
+/** The person's commit-msg hook has refused the message. */
+export class MessageRefused extends Obstacle {}
 
 /**
  * Commits the work on top of `tip` as the person would, with their hooks. The commit has exactly the tree that was
  * approved. Null if `tip` already has all of it.
  */
-export function commitWork(run: Run, tip: string, work: Deliverable): Promise<string | null> {
+export async function commitWork(run: Run, order: Order, tip: string, work: Deliverable): Promise<string | null> {
   const { repository } = run.state;
-  return withStaged(run, { tip, ...work }, async (staged) => {
+  const whole = order.with_tests ? await withTests(run, tip, work) : work;
+  return await withStaged(run, { tip, ...whole }, async (staged) => {
     const { scratch, tree } = staged;
     if (tree === await treeOf(repository, tip)) return null;
     if (needsSetUp(run) && await hasCommitHooks(repository)) {
       await setUp(run, scratch, DELIVERY);
       await scratch.reset(tree);
     }
-    const refusal = await runCommit(run, staged);
+    const refusal = await runCommit(run, staged, order.message);
     const commit = refusal === null ? await scratchHead(scratch) : null;
     const left = await treeAfterHooks(scratch);
-    if (left !== tree) await takeHooksChanges(run, staged, left, refusal);
-    if (commit === null) throw new Obstacle(refusal ?? "");
+    if (left !== tree) await takeHooksChanges(run, staged, left, refusal?.message ?? null);
+    if (commit === null) throw refusal;
     return await treeOf(repository, commit) === tree ? commit : await amendTree(scratch, tree);
   });
 }
 
 /** Why the commit was refused; null if it was made. */
-async function runCommit(run: Run, { scratch }: Staged): Promise<string | null> {
-  let output = "";
-  const { code, end } = await supervise({
+async function runCommit(run: Run, { scratch }: Staged, message: string): Promise<Obstacle | null> {
+  const trace = `${scratch.dir}.trace`;
+  remove(trace);
+  const { code, output } = await runAsPerson(run, {
     command: await commitCommand(scratch),
     cwd: scratch.dir,
-    env: { GATEHOUSE_RUN: run.state.run_id },
-    input: commitMessage(run.state),
-    timeoutMs: run.settings.limits.timeout,
-    signal: run.signal,
-    records: recordsFolder(run.dir),
-    onLine: (line) => void (output = `${output}${line}\n`.slice(-4000)),
+    env: { GIT_TRACE2_EVENT: trace },
+    input: withTrailer(message, run.state.run_id),
   });
-  run.checkStopped();
   if (code === 0) return null;
-  const what = end === "timeout" ? "did not end in time" : "was refused";
-  return `git commit ${what}. Mend the hook, signing or identity, or the work, and approve again.\n${
-    lastLines(output, 12)
-  }`;
+  const said = lastLines(output, 12);
+  if (failedHookIn(trace) === "commit-msg") {
+    return new MessageRefused(
+      `Your commit-msg hook refused the message. Change it with m, or with --message.\n${said}`,
+    );
+  }
+  const what = code === null ? "did not end in time" : "was refused";
+  return new Obstacle(
+    `git commit ${what}. Mend the hook, signing or identity, or the work, and approve again.\n${said}`,
+  );
 }
 
 /**
@@ -76,11 +82,14 @@ async function takeHooksChanges(
   left: string,
   refusal: string | null,
 ): Promise<void> {
-  const { repository, head, hooked } = run.state;
+  const { repository, head, hooked, order } = run.state;
   const paths = listSome((await changesBetween(repository, tree, left)).map(({ path }) => path), 8);
   const merged = await scratch.merge(tree, head, left);
   if ("conflicts" in merged) {
-    throw new Obstacle(`Your commit hooks changed ${paths}, and that cannot be applied to the run's own files.`);
+    const advice = order?.with_tests ? " If those are sealed tests, approve without --with-tests." : "";
+    throw new Obstacle(
+      `Your commit hooks changed ${paths}, and that cannot be applied to the run's own files.${advice}`,
+    );
   }
   if (refusal === null && (hooked === tree || merged.tree === await headTree(run))) {
     return run.notice(
@@ -97,11 +106,4 @@ async function takeHooksChanges(
   throw new Obstacle(
     `Your commit hooks changed ${paths}. That is now part of the work: review it, and approve again.${output}`,
   );
-}
-
-/** The message of the commit that Delivery makes. */
-export function commitMessage({ goal, run_id }: State): string {
-  const subject = oneLine(goal.split("\n")[0].replace(/^#+\s+/, ""), LONGEST_SUBJECT);
-  const body = goal === subject ? [] : [goal.length > LONGEST_BODY ? goal.slice(0, LONGEST_BODY) + "…" : goal];
-  return [subject, ...body, `Gatehouse-Run: ${run_id}`].join("\n\n") + "\n";
 }

@@ -16,6 +16,8 @@ import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { usesSandbox } from "../confinement.ts";
+import { maskKeysInProse } from "../delivery/message.ts";
+import { warnIfBehind } from "../delivery/upstream.ts";
 import { type Listener, Run } from "../run.ts";
 import { checkAgents } from "./preflight.ts";
 import { runToFollow } from "./queue.ts";
@@ -47,7 +49,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   const [agent] = checkAgents(pipeline, settings);
   checkPackage(found.root, settings);
   const state = initialState({
-    run_id: runId(redactor(Object.values(settings.agents))(goal)),
+    run_id: runId(await maskKeysInProse(redactor(Object.values(settings.agents))(goal).slice(0, 1000))),
     goal,
     created_at: new Date().toISOString(),
     repository: { ...found, ...start },
@@ -79,6 +81,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
     : "";
   run.notice("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
+  await warnIfBehind(run);
   if (isDirty) {
     run.notice("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
   }

@@ -6,7 +6,11 @@ import { isHalted } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { requireCheckout } from "../checkouts.ts";
+import { buildPanel } from "../checkpoint/panel.ts";
+import { redirect } from "../delivery/branch.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";
+import { takeOrder } from "../delivery/order.ts";
+import { writeReport } from "../delivery/report.ts";
 import type { Run } from "../run.ts";
 import { acceptEdits, adoptCommits, currentTree } from "../worktree.ts";
 import { discard } from "./discard.ts";
@@ -21,6 +25,11 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   if (choice === "abort" && presentation === null && isHalted({ status: run.state.status.is })) {
     refuseWhileMerging(run.state);
     return await discard(run, choice);
+  }
+  if (
+    decision.choice === "approve" && decision.delivery && presentation === null && run.state.delivery.is === "landed"
+  ) {
+    return await redirect(run, decision.delivery);
   }
   const waiting = answerable(run.state, decision, presentation);
   const feedback = decision.choice === "modify" ? sanitize(decision.feedback).trim() : null;
@@ -43,6 +52,11 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   await adoptCommits(run);
   const unchanged = await currentTree(run) === waiting.tree && (await run.worktree.uncommittable()).length === 0;
   if (unchanged && waiting.panel.findings.length === 0) {
+    const order = waiting.delivery ? await takeOrder(run, waiting, decision.delivery ?? {}) : null;
+    // An obstacle lowers a panel's confidence, and says nothing of the work.
+    if (order?.branch) {
+      writeReport(run, waiting.panel.blocked ? await buildPanel(run, phase) : waiting.panel, order.message);
+    }
     run.record({ type: "decision", choice: choice === "skip" ? choice : "approve", phase });
     return tell();
   }

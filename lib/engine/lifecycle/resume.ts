@@ -6,6 +6,7 @@ import { branchOf, keptRefs } from "../../store/folders.ts";
 import { enlist } from "../../store/queue.ts";
 import { begunIn } from "../artifacts.ts";
 import { ownerOf, requireCheckout } from "../checkouts.ts";
+import { isProposalStale } from "../delivery/order.ts";
 import type { Run } from "../run.ts";
 import { acceptEdits, adoptCommits, currentTree, giveUpWorktree } from "../worktree.ts";
 
@@ -23,7 +24,7 @@ export async function resume(run: Run, { restore = false }: { restore?: boolean 
   } else if (inUse && present) {
     // After a crash, commits on the branch may be an agent's.
     await (status.is === "interrupted" ? worktree.settle() : adoptCommits(run));
-    if (status.is === "waiting" && status.waiting.tree === await currentTree(run)) return;
+    if (status.is === "waiting" && status.waiting.tree === await currentTree(run) && !isProposalStale(run)) return;
     if (status.is !== "waiting" && delivery.is !== "committed" && isBetweenSteps(run)) await acceptEdits(run);
   }
   // An approval that is not yet carried out holds only for the files that were shown.

@@ -8,6 +8,7 @@ import type { Conversation } from "../../steps/shared/context.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { requireCheckout } from "../checkouts.ts";
 import { fitToShow, LISTED_FINDINGS } from "../findings.ts";
+import { asResolver } from "../markers.ts";
 import { putConcernsBack, takeConcerns } from "./concerns.ts";
 import { takeSteering } from "./steering.ts";
 import { agentOf, type Dialogue, roundIn, takeTurn } from "./turn.ts";
@@ -71,7 +72,8 @@ export async function beginRound(dialogue: Dialogue): Promise<Round> {
 /** Validates the work at the site, tells of it in the journal, and returns the findings. */
 export async function validate(dialogue: Dialogue): Promise<Finding[]> {
   const { run, node, site } = dialogue;
-  const { findings, checklist, artifacts, fresh } = await site.validate(roundIn(dialogue));
+  const { findings: own, checklist, artifacts, fresh } = await site.validate(roundIn(dialogue));
+  const findings = await asResolver(run, node, site.checkout, own);
   run.emit({
     type: "validation",
     step: node.id,

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Artifact } from "../../contracts/contract.ts";
+import { readFrontmatter } from "../../contracts/frontmatter.ts";
 import { applying } from "../../evidence/evidence.ts";
 import { tallySchema } from "../../evidence/runners/tally.ts";
 import { listSome } from "../../text/format.ts";
@@ -44,6 +45,10 @@ export const build: StepKind<Build> = {
     const { tree: source } = await site.snapshot();
     return { output: { ...site.tested(), source, families }, objection: sendChecksBack(context, findings) };
   },
+  commitMessage(worktree): string | undefined {
+    const message = readFrontmatter(worktree, BUILD_REPORT)?.commit;
+    return typeof message === "string" ? message : undefined;
+  },
   async remeasure(context, before, { commit, checkout }): Promise<Remeasured<Build>> {
     const test = testCommand(context) ?? before.test;
     const { counts, findings } = await runOpenTests(context, test, checkout);
@@ -87,12 +92,13 @@ export function builderBrief(briefing: Briefing, demand: string): string {
 /** The report that the builder writes last. It must name the test command unless the configuration does. */
 function buildReport(hasTests: boolean): Artifact {
   const test = { type: "string", pattern: "\\S", description: "the shell command that runs the tests" };
+  const commit = { type: "string", description: "the message of the commit that will hold your change" };
   return {
     path: BUILD_REPORT,
     min_count: 1,
     fresh: true,
     headings: [{ level: 1, title: "Summary" }, { level: 1, title: "Tests" }],
     forbid: [],
-    ...!hasTests && { frontmatter: { required: ["test"], properties: { test } } },
+    frontmatter: hasTests ? { properties: { commit } } : { required: ["test"], properties: { test, commit } },
   };
 }

@@ -11,6 +11,7 @@ import { describeSuite } from "./describe_suite.ts";
 import { fingerprint } from "./faults.ts";
 import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
+import { testsAmong } from "./suite.ts";
 import { readSuite } from "./suite.ts";
 import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
 
@@ -104,6 +105,7 @@ export const seal: StepKind<Seal> = {
   secretsFolder: vaultFolder,
   sealedFiles: ({ hash }, runDir) =>
     openVault(runDir, hash).map(({ path, content }) => ({ title: path, text: content.toString() })),
+  keptTests: ({ hash }, runDir) => testsAmong(openVault(runDir, hash)),
   discard: (runDir) => remove(vaultFolder(runDir)),
 };
 

@@ -4,7 +4,7 @@ import type { Finding } from "../../contracts/contract.ts";
 import { describeError } from "../../errors.ts";
 import { decodeText } from "../../text/decode.ts";
 import { parseYaml } from "../../text/yaml.ts";
-import { isSuiteFile } from "./suite_files.ts";
+import { belongsToTests, isSuiteFile } from "./suite_files.ts";
 import type { SealedFile } from "./vault.ts";
 
 /** The sealer's description of its tests. */
@@ -46,6 +46,13 @@ export function readSuite(files: SealedFile[]): Suite | Finding[] {
   } catch (error) {
     return [finding(describeError(error))];
   }
+}
+
+/** The files that are worth keeping in the project: neither `suite.yaml`, nor a stub of the code under test. */
+export function testsAmong(files: SealedFile[]): SealedFile[] {
+  const suite = readSuite(files);
+  const command = Array.isArray(suite) ? "" : suite.command;
+  return files.filter(({ path }) => !isSuiteFile(path) && belongsToTests(path, command));
 }
 
 /** Models often write the interface as a list or a map, which is as good. */

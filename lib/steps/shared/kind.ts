@@ -66,6 +66,10 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   discard?(runDir: string): void;
   /** The shell commands that an agent has chosen, and that the run will execute. */
   commands?(output: Output, runDir: string): string[];
+  /** The message that it suggests for Delivery's commit, read from the run's worktree. */
+  commitMessage?(worktree: string): string | undefined;
+  /** The tests that it keeps outside the run's files, and that `--with-tests` adds to the commit. */
+  keptTests?(output: Output, runDir: string): { path: string; content: Buffer; executable: boolean }[];
   exhibits?(output: Output, runDir: string): Exhibit[];
   /** The files that it has kept from every agent, which the person may read at Delivery. */
   sealedFiles?(output: Output, runDir: string): Exhibit[];

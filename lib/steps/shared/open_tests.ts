@@ -36,6 +36,7 @@ export function openTestsClaim(command: string, counts: Tally, measured: Claim["
   return {
     figures: [`open ${describeTally(counts)}`],
     low,
+    failing: [...low, ...Array<string>(counts.failed).fill("more open tests fail")],
     details: [{ title: "Tests", entries: [{ text, is: low.length === 0 ? "good" : "bad" }] }],
     tests: { command, tally: counts },
     measured,

@@ -38,6 +38,10 @@ function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["
       path: "",
       message: `${what} both passed and failed on the same code`,
     })),
+    failing: applying([
+      problem && "the sealed tests do not run",
+      ...failing.map((name) => `sealed test ${name} fails`),
+    ]),
     metrics: { gap_score },
     low: applying([vacuous && VACUOUS, problem ? "the sealed tests did not run" : gap_score > MINOR_GAP && gap]),
     medium: applying([gap_score > 0 && gap_score <= MINOR_GAP && gap]),

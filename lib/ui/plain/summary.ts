@@ -7,6 +7,7 @@ import { clip, columns, gap, type Line, span } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
 import { offers } from "../status/choices.ts";
+import { approvalWords } from "../status/delivery.ts";
 import type { ListedRun } from "../status/listed_run.ts";
 import { exhibitLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
 import { renderCheckpoint } from "../status/panel.ts";
@@ -38,7 +39,10 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
     [progress.standingMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
     ...outcomeBody(state, UNWRAPPED, LISTED_FINDINGS),
   ];
-  if (isHalted(state)) {
+  if (isHalted(state) && state.delivery.branch) {
+    const local = approvalWords({ commit: { branch: state.delivery.branch, remote: null } });
+    lines.push([], ...commands(state, [["resume", "try again"], [local, "end here, with the local branch"]]));
+  } else if (isHalted(state)) {
     lines.push(...files(state, [["resume", "validate them and go on"], ["abort", "discard the run"]]));
   }
   return paint(lines, theme);
@@ -91,9 +95,9 @@ function commands({ run_id }: RunStatus, rows: Command[]): Line[] {
   );
 }
 
-function answer(choice: Choice, { delivery }: Waiting): string {
+function answer(choice: Choice, waiting: Waiting): string {
   if (choice === "modify") return 'modify "your feedback"';
-  return choice === "approve" && delivery ? "approve --merge" : choice;
+  return choice === "approve" && waiting.delivery ? approvalWords(waiting) : choice;
 }
 
 function phaseRow(state: RunStatus, phase: PhaseStatus, now: number): Line[] {

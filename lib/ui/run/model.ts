@@ -49,6 +49,8 @@ export type Effect =
   | { type: "steer"; text: string; step: string | null }
   | { type: "shell" }
   | { type: "test" }
+  | { type: "edit-message" }
+  | { type: "update" }
   | { type: "resume" }
   | { type: "stop" }
   | { type: "leave" };

@@ -5,6 +5,7 @@ import type { Line } from "../lines/line.ts";
 import { carryOver } from "../reader/reader.ts";
 import { loadSyntax } from "../reader/syntax.ts";
 import { arranged } from "../review/arrange.ts";
+import { editMessage, wasJustRefused } from "../status/delivery.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import { Story } from "../status/story.ts";
 import type { Display } from "../terminal/display.ts";
@@ -39,7 +40,16 @@ import { update } from "./update.ts";
 import { viewRun } from "./view.ts";
 
 /** The effects that take the run's lock, which a question holds until it is answered. */
-const NEEDS_THE_RUN: Effect["type"][] = ["decide", "drop", "undo", "edit-file", "shell", "test"];
+const NEEDS_THE_RUN: Effect["type"][] = [
+  "decide",
+  "drop",
+  "undo",
+  "edit-file",
+  "shell",
+  "test",
+  "edit-message",
+  "update",
+];
 
 /** How the screen of a run behaves. */
 export interface PageOptions {
@@ -173,6 +183,14 @@ export class RunPage extends ModelPage<RunModel, Effect> {
         await this.#advance("Steering", () => this.#handle.steer(effect.text, effect.step ?? undefined));
         this.model = { ...withMessage(this.model, "steer", textBox()), dialog: null };
         return;
+      case "edit-message":
+        return await this.#editMessage();
+      case "update":
+        return await this.#advance("Updating", async () => {
+          if (!await this.#handle.update()) {
+            this.#stage.tell(`The run already has all of ${this.model.state.repository.branch}.`);
+          }
+        });
       case "resume":
         return await this.#advance("Resuming", () => this.#handle.resume());
       case "stop":
@@ -201,6 +219,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     await this.#editing.catchUp();
     const preview = state.waiting && await loadPreview(this.#handle, state.waiting);
     if (situation(state) === this.#situation) this.model = { ...this.model, preview };
+    if (situation(state) === this.#situation && wasJustRefused(state)) await this.#editMessage();
     // The diff is the likeliest thing to be opened next.
     if (state.waiting) await loadSyntax();
   }
@@ -221,6 +240,12 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     const kind = dialog?.type === "ask" || dialog?.type === "steer" ? dialog.type : null;
     const box = textBox(await this.display.lend((env) => editText((kind ? messages[kind] : draft).text, env)));
     this.model = kind ? withMessage(this.model, kind, box) : { ...this.model, draft: box };
+  }
+
+  async #editMessage(): Promise<void> {
+    const message = await this.display.lend((env) => editMessage(this.model.state, env));
+    if (message === null) return this.#stage.tell("The commit message stays as it was.");
+    await this.#advance("Storing the message", () => this.#handle.reword(message));
   }
 
   async #decide(decision: Decision, presentation: number): Promise<void> {

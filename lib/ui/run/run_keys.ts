@@ -2,6 +2,7 @@ import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted } from "../../run/status.ts";
 import { pending } from "../../store/review/comment.ts";
 import { discards, offers, whyDisabled } from "../status/choices.ts";
+import { meansWhenGreen } from "../status/delivery.ts";
 import { questionBefore } from "../status/unsent.ts";
 import type { Binding } from "../widgets/bindings.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";
@@ -37,6 +38,30 @@ export const DECIDING: readonly RunBinding[] = onlyWhen(isWaiting, [
   { keys: ["left", "up", "k", "h", "shift-tab"], help: "mark the previous choice", act: (model) => mark(model, -1) },
   { keys: ["enter"], help: "make the marked choice", guarded: true, act: (model) => choose(model, model.selected) },
 ]);
+
+/** The keys that get the work ready to land. */
+export const PREPARING: readonly RunBinding[] = [
+  {
+    keys: ["m"],
+    help: "at Delivery, edit the commit message in $EDITOR",
+    hint: ["m", "message"],
+    when: ({ state }) => state.waiting?.commit !== undefined,
+    guarded: true,
+    act: asks({ type: "edit-message" }),
+  },
+  {
+    keys: ["u"],
+    help: "merge the target branch into the run, after asking",
+    hint: ["u", "update"],
+    when: isWaiting,
+    guarded: true,
+    act: (model) => {
+      const question = `Merge ${model.state.repository.branch} into this run?`;
+      const detail = "The agent resolves any conflicts, and you review the result.";
+      return { model: { ...model, dialog: { type: "confirm", question, detail, effect: { type: "update" } } } };
+    },
+  },
+];
 
 /** The keys of a run that has failed or was interrupted. */
 export const RESUMING: readonly RunBinding[] = onlyWhen(({ state }) => isHalted(state), [
@@ -145,19 +170,22 @@ function choose(before: RunModel, selected: number): RunUpdate {
   const { presentation } = waiting;
   if (!offer.enabled) return { model: { ...before, notice: { level: "info", text: whyDisabled(offer, waiting) } } };
   if (offer.choice === "modify") return { model: { ...model, dialog: { type: "feedback", presentation, step: null } } };
-  const effect: Effect = { type: "decide", decision: { choice: offer.choice }, presentation };
+  const whenGreen = offer.choice === "approve" && meansWhenGreen(model.state);
+  const decision = { choice: offer.choice, ...whenGreen && { delivery: { whenGreen } } };
+  const effect: Effect = { type: "decide", decision, presentation };
   const question = questionBefore(offer.choice, waiting, repository.branch, pending(model.comments).length);
   if (question === null) return { model, effect };
   const detail = discards(offer.choice)
     ? "Its worktree, branch and transcripts are deleted."
     : waiting.delivery
-    ? mergeDetail(waiting)
+    ? mergeDetail(waiting, whenGreen ? repository.branch : null)
     : "Unsent comments are kept for the next Modify.";
   return { model: { ...model, dialog: { type: "confirm", question, detail, effect } } };
 }
 
-function mergeDetail({ panel: { confidence } }: Waiting): string {
-  return `It lands as one commit.${confidence.level === "low" ? " Confidence in it is low." : ""}`;
+function mergeDetail({ panel: { confidence } }: Waiting, moved: string | null): string {
+  const condition = moved === null ? "" : `, if the checks and tests are no worse on ${moved} as that is now`;
+  return `It lands as one commit${condition}.${confidence.level === "low" ? " Confidence in it is low." : ""}`;
 }
 
 function mark(model: RunModel, by: number): RunUpdate {

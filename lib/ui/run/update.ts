@@ -33,6 +33,7 @@ const ON_THE_RUN = [
   STEERING,
   ...keys.WATCHING,
   ...keys.OPENING,
+  ...keys.PREPARING,
   ...TOOLS,
   ...keys.REVIEWING,
 ];
@@ -90,7 +91,7 @@ export function workingKeys(model: RunModel): readonly Described[] {
 /** Every binding of the run's screen, starting with those for what is on it. */
 export function helpGroups({ state, review }: Pick<RunModel, "state" | "review">): HelpGroup[] {
   const watching: HelpGroup = ["While it runs", [STEERING, ...keys.WATCHING]];
-  const deciding: HelpGroup = ["At a checkpoint", [...keys.DECIDING, ...TOOLS, ...keys.REVIEWING]];
+  const deciding: HelpGroup = ["At a checkpoint", [...keys.DECIDING, ...keys.PREPARING, ...TOOLS, ...keys.REVIEWING]];
   const resuming: HelpGroup = ["After a failure or a stop", [...keys.RESUMING, STEERING]];
   const first = hasEngine(state) ? watching : state.status === "waiting" ? deciding : resuming;
   const run: HelpGroup[] = [

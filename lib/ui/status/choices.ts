@@ -1,3 +1,4 @@
+import { deliveryQuestion } from "../../run/delivery.ts";
 import type { Choice, Waiting } from "../../run/panel.ts";
 import { gap, type Line, lineWidth, restyle, span } from "../lines/line.ts";
 
@@ -25,9 +26,10 @@ export function offers(waiting: Waiting): Offer[] {
   ];
 }
 
-function meaningOfApproval({ delivery, panel }: Waiting): string {
+function meaningOfApproval({ delivery, commit, panel }: Waiting): string {
   if (panel.findings.length > 0) return "validate the files again";
   if (panel.blocked) return "try again, once the obstacle is out of the way";
+  if (commit?.branch) return `commit the work to a new branch${commit.remote ? ", and push it" : ""}`;
   return delivery ? "merge the work as one commit" : "accept this work and go on";
 }
 
@@ -48,7 +50,7 @@ export function confirmation(choice: Choice, waiting: Waiting, branch: string): 
   if (choice === "abort") return "Abort this run and discard its work?";
   if (choice === "reject") return "Reject this run and discard its work?";
   if (choice !== "approve" || !waiting.delivery) return null;
-  return `Merge this work into ${branch}?`;
+  return deliveryQuestion("this work", waiting.commit, branch);
 }
 
 /** The choices side by side, on as many rows as `width` needs. The one at index `selected` is marked. */

@@ -15,6 +15,10 @@ export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
 export function outcomeBody(state: RunStatus, width: number, findings: number = Infinity): Line[] {
   const { status, failure, delivery, repository, last_commit } = state;
   const say = (text: string): Line[] => sentenceLines(text, width);
+  if (status === "delivered" && delivery.branch) {
+    const pushed = delivery.remote ? ` and pushed to ${delivery.remote}` : "";
+    return say(`Committed to ${delivery.branch} as ${delivery.commit}${pushed}.`);
+  }
   if (status === "delivered") {
     return say(
       delivery.commit ? `Merged into ${repository.branch} as ${delivery.commit}.` : "There was nothing to merge.",

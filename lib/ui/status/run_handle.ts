@@ -27,6 +27,10 @@ export interface RunHandle {
   steer(text: string, step?: string): Promise<void>;
   /** Every prompt that was sent, oldest first. */
   prompts(): { title: string; read(): string }[];
+  /** Merges the target branch into a waiting run, and presents it again. False if it already has all of that. */
+  update(): Promise<boolean>;
+  /** At Delivery, gives the commit this message, and presents it again. */
+  reword(message: string): Promise<void>;
   /** Stops the engine and its agent, and resolves when they are gone. */
   stop(): Promise<void>;
   /** What has changed in that scope, up to the worktree as it is now, or between those two commits. */

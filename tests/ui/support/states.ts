@@ -70,7 +70,7 @@ export function running(fields = {}) {
       phase("harden", "Hardening", null, [step("harden", { feedback: null })]),
       phase("delivery", "Delivery", 5, []),
     ],
-    delivery: { commit: null, obstacle: null },
+    delivery: { commit: null, branch: null, remote: null, obstacle: null, message_refused: false, checked_on: null },
     details: [],
     remarks: [],
     has_exhibits: false,

@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+
+const text = z.string();
+const maybeText = z.nullable(text);
+
+/** Where the commit goes: onto a new `branch`, which may be pushed to `remote`, or with neither into the run's target. */
+const destination = z.object({ branch: maybeText, remote: maybeText });
+
+/** The commit that Approve would make, as the panel shows it. The message has no trailer yet. */
+export const proposalSchema = z.extend(destination, { message: text, with_tests: z.boolean() });
+
+/** What an approval at Delivery asked for. With `when_green` it stands though the target has moved. */
+export const orderSchema = z.extend(proposalSchema, { when_green: z.boolean() });
+
+/** How far Delivery has come. */
+export const deliverySchema = z.discriminatedUnion("is", [
+  /** `obstacle` says why the last approval could not be carried out. */
+  z.object({ is: z.literal("unapproved"), obstacle: maybeText, message_refused: z.optional(z.boolean()) }),
+  z.object({ is: z.literal("approved") }),
+  /** The squashed commit exists. From `landing_since` on, the person's checkout may hold some of it. */
+  z.object({ is: z.literal("committed"), commit: text, landing_since: maybeText }),
+  /** The commit is on its branch; it is null if the run changed nothing. Pushing and cleaning up may remain. */
+  z.object({ is: z.literal("landed"), commit: maybeText, pushed: z.optional(z.boolean()) }),
+]);
+
+/** A merge of the target's tip, `theirs`, into the run's work, `ours`. `resolver` is the node that has its conflicts. */
+export const updateSchema = z.object({ ours: text, theirs: text, conflicts: z.array(text), resolver: maybeText });
+
+export type Destination = z.infer<typeof destination>;
+export type Proposal = z.infer<typeof proposalSchema>;
+export type Order = z.infer<typeof orderSchema>;
+export type Delivery = z.infer<typeof deliverySchema>;
+export type Update = z.infer<typeof updateSchema>;
+
+/** What a person may say with an approval at Delivery. What they leave out is as the panel shows it. */
+export interface DeliveryWishes {
+  merge?: boolean;
+  branch?: string;
+  push?: string;
+  message?: string;
+  whenGreen?: boolean;
+  withTests?: boolean;
+}
+
+/** "main", or "agent/fix on origin". */
+export function describeDestination({ branch, remote }: Destination, target: string): string {
+  return branch === null ? target : remote === null ? branch : `${branch} on ${remote}`;
+}
+
+/** The question to ask before `what` is delivered. */
+export function deliveryQuestion(what: string, destination: Destination | undefined, target: string): string {
+  if (!destination?.branch) return `Merge ${what} into ${target}?`;
+  const { branch, remote } = destination;
+  return `Commit ${what} to the new branch ${branch}${remote === null ? "" : `, and push it to ${remote}`}?`;
+}
