@@ -9,6 +9,9 @@ import { apiKeyOf } from "./redactor.ts";
 import type { AgentSettings } from "./settings.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
+/** The tokens that it keeps free in a context window. */
+const RESERVE = { fixed: 13_000, mostForReply: 20_000 };
+
 /** Claude Code. A turn is complete when its `result` is no error and has `terminal_reason: completed`. */
 export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
@@ -160,7 +163,13 @@ function providerSettings(agent: AgentSettings): Record<string, string | undefin
   };
 }
 
+/**
+ * It summarizes once only its reserve is left of the window. In a small window that is after every reply, and it soon
+ * gives up. So it is told of a window that is just large enough to make it summarize at the right size.
+ */
 function windowSettings(agent: AgentSettings): Record<string, string> {
-  const { context, output } = windowOf(agent);
-  return givenVariables({ CLAUDE_CODE_MAX_CONTEXT_TOKENS: context, CLAUDE_CODE_MAX_OUTPUT_TOKENS: output });
+  const { context, output, summarizeAt = 0 } = windowOf(agent);
+  const reserve = Math.min(output ?? 0, RESERVE.mostForReply) + RESERVE.fixed;
+  const told = context && Math.max(context, summarizeAt + reserve);
+  return givenVariables({ CLAUDE_CODE_MAX_CONTEXT_TOKENS: told, CLAUDE_CODE_MAX_OUTPUT_TOKENS: output });
 }

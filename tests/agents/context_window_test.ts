@@ -6,7 +6,8 @@ scenario("each kind is told of the window in its own way", async (scene) => {
   const script = 'echo "$*"; env; cat "$GEMINI_CLI_HOME/.gemini/settings.json"';
   const told = {
     opencode: [/"limit":\{"context":32768,"output":8192\}/],
-    claude: [/^CLAUDE_CODE_MAX_CONTEXT_TOKENS=32768$/m, /^CLAUDE_CODE_MAX_OUTPUT_TOKENS=8192$/m],
+    // 19,660 at which to summarize, and its reserve of 8,192 and 13,000.
+    claude: [/^CLAUDE_CODE_MAX_CONTEXT_TOKENS=40852$/m, /^CLAUDE_CODE_MAX_OUTPUT_TOKENS=8192$/m],
     codex: [/-c model_context_window=32768 /],
     copilot: [/^COPILOT_PROVIDER_MAX_PROMPT_TOKENS=24576$/m, /^COPILOT_PROVIDER_MAX_OUTPUT_TOKENS=8192$/m],
     gemini: [/"maxOutputTokens":8192/],

@@ -262,7 +262,7 @@ const SCENARIOS = {
     const theirs = "OPENAI_API_KEY CODEX_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN GEMINI_API_KEY GOOGLE_API_KEY";
     for (const name of [...theirs.split(" "), "COPILOT_PROVIDER_API_KEY"]) scene.env[name] = KEY;
     const { stdout } = await scene.exits(0, ["doctor", "--probe"]);
-    assert.match(stdout, /^ok +agent default .*\nok +probe default/m);
+    assert.match(stdout, /^ok +agent default [^]*^ok +probe default/m);
     if (!acp) assert.match(stdout, /agent default .*version \d/);
     assert.equal(model.requests.length, 1);
     assert(!JSON.stringify(model.requests).includes(KEY));
