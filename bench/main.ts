@@ -2,7 +2,19 @@
 import { availableParallelism, cpus } from "node:os";
 import type { Figure } from "./figure.ts";
 
-const ALL = ["startup", "steps", "parallel", "sandbox", "output", "check", "screen", "review", "recovery", "setup"];
+const ALL = [
+  "startup",
+  "steps",
+  "parallel",
+  "sandbox",
+  "output",
+  "check",
+  "screen",
+  "review",
+  "recovery",
+  "setup",
+  "flags",
+];
 
 const named = process.argv.slice(2);
 console.log(`${availableParallelism()} cores of ${cpus()[0].model}\n`);

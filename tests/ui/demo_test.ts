@@ -20,7 +20,9 @@ tmuxScenario(
 
       await terminal.shows("CHECKPOINT 5 — Delivery", "skipping checkpoints", "Reject");
       terminal.press("f");
-      await terminal.shows("Sealed tests: 5 of 5 passed", "Before: gap score 20%");
+      await terminal.shows("Should it be defused?", "Sealed tests: 5 of 5 passed");
+      terminal.press("Space");
+      await terminal.shows("Before: gap score 20%");
       terminal.press("d");
       await terminal.shows("━━ contacts.sh");
       terminal.press("q");
