@@ -24,7 +24,8 @@ export function needsSetUp({ settings: { workspace } }: Run): boolean {
  */
 export async function setUp(run: Run, checkout: Checkout, step: string): Promise<string[]> {
   const { setup, teardown } = run.settings.workspace;
-  await tearDown(run, checkout);
+  // A set-up that failed, or was damaged, is undone before it runs again.
+  await tearDown(run, checkout, { stays: true });
   await copyAgentSettings(run, checkout);
   if (teardown !== undefined) markSetUp(checkout, null);
   if (!needsSetUp(run)) return [];

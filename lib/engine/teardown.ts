@@ -20,8 +20,11 @@ export function markSetUp(checkout: Checkout, loan: Loan | null): void {
   writeFileSync(checkout.dir + MARK, JSON.stringify(loan));
 }
 
-/** Runs `workspace.teardown` in a checkout that was set up and is about to go. A failure is only a warning. */
-export async function tearDown(run: Run, checkout: Checkout): Promise<void> {
+/**
+ * Runs `workspace.teardown` in a checkout that was set up. A failure is only a warning. Unless the checkout `stays`, it
+ * then gives back what it has from the cache.
+ */
+export async function tearDown(run: Run, checkout: Checkout, { stays = false } = {}): Promise<void> {
   const mark = textOf(checkout.dir + MARK);
   if (mark === null) return;
   const { teardown } = run.settings.workspace;
@@ -29,7 +32,7 @@ export async function tearDown(run: Run, checkout: Checkout): Promise<void> {
     const problem = teardown === undefined ? null : await problemOf(run, teardown, checkout);
     if (problem !== null) run.notice("warning", `workspace.teardown, \`${oneLine(teardown ?? "")}\`, ${problem}`);
     const loan = loanIn(mark);
-    if (loan !== null) await returnLoan(run, checkout, loan);
+    if (loan !== null && !stays) await returnLoan(run, checkout, loan);
   }
   rmSync(checkout.dir + MARK, { force: true });
 }

@@ -1,14 +1,15 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { initBorrowing } from "./borrowing.ts";
 import { makeCommit } from "./commits.ts";
 import { entries, git, type GitPlace, tryGit } from "./git.ts";
-import { type Repository, shared } from "./repository.ts";
+import { type Repository, resolveCommit, shared } from "./repository.ts";
 
 /** The two refs of a bundle: a commit of the run's own files, and one that leads to all its commits and trees. */
 const FILES = "refs/gatehouse/files";
 const WORK = "refs/gatehouse/work";
 
+const LONGEST_HEADER = 64 << 10;
 const LARGEST_SEARCHED = "16m";
 const MOST_UNPACKED_BYTES = 4 * 2 ** 30;
 
@@ -86,6 +87,11 @@ export class Parcel {
     await git(this.#place, ["read-tree", "--reset", "-u", FILES]);
   }
 
+  /** Throws `MissingBase` unless the person's repository itself has the commit. The bundle cannot vouch for it. */
+  async checkBase(commit: string): Promise<void> {
+    if (await resolveCommit(shared(this.repository), commit) !== commit) throw new MissingBase(commit);
+  }
+
   /** Throws unless the commit or tree is here, and every path in it stays inside a checkout. */
   async checkTree(name: string): Promise<void> {
     const place = { ...this.#place, index: join(this.#own.git_dir, "trial-index") };
@@ -103,6 +109,17 @@ export class Parcel {
   get #place(): GitPlace {
     return { cwd: this.dir, gitDir: this.#own.git_dir, workTree: true };
   }
+}
+
+/** Whether a file starts as a packed `Parcel` does. */
+export function isParcel(file: string): boolean {
+  const [header, fd] = [Buffer.alloc(LONGEST_HEADER), openSync(file, "r")];
+  try {
+    readSync(fd, header);
+  } finally {
+    closeSync(fd);
+  }
+  return header.toString("latin1", 0, 3) === "# v" && header.includes(` ${FILES}\n`);
 }
 
 /** The refs below `prefix`, by the rest of their names, and their commits. */

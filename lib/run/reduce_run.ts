@@ -140,6 +140,7 @@ function imported(state: State, retargeted: boolean): State {
     status: isStale ? { is: "interrupted" } : state.status,
     queue: null,
     prepared: false,
+    order: undefined,
     delivery: state.delivery.is === "unapproved" ? state.delivery : UNAPPROVED,
   };
 }

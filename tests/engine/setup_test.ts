@@ -97,9 +97,13 @@ scenario(
   async (scene) => {
     const dir = "packages/my api";
     scene.commit({ [`${dir}/lock`]: "one\n", ".gitignore": "deps/\n" });
-    const workspace = { dir, setup: INSTALL, teardown: 'pwd > "$OUT/down"', cache: CACHE };
-    const phases = [documentStep("doc", { checks: 'test -f "$GATEHOUSE_DIR/deps/lib/version"' })];
-    given(scene, "good", { workspace, phases });
+    const workspace = { dir, setup: INSTALL, test: "true; test -f lock", teardown: 'pwd > "$OUT/down"', cache: CACHE };
+    const steps = [documentStep("doc", { checks: 'test -f "$GATEHOUSE_DIR/deps/lib/version"' }), {
+      id: "build",
+      uses: "build",
+    }];
+    const script = String.raw`good; put .gatehouse/BUILD.md "# Summary\n\n$step\n\n# Tests\n\nOne.\n"`;
+    given(scene, script, { workspace, phases: [{ id: "all", steps }] });
     scene.write({ [`${dir}/gatehouse.yaml`]: scene.read("gatehouse.yaml") });
     const cwd = join(scene.repo, dir);
     const { stderr } = await scene.exits(3, ["run", "write"], { cwd });

@@ -88,6 +88,11 @@ scenario("--after starts from the earlier run's result, and says when there will
   assert.match((await scene.exits(2, ["run", "--after", "second", "late"])).stderr, /never be delivered/);
   assert.match((await scene.exits(2, ["run", "--queue", "--after", "nobody", "late"])).stderr, /no run "nobody"/);
   assert.equal((await allRuns(scene)).length, 4);
+
+  await scene.exits(0, ["approve", "--branch", "proposal", "--run", third.id]);
+  const stacked = await queue(scene, "stacked", "--after", third.id);
+  await stacked.reaches("waiting");
+  assert.equal(observeStatus(stacked.dir).repository.base, scene.git("rev-parse", "proposal"));
 });
 
 scenario("a kill while a run joins or leaves the queue loses no run, doubles none and blocks none", async (scene) => {

@@ -33,7 +33,7 @@ function opened(scene, file) {
 
 const allObjects = (git) => git("cat-file", "--batch-all-objects", "--batch");
 
-scenario("a run is exported at a checkpoint, and finished in another clone", async (scene) => {
+scenario("a run is exported at a checkpoint, finished in another clone, and cannot land twice", async (scene) => {
   const workspace = { setup: 'pwd >> "$OUT/set-up"' };
   givenCalculator(scene, 'prd-*) echo "my key is $MY_API_KEY"; prd ;;', { workspace });
   const file = join(scene.dir, "run.bundle");
@@ -70,6 +70,13 @@ scenario("a run is exported at a checkpoint, and finished in another clone", asy
   await laptop.exits(0, ["approve", "--merge"]);
   assert.equal(laptop.git("show", "--name-only", "--format=", "main"), "calc.sh\nnotes.txt\nopen.sh");
   assert.equal(scene.read("calc.sh", laptop.cwd), scene.read("calc-right", scene.out));
+
+  scene.git("pull", "-q", "--ff-only", laptop.cwd, "main");
+  for (let answers = 0; answers < 2; answers++) await scene.exits(3, ["skip"]);
+  const second = await scene.start(["approve", "--merge"]).done;
+  assert.notEqual(second.code, 0);
+  assert.match(second.output, /already been delivered/);
+  assert.equal(scene.git("rev-parse", "main"), laptop.git("rev-parse", "main"));
 });
 
 scenario("an export that is damaged, or leads outside its run, is refused and changes nothing", async (scene) => {

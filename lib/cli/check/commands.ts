@@ -26,7 +26,7 @@ const NESTED = "GATEHOUSE_CHECKING";
 export async function runChecks(
   root: string,
   tasks: Task[],
-  { params, timeoutMs }: { params: Record<string, string>; timeoutMs: number },
+  { params, dir, timeoutMs }: { params: Record<string, string>; dir: string; timeoutMs: number },
 ): Promise<{ commands: number; findings: Finding[] }> {
   const jobs = (process.env[NESTED] ? [] : tasks).flatMap((task) => {
     const values = { step: task.step.id, ...paramValues(params), ...task.item === null ? {} : itemValues(task.item) };
@@ -43,7 +43,7 @@ export async function runChecks(
       const outcome = await supervise({
         command: ["/bin/sh", "-c", shellTemplate(command, params)],
         cwd: root,
-        env: { [NESTED]: "1", ...variablesOf(values) },
+        env: { [NESTED]: "1", ...variablesOf({ dir, ...values }) },
         timeoutMs,
         signal,
         records: null,

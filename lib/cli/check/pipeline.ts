@@ -43,6 +43,7 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
   const withCommands = files.length > 0 || options.checks === false ? [] : tasks;
   const { commands, findings } = await runChecks(root, withCommands, {
     params: pipeline.params,
+    dir: settings.workspace.dir ?? ".",
     timeoutMs: settings.limits.timeout,
   });
   return {

@@ -26,8 +26,8 @@ export async function importCommand(name: string, options: GlobalOptions): Promi
   return EXIT.ok;
 }
 
-function ownCommands({ workspace: { setup, test, teardown }, notify }: Settings): ListedCommand[] {
-  return Object.entries({ setup, test, teardown, notify: notify?.join(" ") })
+function ownCommands({ workspace: { setup, test, teardown }, delivery, notify }: Settings): ListedCommand[] {
+  return Object.entries({ setup, test, teardown, "delivery.then": delivery?.then, notify: notify?.join(" ") })
     .flatMap(([owner, command]) => command === undefined ? [] : { owner, command });
 }
 

@@ -1,10 +1,11 @@
 import { outlookOf } from "../../engine/delivery/outlook.ts";
-import { diffStat, isRunDocument } from "../../git/changes.ts";
+import { type DiffStat, diffStat, isRunDocument } from "../../git/changes.ts";
 import { branchTip, workBase } from "../../git/repository.ts";
+import type { Outlook } from "../../run/outlook.ts";
 import type { RunStatus } from "../../run/status.ts";
 import type { ListedRun } from "../../ui/status/listed_run.ts";
 
-type Extras = Pick<ListedRun, "size" | "outlook">;
+type Extras = { size?: DiffStat; outlook?: Outlook };
 
 /** What git says of the runs that wait. It is asked again only when a run's work or its branch has moved. */
 export class Overview {
@@ -15,7 +16,8 @@ export class Overview {
   listed(runs: RunStatus[]): ListedRun[] {
     return runs.map((run) => {
       const known = this.#known.get(run.run_dir);
-      return run.waiting && known?.head === run.head ? { ...run, size: known.size, outlook: known.outlook } : run;
+      if (!run.waiting || known?.head !== run.head) return run;
+      return { ...run, size: known.size, delivery: { ...run.delivery, outlook: known.outlook } };
     });
   }
 

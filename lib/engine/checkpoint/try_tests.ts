@@ -3,6 +3,7 @@ import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { requireCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
+import { setUp } from "../setup.ts";
 import { runShell } from "../shell.ts";
 import { currentTree } from "../worktree.ts";
 
@@ -23,6 +24,12 @@ export async function tryTests(run: Run, onLine: (line: string) => void): Promis
   requireCheckout(run, worktree);
   // New files that are there now are the person's, and not left by the tests.
   await currentTree(run);
+  if (!state.prepared) {
+    // A run that has just been imported has not been set up.
+    onLine("Setting up the worktree…");
+    await setUp(run, worktree, "setup");
+    run.record({ type: "prepared", head: state.head });
+  }
   onLine(`$ ${run.clean(command)}`);
   const job = { command, checkout: worktree, onLine: (line: string) => onLine(run.clean(line)) };
   return (await worktree.leaving(() => runShell(run, { step: "tests", item: null }, job))).problem;

@@ -2,14 +2,14 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, w
 import { dirname, join } from "node:path";
 import { redactor } from "../../agents/redactor.ts";
 import { UsageError } from "../../errors.ts";
-import { Parcel, refsUnder } from "../../git/bundle.ts";
+import { isParcel, Parcel, refsUnder } from "../../git/bundle.ts";
 import { FORMAT_VERSION } from "../../run/status.ts";
 import { withFailpoint } from "../../store/failpoint.ts";
 import { keptRefs } from "../../store/folders.ts";
 import { writePlan } from "../../store/plan_file.ts";
 import { statePath } from "../../store/state_file.ts";
 import { namesAsBytes, namesAsText } from "../../system/file_names.ts";
-import { copyDurably, filesUnder, flush, remove, statOf } from "../../system/files.ts";
+import { copyDurably, filesUnder, flush, remove, statOf, textOf } from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";
 import { unmergedWork } from "../lifecycle/discard.ts";
@@ -36,12 +36,16 @@ export async function exportRun(run: Run, file: string): Promise<string[]> {
     const tree = worktree.exists() ? await currentTree(run) : await headTree(run);
     const kept = await refsUnder(repository, keptRefs(run.dir));
     for (const commit of await unmergedWork(run)) kept[`unmerged-at-export-${commit.slice(0, 8)}`] = commit;
-    const spoilt = copyFiles(run, dir, redact);
-    // Hashes are found in the text, so that no step's output needs to be understood.
-    const hashes = JSON.stringify([state, tree, kept]).match(new RegExp(`(?<=")[0-9a-f]{${base.length}}(?=")`, "g"));
+    const paths = filesUnder(run.dir).filter((path) => !staysBehind(path) && statOf(join(run.dir, path))?.isFile());
+    const spoilt = copyFiles(run, paths, dir, redact);
+    const written = Object.fromEntries(paths.map((path) => [path, (statOf(join(run.dir, path))?.mtimeMs ?? 0) / 1000]));
+    const reviewed = paths.filter((path) => path.startsWith("review/")).map((path) => textOf(join(run.dir, path)));
+    // Hashes are found in the text, so that no step's output and no comment needs to be understood.
+    const text = JSON.stringify([state, tree, kept]) + reviewed.join();
+    const hashes = text.match(new RegExp(`(?<=")[0-9a-f]{${base.length}}(?=")`, "g"));
     await parcel.addWork(base, hashes ?? []);
-    refuseKeys([...spoilt, ...await parcel.searchWork(base, (text) => holdsKey(text, redact))]);
-    writeManifest(dir, { tree, kept });
+    refuseKeys([...spoilt, ...await parcel.searchWork(base, (it) => holdsKey(it, redact))]);
+    writeManifest(dir, { tree, kept, written });
     await parcel.pack(base, `${dir}.bundle`);
     remove(draft);
     chmodSync(`${dir}.bundle`, 0o600);
@@ -60,22 +64,20 @@ export function checkTarget(file: string): void {
   if (!existsSync(file)) return;
   const stat = statSync(file);
   if (!stat.isFile()) throw new UsageError(`${file} is not a file. Name one, as in: gatehouse export run.bundle`);
-  if (stat.size > 0 && !readFileSync(file).subarray(0, 4096).includes(" refs/gatehouse/files\n")) {
+  if (stat.size > 0 && !isParcel(file)) {
     throw new UsageError(`${file} already exists, and is not an exported run. Choose another name.`);
   }
 }
 
-/** Copies the run's folder to `dir` with keys masked, and returns the files that hold one which cannot be. */
-function copyFiles(run: Run, dir: string, redact: (text: string) => string): string[] {
+/** Copies these files of the run's folder to `dir` with keys masked, and returns the files that hold one which cannot be. */
+function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string) => string): string[] {
   const spoilt: string[] = [];
-  for (const path of filesUnder(run.dir).filter((path) => !staysBehind(path))) {
-    const stat = statOf(join(run.dir, path));
-    if (!stat?.isFile()) continue;
+  for (const path of paths) {
     const text = namesAsText(readFileSync(namesAsBytes(join(run.dir, path))));
     if (!RECORD.test(path) && holdsKey(text, redact)) spoilt.push(path);
     mkdirSync(namesAsBytes(dirname(join(dir, path))), { recursive: true });
     const content = namesAsBytes(RECORD.test(path) ? redact(text) : text);
-    writeFileSync(namesAsBytes(join(dir, path)), content, { mode: stat.mode });
+    writeFileSync(namesAsBytes(join(dir, path)), content, { mode: statOf(join(run.dir, path))?.mode });
   }
   // These two are written from memory, where a run of an older format has been migrated.
   const masked = <Value>(value: Value): Value =>

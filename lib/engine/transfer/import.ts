@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { loadSettings } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -16,6 +16,7 @@ import { branchOf, homeOf, importFolder, keptRefs, lockFolder, worktreeFolder } 
 import { writePlan } from "../../store/plan_file.ts";
 import { statusOf, type StoredRun } from "../../store/projection.ts";
 import { readRun, readState, statePath } from "../../store/state_file.ts";
+import { namesAsBytes } from "../../system/file_names.ts";
 import { copyDurably, filesUnder, flushPaths, remove } from "../../system/files.ts";
 import { gatehouseHome, runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
@@ -68,7 +69,8 @@ async function unpack(file: string, parcel: Parcel): Promise<Arrival> {
     const { pipeline, plan, state } = stored;
     refuseStrayPaths(stored);
     if (!["waiting", "failed", "interrupted"].includes(state.status.is)) throw new Error("its run is not at rest");
-    for (const name of [state.repository.base, state.head, manifest.tree]) await parcel.checkTree(name);
+    await parcel.checkBase(state.repository.base);
+    for (const name of [state.head, manifest.tree]) await parcel.checkTree(name);
     for (const { step, output } of outputsIn(pipeline, state, plan.phases)) kindOf(step).verify?.(output, parcel.dir);
     statusOf(stored, state.created_at);
     return { parcel, manifest, stored, commands: commandsOf(stored) };
@@ -107,7 +109,11 @@ async function install(
     await parcel.handOverWork();
     const paths = filesUnder(parcel.dir, (folder) => folder !== ".git")
       .filter((path) => !staysBehind(path) && path !== basename(statePath(dir)));
-    for (const path of paths) copyDurably(join(parcel.dir, path), join(dir, path));
+    for (const path of paths) {
+      copyDurably(join(parcel.dir, path), join(dir, path));
+      const time = Object.hasOwn(manifest.written, path) ? manifest.written[path] : null;
+      if (time !== null) utimesSync(namesAsBytes(join(dir, path)), time, time);
+    }
     flushPaths(homeOf(dir), paths.map((path) => relative(homeOf(dir), join(dir, path))));
     writePlan(dir, frozen);
     run.note({ type: "imported", retargeted: origin.branch !== state.repository.branch });

@@ -12,6 +12,8 @@ const manifestSchema = z.object({
   tree: hash,
   /** The commits of the refs that keep abandoned work, by name. */
   kept: z.record(z.string().check(z.regex(/^\w[\w-]*$/)), hash),
+  /** When each file was last written, in seconds. That is the order of a run's prompts, and git does not keep it. */
+  written: z.record(z.string(), z.number()),
 });
 
 /** What an export says of the run's repository, beside the files of the run's folder. */

@@ -12,6 +12,9 @@ export interface TableOptions {
   width?: number;
 }
 
+/** A run's row, by the title of each column. */
+type Cells = Record<string, Line>;
+
 const PHASE_COLUMNS = 14;
 const LEAST_ID_COLUMNS = 12;
 const GOAL_COLUMNS = 16;
@@ -32,23 +35,33 @@ const MERGES: Record<Outlook["is"], [word: string, style: Style]> = {
 
 /** A heading, then a row for each run. A column that no run fills is left out. The goal comes last, and is cut first. */
 export function runTable(runs: readonly ListedRun[], now: number, options: TableOptions = {}): Line[] {
-  const { withRepositories = false, width = Infinity } = options;
-  const rows = runs.map((run) => cellsOf(run, now, withRepositories));
-  const column = (title: string): Line[] => [[span(title, "faint")], ...rows.map((row) => row[title])];
-  let titles = Object.keys(rows[0] ?? {}).filter((title) => rows.some((row) => row[title].length > 0));
-  const excess = (): number =>
-    titles.slice(0, -1).reduce((sum, title) => sum + widest(column(title)) + BETWEEN_COLUMNS, 0) - width;
-  for (const title of DISPENSABLE) if (excess() + GOAL_COLUMNS > 0) titles = titles.filter((other) => other !== title);
-  // The id starts with the goal's first words, so the goal gives way to it.
-  const over = excess() - BETWEEN_COLUMNS;
-  if (excess() + LEAST_GOAL_COLUMNS > 0) titles = titles.slice(0, -1);
-  const idColumns = Math.max(LEAST_ID_COLUMNS, widest(column("RUN")) - Math.max(0, over));
-  for (const row of rows) row.RUN = clip(row.RUN, idColumns);
-  return columns([titles.map((title) => [span(title, "faint")]), ...rows.map((row) => titles.map((it) => row[it]))]);
+  const rows = runs.map((run) => cellsOf(run, now, options.withRepositories === true));
+  const filled = Object.keys(rows[0] ?? {}).filter((title) => rows.some((row) => row[title].length > 0));
+  const { titles, idColumns } = options.width === undefined
+    ? { titles: filled, idColumns: Infinity }
+    : narrowed(rows, filled, options.width);
+  const cells = rows.map((row) => titles.map((title) => title === "RUN" ? clip(row.RUN, idColumns) : row[title]));
+  return columns([titles.map((title) => [span(title, "faint")]), ...cells]);
 }
 
-function cellsOf(run: ListedRun, now: number, withRepository: boolean): Record<string, Line> {
-  const { run_id, status, waiting, usage, size, outlook, queue } = run;
+/** The columns that `width` has room for, and how much of it is left for the id. */
+function narrowed(rows: Cells[], all: string[], width: number): { titles: string[]; idColumns: number } {
+  const widthOf = (title: string): number => Math.max(title.length, widest(rows.map((row) => row[title])));
+  let titles = all;
+  const roomForGoal = (): number =>
+    titles.slice(0, -1).reduce((room, title) => room - widthOf(title) - BETWEEN_COLUMNS, width);
+  for (const title of DISPENSABLE) if (roomForGoal() < GOAL_COLUMNS) titles = titles.filter((it) => it !== title);
+  const room = roomForGoal();
+  if (room >= LEAST_GOAL_COLUMNS) return { titles, idColumns: Infinity };
+  // The id starts with the goal's first words, so the goal gives way to it.
+  return {
+    titles: titles.slice(0, -1),
+    idColumns: Math.max(LEAST_ID_COLUMNS, widthOf("RUN") + room + BETWEEN_COLUMNS),
+  };
+}
+
+function cellsOf(run: ListedRun, now: number, withRepository: boolean): Cells {
+  const { run_id, status, waiting, usage, size, delivery: { outlook }, queue } = run;
   const [level, flags] = [waiting?.panel.confidence.level, waiting?.panel.flags.length];
   const phase = status === "queued" && queue?.after ? `after ${queue.after}` : run.current_phase;
   return {

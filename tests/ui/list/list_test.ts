@@ -38,7 +38,8 @@ Deno.test("the list opens a run, and leaving that comes back to it", () =>
 
 Deno.test("at 80 columns the list still says all that decides which run to open", () => {
   const run = waiting({ run_id: "add-a-rate-limiter-to-the-4f2a9c" });
-  const listed = { ...run, size: { files: 9, added: 1212, removed: 340 }, outlook: { is: "conflicts" } };
+  const delivery = { ...run.delivery, outlook: { is: "conflicts" } };
+  const listed = { ...run, size: { files: 9, added: 1212, removed: 340 }, delivery };
   const queued = running({ run_id: "next-1", status: "queued", queue: { after: run.run_id, admitted: false } });
   return onList([listed, queued], async (screen) => {
     await screen.shows(/add-a-rate\S* +◆ waiting +medium +0 +\+1212 -340 +\$0.12 +conflicts/, "1 queued");
