@@ -37,7 +37,7 @@ export const WORK: Record<string, Record<string, string>> = {
     "contacts.sh": withExport,
     "test/run.sh": withTest(COMMA_TEST),
     ".gatehouse/CONCERNS.md":
-      "- csv.sh:1: a spreadsheet runs a field that starts with = as a formula. Should it be defused?\n",
+      "- csv.sh:1: a field that starts with = is not escaped, so a spreadsheet runs it as a formula.\n",
     ".gatehouse/BUILD.md": "---\ntest: sh test/run.sh\n---\n\n# Summary\n\n`export` prints the book as CSV, " +
       "through the new `csv.sh`.\n\n# Tests\n\nA field with a comma is quoted. The earlier tests still pass.\n",
   },

@@ -18,15 +18,18 @@ tmuxScenario(
       await terminal.shows("CHECKPOINT 2", "sealed tests");
       terminal.press("3");
 
-      await terminal.shows("CHECKPOINT 5 — Delivery", "skipping checkpoints", "Reject");
+      await terminal.shows("CHECKPOINT 5 — Delivery", "skipping checkpoints", "Reject", "1 concern", "Try it: d opens");
       terminal.press("f");
-      await terminal.shows("Should it be defused?", "Sealed tests: 5 of 5 passed");
+      await terminal.shows("runs it as a formula", "Sealed tests: 5 of 5 passed");
       terminal.press("Space");
       await terminal.shows("Before: gap score 20%");
-      terminal.press("d");
-      await terminal.shows("━━ contacts.sh");
-      terminal.press("q");
-      await terminal.shows("CHECKPOINT 5");
+      await terminal.step(["S"], "Sealed: test/sealed.sh", "expect doubles_quote");
+      await terminal.step(["d"], "━━ contacts.sh");
+      await terminal.step(["n"], /1 \+ csv_field.*\n.*▌.*! Concern/);
+      await terminal.step(["y", "2"], "1 comment to send");
+      await terminal.step(["Enter"], "Press d to see what came of your feedback");
+      await terminal.step(["d"], "✓ Sent · changed here", "so that no spreadsheet runs it");
+      await terminal.step(["q"], "CHECKPOINT 5");
       terminal.press("1");
       await terminal.shows("Merge this work into main?");
       terminal.press("y");

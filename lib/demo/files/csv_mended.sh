@@ -1,13 +1,13 @@
-double_quotes() {
+csv_field() {
   case $1 in
-    *'"'*) printf '%s""' "${1%%\"*}" && double_quotes "${1#*\"}" ;;
+    *,* | *'"'*) printf '"%s"' "$(double_quotes "$1")" ;;
     *) printf '%s' "$1" ;;
   esac
 }
 
-csv_field() {
+double_quotes() {
   case $1 in
-    *,* | *'"'*) printf '"%s"' "$(double_quotes "$1")" ;;
+    *'"'*) printf '%s""' "${1%%\"*}" && double_quotes "${1#*\"}" ;;
     *) printf '%s' "$1" ;;
   esac
 }

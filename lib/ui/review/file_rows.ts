@@ -80,8 +80,10 @@ function codeRows(listing: Listing, wanted: readonly LineRange[]): Row[] {
     for (const range of [...own.sort((a, b) => a.first - b.first), { first: last + 1, last }]) {
       const hidden = Math.min(range.first - 1, last) - now;
       if (hidden >= LEAST_GAP) {
-        const isLastGap = !own.some((other) => other.first > range.first && other.first > range.last + LEAST_GAP);
-        rows.push(gapRow(listing, { first: now + 1, last: now + hidden }, isLastGap ? heading : ""));
+        // The function that the next change is in is named only if its own line is not about to be shown.
+        const isNamed = range.last >= last &&
+          !content.after.lines.slice(now + hidden, last).some((line) => line.startsWith(heading));
+        rows.push(gapRow(listing, { first: now + 1, last: now + hidden }, isNamed ? heading : ""));
         [old, now] = [old + hidden, now + hidden];
       }
       while (now < Math.min(range.last, last)) rows.push(new CodeRow(listing, ++old, ++now, null));

@@ -5,12 +5,12 @@ import { loadDiff } from "../review/diff_loader.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import type { Preview, RunModel } from "./model.ts";
 
-/** What a checkpoint is mostly about: its first artifact or, at Delivery and where it has none, its diff. */
+/** What a checkpoint is mostly about: its first artifact or, where it has changed code or has no artifact, its diff. */
 export async function loadPreview(
   handle: RunHandle,
-  { delivery, panel: { artifacts: [name] } }: Waiting,
+  { delivery, panel: { artifacts: [name], changed = [] } }: Waiting,
 ): Promise<Preview> {
-  if (!delivery && name !== undefined) {
+  if (!delivery && changed.length === 0 && name !== undefined) {
     const artifact = await loadArtifact(name, (path) => handle.read(path));
     return { name, key: "v", document: composeArtifact(artifact, []) };
   }
@@ -26,7 +26,7 @@ export function previewOf({ preview, notes, dialog }: RunModel): Preview | null 
   const document = { blocks: noteList(comments), sections: [] };
   return {
     name: unsent ? "Your comments · 2 sends them" : "Your comments, and what came of them",
-    key: preview.key,
+    key: comments.every(({ path }) => path === preview.name) ? preview.key : "d",
     document,
   };
 }
