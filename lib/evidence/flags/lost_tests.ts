@@ -1,7 +1,8 @@
+import { extname } from "node:path";
 import { count, listSome } from "../../text/format.ts";
 import type { Flag } from "../evidence.ts";
 import { type ChangedFile, newLines } from "./change.ts";
-import { type TestDefinition, testsIn } from "./test_definitions.ts";
+import { type TestDefinition, testsIn, withoutBlockComments } from "./test_definitions.ts";
 import { pairUp } from "./test_pairs.ts";
 import { isUncollected } from "./test_paths.ts";
 
@@ -20,7 +21,7 @@ const NAMED = 3;
 const ASSERTION = /assert|expect|should|raises|throws|require\.|verify|\b[tb]\.(Error|Fatal|Fail)/i;
 const EMPTY_ASSERTION = /\bassert(\w*|\.ok)!?[ (]+(true|1)\)?;?$|\bexpect\(true\)\S*/gim;
 const CALL = /\b(?!(?:function|func|async|if|for|while|return|in|not|and|or)\b)[A-Za-z_]\w*(?=!?\()/g;
-const LITERAL = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d[\w.]*/g;
+const LITERAL = /"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'|\b\d[\w.]*/g;
 /** Calls that say how a result is checked, not what is tested. */
 const CHECKING_CALL = /^(assert|expect|should|to[A-Z]|Error|Fatal|Fail|ok$|raises$|throws$)|equal/i;
 /** The share of a test's values that must turn up in other tests for it to count as merged into them. */
@@ -51,7 +52,8 @@ export function compareTests(files: ChangedFile[], isTest: (path: string) => boo
     const loss = now ? lossBetween(old, now) : isMerged(old, elsewhere) ? null : "removed";
     if (loss === null) continue;
     const key = `${loss} ${(now ?? old).path}`;
-    losses.set(key, { loss, tests: [...losses.get(key)?.tests ?? [], now ?? old] });
+    if (!losses.has(key)) losses.set(key, { loss, tests: [] });
+    losses.get(key)?.tests.push(now ?? old);
   }
   const arrived = after.filter((test) => !paired.has(test) && !maySkip(test));
   const left = before.filter((test) => !successors.has(test) && !test.skipped);
@@ -73,10 +75,8 @@ function existed(files: ChangedFile[], path: string): boolean {
 /** New lines, such as a table of cases, in a file that still runs tests. What is commented out is not kept. */
 function liveNewLines(file: ChangedFile, tests: TestDefinition[]): string[] {
   if (!tests.some(({ path, skipped }) => path === file.path && !skipped)) return [];
-  const inComment = file.after?.text?.match(/^[ \t]*\/\*[^]*?\*\//gm)?.join() ?? "";
-  return newLines(file).map(({ text }) => text).filter((text) =>
-    !/^\s*(#|\/\/)/.test(text) && !inComment.includes(text)
-  );
+  const code = withoutBlockComments(file.after?.text ?? "", extname(file.path).slice(1)).split("\n");
+  return newLines(file).map(({ number }) => code[number - 1]).filter((text) => !/^\s*(#|\/\/)/.test(text));
 }
 
 function lossBetween(old: TestDefinition, now: TestDefinition): Loss | null {

@@ -42,7 +42,8 @@ export function restorations(files: ChangedFile[], isTest: (path: string) => boo
   const whole = files.filter(({ path, before }) =>
     configures(path) || (isTest(path) && (before !== null || !LISTED_IN_BUILD.test(path)))
   );
-  const parts = files.filter((file) => !whole.includes(file)).flatMap((file) => {
+  const isWhole = new Set(whole);
+  const parts = files.filter((file) => !isWhole.has(file)).flatMap((file) => {
     const text = withOldTestSettings(file);
     return text === null ? [] : [{ path: file.path, to: { text } }];
   });

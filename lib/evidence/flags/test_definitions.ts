@@ -35,7 +35,7 @@ const SKIP_MARK = new RegExp(
   [
     /@(?:pytest\.mark\.|unittest\.)?(?:skip|xfail|expectedFailure)\b(?!\(\s*(?!["')\s]|reason|strict|True))/,
     /skip[iI]f\(\s*(?:True|1)\b/,
-    /^\s*(?:x(?:it|test|describe|context)\b|(?:it|test|describe|suite|context|Deno\.test)\.(?:skip|todo|failing|ignore)\b)/,
+    /^[ \t]*(?:x(?:it|test|describe|context)\b|(?:it|test|describe|suite|context|Deno\.test)\.(?:skip|todo|failing|ignore)\b)/,
     /\{\s*(?:skip|todo|ignore): *(?:true|["'`])/,
     /#\[ignore\b|@(?:Disabled|Ignore)\b|\[Ignore\b|\bDISABLED_/,
   ].map(({ source }) => source).join("|"),
@@ -43,8 +43,8 @@ const SKIP_MARK = new RegExp(
 );
 const SKIP_STATEMENT = /^(?:(?:return )?(?:t|this|self|pytest)\.(?:[sS]kip(?:Test|Now|f)?|xfail)\(|return;?$|skip\b)/;
 const SKIPPED_FILE = /^(?:pytestmark *=.*\.(?:skip|xfail)\b|pytest\.skip\(|__test__ *= *False|\/\/go:build ignore\b)/m;
-const FOCUS = /^\s*(?:(?:it|test|describe|suite|context|Deno\.test)\.only\b|f(?:it|describe)\()/m;
-const COMMENT = /^\s*(?:\/\/|#(?!\[))/;
+const FOCUS = /^[ \t]*(?:(?:it|test|describe|suite|context|Deno\.test)\.only\b|f(?:it|describe)\()/m;
+const COMMENT = /^[ \t]*(?:\/\/|#(?!\[))/;
 
 /**
  * The tests that a source file defines. This goes by patterns and indentation, and parses no language: it misses tests
@@ -59,6 +59,8 @@ export function testsIn(path: string, source: string): TestDefinition[] {
   const parents = parentsOf(lines);
   const [fileSkipped, hasFocus] = [SKIPPED_FILE.test(text), FOCUS.test(text)];
   const lineAt = lineCounter(text);
+  // Many tests share a group, and reading its attributes takes time.
+  const groups = new Map<number, string>();
   return [...text.matchAll(start)].flatMap((match) => {
     const end = match.index + match[0].length;
     const [first, named] = [lineAt(match.index), lineAt(end)];
@@ -67,7 +69,10 @@ export function testsIn(path: string, source: string): TestDefinition[] {
     const rest = lines[named].slice(end - text.lastIndexOf("\n", end - 1) - 1);
     const block = blockAfter(lines, named, indentOf(lines[first]));
     const heads = [preamble + rest];
-    for (let at = parents[first]; at >= 0; at = parents[at]) heads.push(...attributesAbove(lines, at), lines[at]);
+    for (let at = parents[first]; at >= 0; at = parents[at]) {
+      if (!groups.has(at)) groups.set(at, [...attributesAbove(lines, at), lines[at]].join("\n"));
+      heads.push(groups.get(at) ?? "");
+    }
     const context = heads.join("\n");
     return [{
       path,
@@ -82,14 +87,14 @@ export function testsIn(path: string, source: string): TestDefinition[] {
 }
 
 /** Blanks the comments that start a line, and keeps every line in its place. */
-function withoutBlockComments(text: string, extension: string): string {
-  const comment = extension === "py" ? /("""|''')[^]*?\1/g : /^[ \t]*\/\*[^]*?(?:\*\/|$(?![^]))/gm;
-  // In Python, a string that is an argument or a value is part of the test.
-  return text.replace(comment, (found: string, ...others: unknown[]) => {
-    const at = others.find((other) => typeof other === "number") ?? 0;
-    const isValue = extension === "py" && text.slice(text.lastIndexOf("\n", at) + 1, at).trim() !== "";
-    return isValue ? found.replaceAll("\n", "\n" + " ".repeat(40) + "|") : found.replace(/[^\n]/g, "");
-  });
+export function withoutBlockComments(text: string, extension: string): string {
+  const blank = (found: string): string => found.replace(/[^\n]/g, "");
+  if (extension !== "py") return text.replace(/^[ \t]*\/\*[^]*?(?:\*\/|$(?![^]))/gm, blank);
+  // A string that starts a line is a comment. Any other is a value, whose lines must not be taken for code.
+  return text.replace(
+    /(^[ \t]*)?("""|''')[^]*?(?:\2|$(?![^]))/gm,
+    (found, indent?: string) => indent === undefined ? found.replaceAll("\n", `\n${" ".repeat(40)}|`) : blank(found),
+  );
 }
 
 /** Gives the line of each offset in turn, for offsets that never go back. */

@@ -50,7 +50,8 @@ export function replayFlags(before: TestRun, replay: TestRun, restored: Restorat
   const failing = [...new Set(replay.failing)].filter((name) => !before.failing.includes(name));
   const failedBefore = outcomeOf(before.tally) === "failed";
   if (failedBefore && (failing.length === 0 || before.tally.passed === 0)) return [];
-  const suspects = files.filter((file) => restored.some(({ path }) => path === file.path));
+  const paths = new Set(restored.map(({ path }) => path));
+  const suspects = files.filter(({ path }) => paths.has(path));
   const holder = suspects.find(({ before }) => failing.some((name) => before?.text?.includes(name.split(/[[/]/)[0])));
   const { path = "" } = holder ?? suspects.find(({ before }) => before !== null) ?? suspects.at(0) ?? {};
   const names = failing.length > 0 ? `: ${listSome(failing, NAMED)}` : "";

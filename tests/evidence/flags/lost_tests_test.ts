@@ -104,3 +104,10 @@ Deno.test("only the tests and their settings are put back, and nothing when test
   });
   assert.equal(library, "fn new() {}\n\n" + rust);
 });
+
+Deno.test("a test is still found after half a megabyte of blank lines, and before a comment that is never closed", () => {
+  const padded = "\n".repeat(500_000) + SOURCES["a.test.js"] + "/* open\n".repeat(20_000);
+  assert.deepEqual(losses({ "a.test.js": [padded, padded.replace("it(", "xit(")] }), [
+    "a.test.js:500002 1 test switched off: test_sub",
+  ]);
+});
