@@ -72,12 +72,12 @@ export type RunChange =
   | { type: "merged"; merged: State["merged"] }
   /** The person's hooks left `tree` at Delivery, and `head` has their changes. */
   | { type: "hooked"; head: string; tree: string }
-  /** `head` merges the target branch in. Its conflicts, marked in `tree`, go to `step` as the request `text`. */
+  /** `head` merges the target branch in. Its conflicts go to `step` as the request `text`. */
   | {
     type: "updated";
     head: string;
     update: Update;
-    resolution: { step: StepNode; text: string; tree: string } | null;
+    resolution: { step: StepNode; text: string } | null;
     setUp: boolean;
   }
   | { type: "reworded"; message: string }

@@ -23,8 +23,16 @@ export const deliverySchema = z.discriminatedUnion("is", [
   z.object({ is: z.literal("landed"), commit: maybeText, pushed: z.optional(z.boolean()) }),
 ]);
 
-/** A merge of the target's tip, `theirs`, into the run's work, `ours`. `resolver` is the node that has its conflicts. */
-export const updateSchema = z.object({ ours: text, theirs: text, conflicts: z.array(text), resolver: maybeText });
+/** A merge of the target's tip, `theirs`, into the run's work, `ours`. */
+export const updateSchema = z.object({
+  ours: text,
+  theirs: text,
+  /** What git made of the two, with markers in the files that conflict. */
+  tree: text,
+  conflicts: z.array(text),
+  /** The step or item that is given the conflicts; null if there are none. */
+  resolver: maybeText,
+});
 
 export type Destination = z.infer<typeof destination>;
 export type Proposal = z.infer<typeof proposalSchema>;

@@ -6,7 +6,7 @@ import { leavesOf } from "./tree.ts";
 
 /**
  * The state once the target branch has been merged into the run. A clean merge is validated like a person's edits.
- * Conflicts are a request to one step, and the next look at the run starts from the files that held their markers.
+ * Conflicts are a request to one step.
  */
 export function updated(plan: Plan, before: State, change: Extract<RunChange, { type: "updated" }>): State {
   const { head, update, resolution, setUp } = change;
@@ -20,12 +20,8 @@ export function updated(plan: Plan, before: State, change: Extract<RunChange, { 
     delivery: { is: "unapproved", obstacle: null },
   };
   if (resolution === null) return { ...state, unvalidated_since: before.unvalidated_since ?? before.head };
-  const { step, text, tree } = resolution;
-  const asked = invalidate(plan, { ...state, last_seen_tree: tree }, [step], {
-    reason: "resolve",
-    text,
-    follows: null,
-  });
+  const { step, text } = resolution;
+  const asked = invalidate(plan, state, [step], { reason: "resolve", text, follows: null });
   // Of a step's items, one resolves the conflicts. The others are only validated again.
   return leavesOf(asked, step).filter(({ id }) => id !== update.resolver)
     .reduce((state, { id }) => withNode(state, id, () => ({ request: null })), asked);

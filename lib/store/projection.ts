@@ -34,6 +34,8 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   const phase = currentPhase(plan, state);
   const began = phasesUnderReview(plan, state, phase).map((phase) => nodeState(state, phaseNode(phase).id).began);
   const takers = new Set(status.is === "waiting" ? feedbackTakers(plan, state).map(({ id }) => id) : []);
+  // After an update with conflicts, what is new to the person is their resolution.
+  const since = state.update?.resolver ? state.update.tree : state.last_seen_tree;
   return {
     version: FORMAT_VERSION,
     run_id,
@@ -62,7 +64,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state), messageDetail(state)]),
     remarks: claims.flatMap(({ remarks = [] }) => remarks),
     has_exhibits: claims.some(({ exhibits }) => exhibits),
-    diff_from: { phase: began.find((commit) => commit !== null) ?? head, since: state.last_seen_tree },
+    diff_from: { phase: began.find((commit) => commit !== null) ?? head, since },
     head,
   };
 }

@@ -17,7 +17,7 @@ scenario("two runs that conflict both land, and a marker left behind is a findin
     code-repair) ${RESOLVE} ;;
     *) good .gatehouse/notes.md ;; esac`;
   const notes = documentStep("notes", { artifacts: [".gatehouse/notes.md"] });
-  const workspace = { test: 'cat list.txt > "$OUT/tested"', setup: "! grep -q '^<<<' list.txt" };
+  const workspace = { test: 'cat list.txt >> "$OUT/tested"', setup: "! grep -q '^<<<' list.txt" };
   given(scene, script, { phases: [{ id: "code", uses: "build" }, notes], workspace });
   const [first, second] = [await start(scene, "one"), await start(scene, "two")];
   const run = ["--run", second.run_id];
@@ -37,12 +37,14 @@ scenario("two runs that conflict both land, and a marker left behind is a findin
   assert.deepEqual(turns(scene).slice(4), ["code resolve code-1", "code repair code-1"]);
   assert.match(promptOf(scene, "code", 2), /^## Conflicts[^]*- list\.txt[^]*CONFLICT \(content\)/);
   assert.match(promptOf(scene, "code", 3), /list\.txt:3: still has a conflict marker/);
-  assert.equal(scene.read("tested", scene.out), "Title\ntwo\none\n");
+  assert.match(scene.read("tested", scene.out), /Title\ntwo\none\n/);
   assert.match(panelText(await scene.state(...run)), /main was merged into the run .* conflicts in list\.txt/);
+  scene.write({ "mine.txt": "ours" }, second.worktree_path);
+  await scene.exits(3, ["resume", ...run]);
   const changed = async (...scope) =>
     (await scene.exits(0, ["diff", ...scope, ...run])).stdout.match(/^[-+](?![-+]).*/gm);
-  assert.deepEqual(await changed("--since"), ["-<<<<<<< this run", "-=======", "->>>>>>> main"]);
-  assert.deepEqual(await changed(), ["+two", "+mine"]);
+  assert.deepEqual(await changed("--since"), ["-<<<<<<< this run", "-=======", "->>>>>>> main", "-mine", "+ours"]);
+  assert.deepEqual(await changed(), ["+two", "+ours"]);
 
   await scene.exits(0, [...MERGE, ...run]);
   assert.equal(scene.git("log", "-3", "--format=%s"), "two\none\nAdd files");

@@ -32,7 +32,8 @@ function configuredDestination(run: Run): Destination {
 
 /** Notes what an approval at Delivery asks for. Throws `UsageError` if that is known to be impossible. */
 export async function takeOrder(run: Run, waiting: Waiting, wishes: DeliveryWishes): Promise<Order> {
-  const shown = waiting.commit ?? await propose(run);
+  // A panel of format 1 offered only to merge.
+  const shown = waiting.commit ?? { ...await propose(run), branch: null, remote: null };
   const isSpelledOut = wishes.merge || wishes.branch !== undefined || wishes.push !== undefined;
   const order: Order = {
     ...isSpelledOut ? destinationOf(run, wishes) : { branch: shown.branch, remote: shown.remote },

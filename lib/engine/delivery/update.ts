@@ -51,8 +51,8 @@ export async function update(run: Run): Promise<boolean> {
   run.record({
     type: "updated",
     head: await makeCommit(repository, tree, [ours, theirs], `Merge ${branch}`),
-    update: { ours, theirs, conflicts, resolver: resolver ?? null },
-    resolution: step && { step, tree, text: run.clean(resolvePrompt({ branch, base, theirs, conflicts, report })) },
+    update: { ours, theirs, tree, conflicts, resolver: resolver ?? null },
+    resolution: step && { step, text: run.clean(resolvePrompt({ branch, base, theirs, conflicts, report })) },
     setUp: needsSetUp(run),
   });
   // The person's edits are in the merge, so the reset that follows must not take them for abandoned work.

@@ -30,7 +30,7 @@ export function refuseStrayPaths({ state, pipeline }: StoredRun): void {
     }
   };
   check("", [state, pipeline.phases]);
-  check("commit", [state.unvalidated_since, state.hooked]);
+  check("commit", [state.unvalidated_since, state.hooked, state.update?.ours, state.update?.theirs]);
 }
 
 /** Every command that the run itself holds: its pipeline's, and those that its agents have chosen. */
