@@ -49,8 +49,12 @@ scenario("comments are added, listed, deleted and sent by commands, and bad plac
     /1 {2}one\.md:3 {2}sent, changed here[^]*\+ Written on turn 2/,
   );
 
-  await scene.exits(0, ["comment", "one.md", "one more"]);
-  assert.match((await scene.exits(3, ["approve"])).output, /1 comment has not been sent/);
+  scene.write({ "docs/a.md": "" });
+  const cwd = join(scene.repo, "docs");
+  await Promise.all(
+    ["../one.md", "one.md", "one.md:2"].map((place) => scene.exits(0, ["comment", place, "more"], { cwd })),
+  );
+  assert.match((await scene.exits(3, ["approve"])).output, /3 comments have not been sent/);
 });
 
 tmuxScenario(

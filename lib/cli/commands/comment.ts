@@ -1,4 +1,5 @@
-import { isAbsolute, posix, relative } from "node:path";
+import { existsSync } from "node:fs";
+import { join, posix, relative } from "node:path";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
 import { diffRange } from "../../engine/diff.ts";
 import { EXIT, UsageError } from "../../errors.ts";
@@ -57,12 +58,11 @@ async function targetOf(place: string, status: RunStatus): Promise<Target> {
   return { ...wholeFile(path), range, quote: lines.slice(range.first - 1, range.last) };
 }
 
-/** A path as the diff names it. An absolute one may be in the worktree or in the person's checkout. */
+/** A path as the diff names it. It may also be given from a folder of the worktree or of the person's checkout. */
 function pathInRun(named: string, { worktree_path, repository }: RunStatus): string {
-  const candidates = isAbsolute(named)
-    ? [worktree_path, repository.root].map((root) => relative(root, named))
-    : [posix.normalize(named)];
-  const path = candidates.find((it) => !/^(\.\.|\.git)(\/|$)/.test(it));
+  const fromHere = [worktree_path, repository.root].map((root) => relative(root, named));
+  const candidates = [...fromHere, posix.normalize(named)].filter((it) => !/^(\.\.|\.git|)(\/|$)/.test(it));
+  const path = candidates.find((it) => existsSync(join(worktree_path, it))) ?? candidates.at(-1);
   if (path === undefined) {
     throw new UsageError(`${named} is not one of the run's files. Give its path as the diff shows it.`);
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { errorCode, GatehouseError, UsageError } from "../../errors.ts";
@@ -115,7 +115,11 @@ export class Comments {
 
   #keep(text: string): string {
     const version = createHash("sha256").update(text).digest("hex");
-    if (!existsSync(join(this.#folder, version))) writeDurably(join(this.#folder, version), text);
+    const copy = join(this.#folder, version);
+    if (existsSync(copy)) return version;
+    // Another process may be keeping the same text just now.
+    writeDurably(`${copy}.${process.pid}`, text);
+    renameSync(`${copy}.${process.pid}`, copy);
     return version;
   }
 
