@@ -54,7 +54,7 @@ export class Bookmarks {
     return { ...NO_BOOKMARK, ...this.#load<Bookmark>("bookmark.json") };
   }
 
-  /** This follows every key, so it does not wait for the disk. It outlives the process, though not a power cut. */
+  /** This follows typing, so it does not wait for the disk. It outlives the process, though not a power cut. */
   keep(bookmark: Bookmark): void {
     const temporary = this.#file(`bookmark.${process.pid}`);
     writeFileSync(temporary, JSON.stringify(bookmark), { mode: 0o600 });

@@ -10,6 +10,8 @@ import { powers, type ReviewSubject, withReview } from "./model.ts";
 import type { Stage } from "./stage.ts";
 import { artifactTabs, diffTabs, type Tab } from "./tabs.ts";
 
+const PLACE_MS = 1000;
+
 /** What a review shows, and for a diff where its files come from. */
 interface Loaded {
   tab: Tab;
@@ -21,7 +23,7 @@ interface Loaded {
 export class Browser {
   readonly #stage: Stage;
   #bookmark: Bookmark;
-  #kept: string;
+  #kept: { bookmark: Bookmark; at: number };
   #shown: Loaded | null = null;
   /** Counts the times that something was opened, so that a slow load does not replace a later one. */
   #loads = 0;
@@ -32,7 +34,7 @@ export class Browser {
   constructor(stage: Stage) {
     this.#stage = stage;
     this.#bookmark = stage.handle.bookmarks.bookmark();
-    this.#kept = JSON.stringify(this.#bookmark);
+    this.#kept = { bookmark: this.#bookmark, at: 0 };
   }
 
   /** Where the person had got to. */
@@ -96,12 +98,14 @@ export class Browser {
     this.#bookmark = { ...placed, feedback: draft.text };
   }
 
-  /** Stores them, if they have changed. */
-  keepPlace(): void {
+  /** Stores what is being typed as soon as it changes, and the place now and then, or at once if the person is leaving. */
+  keepPlace(leaving: boolean = false): void {
     this.notePlace();
-    const kept = JSON.stringify(this.#bookmark);
-    if (kept === this.#kept) return;
-    this.#kept = kept;
+    const differs = (part: (bookmark: Bookmark) => unknown): boolean =>
+      JSON.stringify(part(this.#bookmark)) !== JSON.stringify(part(this.#kept.bookmark));
+    const isDue = leaving || Date.now() - this.#kept.at > PLACE_MS;
+    if (!differs(isDue ? (all) => all : ({ draft, feedback }) => [draft, feedback])) return;
+    this.#kept = { bookmark: this.#bookmark, at: Date.now() };
     try {
       this.#stage.handle.bookmarks.keep(this.#bookmark);
     } catch {

@@ -3,8 +3,7 @@ import { pending } from "../../store/review/comment.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, type Binding, type Described, dispatch } from "../widgets/bindings.ts";
 import { compose, COMPOSING } from "../widgets/composer.ts";
-import { type Dialog, type Effect, type RunModel, type RunUpdate, withMessage } from "./model.ts";
-import { steerable } from "./tool_keys.ts";
+import { type Dialog, type Effect, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
 
 type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
 

@@ -39,7 +39,7 @@ export type Dialog =
 export type Effect =
   | ReviewEffect
   /** Without `tab`, the most useful one. */
-  | { type: "review"; subject: ReviewSubject; tab?: number }
+  | { type: "browse"; subject: ReviewSubject; tab?: number }
   | { type: "read"; subject: Subject; tab?: number }
   | { type: "decide"; decision: Decision; presentation: number }
   | { type: "pick-artifact" }
@@ -161,4 +161,10 @@ export function powers({ state, presented, undoable, review }: RunModel): Powers
     drop: presented !== null,
     undo: undoable,
   };
+}
+
+/** The steps that are at work, if there are several to choose from. */
+export function steerable({ phases }: RunStatus): string[] {
+  const running = phases.flatMap(({ steps }) => steps).filter(({ status }) => status === "running");
+  return running.length > 1 ? running.map(({ id }) => id) : [];
 }

@@ -100,7 +100,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       await this.display.show(this);
     } finally {
       this.#leaving.abort();
-      this.#browser.keepPlace();
+      this.#browser.keepPlace(true);
     }
   }
 
@@ -149,7 +149,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       return this.#stage.tell("The agent is still answering your question. Wait for it, or leave to stop it.");
     }
     switch (effect.type) {
-      case "review":
+      case "browse":
         return await this.holdingKeys("Reading", () => this.#browser.open(effect.subject, effect.tab));
       case "read":
         return await this.holdingKeys("Reading", () => this.#read(effect.subject, effect.tab));

@@ -98,13 +98,13 @@ export const OPENING: readonly RunBinding[] = [
     keys: ["v"],
     help: "review the artifacts",
     hint: ["v", "view"],
-    act: asks({ type: "review", subject: "artifact" }),
+    act: asks({ type: "browse", subject: "artifact" }),
   },
   {
     keys: ["d"],
     help: "review the diff: this phase, the whole run, or since the last look",
     hint: ["d", "diff"],
-    act: asks({ type: "review", subject: "diff" }),
+    act: asks({ type: "browse", subject: "diff" }),
   },
   {
     keys: ["f"],

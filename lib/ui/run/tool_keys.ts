@@ -1,9 +1,9 @@
-import { isHalted, type RunStatus } from "../../run/status.ts";
+import { isHalted } from "../../run/status.ts";
 import { formatPlace, pending } from "../../store/review/comment.ts";
 import { selectedTarget, spansFiles } from "../review/selection.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { showingAnswers } from "./conversation.ts";
-import { powers, type RunModel, type RunUpdate, withMessage } from "./model.ts";
+import { powers, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
 import type { RunBinding } from "./run_keys.ts";
 
 const isWaiting = ({ state }: RunModel): boolean => state.waiting !== null;
@@ -62,12 +62,6 @@ export const MODIFYING: RunBinding = {
     return { model: { ...model, review: null, selected: 1, dialog } };
   },
 };
-
-/** The steps that are at work, if there are several to choose from. */
-export function steerable({ phases }: RunStatus): string[] {
-  const running = phases.flatMap(({ steps }) => steps).filter(({ status }) => status === "running");
-  return running.length > 1 ? running.map(({ id }) => id) : [];
-}
 
 function openQuestion(model: RunModel): RunUpdate {
   const { review, opened, exchanges } = model;

@@ -133,5 +133,5 @@ function turnTab(model: RunModel, by: number): RunUpdate {
   if (opened?.subject === "prompts" || opened?.subject === "sealed") {
     return { model, effect: { type: "read", subject: opened.subject, tab } };
   }
-  return review ? { model, effect: { type: "review", subject: review.subject.is, tab } } : { model };
+  return review ? { model, effect: { type: "browse", subject: review.subject.is, tab } } : { model };
 }
