@@ -22,7 +22,7 @@ import { print } from "../front/output.ts";
 import { interruptibly } from "../front/signals.ts";
 
 const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
-const SUBJECT_WIDTH = 15;
+const SUBJECT_WIDTH = 16;
 
 /** `gatehouse doctor`: checks all that a run needs, and with `probe` sends each agent one tiny prompt. */
 export async function doctor(options: { config?: string; probe?: boolean }): Promise<number> {
