@@ -31,7 +31,7 @@ export function usesSandbox({ workspace: { sandbox }, agents }: Settings): boole
 /** Does `work` with a way to confine a command to one checkout of the run; with null when there is no sandbox. */
 export async function confinedTo<T>(
   run: Run,
-  { checkout, purpose }: { checkout: Checkout; purpose: Purpose; step: string },
+  { checkout, purpose }: { checkout: Checkout; purpose: Purpose },
   work: (confine: Confine | null) => Promise<T>,
 ): Promise<T> {
   const { settings, state: { repository }, frozen: { file } } = run;

@@ -63,7 +63,7 @@ export async function runShell(
   const line = ["/bin/sh", "-c", command];
   const { timeout } = run.settings.limits;
   let output = "";
-  const outcome = await confinedTo(run, { checkout, purpose, step }, (confine) =>
+  const outcome = await confinedTo(run, { checkout, purpose }, (confine) =>
     supervise({
       command: confine?.(onLingerer ? namingLingerers(line) : line) ?? line,
       cwd: checkout.dir,

@@ -102,7 +102,7 @@ export async function speak(
     if (waitingMessages(run.dir).some(({ to }) => to === node.id)) steered.abort();
   }, INBOX_POLL_MS);
   const recorder = new Recorder(run, node, dialogue.site, agent);
-  const result = await confinedTo(run, { checkout, purpose: agent, step: node.id }, (confine) =>
+  const result = await confinedTo(run, { checkout, purpose: agent }, (confine) =>
     runTurn({
       agent,
       peers: Object.values(agents),
