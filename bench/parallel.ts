@@ -1,3 +1,4 @@
+import { givenCalculator } from "../tests/support/calculator.ts";
 import { BINARY, Scene } from "../tests/support/scene.ts";
 import { given } from "../tests/support/scripted.ts";
 import type { Figure } from "./figure.ts";
@@ -23,12 +24,23 @@ function timeRun(scene: Scene): number {
   return elapsed;
 }
 
+/** A build by this many builders that take two seconds each. */
+function contestOf(builders: number): Scene {
+  const scene = new Scene();
+  const agents = Array(builders).fill("default");
+  givenCalculator(scene, "build-*) sleep 2; build right ;;", { phases: [{ id: "build", uses: "build", agents }] });
+  return scene;
+}
+
 /** What working side by side saves. */
 export async function measure(): Promise<Figure[]> {
-  const scenes = [sceneFor(true), sceneFor(false)];
+  const scenes = [sceneFor(true), sceneFor(false), contestOf(3), contestOf(1)];
   try {
-    const [sideBySide, inARow] = await medians(3, scenes.map((scene) => () => timeRun(scene)));
-    return [ratio(`${ITEMS} items of a second each, four at a time`, sideBySide, inARow, "the same items in a row")];
+    const [sideBySide, inARow, three, one] = await medians(3, scenes.map((scene) => () => timeRun(scene)));
+    return [
+      ratio(`${ITEMS} items of a second each, four at a time`, sideBySide, inARow, "the same items in a row"),
+      ratio("three builders of two seconds each, ranked", three, one, "one builder"),
+    ];
   } finally {
     for (const scene of scenes) await scene.dispose();
   }

@@ -18,6 +18,10 @@ const step = z.strictObject({
   ),
   run: shellCommand.describe("A shell command, in place of an agent."),
   agent: text.describe("The agent's name. Default `default`."),
+  agents: listOf(identifier).describe(
+    "Several agents. On review and seal each does the step; on build they compete; on harden, cycle N uses the Nth.",
+  ),
+  recheck: flag.describe("On harden: have the sealer write new cases for the tests that were mended. Default false."),
   prompt: text.describe("What the agent is asked. {{goal}} stands for the run's goal."),
   prompt_file: text.describe("A file that holds the prompt, relative to this one."),
   inputs: listOf(text).describe("Files whose whole text goes into the prompt."),

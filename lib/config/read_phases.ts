@@ -33,6 +33,9 @@ export function readPhases(value: unknown, place: Place, project: Project): Phas
       if (parallel && kindOf(step).undoable) {
         at.at("uses").fail(`"uses: ${step.kind}" may have to undo its work, so it cannot run side by side with others`);
       }
+      if (parallel && step.agents.length > 0 && kindOf(step).weigh) {
+        at.at("agents").fail("competing builders run side by side with each other, so their phase cannot be parallel");
+      }
       checkOnFail(step, finished, ids, at.at("on_fail"));
       earlier.push(step);
       return step;

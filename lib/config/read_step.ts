@@ -1,6 +1,7 @@
 import type { Contract, Metric } from "../contracts/contract.ts";
 import type { Step } from "../run/pipeline.ts";
 import { kindOf } from "../steps/kinds.ts";
+import type { StepKind } from "../steps/shared/kind.ts";
 import { positionAt } from "../text/position.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { didYouMean } from "../text/suggest.ts";
@@ -23,8 +24,8 @@ export function readStep(written: WrittenStep, id: string, place: Place, { setti
   const kind = kindOf({ kind: written.uses ?? (written.run === undefined ? "agent" : "run") });
   const allowed = ["id", "when", "metrics", ...kind.keys];
   for (const key of Object.keys(written).filter((key) => !allowed.includes(key))) {
-    const step = written.uses ? `"uses: ${written.uses}"` : '"run"';
-    place.at(key).fail(`"${key}" makes no sense in a step with ${step}, which takes ${allowed.join(", ")}`, "key");
+    const step = written.uses ? `with "uses: ${written.uses}"` : written.run ? 'with "run"' : 'without "uses"';
+    place.at(key).fail(`"${key}" makes no sense in a step ${step}, which takes ${allowed.join(", ")}`, "key");
   }
   const { run, when, for_each, parallel = false } = written;
   if (parallel && for_each === undefined) {
@@ -39,7 +40,8 @@ export function readStep(written: WrittenStep, id: string, place: Place, { setti
   return {
     id,
     kind: kind.name,
-    agent: kind.keys.includes("agent") ? readAgentName(written.agent ?? "default", place.at("agent"), settings) : null,
+    ...readAgents(written, kind, place, settings),
+    recheck: written.recheck ?? false,
     prompt: kind.keys.includes("prompt") ? readPrompt(written, kind.prompt, place, scope) : "",
     run: run === undefined ? null : readCommand(run, place.at("run"), scope),
     inputs,
@@ -77,6 +79,20 @@ function readFiles(
     metrics,
     inputs: paths("inputs", written.inputs ?? []),
   };
+}
+
+function readAgents(
+  { agent, agents }: WrittenStep,
+  { keys }: StepKind,
+  place: Place,
+  settings: Settings,
+): Pick<Step, "agent" | "agents"> {
+  if (agent !== undefined && agents !== undefined) place.at("agents").fail('give "agent" or "agents", not both', "key");
+  if (agents?.length === 0) place.at("agents").fail('"agents" is empty; name one or more');
+  const names = agents?.map((name, index) => readAgentName(name, place.at("agents", index), settings)) ?? [];
+  if (!keys.includes("agent")) return { agent: null, agents: names };
+  if (names.length > 1) return { agent: null, agents: names };
+  return { agent: names[0] ?? readAgentName(agent ?? "default", place.at("agent"), settings), agents: [] };
 }
 
 function readAgentName(name: string, place: Place, { agents }: Settings): string {

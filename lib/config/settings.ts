@@ -59,7 +59,11 @@ export interface Settings {
   detected?: boolean;
 }
 
+/** The roles that mean another role, and not `default`, until they are defined. */
+const UNDERSTUDIES: Record<string, string> = { sealer2: "sealer", builder2: "builder", expert: "builder" };
+
 /** The agent that a step's `agent` means: the one so named, else `default`. */
 export function agentFor(settings: Settings, name: string): AgentSettings | undefined {
-  return Object.hasOwn(settings.agents, name) ? settings.agents[name] : settings.agents.default;
+  if (Object.hasOwn(settings.agents, name)) return settings.agents[name];
+  return Object.hasOwn(UNDERSTUDIES, name) ? agentFor(settings, UNDERSTUDIES[name]) : settings.agents.default;
 }

@@ -42,7 +42,9 @@ export const settingsSchema = z.strictObject({
   ),
   notify: z.union([z.array(anyText), text]).nullish()
     .describe("A command to run when a run waits, fails or is delivered. It gets JSON on stdin."),
-  pipeline: text.optional().describe("full, express, quick, recon, or the path of a file that holds `phases`."),
+  pipeline: text.optional().describe(
+    "full, express, quick, factory, recon, or the path of a file that holds `phases`.",
+  ),
   params: z.record(paramName, anyText.nullable()).nullish()
     .describe("Parameters and their defaults. One that is null must be given with --set."),
   phases: z.unknown().optional(),

@@ -130,7 +130,7 @@ workspace:
 
 # limits: { retries: 1, repairs: 2, timeout: 60m, cost_usd: 10 }
 
-# full, express, quick, recon or a file's path. \`gatehouse init --eject NAME\` copies a built-in one for editing.
+# full, express, quick, factory, recon or a file's path. \`gatehouse init --eject NAME\` copies a built-in one for editing.
 pipeline: ${pipeline}
 `;
 }

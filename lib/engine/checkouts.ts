@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import type { Checkout } from "../git/checkout.ts";
+import { makeCommit } from "../git/commits.ts";
 import { Failure } from "../run/failure.ts";
 import { roundOf } from "../run/progress.ts";
 import { nodeState } from "../run/state.ts";
@@ -65,6 +66,14 @@ export async function removeCheckout(run: Run, owner: StepNode): Promise<void> {
   opened.get(run)?.delete(owner.id);
   await tearDown(run, checkout);
   await checkout.remove();
+}
+
+/** A commit of the files in a node's lane, as they are. */
+export async function workInLane(run: Run, node: StepNode): Promise<string> {
+  const [tree, head] = [await checkoutOf(run, node).peek(), headOf(run.state, node)];
+  return tree === null
+    ? head
+    : await makeCommit(run.state.repository, tree, [head], `Unmerged work of step ${node.id}`);
 }
 
 /** Restores what a power cut has damaged in a checkout, and says so. True if there was anything. */

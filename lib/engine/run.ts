@@ -79,10 +79,11 @@ export class Run implements StoredRun {
     return this.#stopper.signal;
   }
 
-  /** The frozen definition of a step, with its item filled into its paths. */
-  stepOf({ step: { id }, item }: StepNode): Step {
+  /** The frozen definition of a step, with its item filled into its paths, or with the agent of its attempt. */
+  stepOf({ step: { id, attempts }, item, attempt }: StepNode): Step {
     const step = this.#steps.get(id);
     if (!step) throw new Error(`the run's plan has no step "${id}"`);
+    if (attempt !== undefined) return { ...step, agent: step.agents[attempts.indexOf(attempt)] };
     return item === null ? step : forItem(step, item);
   }
 

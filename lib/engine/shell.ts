@@ -17,6 +17,8 @@ const KEPT_OUTPUT = 256 << 10;
 export interface Owner {
   step: string;
   item: string | null;
+  /** Its name in the journal, where that is not `step`. */
+  id?: string;
 }
 
 /** What set-up and teardown may ask for beyond any other command. */
@@ -58,7 +60,7 @@ export async function runShell(
   if (env.GATEHOUSE_GOAL === undefined && /\bGATEHOUSE_GOAL\b/.test(command)) {
     throw new Failure(`The goal is too long to pass to \`${oneLine(command)}\`: the limit is 120 kB.`);
   }
-  const step = owner.item === null ? owner.step : `${owner.step}:${owner.item}`;
+  const step = owner.id ?? owner.step;
   if (!job.secret) run.emit({ type: "command", step, command: run.clean(command) });
   const line = ["/bin/sh", "-c", command];
   const { timeout } = run.settings.limits;

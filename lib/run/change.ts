@@ -3,7 +3,7 @@ import type { Delivery, Order, Update } from "./delivery.ts";
 import type { Choice, Waiting } from "./panel.ts";
 import type { PlannedPhase } from "./plan.ts";
 import type { Tally, TurnMove } from "./policy.ts";
-import type { FailureRecord, Mark, Request, Session, Snapshot } from "./progress.ts";
+import type { FailureRecord, Mark, Ranking, Request, Session, Snapshot } from "./progress.ts";
 import type { State } from "./state.ts";
 import type { Node, StepNode } from "./tree.ts";
 
@@ -12,17 +12,22 @@ export type NodeChange =
   /** `items` are those of a `for_each` step. */
   | { type: "started"; node: Node; items?: string[] }
   | { type: "skipped" | "closed"; node: Node }
-  /** `revised` says whether the work differs from before its request. `undone` leaves other work in its checkout. */
+  /**
+   * `to` is null if it works apart from the run's files. `revised` says whether the work differs from before its
+   * request. `undone` leaves other work in its checkout.
+   */
   | {
     type: "step";
     node: StepNode;
-    to: string;
+    to: string | null;
     output: unknown;
     objection: Request | null;
     revised: boolean;
     undone: boolean;
   }
   | { type: "failed"; node: Node; failure: FailureRecord }
+  /** A contest has been judged. */
+  | { type: "ranked"; node: StepNode; ranking: Ranking }
   /** A lane was merged into its parent's, as `commit`; or could not be, and runs again. */
   | { type: "joined"; node: StepNode; commit: string }
   | { type: "conflicted" | "rework"; node: StepNode }
@@ -62,6 +67,8 @@ export type RunChange =
   | { type: "decision"; choice: Exclude<Choice, "modify" | "abort" | "reject">; phase: PlannedPhase }
   | { type: "decision"; choice: "modify"; feedback: string; targets: StepNode[] }
   | { type: "decision"; choice: "abort" | "reject"; last_commit: string }
+  /** The person takes another attempt of a contest. */
+  | { type: "picked"; node: StepNode }
   | { type: "rewound"; phase: PlannedPhase }
   /** The run goes on; or it has been given a place, and leaves the queue. */
   | { type: "resumed" | "admitted" }

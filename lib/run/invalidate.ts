@@ -1,7 +1,7 @@
 import type { Plan } from "./plan.ts";
 import { type NodeState, outputOf, type Request, UNTOUCHED } from "./progress.ts";
 import { nodeState, type State, withNode } from "./state.ts";
-import { childrenOf, type Node, phaseNode, type StepNode, stepNodes, withoutLane } from "./tree.ts";
+import { childrenOf, everyChildOf, type Node, phaseNode, type StepNode, stepNodes, withoutLane } from "./tree.ts";
 
 /** What becomes of a later step when earlier work is revised. */
 type Consequence =
@@ -33,11 +33,33 @@ export function invalidate(plan: Plan, before: State, targets: StepNode[], reque
       state = { ...state, head: began, reset: "reseal" };
       rewound = true;
     }
-    const told = request && consequence === "follow" ? { ...request, follows: isTarget ? null : first.id } : null;
+    const following = request && { ...request, follows: first.id, only: undefined };
+    const told = consequence !== "follow" ? null : isTarget ? request : following;
     state = consequence === "restart" ? restart(state, node) : reopen(state, node, told);
+    if (!isTarget || changed.length > 0) {
+      state = withNode(state, node.id, ({ ranking }) => ({ ranking: ranking && { ...ranking, outdated: true } }));
+    }
     changed.push(node);
   }
   return reopenPhases(plan, { ...state, merged: null }, changed, request !== null);
+}
+
+/** Makes every step after `node` begin from nothing. */
+export function restartAfter(plan: Plan, state: State, node: StepNode): State {
+  const steps = stepNodes(plan.phases);
+  const later = steps.slice(steps.findIndex(({ id }) => id === node.id) + 1);
+  return reopenPhases(plan, later.reduce(restart, { ...state, merged: null }), [node, ...later], true);
+}
+
+/** Gives `target` a request that revises nothing, so that all work stands, and then lets the `asker` go on. */
+export function consult(before: State, target: StepNode, asker: StepNode, request: Request): State {
+  const reopened = reopen(reopen(before, target, request), asker, null);
+  const state = withNode(reopened, phaseNode(asker.phase).id, () => ({ progress: { is: "pending" } }));
+  return withNode(
+    state,
+    phaseNode(target.phase).id,
+    () => ({ progress: { is: "running", from: state.head, round: null } }),
+  );
 }
 
 /** The table of what a revision of the `changed` steps means for a later one. The first row that applies decides. */
@@ -58,7 +80,7 @@ function consequenceFor({ step, phase }: StepNode, changed: StepNode[], { reason
 
 /** Makes a node and its children begin from nothing. What they have spent stays counted. */
 export function restart(state: State, node: Node): State {
-  const emptied = childrenOf(state, node).reduce(restart, withoutLane(state, node.id));
+  const emptied = everyChildOf(state, node).reduce(restart, withoutLane(state, node.id));
   return withNode(emptied, node.id, ({ turns, usage, reworks, marks, past_marks }) => (
     { ...UNTOUCHED, turns, usage, reworks, past_marks: [...past_marks, ...marks] }
   ));
@@ -66,7 +88,8 @@ export function restart(state: State, node: Node): State {
 
 /** Makes a node and its children pending again, with their sessions. One that never ran has no revision to follow. */
 function reopen(state: State, node: Node, request: Request | null): State {
-  const reopened = childrenOf(state, node).reduce((state, child) => reopen(state, child, request), state);
+  const reopened = childrenOf(state, node).filter(({ attempt }) => !request?.only || attempt === request.only)
+    .reduce((state, child) => reopen(state, child, request), state);
   return withNode(reopened, node.id, (own): Partial<NodeState> => ({
     progress: { is: "pending" },
     previous: outputOf(own),

@@ -1,3 +1,4 @@
+import { droppedOut } from "./contest.ts";
 import { DELIVERY } from "./pipeline.ts";
 import type { Plan, PlannedPhase } from "./plan.ts";
 import type { FailureRecord, Progress } from "./progress.ts";
@@ -19,8 +20,8 @@ export type Action =
   | { do: "reset" | "prepare" | "deliver" }
   /** Begins a phase or a `for_each` step, or ends one whose children have all settled. */
   | { do: "open" | "close"; node: Node }
-  /** Runs a step or an item to its end; merges its lane; or sends its objections back. */
-  | { do: "work" | "join" | "rework"; node: StepNode }
+  /** Runs a leaf to its end; merges its lane; sends a step's objections back; or judges its contest. */
+  | { do: "work" | "join" | "rework" | "rank"; node: StepNode }
   /** At the end of a phase: waits for a decision; does so only if a gate is breached; or goes on. */
   | { do: "present" | "gate" | "pass"; phase: PlannedPhase }
   | { do: "fail"; failure: FailureRecord };
@@ -42,13 +43,22 @@ export function next(plan: Plan, state: State): Action[] {
   if (isSettled(state, phaseNode(phase))) return [{ do: ending(state, phase), phase }];
   const actions = actionsFor(state, phaseNode(phase));
   const begun = actions.filter((action) => action.do === "work" && progressOf(state, action.node).is === "running");
-  const [failure] = Object.values(state.nodes).flatMap(({ progress }) =>
-    progress.is === "failed" ? progress.failure : []
+  const dropped = droppedOut(plan, state);
+  const [failure] = Object.entries(state.nodes).flatMap(([id, { progress }]) =>
+    progress.is === "failed" && !dropped.includes(id) ? progress.failure : []
   );
   // After a failure nothing new starts, and what has begun comes to its own end.
-  if (failure) return begun.length > 0 ? begun.slice(0, plan.limits.parallel) : [{ do: "fail", failure }];
+  if (failure) return begun.length > 0 ? withinLimit(plan, begun) : [{ do: "fail", failure }];
   const work = [...new Set([...begun, ...actions.filter((action) => action.do === "work")])];
-  return [...actions.filter((action) => action.do !== "work"), ...work.slice(0, plan.limits.parallel)];
+  return [...actions.filter((action) => action.do !== "work"), ...withinLimit(plan, work)];
+}
+
+/** The attempts of one step count as one, since a list of agents asks for them at once. A limit of 1 still means one. */
+function withinLimit({ limits: { parallel } }: Plan, work: Action[]): Action[] {
+  const slotOf = (action: Action): unknown =>
+    "node" in action && action.node.attempt !== undefined && parallel > 1 ? action.node.step : action;
+  const slots = [...new Set(work.map(slotOf))].slice(0, parallel);
+  return work.filter((action) => slots.includes(slotOf(action)));
 }
 
 function ending({ skip_all }: State, { id, checkpoint, gated }: PlannedPhase): "present" | "gate" | "pass" {
@@ -64,6 +74,10 @@ function actionsFor(state: State, node: Node): Action[] {
   if (is === "pending") return [{ do: "open", node }];
 
   const children = childrenOf(state, node);
+  if (node.step?.contest && nodeState(state, node.id).ranking === null) {
+    const attempts = children.flatMap((child) => actionsFor(state, child));
+    return attempts.length > 0 ? attempts : [{ do: "rank", node: { ...node, step: node.step } }];
+  }
   const index = children.findIndex((child) => !isSettled(state, child));
   const [first, ...later] = index === -1 ? [] : children.slice(index);
   if (first && isParallel(node)) {

@@ -70,4 +70,6 @@ export type Choice = z.infer<typeof choice>;
 /** A person's answer to a checkpoint. */
 export type Decision =
   | { choice: Exclude<Choice, "modify">; delivery?: DeliveryWishes }
-  | { choice: "modify"; feedback: string; step?: string };
+  | { choice: "modify"; feedback: string; step?: string }
+  /** Takes another attempt of a contest, which is then presented. */
+  | { choice: "pick"; agent: string };

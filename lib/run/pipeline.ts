@@ -8,6 +8,10 @@ export interface Step {
   kind: string;
   /** The agent's name; null for a kind that has no agent of its own. */
   agent: string | null;
+  /** Several agents in its place. Its kind says what they do. */
+  agents: string[];
+  /** New tests check what it has mended. */
+  recheck: boolean;
   /** The prompt's template; empty for a kind that takes no turns. */
   prompt: string;
   /** The shell command of a `run` step. */
@@ -65,6 +69,17 @@ export const RUN_FIGURES = ["gap_score", "flags", "low_flags", "cost_usd"];
 /** Every step of the pipeline, in order. */
 export function stepsOf({ phases }: Pick<Pipeline, "phases">): Step[] {
   return phases.flatMap(({ steps }) => steps);
+}
+
+/** A name for the attempt of each of a step's agents: the agent's own, with a number if it makes several. */
+export function attemptNames({ agents }: Step): string[] {
+  return agents.reduce<string[]>((names, agent) => {
+    let name = agent;
+    for (let number = 2; names.includes(name) || (name !== agent && agents.includes(name)); number++) {
+      name = `${agent}-${number}`;
+    }
+    return [...names, name];
+  }, []);
 }
 
 /** "min 1 and max 5". */

@@ -15,6 +15,10 @@ export interface PlannedStep {
   role: Role;
   /** How the items of its `for_each` run; null if it has none. */
   items: "in-order" | "side-by-side" | null;
+  /** The names of the attempts that its agents make side by side; none if one agent does its work. */
+  attempts: string[];
+  /** Only the best of its attempts goes on. Otherwise they all count. */
+  contest: boolean;
   onFail: string | null;
   /** The earlier steps that it depends on, where one of the two works apart from the run's files. */
   needs: string[];

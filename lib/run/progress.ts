@@ -17,7 +17,7 @@ export const failureSchema = z.object({
   last_words: text,
 });
 
-const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden", "steer", "ask", "resolve"]);
+const reason = z.enum(["start", "retry", "repair", "modify", "rework", "harden", "recheck", "steer", "ask", "resolve"]);
 
 /** What a step is asked beyond its prompt. */
 const request = z.object({
@@ -25,6 +25,21 @@ const request = z.object({
   text,
   /** The earlier step that was given `text`, if this one must only follow its revision. */
   follows: maybeText,
+  /** The one attempt that it is meant for. */
+  only: z.optional(text),
+});
+
+/** How the attempts of a contest came out, and which of them goes on. */
+const ranking = z.object({
+  /** The commit from which they all began. */
+  from: text,
+  chosen: text,
+  /** The best first. One that dropped out has no commit, and its summary says why. */
+  entries: z.array(z.object({ attempt: text, commit: maybeText, summary: text })),
+  /** The sealed tests that every one of several attempts failed. */
+  failed_by_all: texts,
+  /** The work that they began from has been revised since, so no other can be taken. */
+  outdated: z.boolean(),
 });
 
 /** A checkout at one moment: its git tree, and a hash of each artifact. */
@@ -73,6 +88,8 @@ export const nodeStateSchema = z.object({
   began: maybeText,
   /** The files of a `for_each` step; null until they have been listed. */
   items: z.nullable(texts),
+  /** Null unless it is a contest that has been judged. */
+  ranking: z.nullable(ranking),
   request: z.nullable(request),
   /** Whether its answer to the request changed anything; null until it has answered. */
   revised: z.nullable(z.boolean()),
@@ -100,6 +117,7 @@ export const nodeStateSchema = z.object({
 /** Why a turn is taken; `GATEHOUSE_REASON` for agents. */
 export type Reason = z.infer<typeof reason>;
 export type Request = z.infer<typeof request>;
+export type Ranking = z.infer<typeof ranking>;
 export type Snapshot = z.infer<typeof snapshot>;
 export type Round = z.infer<typeof round>;
 export type Progress = z.infer<typeof progress>;
@@ -113,6 +131,7 @@ export const UNTOUCHED: NodeState = {
   progress: { is: "pending" },
   began: null,
   items: null,
+  ranking: null,
   request: null,
   revised: null,
   previous: null,

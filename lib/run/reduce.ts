@@ -13,6 +13,7 @@ export function reduce(plan: Plan, state: State, change: Change, at: string): St
     case "closed":
     case "step":
     case "failed":
+    case "ranked":
     case "joined":
     case "conflicted":
     case "rework":

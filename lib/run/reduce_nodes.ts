@@ -1,4 +1,5 @@
 import type { NodeChange } from "./change.ts";
+import { ranked } from "./contest.ts";
 import { restart } from "./invalidate.ts";
 import type { Plan } from "./plan.ts";
 import { clockStopped, outputOf, type Progress, roundOf } from "./progress.ts";
@@ -28,7 +29,8 @@ export function reduceNode(plan: Plan, state: State, change: NodeChange, at: str
     case "closed":
       return ended(state, { is: "done", from, to: head, output: null, objection: null });
     case "step": {
-      const { to, output, objection, revised, undone } = change;
+      const { output, objection, revised, undone } = change;
+      const to = change.to ?? head;
       const done = ended(withHead(state, node, to), { is: "done", from, to, output, objection });
       const reset = undone && laneOf(node) === null ? "undone" : state.reset;
       return withNode(
@@ -39,6 +41,8 @@ export function reduceNode(plan: Plan, state: State, change: NodeChange, at: str
     }
     case "failed":
       return ended(state, { is: "failed", from, round: roundOf(own), failure: change.failure });
+    case "ranked":
+      return ranked(state, change.node, change.ranking);
     case "joined": {
       const parent = parentOf(change.node);
       const reset = laneOf(parent) === null && change.commit !== state.head ? "edits" : state.reset;

@@ -1,4 +1,5 @@
 import type { RunChange } from "./change.ts";
+import { droppedOut, picked } from "./contest.ts";
 import { invalidate } from "./invalidate.ts";
 import type { Choice } from "./panel.ts";
 import type { Plan, PlannedPhase } from "./plan.ts";
@@ -61,8 +62,11 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
       return decided(plan, state, change, at);
     case "rewound":
       return rewound(plan, state, change.phase);
+    case "picked":
+      return withClocksSet(picked(plan, answered(state), change.node), at);
     case "resumed": {
-      const going = running(withEachNode(state, (node) => resumed(node, at)));
+      const dropped = droppedOut(plan, state);
+      const going = running(withEachNode(state, (node, id) => dropped.includes(id) ? {} : resumed(node, at)));
       return withClocksSet(state.queue === null ? going : { ...going, status: { is: "queued" } }, at);
     }
     case "admitted":
@@ -94,18 +98,21 @@ function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "
   if ("last_commit" in change) {
     return { ...recorded, queue: null, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
   }
-  // The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework.
   const hasFindings = before.status.is === "waiting" && before.status.waiting.panel.findings.length > 0;
-  const update = hasFindings ? before.update : undefined;
-  const state = running(
-    withEachNode({ ...recorded, update, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })),
-  );
+  const state = { ...answered(recorded), update: hasFindings ? before.update : undefined };
   if (change.choice === "modify") {
     const request = { reason: "modify", text: change.feedback, follows: null } as const;
     return withClocksSet(invalidate(plan, state, change.targets, request), at);
   }
   if (change.phase === plan.phases.at(-1)) return { ...state, delivery: { is: "approved" } };
   return { ...state, passed: [...state.passed, change.phase.id], skip_all: state.skip_all || change.choice === "skip" };
+}
+
+/** The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework. */
+function answered(state: State): State {
+  return running(
+    withEachNode({ ...state, update: undefined, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })),
+  );
 }
 
 /** Puts a decision at the top of a checkpoint's record, and the one before it into its history. */

@@ -1,4 +1,4 @@
-import { invalidate } from "./invalidate.ts";
+import { consult, invalidate } from "./invalidate.ts";
 import type { Plan } from "./plan.ts";
 import type { Request } from "./progress.ts";
 import { nodeState, type State, withNode } from "./state.ts";
@@ -15,11 +15,11 @@ export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean
 }
 
 /**
- * The step that is given an objection: the objector's `on_fail`. Without one, rework goes to the step whose output it
- * needs, and any other request to the objector itself.
+ * The step that is given an objection: the objector's `on_fail`. Without one, a cycle of hardening goes to the
+ * objector itself, and any other request to the step whose output it needs.
  */
 export function recipientOf({ id, step }: StepNode, { reason }: Pick<Request, "reason">): string {
-  return step.onFail ?? (reason === "rework" ? step.needs.at(-1) : undefined) ?? id;
+  return step.onFail ?? (reason === "harden" ? undefined : step.needs.at(-1)) ?? id;
 }
 
 /** Sends the objections of a step, or of its items, to their recipient. */
@@ -30,5 +30,7 @@ export function rework(plan: Plan, before: State, node: StepNode): State {
   });
   const request = { ...objections[0], text: objections.map(({ text }) => text).join("\n\n") };
   const counted = withNode(before, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
-  return invalidate(plan, counted, [stepNode(plan, recipientOf(node, request))], request);
+  const recipient = stepNode(plan, recipientOf(node, request));
+  if (request.reason === "recheck") return consult(counted, recipient, node, request);
+  return invalidate(plan, counted, [recipient], request);
 }

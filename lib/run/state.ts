@@ -124,8 +124,8 @@ export function withNode(state: State, id: string, change: (node: NodeState) => 
 }
 
 /** The state with some fields of every node replaced. */
-export function withEachNode(state: State, change: (node: NodeState) => Partial<NodeState>): State {
-  const nodes = Object.entries(state.nodes).map(([id, node]) => [id, { ...node, ...change(node) }]);
+export function withEachNode(state: State, change: (node: NodeState, id: string) => Partial<NodeState>): State {
+  const nodes = Object.entries(state.nodes).map(([id, node]) => [id, { ...node, ...change(node, id) }]);
   return { ...state, nodes: Object.fromEntries(nodes) };
 }
 

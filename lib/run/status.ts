@@ -25,7 +25,7 @@ const step = z.object({
   usage: usageSchema,
   /** What went less than smoothly: "salvaged", "retry", "repair", and so on. */
   marks: z.array(text),
-  /** For a `for_each` step that has listed its files: how many are finished, and how many are at work. */
+  /** Of a step's items or attempts, once it has begun: how many are finished, and how many are at work. */
   items: z.nullable(z.object({ done: number, running: number, total: number })),
   /** How often it has sent work back, and how often it may. */
   rework: z.nullable(z.object({ attempt: number, of: number })),
@@ -91,6 +91,18 @@ export const statusSchema = z.object({
   details: z.array(detailSchema),
   /** What reviewers have said of particular lines. */
   remarks: z.array(remarkSchema),
+  /** The attempts of competing builders, the best first. Each one's diff is `from`..`to`; null if it dropped out. */
+  candidates: z.array(
+    z.object({
+      step: text,
+      agent: text,
+      chosen: z.boolean(),
+      from: text,
+      to: maybeText,
+      summary: text,
+      outdated: z.boolean(),
+    }),
+  ),
   /** Whether a step has something to show that only the person may see. */
   has_exhibits: z.boolean(),
   /** Where each scope of a diff starts. `since` is null until a checkpoint has been answered. */

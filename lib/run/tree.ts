@@ -2,16 +2,17 @@ import { DELIVERY } from "./pipeline.ts";
 import type { Plan, PlannedPhase, PlannedStep } from "./plan.ts";
 import { nodeState, type State } from "./state.ts";
 
-/** A phase, a step, or one item of a `for_each` step. */
+/** A phase, a step, one item of a `for_each` step, or one agent's attempt at a step. */
 export interface Node {
-  /** A step's id, `STEP:PATH` for an item, or `/PHASE`. */
+  /** A step's id, `STEP:PATH` for an item, `STEP@NAME` for an attempt, or `/PHASE`. */
   id: string;
   phase: PlannedPhase;
   step: PlannedStep | null;
   item: string | null;
+  attempt?: string;
 }
 
-/** A step or an item. */
+/** A step, an item or an attempt. */
 export interface StepNode extends Node {
   step: PlannedStep;
 }
@@ -35,15 +36,30 @@ export function stepNode({ phases }: Plan, id: string): StepNode {
 
 /** Whether the node does work of its own, and has no children. */
 export function isLeaf(node: Node): node is StepNode {
-  return node.step !== null && (node.step.items === null || node.item !== null);
+  const { step } = node;
+  return step !== null && (isPart(node) || (step.items === null && step.attempts.length === 0));
 }
 
-/** A phase's steps, or the items that a step has listed. */
+/** Whether the node is an item or an attempt. */
+function isPart({ item, attempt }: Node): boolean {
+  return item !== null || attempt !== undefined;
+}
+
+/** A phase's steps, or a step's items or attempts. Once an attempt has been chosen, the others no longer count. */
 export function childrenOf(state: State, node: Node): StepNode[] {
+  const { ranking } = nodeState(state, node.id);
+  return everyChildOf(state, node).filter(({ attempt }) => ranking === null || attempt === ranking.chosen);
+}
+
+/** The same, with the attempts that were not chosen. */
+export function everyChildOf(state: State, node: Node): StepNode[] {
   const { step } = node;
   if (step === null) return stepNodes([node.phase]);
   if (isLeaf(node)) return [];
-  return (nodeState(state, step.id).items ?? []).map((item) => ({ ...node, step, id: `${step.id}:${item}`, item }));
+  return [
+    ...step.attempts.map((attempt) => ({ ...node, step, id: `${step.id}@${attempt}`, attempt })),
+    ...(nodeState(state, step.id).items ?? []).map((item) => ({ ...node, step, id: `${step.id}:${item}`, item })),
+  ];
 }
 
 /** The node itself if it is a leaf, and otherwise the leaves below it. */
@@ -51,14 +67,16 @@ export function leavesOf(state: State, node: Node): StepNode[] {
   return isLeaf(node) ? [node] : childrenOf(state, node).flatMap((child) => leavesOf(state, child));
 }
 
-/** The step of an item, or the phase of a step. */
+/** The step of an item or an attempt, or the phase of a step. */
 export function parentOf(node: StepNode): Node {
-  return node.item === null ? phaseNode(node.phase) : { ...node, id: node.step.id, item: null };
+  const { phase, step } = node;
+  return isPart(node) ? { id: step.id, phase, step, item: null } : phaseNode(phase);
 }
 
 /** Whether the node's children run side by side. */
 export function isParallel(node: Node): boolean {
-  return node.step === null ? node.phase.parallel : node.item === null && node.step.items === "side-by-side";
+  const { phase, step } = node;
+  return step === null ? phase.parallel : !isPart(node) && (step.items === "side-by-side" || step.attempts.length > 0);
 }
 
 /**
@@ -68,7 +86,9 @@ export function isParallel(node: Node): boolean {
 export function laneOf(node: Node): StepNode | null {
   if (node.step === null) return null;
   const own = node as StepNode;
-  return isParallel(parentOf(own)) ? own : laneOf(parentOf(own));
+  // Attempts that all count leave the files alone, and so have nothing to merge.
+  const hasLane = own.attempt === undefined ? isParallel(parentOf(own)) : own.step.contest;
+  return hasLane ? own : laneOf(parentOf(own));
 }
 
 /** The commit on which the node's next work builds. A lane begins where its parent did. */

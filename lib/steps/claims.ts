@@ -29,9 +29,13 @@ export function outputsIn(pipeline: Pipeline, state: State, phases: PlannedPhase
 /** The last claim on each topic that the steps of these phases make. */
 export function claimsIn(pipeline: Pipeline, state: State, phases: PlannedPhase[]): Attributed[] {
   const byTopic = new Map<string, Attributed>();
-  for (const produced of outputsIn(pipeline, state, phases)) {
-    const { node: { id }, step, output } = produced;
-    const evidence = kindOf(step).evidence(output, { id, step, pipeline, sandboxed: state.sandboxed });
+  const all = outputsIn(pipeline, state, phases);
+  for (const produced of all) {
+    const { node: { id, attempt }, step, output } = produced;
+    const together = attempt === undefined
+      ? [output]
+      : all.flatMap((other) => other.step === step ? [other.output] : []);
+    const evidence = kindOf(step).evidence(output, { id, step, pipeline, sandboxed: state.sandboxed, together });
     for (const [topic, claim] of Object.entries(evidence)) byTopic.set(topic, { ...produced, claim });
   }
   return [...byTopic.values()];

@@ -6,9 +6,10 @@ import { review } from "./review/review.ts";
 import { seal } from "./seal/seal.ts";
 import type { StepKind } from "./shared/kind.ts";
 import { validate } from "./validate/validate.ts";
+import { weigh } from "./validate/weigh.ts";
 
-/** Every kind of step. */
-export const KINDS: StepKind[] = [agent, command, review, seal, build, validate, harden];
+/** Every kind of step. Competing builds are weighed as `validate` measures, which itself depends on `build`. */
+export const KINDS: StepKind[] = [agent, command, review, seal, { ...build, weigh }, validate, harden];
 
 /** The kind of a step. */
 export function kindOf({ kind }: { kind: string }): StepKind {

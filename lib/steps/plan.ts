@@ -1,5 +1,5 @@
 import { literalPath, matches } from "../contracts/glob.ts";
-import { DELIVERY, type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
+import { attemptNames, DELIVERY, type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
 import type { Plan, PlannedStep } from "../run/plan.ts";
 import { kindOf } from "./kinds.ts";
 
@@ -19,13 +19,16 @@ export function planOf(pipeline: Pipeline, { parallel, rework }: Plan["limits"])
 }
 
 function planStep(step: Step, all: Step[], before: Step | undefined): PlannedStep {
-  const { role, needs, undoable = false } = kindOf(step);
+  const { role, needs, undoable = false, weigh, ladder } = kindOf(step);
+  const attempts = ladder ? [] : attemptNames(step);
   const earlier = role === "aside" || needs ? all.slice(0, all.indexOf(step)) : [];
   const needed = earlier.filter((other) => role === "aside" ? mayRead(step, other) : needs?.includes(other.kind));
   return {
     id: step.id,
     role,
     items: step.for_each === null ? null : step.parallel ? "side-by-side" : "in-order",
+    attempts,
+    contest: attempts.length > 0 && weigh !== undefined,
     onFail: step.on_fail,
     needs: needed.map(({ id }) => id),
     // It has its own checkout, so it need not wait for a step of the person's own unless it reads what that writes.

@@ -86,7 +86,17 @@ export function migrateFormat1(old: Format1): State {
 
 /** As much of the pipeline as its state tells. That is enough to show a run, and a discarded one has no plan. */
 export function outlineOf({ mode, phases }: Format1): Pipeline {
-  const plain = { agent: null, prompt: "", run: null, inputs: [], metrics: [], autofix: false, on_fail: null };
+  const plain = {
+    agent: null,
+    agents: [],
+    recheck: false,
+    prompt: "",
+    run: null,
+    inputs: [],
+    metrics: [],
+    autofix: false,
+    on_fail: null,
+  };
   const inOrder = { parallel: false, when: null };
   return {
     name: mode,

@@ -36,6 +36,8 @@ const step = z.object({
   id: text,
   kind: z.enum(KINDS.map(({ name }) => name)),
   agent: maybeText,
+  agents: z._default(texts, []),
+  recheck: flag,
   prompt: text,
   run: maybeText,
   inputs: texts,

@@ -1,4 +1,5 @@
 import type { Detail } from "../evidence/evidence.ts";
+import { candidatesIn, droppedOut } from "../run/contest.ts";
 import { feedbackTakers } from "../run/feedback.ts";
 import type { Pipeline } from "../run/pipeline.ts";
 import type { Plan, PlannedPhase } from "../run/plan.ts";
@@ -63,6 +64,8 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     ),
     details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state), messageDetail(state)]),
     remarks: claims.flatMap(({ remarks = [] }) => remarks),
+    candidates: candidatesIn(plan, state)
+      .map(({ node, ...candidate }) => ({ step: node.step.id, agent: node.attempt ?? "", ...candidate })),
     has_exhibits: claims.some(({ exhibits }) => exhibits),
     diff_from: { phase: began.find((commit) => commit !== null) ?? head, since },
     head,
@@ -85,9 +88,14 @@ function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, takers: 
 
 function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean, takesFeedback: boolean): StepStatus {
   const { progress, elapsed_ms, running_since, turns, usage, items, reworks } = nodeState(state, node.id);
-  const leaves = leavesOf(state, node).map(({ id }) => ({ id, ...nodeState(state, id) }));
+  const dropped = droppedOut(plan, state);
+  const leaves = leavesOf(state, node).filter(({ id }) => !dropped.includes(id)).map(({ id }) => ({
+    id,
+    ...nodeState(state, id),
+  }));
   const that = (...are: string[]): number => leaves.filter(({ progress }) => are.includes(progress.is)).length;
   const objects = leaves.some(({ progress }) => progress.is === "done" && progress.objection !== null);
+  const hasParts = items !== null || (progress.is === "running" && leaves.length > 1);
   return {
     id: node.id,
     status: skipped ? "skipped" : that("failed") > 0 ? "failed" : objects ? "running" : progress.is,
@@ -96,7 +104,7 @@ function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean
     turns,
     usage,
     marks: [...new Set(leaves.flatMap(({ marks }) => marks))].filter((mark) => mark !== "warned"),
-    items: items && { done: that("done", "skipped"), running: that("running"), total: items.length },
+    items: hasParts ? { done: that("done", "skipped"), running: that("running"), total: leaves.length } : null,
     rework: node.step.onFail !== null && reworks > 0 ? { attempt: reworks, of: plan.limits.rework } : null,
     waits: leaves.flatMap((leaf) => {
       const until = leaf.progress.is === "running" && roundOf(leaf)?.wait_until;

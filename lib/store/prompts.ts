@@ -12,7 +12,8 @@ export function storePrompt(folder: string, name: string, prompt: string): void 
 
 /** The prompts that a run has sent, oldest first. Those in a secret folder are for the person's eyes only. */
 export function storedPrompts(runDir: string, withSecrets: boolean): { name: string; path: string }[] {
-  const folders = [runDir, ...withSecrets ? namesIn(runDir).map((name) => join(runDir, name)) : []];
+  const below = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
+  const folders = [runDir, ...withSecrets ? below(runDir).flatMap((folder) => [folder, ...below(folder)]) : []];
   return folders.map((folder) => join(folder, "transcripts")).flatMap((folder) =>
     namesIn(folder).filter((name) => name.endsWith(ENDING)).map((name) => {
       const path = join(folder, name);

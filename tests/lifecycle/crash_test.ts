@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { givenAgents, pipelineOf } from "../steps/support/factory.ts";
 import {
   assertLooped,
+  assertNothingLeft,
   assertSameResult,
   givenEventfulRun,
   givenLoopingRun,
@@ -66,6 +68,37 @@ scenario("a run with rework and lanes reaches the same result if it is killed ev
   assert.ok(kills > 15, `only ${kills} kills`);
   assertLooped(scene);
 });
+
+scenario(
+  "a contest, a ladder and a recheck reach the same result if they are killed every few changes",
+  async (scene) => {
+    const whole = (build) => `build-*) aside calc ${build}; put open.sh 'echo ok - adds\\n'; aside report ;;`;
+    givenAgents(
+      scene,
+      {
+        a: whole("worse"),
+        b: whole("flawed"),
+        c: "build-*) finish fatal ;;",
+        expert: "harden-*) aside calc special ;;",
+      },
+      pipelineOf({
+        seal: { agents: ["sealer", "sealer2"] },
+        build: { agents: ["a", "b", "c"], checkpoint: false },
+        last: { uses: "harden", agents: ["expert"], recheck: true },
+      }),
+    );
+    let kills = 0, state;
+    for (let command; !state?.waiting && (command = nextCommand(state)); state = await onlyRun(scene)) {
+      const { signal } = await scene.start(command, { env: { GATEHOUSE_FAILPOINT: `any:${4 + kills % 5}` } }).done;
+      if (signal === "SIGKILL") kills++;
+    }
+    assert.ok(kills > 5, `only ${kills} kills`);
+    assert.deepEqual(state.candidates.map(({ agent, to }) => to && agent), ["b", "a", null]);
+    assert.deepEqual([state.gap_score, state.waiting.panel.flags.map(({ kind }) => kind)], [0, ["overfit", "concern"]]);
+    await scene.exits(0, ["approve", "--merge"]);
+    assertNothingLeft(scene);
+  },
+);
 
 scenario("a crash between two items repeats neither", async (scene) => {
   scene.commit({ "in/a.txt": "a", "in/b.txt": "b" });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { nodeState } from "../../lib/run/state.ts";
 import { leavesOf, phaseNode, stepNodes } from "../../lib/run/tree.ts";
-import { anyPlan, Simulation } from "./support/simulation.ts";
+import { anyPlan, leavesFilesAlone, Simulation } from "./support/simulation.ts";
 
 const dice = fc.array(fc.nat(119), { maxLength: 400, size: "max" });
 
@@ -46,16 +46,19 @@ Deno.test("no checkpoint is passed without a decision, and nothing is delivered 
 Deno.test("a finished step runs again only after something at or before it was revised", () =>
   forAnyRun(({ plan }) => {
     const steps = stepNodes(plan.phases);
-    const place = (id) => steps.findIndex((node) => node.id === id.split(":")[0]);
+    const place = (id) => steps.findIndex((node) => node.id === id.split(/[:@]/)[0]);
     const finished = new Set();
     const release = (free) => [...finished].filter(free).forEach((id) => finished.delete(id));
-    return (change) => {
+    return (change, before) => {
       const { type, node } = change;
       if (type === "step") {
         assert.ok(!finished.has(node.id), `${node.id} ran twice`);
         finished.add(node.id);
-      } else if (type === "conflicted") release((id) => id === node.id || id.startsWith(`${node.id}:`));
-      else if (type === "rework") release((id) => place(id) >= place(node.step.onFail ?? node.id));
+      } else if (type === "conflicted") release((id) => id === node.id || place(id) === place(node.id) && !node.item);
+      else if (type === "picked") release((id) => place(id) > place(node.id));
+      else if (type === "rework" && nodeState(before, node.id).progress.objection?.reason === "recheck") {
+        release((id) => id === node.id || place(id) === place(node.step.needs.at(-1)));
+      } else if (type === "rework") release((id) => place(id) >= place(node.step.onFail ?? node.id));
       else if (type === "rewound") {
         release((id) => plan.phases.indexOf(steps[place(id)].phase) >= plan.phases.indexOf(change.phase));
       } else if (change.choice === "modify") release((id) => place(id) >= place(change.targets[0].id));
@@ -69,13 +72,13 @@ Deno.test("at a checkpoint, every result has seen the current result of each ste
     const results = simulation.results();
     const head = simulation.commits.get(after.head);
     results.forEach(({ leaf, name, saw }, index) => {
-      if (leaf.step.role !== "aside") assert.ok(head.has(name), `${name} is not in the head`);
+      if (!leavesFilesAlone(leaf)) assert.ok(head.has(name), `${name} is not in the head`);
       for (const earlier of results.slice(0, index)) {
         const beside = earlier.leaf.step === leaf.step
-          ? leaf.step.items === "side-by-side"
+          ? leaf.step.items !== "in-order"
           : earlier.leaf.phase === leaf.phase && leaf.phase.parallel;
-        const throughFiles = leaf.step.role !== "aside" && earlier.leaf.step.role !== "aside" && !beside;
-        if (throughFiles || leaf.step.needs.includes(earlier.leaf.id)) {
+        const throughFiles = leaf.step.role !== "aside" && !leavesFilesAlone(earlier.leaf) && !beside;
+        if (throughFiles || leaf.step.needs.includes(earlier.leaf.step.id)) {
           assert.ok(saw.includes(earlier.name), `${name} has not seen ${earlier.name}`);
         }
       }

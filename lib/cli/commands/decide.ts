@@ -1,6 +1,6 @@
 import { EXIT, UsageError } from "../../errors.ts";
 import { deliveryQuestion, type DeliveryWishes } from "../../run/delivery.ts";
-import type { Choice, Decision } from "../../run/panel.ts";
+import type { Decision } from "../../run/panel.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { observeStatus } from "../../store/state_file.ts";
 import { warn } from "../../text/warnings.ts";
@@ -13,15 +13,19 @@ import { print } from "../front/output.ts";
 import { refuseInsideRun, selectRun } from "../front/select.ts";
 import { readWishes } from "../front/wishes.ts";
 
-/** The options of the five decisions. */
+/** The options of the decisions. */
 export interface DecideOptions extends FrontOptions, DeliveryWishes {
   checkpoint?: string;
   step?: string;
   yes?: boolean;
 }
 
-/** `gatehouse approve`, `modify`, `skip`, `abort` and `reject`. */
-export async function decideCommand(choice: Choice, words: string[], options: DecideOptions): Promise<number> {
+/** `gatehouse approve`, `modify`, `pick`, `skip`, `abort` and `reject`. */
+export async function decideCommand(
+  choice: Decision["choice"],
+  words: string[],
+  options: DecideOptions,
+): Promise<number> {
   refuseInsideRun();
   const state = observeStatus(await selectRun(options));
   const { waiting, run_id, repository } = state;
@@ -52,6 +56,8 @@ export async function decideCommand(choice: Choice, words: string[], options: De
   }
   const decision: Decision = choice === "modify"
     ? { choice, feedback: words.join(" "), step: options.step }
+    : choice === "pick"
+    ? { choice, agent: words[0] }
     : { choice, delivery };
   return await front.follow(await front.decide(state.run_dir, decision, waiting?.presentation ?? null));
 }

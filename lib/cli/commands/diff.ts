@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { diffRange } from "../../engine/diff.ts";
 import { EXIT, UsageError } from "../../errors.ts";
 import { streamDiff } from "../../git/changes.ts";
+import { candidateNamed } from "../../run/contest.ts";
 import { observeStatus } from "../../store/state_file.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
@@ -13,15 +14,18 @@ import { selectRun } from "../front/select.ts";
 /** A longer line is passed on in pieces. */
 const LONGEST_LINE = 1 << 20;
 
-type DiffOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean };
+type DiffOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean; agent?: string };
 
 /** `gatehouse diff`. Carriage returns are kept off a terminal only, so that the output of a CRLF file still applies. */
 export async function diffCommand(named: string[], options: DiffOptions): Promise<number> {
-  const { phase, since, stat } = options;
+  const { phase, since, stat, agent } = options;
   if (phase && since) throw new UsageError("Give --phase or --since, not both.");
+  if (agent !== undefined && (phase || since)) throw new UsageError("Give --agent without --phase or --since.");
   const status = observeStatus(await selectRun(options));
   const paths = named.map((path) => fromRoot(path, [status.repository.root, status.worktree_path]));
-  const { from, to, sourceOnly } = await diffRange(status, phase ? "phase" : since ? "since" : "run");
+  const { from, to, sourceOnly } = agent !== undefined
+    ? { ...candidateNamed(status.candidates, agent), sourceOnly: false }
+    : await diffRange(status, phase ? "phase" : since ? "since" : "run");
   const colour = detectTheme(options).colour && !stat;
   const pieces = streamDiff(status.repository, from, to, { stat, paths, sourceOnly: sourceOnly && paths.length === 0 });
   for await (const text of wholeLines(pieces)) {

@@ -8,11 +8,12 @@ import { checkGoal, type NewRun } from "../../engine/lifecycle/create.ts";
 import { EXIT } from "../../errors.ts";
 import { applying } from "../../evidence/evidence.ts";
 import { findRepository } from "../../git/repository.ts";
-import { describeBounds, type Phase, type Step } from "../../run/pipeline.ts";
+import { describeBounds, type Phase, type Step, stepsOf } from "../../run/pipeline.ts";
 import { forItem, itemValues, paramValues } from "../../run/template.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { planOf } from "../../steps/plan.ts";
 import { fitInputs } from "../../steps/shared/inputs.ts";
+import { turnsFor } from "../../steps/turns.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { warn } from "../../text/warnings.ts";
@@ -25,7 +26,8 @@ interface Outlook {
   settings: Settings;
 }
 
-interface ShownStep extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail"> {
+interface ShownStep
+  extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail" | "recheck"> {
   agent: string | null;
   prompt: string | null;
 }
@@ -48,18 +50,23 @@ export async function dryRun({ cwd, goal: text, overrides, skipAll = false }: Ne
     const shown = steps.map((step) => showStep(step, { root, goal, params, settings }));
     return { id, name, checkpoint, parallel, when, gates, steps: shown };
   });
+  const itemsOf = ({ for_each }: Step): number => for_each === null ? 1 : Math.max(1, expand(root, for_each).length);
+  const turns = turnsFor(stepsOf(pipeline), settings.limits, itemsOf);
   const lines = [
     `Dry run of the ${mode} pipeline. Nothing is changed.`,
     ...Object.entries(params).map(([name, value]) => `Parameter ${name}: ${value}`),
     ...phases.flatMap((phase, index) => ["", ...describePhase(phase, index + 1, skipAll, settings)]),
+    "",
+    `Turns: ${turns.least} if all goes well, and at most ${turns.most} within the limits. Your feedback comes on top.`,
   ];
-  print([json ? JSON.stringify({ mode, goal, params, phases }) : sanitize(lines.join("\n"))]);
+  print([json ? JSON.stringify({ mode, goal, params, phases, turns }) : sanitize(lines.join("\n"))]);
   return EXIT.ok;
 }
 
 function showStep(whole: Step, { root, goal, params, settings }: Outlook): ShownStep {
-  const { id, kind, run, for_each, parallel, when, on_fail } = whole;
-  const agent = whole.agent === null ? undefined : agentFor(settings, whole.agent);
+  const { id, kind, run, for_each, parallel, when, on_fail, recheck } = whole;
+  const agents = (whole.agent === null ? whole.agents : [whole.agent]).map((name) => agentFor(settings, name));
+  const [agent] = agents;
   const item = for_each === null ? null : expand(root, for_each)[0] ?? "ITEM";
   const step = item === null ? whole : forItem(whole, item);
   const { files, findings, warnings } = readInputs(root, step.inputs);
@@ -76,8 +83,8 @@ function showStep(whole: Step, { root, goal, params, settings }: Outlook): Shown
     test: settings.workspace.test,
     outputsOf: () => [],
   }) ?? null;
-  const label = whole.agent === null ? null : agent ? `${agent.name} (${agentLabel(agent)})` : "none found";
-  return { id, kind, run, for_each, parallel, when, on_fail, agent: label, prompt };
+  const labels = agents.map((agent) => agent ? `${agent.name} (${agentLabel(agent)})` : "none found");
+  return { id, kind, run, for_each, parallel, when, on_fail, recheck, agent: labels.join(", ") || null, prompt };
 }
 
 function describePhase(phase: ShownPhase, number: number, skipAll: boolean, { limits }: Settings): string[] {
@@ -97,11 +104,12 @@ function describePhase(phase: ShownPhase, number: number, skipAll: boolean, { li
 }
 
 function describeStep(step: ShownStep, limits: Settings["limits"]): string[] {
-  const { id, kind, run, for_each, parallel, when, on_fail, agent, prompt } = step;
+  const { id, kind, run, for_each, parallel, when, on_fail, recheck, agent, prompt } = step;
   const what = applying([
     run && `run ${run}`,
     kindOf(step).keys.includes("uses") && `uses ${kind}`,
     agent && `agent ${agent}`,
+    recheck && "with a recheck",
     for_each && `for each ${for_each}`,
     parallel && `side by side, ${limits.parallel} at a time`,
     on_fail && `on failure back to ${on_fail} (${count(limits.rework, "rework")} at most)`,

@@ -1,10 +1,15 @@
-import type { Choice } from "../../run/panel.ts";
+import type { Decision } from "../../run/panel.ts";
 import type { CommandEntry, OptionEntry } from "../usage/entry.ts";
 import { AGENTS, FRONT, PIPELINES, RUN, YES } from "./shared_options.ts";
 
-function decision(choice: Choice, summary: string, options: OptionEntry[], examples: string[]): CommandEntry {
+function decision(
+  choice: Decision["choice"],
+  summary: string,
+  options: OptionEntry[],
+  examples: string[],
+): CommandEntry {
   return {
-    usage: choice === "modify" ? "modify [feedback...]" : choice,
+    usage: choice === "modify" ? "modify [feedback...]" : choice === "pick" ? "pick <agent>" : choice,
     summary,
     options: [...options, RUN, ["--checkpoint <n>", "refuse unless the run waits at this checkpoint"], ...FRONT],
     examples,
@@ -19,7 +24,7 @@ export const DECIDING: CommandEntry[] = [
     summary: "start a run",
     options: [
       ["--goal-file <file>", "read the goal from a file, or with - from standard input"],
-      ["--pipeline <name>", "full, express, quick, recon, or the path of a pipeline", PIPELINES],
+      ["--pipeline <name>", "full, express, quick, factory, recon, or the path of a pipeline", PIPELINES],
       ["--express", "the same as --pipeline express"],
       ["--quick", "the same as --pipeline quick"],
       ["--set <name=value>", "give a parameter of the pipeline its value (repeatable)"],
@@ -28,7 +33,7 @@ export const DECIDING: CommandEntry[] = [
       ["--skip-all", "pause at no checkpoint but Delivery"],
       ["--queue", "exit at once, and start the run when a place is free"],
       ["--after <run>", "queue it, to start from that run's result once it is delivered"],
-      ["--dry-run", "print the phases, agents and first prompts, and change nothing"],
+      ["--dry-run", "print the phases, agents, first prompts and turns; change nothing"],
       ...FRONT,
     ],
     examples: ['run "add CSV export"', 'run --express --agent claude --detach "fix the off-by-one in paging"'],
@@ -52,6 +57,7 @@ export const DECIDING: CommandEntry[] = [
       'modify --step seal "an empty file is not an error"',
     ],
   ),
+  decision("pick", "take another builder's attempt, and review that", [], ["pick builder2"]),
   {
     usage: "ask <question...>",
     summary: "at a checkpoint, ask the agent about its work",

@@ -37,6 +37,7 @@ export const MANAGING: CommandEntry[] = [
     options: [
       ["--phase", "only those of the current phase"],
       ["--since", "only those since the last checkpoint that you answered"],
+      ["--agent <name>", "only the attempt of this builder, where several have competed"],
       ["--stat", "a summary by file"],
       RUN,
     ],

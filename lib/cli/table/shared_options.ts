@@ -1,7 +1,7 @@
 import type { OptionEntry } from "../usage/entry.ts";
 
 /** The built-in pipelines, for a shell to offer. */
-export const PIPELINES = ["full", "express", "quick", "recon"];
+export const PIPELINES = ["full", "express", "quick", "factory", "recon"];
 
 /** The kinds of agent, for a shell to offer. */
 export const AGENTS = ["opencode", "claude", "codex", "copilot", "gemini"];

@@ -13,6 +13,7 @@ import { examine } from "../flags/examine.ts";
 import type { Run } from "../run.ts";
 import { deliveryFigures, phaseFigures, unreviewed, withCountBefore } from "./figures.ts";
 import { describeGate, readGates } from "./gates.ts";
+import { rankingClaims } from "./ranking.ts";
 import * as own from "./run_claims.ts";
 import { concernsClaim, lastWords } from "./words.ts";
 
@@ -33,6 +34,7 @@ export async function buildPanel(run: Run, phase: PlannedPhase): Promise<Panel> 
     ...ofSteps.map((claim) => withCountBefore(claim, examined.before)),
     await own.staleClaim(run, ofSteps),
     own.skippedClaim(run, phases),
+    ...rankingClaims(run, phases, work !== null),
     concernsClaim(run, phases, examined.paths),
     examined.claim,
     own.uncommittedClaim(run),

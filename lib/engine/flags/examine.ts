@@ -27,8 +27,14 @@ export interface Examination {
  * Examines the run's whole change, from the commit `base`, for flags. After the target branch has moved, that is the
  * change on top of its new tip, which is what the tests were last run on. `open` is the last claim on the open tests.
  */
-export async function examine(run: Run, step: string, base: string, open: Claim = {}): Promise<Examination> {
-  const { repository, merged, head } = run.state;
+export async function examine(
+  run: Run,
+  step: string,
+  base: string,
+  open: Claim = {},
+  head: string = run.state.head,
+): Promise<Examination> {
+  const { repository, merged } = run.state;
   const { workspace, agents } = run.settings;
   const [from, to] = merged ? [merged.onto, merged.commit] : [base, head];
   const change = await readChange(repository, from, to);

@@ -9,6 +9,7 @@ import type { Run } from "../run.ts";
 import { reportLateSteering } from "../turns/steering.ts";
 import { join } from "../work/join.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
+import { rank } from "../work/rank.ts";
 import { resetWorktree } from "../worktree.ts";
 import { notify } from "./notify.ts";
 import { prepare } from "./prepare.ts";
@@ -72,6 +73,8 @@ async function perform(run: Run, action: Action): Promise<unknown> {
       return await work(run, action.node);
     case "join":
       return await join(run, action.node);
+    case "rank":
+      return await rank(run, action.node);
     case "rework":
       return sendBack(run, action.node);
     case "pass":

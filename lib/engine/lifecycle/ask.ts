@@ -47,7 +47,7 @@ export async function ask(run: Run, said: string, named: string | undefined): Pr
 
 async function answer(run: Run, node: StepNode, checkout: Checkout, question: string): Promise<string> {
   const context = contextOf(run, node, run.worktree);
-  const secretsFolder = kindOf(context.step).secretsFolder?.(run.dir);
+  const secretsFolder = kindOf(context.step).secretsFolder?.(run.dir, node.attempt);
   const site = Object.assign(new ContractSite(context, checkout), { secretsFolder });
   let words: string[] = [];
   const dialogue: Dialogue = { run, node, site, onText: (text) => words.push(text) };

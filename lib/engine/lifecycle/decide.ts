@@ -1,6 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { modifyTargets } from "../../run/feedback.ts";
-import type { Decision, Waiting } from "../../run/panel.ts";
+import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import type { State } from "../../run/state.ts";
 import { isHalted } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
@@ -14,12 +14,18 @@ import { writeReport } from "../delivery/report.ts";
 import type { Run } from "../run.ts";
 import { acceptEdits, adoptCommits, currentTree } from "../worktree.ts";
 import { discard } from "./discard.ts";
+import { pick } from "./pick.ts";
 
 /**
  * Records a person's answer to one presentation. The run is then `running`, or has been discarded. An approval holds
  * only for the content that was shown: if the files have changed it is not recorded, and they are presented again.
  */
 export async function decide(run: Run, decision: Decision, presentation: number | null): Promise<void> {
+  if (decision.choice === "pick") {
+    answerable(run.state, "modify", presentation);
+    requireCheckout(run, run.worktree);
+    return pick(run, decision.agent);
+  }
   const { choice } = decision;
   // A run that is stuck may be discarded without a checkpoint.
   if (choice === "abort" && presentation === null && isHalted({ status: run.state.status.is })) {
@@ -31,7 +37,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   ) {
     return await redirect(run, decision.delivery);
   }
-  const waiting = answerable(run.state, decision, presentation);
+  const waiting = answerable(run.state, choice, presentation);
   const feedback = decision.choice === "modify" ? sanitize(decision.feedback).trim() : null;
   const tell = (): void => run.emit({ type: "decision", checkpoint: waiting.checkpoint, choice, feedback });
   if (choice === "abort" || choice === "reject") {
@@ -65,7 +71,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   run.notice("warning", `${why}, so nothing was approved. They are validated and presented again.`);
 }
 
-function answerable({ status, run_id }: State, { choice }: Decision, presentation: number | null): Waiting {
+function answerable({ status, run_id }: State, choice: Choice, presentation: number | null): Waiting {
   if (status.is !== "waiting") {
     const advice = isHalted({ status: status.is }) ? " Go on with: gatehouse resume" : "";
     throw new UsageError(`Run ${run_id} is not waiting at a checkpoint: its status is ${status.is}.${advice}`);

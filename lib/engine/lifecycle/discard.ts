@@ -3,7 +3,7 @@ import { branchTip } from "../../git/repository.ts";
 import { leavesOf, stepNodes } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { branchOf, workFolder } from "../../store/folders.ts";
-import { checkoutOf } from "../checkouts.ts";
+import { workInLane } from "../checkouts.ts";
 import { isCopy, removeAllButState } from "../cleanup.ts";
 import type { Run } from "../run.ts";
 import { standingIn, tearDownAll } from "../teardown.ts";
@@ -28,15 +28,12 @@ export async function tearDownRun(run: Run): Promise<void> {
 
 /** A commit for each lane that has not been merged, with its files as they are. */
 export async function unmergedWork(run: Run): Promise<string[]> {
-  const { repository, lanes } = run.state;
+  const { lanes } = run.state;
   const nodes = new Map(
     stepNodes(run.plan.phases).flatMap((node) => [node, ...leavesOf(run.state, node)]).map((node) => [node.id, node]),
   );
   const commits = [...nodes.values()].filter(({ id }) => Object.hasOwn(lanes, id))
-    .filter((node) => !kindOf(run.stepOf(node)).ownCheckout).map(async (node) => {
-      const [tree, { head }] = [await checkoutOf(run, node).peek(), lanes[node.id]];
-      return tree === null ? head : await makeCommit(repository, tree, [head], `Unmerged work of step ${node.id}`);
-    });
+    .filter((node) => !kindOf(run.stepOf(node)).ownCheckout).map((node) => workInLane(run, node));
   return await Promise.all(commits);
 }
 

@@ -8,7 +8,7 @@ import { findProgram, whyNotFound } from "../../system/find_program.ts";
 
 /** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
 export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {
-  const names = new Set(pipeline.phases.flatMap(({ steps }) => steps.flatMap(({ agent }) => agent ?? [])));
+  const names = new Set(pipeline.phases.flatMap(({ steps }) => steps.flatMap(({ agent, agents }) => agent ?? agents)));
   const agents = new Set([...names].map((name) => agentFor(settings, name) ?? refuseUndefined(name, settings)));
   for (const agent of agents) {
     const { name, kind, command: [program], env } = agent;

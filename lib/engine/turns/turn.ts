@@ -143,9 +143,10 @@ export function sessionOf({ site: { speaker, checkout } }: Dialogue, agent: Agen
   return agent.kind === "command" || session.checkout === basename(checkout.dir) ? session : null;
 }
 
-/** Items that run side by side must not share their agent's side files. */
+/** Items and attempts that run side by side must not share their agent's side files. */
 function sideFolder({ run, node, site: { speaker } }: Dialogue): string {
-  const name = node.step.items === "side-by-side" ? folderName(speaker.id) : speaker.step.id;
+  const isAlone = node.step.items !== "side-by-side" && speaker.attempt === undefined;
+  const name = isAlone ? speaker.step.id : folderName(speaker.id);
   return join(workFolder(run.dir), "side", name);
 }
 

@@ -21,6 +21,7 @@ export async function shouldRun(run: Run, node: Node): Promise<boolean> {
   }
   const own = node as StepNode;
   if (own.item !== null) return await isThere(run, own, own.item);
+  if (own.attempt !== undefined) return true;
   const step = run.stepOf(own);
   const { when } = step;
   if (when === null) return true;

@@ -1,9 +1,11 @@
 import { readInputs } from "../../contracts/inputs.ts";
 import type { Checkout } from "../../git/checkout.ts";
+import { candidatesIn } from "../../run/contest.ts";
 import { Failure } from "../../run/failure.ts";
+import { outputOf } from "../../run/progress.ts";
 import { mayRework } from "../../run/rework.ts";
 import { nodeState } from "../../run/state.ts";
-import { headOf, type StepNode, stepNodes } from "../../run/tree.ts";
+import { headOf, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import type { KindName, StepContext } from "../../steps/shared/context.ts";
@@ -24,6 +26,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
   };
   const context: StepContext = {
     id: node.id,
+    attempt: node.attempt,
     step,
     values: valuesFor(run, node.item),
     params: pipeline.params,
@@ -34,14 +37,19 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
     head: () => headOf(run.state, node),
     state: () => nodeState(run.state, node.id),
     outputsOf<Output>(...kinds: KindName<Output>[]): Output[] {
-      const visible = new Set([...earlierSteps().map(({ id }) => id), step.id]);
+      const earlier = new Set(earlierSteps().map(({ id }) => id));
+      const isVisible = ({ step: { id }, attempt }: StepNode): boolean =>
+        earlier.has(id) || (id === step.id && attempt === node.attempt);
       return outputsIn(pipeline, run.state, plan.phases)
-        .filter(({ step }) => visible.has(step.id) && kinds.some(({ name }) => name === step.kind))
+        .filter(({ node, step }) => isVisible(node) && kinds.some(({ name }) => name === step.kind))
         .map(({ output }) => output as Output);
     },
+    rivalsOf: <Output>({ name }: KindName<Output>): Output[] =>
+      candidatesIn(plan, run.state).filter(({ node, chosen }) => !chosen && run.stepOf(node).kind === name)
+        .flatMap(({ node }) => outputOf(nodeState(run.state, node.id)) as Output ?? []),
     earlier({ name }): StepContext | undefined {
       const found = earlierSteps().findLast((other) => run.stepOf(other).kind === name);
-      return found && contextOf(run, found, source);
+      return found && contextOf(run, leavesOf(run.state, found)[0] ?? found, source);
     },
     brief(): string {
       const { files, findings, warnings } = readInputs(source.dir, step.inputs);
@@ -56,10 +64,11 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
     },
     mayRework: () => mayRework(plan, run.state, node),
     converse: (site) => converse({ run, node, site }),
+    endSession: () => run.note({ type: "session", speaker: node.id, session: null }),
     round: (site) => beginRound({ run, node, site }),
     answered: (answered) => run.record({ type: "ending", node, tally: { answered } }),
     validate: (site) => validate({ run, node, site }),
-    shell: (job) => runShell(run, { step: step.id, item: node.item }, job),
+    shell: (job) => runShell(run, { step: step.id, item: node.item, id: node.id }, job),
     inCopy: (commit, work) => inCopy(run, step.id, commit, work),
     mark: (mark) => run.note({ type: "marked", node, mark }),
     emit: (event) => run.emit(event),

@@ -1,12 +1,14 @@
 import type { Checkout } from "../../git/checkout.ts";
 import { keepUnderRef, makeCommit, textEntry, treeOf, treeWith } from "../../git/commits.ts";
 import type { Change } from "../../run/change.ts";
+import { droppedOut } from "../../run/contest.ts";
 import { isInterruption } from "../../run/failure.ts";
 import { nodeState } from "../../run/state.ts";
 import { headOf, type Node, type StepNode } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import type { Result } from "../../steps/shared/context.ts";
 import { keptRefs } from "../../store/folders.ts";
+import { oneLine } from "../../text/sanitize.ts";
 import { checkoutOf, keepUncommitted, openCheckout, releaseCheckout } from "../checkouts.ts";
 import { failureOf } from "../findings.ts";
 import type { Run } from "../run.ts";
@@ -15,16 +17,16 @@ import { shouldRun } from "./conditions.ts";
 import { contextOf } from "./context.ts";
 import { listItems } from "./items.ts";
 
-/** Begins a phase, or a `for_each` step, unless its `when` says to skip it. */
+/** Begins a phase, or a step with items or attempts, unless its `when` says to skip it. */
 export async function open(run: Run, node: Node): Promise<void> {
   await attempt(run, node, async () => {
     if (!await shouldRun(run, node)) return skip(run, node);
-    run.note({ type: "started", node, items: node.step ? await listItems(run, node as StepNode) : undefined });
+    run.note({ type: "started", node, items: node.step?.items ? await listItems(run, node as StepNode) : undefined });
     tell(run, node, "running");
   });
 }
 
-/** Ends a phase, or a `for_each` step, whose children have all settled. */
+/** Ends a phase or a step whose children have all settled. */
 export function close(run: Run, node: Node): void {
   run.note({ type: "closed", node });
   tell(run, node, "done");
@@ -72,7 +74,7 @@ async function conclude(
   const from = headOf(run.state, node);
   const before = await treeOf(repository, from);
   const tree = kindOf(run.stepOf(node)).ownCheckout ? null : await treeAfter(run, checkout, from, result);
-  const to = tree === null ? from : await makeCommit(repository, tree, [from], `Step ${node.id}`);
+  const to = tree === null ? null : await makeCommit(repository, tree, [from], `Step ${node.id}`);
   const revised = result.revised ?? (tree !== null && tree !== before);
   return {
     type: "step",
@@ -106,7 +108,7 @@ async function treeAfter(
 }
 
 /** Does `work`. If it throws, the node has failed, unless the run was told to stop. */
-async function attempt<T>(run: Run, node: Node, work: () => Promise<T>): Promise<T | undefined> {
+export async function attempt<T>(run: Run, node: Node, work: () => Promise<T>): Promise<T | undefined> {
   try {
     return await work();
   } catch (error) {
@@ -116,6 +118,9 @@ async function attempt<T>(run: Run, node: Node, work: () => Promise<T>): Promise
     if (checkout !== run.worktree && checkout.exists()) failure.message += `\nThis step works in ${checkout.dir}`;
     run.record({ type: "failed", node, failure });
     tell(run, node, "failed");
+    if (droppedOut(run.plan, run.state).includes(node.id)) {
+      run.notice("warning", `${node.attempt} drops out, and the others go on: ${oneLine(failure.message)}`);
+    }
   }
 }
 

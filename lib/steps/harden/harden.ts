@@ -1,24 +1,34 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
-import { outcomeOf } from "../../evidence/runners/tally.ts";
 import { sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { makeCommit } from "../../git/commits.ts";
 import { Unrepaired } from "../../run/failure.ts";
-import { build, builderBrief, testCommand } from "../build/build.ts";
+import { builderBrief, testCommand } from "../build/build.ts";
 import { BuildSite } from "../build/site.ts";
 import { names } from "../seal/gap.ts";
 import { seal } from "../seal/seal.ts";
 import type { Result, StepContext } from "../shared/context.ts";
-import type { StepKind } from "../shared/kind.ts";
+import type { Remeasured, StepKind } from "../shared/kind.ts";
 import { fenced, paragraphs } from "../shared/prompts.ts";
 import { DISPUTE_FILE } from "../validate/dispute.ts";
+import { measurementEvidence } from "../validate/evidence.ts";
 import { reconcile, seemsMended } from "../validate/flaky.ts";
 import { describeCycle, gapReports } from "../validate/gap_report.ts";
 import { measure, type Measured } from "../validate/measure.ts";
-import { type Hardening, type Measurement, MEASURING } from "../validate/measurement.ts";
-import { validate } from "../validate/validate.ts";
+import {
+  failingIn,
+  gapOf,
+  type Hardening,
+  type Measurement,
+  MEASURING,
+  openFailures,
+} from "../validate/measurement.ts";
+import { hashOver } from "../validate/suites.ts";
+import { measureAgain, validate } from "../validate/validate.ts";
+import { rungOf } from "./ladder.ts";
 import prompt from "./prompt.md" with { type: "text" };
+import { recheckEvidence, recheckRequest, withRecheck } from "./recheck.ts";
 
 type Hardened = Measurement & { hardening: Hardening };
 
@@ -32,8 +42,9 @@ const LONGEST_DISPUTE = 4000;
 export const harden: StepKind<Measurement> = {
   ...validate,
   name: "harden",
-  keys: ["uses", "prompt", "prompt_file", "inputs"],
+  keys: ["uses", "prompt", "prompt_file", "inputs", "agents", "recheck"],
   prompt,
+  ladder: true,
   undoable: true,
   reports: [DISPUTE_FILE, ...validate.reports ?? []],
   // Hardening may end in a dispute, with no change to the code.
@@ -51,10 +62,17 @@ export const harden: StepKind<Measurement> = {
     // This removes an earlier hardening's dispute, and brings back one that an undone cycle took with it.
     const disputeFile = { [DISPUTE_FILE]: dispute && dispute.text + "\n" };
     if (gapOf(output) === 0 || dispute || cycles.length >= context.limits.hardening) {
-      return { output, undo, files: { ...gapReports(output), ...disputeFile } };
+      const recheck = recheckRequest(context, output);
+      if (recheck) return { output, undo, files: disputeFile, objection: recheck };
+      return { output: await withRecheck(context, output), undo, files: { ...gapReports(output), ...disputeFile } };
     }
     return { output, undo, files: disputeFile, objection: { reason: "harden", text: request(context, output) } };
   },
+  async remeasure(context, before, revision): Promise<Remeasured<Measurement>> {
+    const again = await measureAgain(context, before, revision);
+    return { ...again, output: await withRecheck(context, again.output) };
+  },
+  evidence: (measurement) => ({ ...measurementEvidence(measurement), ...recheckEvidence(measurement) }),
 };
 
 /** The builder's site, where its contract still holds but nothing need be new. */
@@ -70,7 +88,7 @@ class HardenSite extends BuildSite {
 
 async function begin(context: StepContext): Promise<Result<Hardened>> {
   const last = context.outputsOf(...MEASURING).at(-1);
-  const holds = last && last.sealed?.hash === context.outputsOf(seal).at(-1)?.hash &&
+  const holds = last && last.sealed?.hash === hashOver(context.outputsOf(seal)) &&
     !await sourceDiffers(context.repository, last.commit, context.head());
   const { measurement, objection } = holds ? { measurement: last } : await measure(context, context.head());
   const hardening = { initial_gap: gapOf(measurement), cycles: [], dispute: null };
@@ -78,7 +96,8 @@ async function begin(context: StepContext): Promise<Result<Hardened>> {
 }
 
 async function cycle(context: StepContext, checkout: Checkout, best: Hardened): Promise<Result<Hardened>> {
-  const site = new HardenSite(context, checkout, testCommand(context), context.earlier(build));
+  const { agent, speaker } = await rungOf(context, best.hardening.cycles.length);
+  const site = new HardenSite(context, checkout, testCommand(context), speaker);
   const conversation = await context.converse(site).catch((error: unknown) => {
     if (error instanceof Unrepaired) return null;
     throw error;
@@ -88,8 +107,8 @@ async function cycle(context: StepContext, checkout: Checkout, best: Hardened): 
   if (measured?.objection) return { output: best, undo: true, objection: measured.objection };
   const result = measured?.measurement ?? null;
   const worse = !conversation || !result || gapOf(result) > gapOf(best) || openFailures(result) > openFailures(best);
-  const tried = best.sealed?.failures.map(({ test_name }) => test_name) ?? [];
-  const outcome = { tried, gap_score: result && gapOf(result), worse };
+  const tried = failingIn(best);
+  const outcome = { tried, gap_score: result && gapOf(result), worse, agent };
   const dispute = readDispute(context, checkout, tried);
   context.notice(worse ? "warning" : "info", `${title}: ${describeCycle(outcome)}`);
   if (dispute) context.notice("warning", "The builder disputes a sealed test, which ends hardening.");
@@ -112,14 +131,6 @@ async function measureTree(
   if (!seemsMended(known, first.measurement)) return first;
   context.notice("info", "Running the tests again, to be sure that they did not pass by luck");
   return { measurement: reconcile(first.measurement, (await measure(context, commit)).measurement) };
-}
-
-function gapOf({ sealed }: Measurement): number {
-  return sealed?.gap_score ?? 0;
-}
-
-function openFailures({ open }: Measurement): number {
-  return open && outcomeOf(open.counts) === "failed" ? Math.max(1, open.counts.failed) : 0;
 }
 
 function request(context: StepContext, { sealed, hardening: { cycles } }: Hardened): string {

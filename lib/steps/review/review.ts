@@ -2,11 +2,11 @@ import * as z from "zod/mini";
 import type { Artifact } from "../../contracts/contract.ts";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
 import { type Evidence, type Remark, remarkSchema } from "../../evidence/evidence.ts";
-import { RUN_FOLDER, startOfDiff, streamDiff } from "../../git/changes.ts";
-import { workBase } from "../../git/repository.ts";
+import { RUN_FOLDER } from "../../git/changes.ts";
 import { count } from "../../text/format.ts";
 import { parseDataFile } from "../../text/json.ts";
 import { oneLine } from "../../text/sanitize.ts";
+import { changeSection } from "../shared/change_section.ts";
 import type { Result, StepContext } from "../shared/context.ts";
 import { ContractSite } from "../shared/contract_site.ts";
 import type { StepKind } from "../shared/kind.ts";
@@ -14,7 +14,6 @@ import { briefWith, fenced, paragraphs } from "../shared/prompts.ts";
 import prompt from "./prompt.md" with { type: "text" };
 
 const REPORT = `${RUN_FOLDER}/REVIEW.json`;
-const LONGEST_DIFF = 60_000;
 const MOST_FINDINGS = 100;
 const SEVERITIES = ["high", "medium", "low"];
 
@@ -65,14 +64,15 @@ export const review: StepKind<Review> = {
   name: "review",
   output,
   role: "judge",
-  keys: ["uses", "agent", "prompt", "prompt_file", "inputs", "on_fail"],
+  keys: ["uses", "agent", "agents", "prompt", "prompt_file", "inputs", "on_fail"],
   ownCheckout: "head",
   prompt,
   artifacts: () => [REPORT_CONTRACT],
   brief: (briefing) => briefWith(briefing, FORMAT),
   async run(context, checkout): Promise<Result<Review>> {
     const site = new ContractSite(context, checkout);
-    const change = await changeSection(context);
+    // A step with inputs names the documents that it needs.
+    const change = await changeSection(context, context.step.inputs.length > 0);
     site.brief = () => paragraphs(context.brief(), change);
     await context.converse(site);
     const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
@@ -97,16 +97,6 @@ export const review: StepKind<Review> = {
     },
   }),
 };
-
-async function changeSection({ repository, head }: StepContext): Promise<string> {
-  const base = await workBase(repository, head());
-  const { text, cut } = await startOfDiff(streamDiff(repository, base, head()), LONGEST_DIFF);
-  return paragraphs(
-    "## The change",
-    text === "" && !cut ? "Nothing has changed yet." : fenced(text),
-    cut && `That is only its start. Read the rest with \`git diff ${base} HEAD\`.`,
-  );
-}
 
 function readRemarks({ id, clean }: StepContext, text: string): Remark[] {
   const { findings } = parseDataFile(REPORT, text).value as { findings: Omit<Remark, "step">[] };

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
-import { applying, type Detail } from "../../evidence/evidence.ts";
+import { applying, type Detail, type Evidence } from "../../evidence/evidence.ts";
 import { runnersOf } from "../../evidence/runners/project.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { Unrepaired } from "../../run/failure.ts";
 import { type Pipeline, type Step, stepsOf } from "../../run/pipeline.ts";
 import { remove } from "../../system/files.ts";
 import { count } from "../../text/format.ts";
-import type { Result } from "../shared/context.ts";
-import type { StepKind } from "../shared/kind.ts";
+import type { Result, StepContext } from "../shared/context.ts";
+import type { Circumstances, StepKind } from "../shared/kind.ts";
 import { briefWith } from "../shared/prompts.ts";
 import { describeSuite } from "./describe_suite.ts";
 import { fingerprint } from "./faults.ts";
@@ -19,6 +21,8 @@ import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vau
 export const VACUOUS = "the sealed tests pass on the untouched code";
 
 const output = z.object({
+  /** The name of its attempt, where there are several sealers. */
+  by: z.optional(z.string()),
   hash: z.string(),
   tests: z.number(),
   interface: z.string(),
@@ -31,6 +35,8 @@ const output = z.object({
   vacuous: z.boolean(),
   /** The sealer's agent saved its session outside the vault. */
   history_exposed: z.boolean(),
+  /** The second suite, once one has been asked for. Its hash is null if the sealer could not write it. */
+  recheck: z.optional(z.object({ hash: z.nullable(z.string()) })),
 });
 
 /** What is known of a sealed suite outside the vault. */
@@ -41,7 +47,7 @@ export const seal: StepKind<Seal> = {
   name: "seal",
   output,
   role: "aside",
-  keys: ["uses", "agent", "prompt", "prompt_file", "inputs"],
+  keys: ["uses", "agent", "agents", "prompt", "prompt_file", "inputs"],
   ownCheckout: "base",
   prompt,
   brief: (briefing) => briefWith(briefing, describeSuite(runnersOf(briefing.dir, briefing.test), briefing.test)),
@@ -49,19 +55,23 @@ export const seal: StepKind<Seal> = {
   async run(context, checkout): Promise<Result<Seal>> {
     const before = context.state().previous as Seal | null;
     if (before && (await checkout.addedFiles()).length === 0) {
-      placeFiles(openVault(context.runDir, before.hash), checkout.dir);
+      placeFiles(openVault(context.runDir, before), checkout.dir);
+    }
+    const { request } = context.state();
+    if (before && request?.reason === "recheck") {
+      return { output: { ...before, recheck: await sealAgain(context, checkout, before) } };
     }
     const site = new SealSite(context, checkout);
     const { family, keptSecrets } = await context.converse(site);
     const { files, suite, failedBefore, vacuous } = site.accepted();
     const hash = hashFiles(files);
-    storeFiles(context.runDir, files);
+    storeFiles(context.runDir, { by: context.attempt }, files);
     context.notice("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
-    const { request } = context.state();
     const faults = [...before?.faults ?? [], ...request?.reason === "rework" ? [fingerprint(request.text)] : []];
     const history_exposed = !keptSecrets || before?.history_exposed === true;
     return {
       output: {
+        by: context.attempt,
         hash,
         tests: suite.tests.length,
         interface: context.clean(suite.interface),
@@ -74,40 +84,77 @@ export const seal: StepKind<Seal> = {
       revised: hash !== before?.hash,
     };
   },
-  evidence: ({ hash, tests, failed_before, vacuous, history_exposed }, { step, pipeline, sandboxed }) => ({
+  evidence: (_, circumstances) => sealEvidence(circumstances),
+  commands(sealed, runDir): string[] {
+    const suite = readSuite(openVault(runDir, sealed));
+    return Array.isArray(suite) ? [] : [suite.command];
+  },
+  keptTests: (sealed, runDir) => testsAmong(openVault(runDir, sealed)),
+  verify: (sealed, runDir) => void openVault(runDir, sealed),
+  secretsFolder: vaultFolder,
+  sealedFiles: (sealed, runDir) =>
+    openVault(runDir, sealed).map(({ path, content }) => ({ title: nameIn(sealed, path), text: content.toString() })),
+  discard: (runDir) => remove(vaultFolder(runDir)),
+};
+
+/** The name of a suite's test or file, which no other sealer's has. */
+export function nameIn({ by }: Pick<Seal, "by">, name: string): string {
+  return by === undefined ? name : `${by}/${name}`;
+}
+
+/** How many tests of these suites failed on the untouched code, if that is known. */
+export function failedBeforeIn(seals: Seal[]): number | undefined {
+  if (seals.some(({ failed_before }) => failed_before === undefined)) return undefined;
+  return seals.reduce((sum, { failed_before = 0 }) => sum + failed_before, 0);
+}
+
+/** The work stands whatever comes of a second suite, so a sealer that cannot write one does not fail the run. */
+async function sealAgain(context: StepContext, checkout: Checkout, { by, hash }: Seal): Promise<Seal["recheck"]> {
+  const site = new SealSite(context, checkout, hash);
+  try {
+    await context.converse(site);
+  } catch (error) {
+    if (error instanceof Unrepaired) return { hash: null };
+    throw error;
+  }
+  const { files } = site.accepted();
+  storeFiles(context.runDir, { by, isRecheck: true }, files);
+  return { hash: hashFiles(files) };
+}
+
+function sealEvidence({ together: seals, step, pipeline, sandboxed }: Circumstances<Seal>): Evidence {
+  const tests = seals.reduce((sum, { tests }) => sum + tests, 0);
+  const sealed = count(tests, "sealed test");
+  const failedBefore = failedBeforeIn(seals);
+  return {
     "seal": {
-      details: [{ title: "Seal", entries: [{ text: hash, is: "plain" }] }],
-      low: applying([vacuous && VACUOUS, isNeverRun(step, pipeline) && "no step runs the sealed tests"]),
+      rows: { "Sealers": seals.flatMap(({ by, tests }) => by ? `${by} ${count(tests, "test")}` : []).join(", ") },
+      details: [{
+        title: "Seal",
+        entries: seals.map(({ by, hash }) => ({ text: by ? `${by}: ${hash}` : hash, is: "plain" })),
+      }],
+      low: applying([
+        seals.some(({ vacuous }) => vacuous) && VACUOUS,
+        isNeverRun(step, pipeline) && "no step runs the sealed tests",
+      ]),
     },
     "sealed tests": {
-      figures: [count(tests, "sealed test") + describeTrial(failed_before, "failing now")],
+      figures: [sealed + describeTrial(failedBefore, "failing now")],
       details: [{
         title: "Tests",
-        entries: [
-          { text: `${count(tests, "sealed test")}, not yet run`, is: "plain" },
-          ...trialEntries(tests, failed_before),
-        ],
+        entries: [{ text: `${sealed}, not yet run`, is: "plain" }, ...trialEntries(tests, failedBefore)],
       }],
     },
     "vault": {
       lasting: true,
       notes: applying([
         !sandboxed && "The seal is not enforced: without the sandbox, an agent could read the vault.",
-        history_exposed && "The seal is not enforced: the sealer's agent saves its session outside the vault.",
+        seals.some(({ history_exposed }) => history_exposed) &&
+        "The seal is not enforced: the sealer's agent saves its session outside the vault.",
       ]),
     },
-  }),
-  commands({ hash }, runDir): string[] {
-    const suite = readSuite(openVault(runDir, hash));
-    return Array.isArray(suite) ? [] : [suite.command];
-  },
-  verify: ({ hash }, runDir) => void openVault(runDir, hash),
-  secretsFolder: vaultFolder,
-  sealedFiles: ({ hash }, runDir) =>
-    openVault(runDir, hash).map(({ path, content }) => ({ title: path, text: content.toString() })),
-  keptTests: ({ hash }, runDir) => testsAmong(openVault(runDir, hash)),
-  discard: (runDir) => remove(vaultFolder(runDir)),
-};
+  };
+}
 
 /** What follows a number of sealed tests, as in " (8 failed before)"; nothing if that is not known. */
 export function describeTrial(failedBefore: number | undefined, verb: string): string {

@@ -25,9 +25,10 @@ export class SealSite implements Site {
   readonly restatesTask: boolean;
   #candidate: Candidate | null = null;
 
-  constructor(readonly speaker: StepContext, readonly checkout: Checkout) {
-    this.secretsFolder = vaultFolder(speaker.runDir);
-    this.restatesTask = speaker.step.inputs.length > 0;
+  /** `rechecked` is the hash of the first suite, if this is a second one. */
+  constructor(readonly speaker: StepContext, readonly checkout: Checkout, private readonly rechecked?: string) {
+    this.secretsFolder = vaultFolder(speaker.runDir, speaker.attempt);
+    this.restatesTask = speaker.step.inputs.length > 0 && rechecked === undefined;
   }
 
   brief(): string {
@@ -75,6 +76,7 @@ export class SealSite implements Site {
     if (sourcesOf(files).length === 0) {
       return [finding("no test file was added; edits to existing files, and files that git ignores, are not kept")];
     }
+    if (hashFiles(files) === this.rechecked) return [finding("the tests are the same as before; write new cases")];
     const outcome = await context.inCopy(
       context.repository.base,
       (copy) => runSealedSuite(context, suite, files, copy),
@@ -82,7 +84,7 @@ export class SealSite implements Site {
     const problem = trialProblem(suite, outcome, files);
     if (problem !== null) return [finding(problem)];
     const failedBefore = scoreGap(suite.tests, outcome, files).failures.length;
-    const vacuous = failedBefore === 0 && suite.expect !== "pass";
+    const vacuous = failedBefore === 0 && suite.expect !== "pass" && this.rechecked === undefined;
     this.#candidate = { files, suite, failedBefore, vacuous };
     if (!vacuous || !warnOnce(context)) return [];
     return [finding(

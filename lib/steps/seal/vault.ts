@@ -14,14 +14,20 @@ export interface SealedFile {
 /** A suite is tests, not a data set: beyond this it is refused. */
 const MOST_SEALED_BYTES = 64 << 20;
 
-/** The folder of all that the builder must not see: `tests/`, and the sealer's `history/` and `transcripts/`. */
-export function vaultFolder(runDir: string): string {
-  return join(runDir, "vault");
+/** Which suite is meant: that of the sealer `by`, where there are several, and its first or the one of a recheck. */
+export interface Shelf {
+  by?: string;
+  isRecheck?: boolean;
 }
 
-/** The folder of the sealed tests. It stays with the run after Delivery. */
-function sealedTestsFolder(runDir: string): string {
-  return join(vaultFolder(runDir), "tests");
+/** The folder of all that the builder must not see: a sealer's `tests/`, `recheck/`, `history/` and `transcripts/`. */
+export function vaultFolder(runDir: string, by?: string): string {
+  return join(runDir, "vault", by === undefined ? "" : `by-${by}`);
+}
+
+/** The folder of a suite. It stays with the run after Delivery. */
+function folderOf(runDir: string, { by, isRecheck }: Shelf): string {
+  return join(vaultFolder(runDir, by), isRecheck ? "recheck" : "tests");
 }
 
 /** The regular files among `paths`; null if together they are too large. Links are not followed. */
@@ -47,8 +53,8 @@ export function hashFiles(files: SealedFile[]): string {
 }
 
 /** Makes `files` the sealed tests, in place of any earlier ones. */
-export function storeFiles(runDir: string, files: SealedFile[]): void {
-  const folder = sealedTestsFolder(runDir);
+export function storeFiles(runDir: string, shelf: Shelf, files: SealedFile[]): void {
+  const folder = folderOf(runDir, shelf);
   remove(folder);
   for (const file of files) {
     fs.mkdirSync(dirname(join(folder, file.path)), { recursive: true, mode: 0o700 });
@@ -57,8 +63,8 @@ export function storeFiles(runDir: string, files: SealedFile[]): void {
 }
 
 /** The sealed tests, if they are still the ones that `hash` was taken of. */
-export function openVault(runDir: string, hash: string): SealedFile[] {
-  const folder = sealedTestsFolder(runDir);
+export function openVault(runDir: string, { hash, ...shelf }: Shelf & { hash: string }): SealedFile[] {
+  const folder = folderOf(runDir, shelf);
   const paths = filesUnder(folder);
   const files = collectFiles(folder, paths);
   if (files !== null && files.length === paths.length && hashFiles(files) === hash) return files;

@@ -3,7 +3,7 @@ import type { Finding } from "../../contracts/contract.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { Checked, EventBody } from "../../run/events.ts";
 import type { Step } from "../../run/pipeline.ts";
-import type { Mark, NodeState, Reason, Round, Snapshot } from "../../run/progress.ts";
+import type { Mark, NodeState, Request, Round, Snapshot } from "../../run/progress.ts";
 import type { State } from "../../run/state.ts";
 import type { Values } from "../../run/template.ts";
 import type { Stream } from "../../system/supervise.ts";
@@ -22,7 +22,7 @@ export type Files = Record<string, string | null>;
 export interface Result<Output> {
   output: Output;
   /** What it wants mended. `recipientOf` in lib/run/rework.ts says which step that goes to. */
-  objection?: { reason: Reason; text: string };
+  objection?: Omit<Request, "follows">;
   /** Files to commit with the work. */
   files?: Files;
   /** The work in the checkout is not accepted, and is kept under a ref. */
@@ -110,8 +110,9 @@ export interface ShellResult {
 
 /** All that a kind of step may know of its run, and do. */
 export interface StepContext extends Omit<Briefing, "inputs" | "dir"> {
-  /** The step's id, followed by `:PATH` for an item. */
+  /** The step's id, followed by `:PATH` for an item or `@NAME` for an attempt. */
   id: string;
+  attempt?: string;
   repository: State["repository"];
   runDir: string;
   limits: { repairs: number; hardening: number };
@@ -119,7 +120,9 @@ export interface StepContext extends Omit<Briefing, "inputs" | "dir"> {
   head(): string;
   /** What is stored of the step or item now. */
   state(): NodeState;
-  /** The context of the nearest earlier step of this kind. */
+  /** The outputs of the attempts at earlier steps of this kind that were not chosen. */
+  rivalsOf<Output>(kind: KindName<Output>): Output[];
+  /** The context of the nearest earlier step of this kind, or of its chosen attempt. */
   earlier(kind: KindName<unknown>): StepContext | undefined;
   /** The step's whole task, with its inputs as they are now. */
   brief(): string;
@@ -128,6 +131,8 @@ export interface StepContext extends Omit<Briefing, "inputs" | "dir"> {
 
   /** Takes turns until the work at `site` is valid. Throws `Failure` when the budgets run out. */
   converse(site: Site): Promise<Conversation>;
+  /** Makes its next turn begin a new session. */
+  endSession(): void;
   /** For work without turns: gives the round in progress, or begins one. */
   round(site: Site): Promise<Round>;
   /** For work without turns: stores whether it has run to its end. */

@@ -1,18 +1,31 @@
 import type * as z from "zod/mini";
 import type { Artifact, Finding } from "../../contracts/contract.ts";
-import type { Evidence } from "../../evidence/evidence.ts";
+import type { Claim, Evidence } from "../../evidence/evidence.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { Pipeline, Step } from "../../run/pipeline.ts";
 import type { Role } from "../../run/plan.ts";
 import type { Briefing, Files, KindName, Result, StepContext } from "./context.ts";
 
 /** What evidence may depend on, besides a step's output. */
-export interface Circumstances {
+export interface Circumstances<Output> {
   /** The id of the step or item. */
   id: string;
   step: Step;
   pipeline: Pipeline;
   sandboxed: boolean;
+  /** The outputs of all the step's attempts that count, with this one. */
+  together: Output[];
+}
+
+/** What was measured of one attempt in a contest. */
+export interface Weight {
+  /** The first that differs between two attempts decides, and the lower wins. */
+  scores: number[];
+  figures: string[];
+  /** The sealed tests that it fails. */
+  failing: string[];
+  /** The claim on its open tests. */
+  open?: Claim;
 }
 
 /** Something that only the person may see. It is read when it is shown, and never stored with the run's state. */
@@ -35,7 +48,7 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   keys: string[];
   /** Does the work. Unless it has a checkout of its own, the files that it leaves are then committed. */
   run(context: StepContext, checkout: Checkout): Promise<Result<Output>>;
-  evidence(output: Output, circumstances: Circumstances): Evidence;
+  evidence(output: Output, circumstances: Circumstances<Output>): Evidence;
 
   /** It works in a throw-away checkout of the work so far, or of the code as it was before the run. */
   ownCheckout?: "head" | "base";
@@ -55,13 +68,17 @@ export interface StepKind<Output = unknown> extends KindName<Output> {
   needs?: string[];
   /** Its changes are undone when a step that it `needs` is revised. */
   undoable?: boolean;
+  /** Its `agents` take turns, one for each time that it runs. Otherwise each makes an attempt. */
+  ladder?: boolean;
+  /** Measures an attempt, of which only the best goes on. Without this, all attempts count. */
+  weigh?(context: StepContext, commit: string): Promise<Weight>;
 
   /** Measures again, after the person's edits or on the work merged with a moved branch. */
   remeasure?(context: StepContext, output: Output, revision: Revision): Promise<Remeasured<Output>>;
   /** Throws if what it keeps in the run's folder is no longer as it left it. */
   verify?(output: Output, runDir: string): void;
   /** The folder in the run's that nothing which its agent says may leave. */
-  secretsFolder?(runDir: string): string;
+  secretsFolder?(runDir: string, attempt?: string): string;
   /** Removes what it keeps in the run's folder, after a rewind. */
   discard?(runDir: string): void;
   /** The shell commands that an agent has chosen, and that the run will execute. */

@@ -1,7 +1,8 @@
 import { isSuiteFile } from "../seal/suite_files.ts";
-import { openVault } from "../seal/vault.ts";
+import { openVault, type SealedFile } from "../seal/vault.ts";
 import type { Exhibit } from "../shared/kind.ts";
 import type { Measurement } from "./measurement.ts";
+import { namesOf } from "./suites.ts";
 
 /** Where the builder says that a sealed test is wrong. */
 export const DISPUTE_FILE = ".gatehouse/DISPUTE.md";
@@ -13,9 +14,16 @@ const CLOSING = /^\s*([)}\]]|(end|else|fi)\b)/;
 /** The source of each disputed test, for the person who must judge it. It is read when shown and never stored. */
 export function disputedSources({ sealed, hardening }: Measurement, runDir: string): Exhibit[] {
   if (!sealed || !hardening?.dispute) return [];
-  const files = openVault(runDir, sealed.hash).filter(({ path }) => !isSuiteFile(path))
+  const { tests } = hardening.dispute;
+  return (sealed.suites ?? [{ hash: sealed.hash }]).flatMap((suite) =>
+    sourcesIn(openVault(runDir, suite), namesOf({ by: undefined, ...suite }, tests))
+  );
+}
+
+function sourcesIn(suite: SealedFile[], tests: string[]): Exhibit[] {
+  const files = suite.filter(({ path }) => !isSuiteFile(path))
     .map(({ path, content }) => ({ path, lines: content.toString("utf8").split("\n") }));
-  return hardening.dispute.tests.flatMap((test) => {
+  return tests.flatMap((test) => {
     const mentions = files.flatMap(({ path, lines }) =>
       lines.flatMap((line, at) => line.includes(test) ? [{ path, lines, at }] : [])
     );

@@ -6,6 +6,7 @@ import { describeTrial, trialEntries, VACUOUS } from "../seal/seal.ts";
 import { openTestsClaim } from "../shared/open_tests.ts";
 import { describeCycle, weakIndependence } from "./gap_report.ts";
 import type { Hardening, Measurement } from "./measurement.ts";
+import { describeSuites } from "./suites.ts";
 
 const LISTED = 8;
 const WEAK = "Independence is weak: the sealer and the builder are not known to be different model families.";
@@ -42,12 +43,17 @@ function sealedClaim(measurement: Measurement, sealed: NonNullable<Measurement["
       problem && "the sealed tests do not run",
       ...failing.map((name) => `sealed test ${name} fails`),
     ]),
+    rows: { "Suites": describeSuites(sealed).join(", ") },
     metrics: { gap_score },
     low: applying([vacuous && VACUOUS, problem ? "the sealed tests did not run" : gap_score > MINOR_GAP && gap]),
     medium: applying([gap_score > 0 && gap_score <= MINOR_GAP && gap]),
     notes: applying([
-      problem ? `No sealed test counts as passed: ${problem}.` : failing.length > 0 &&
-        `Sealed tests that ${measurement.hardening ? "still " : ""}fail: ${listSome(failing, LISTED)}.`,
+      problem
+        ? `No sealed test${sealed.suites ? " of that suite" : ""} counts as passed: ${problem}.`
+        : failing.length > 0 &&
+          `Sealed tests that ${measurement.hardening ? "still " : ""}fail: ${listSome(failing, LISTED)}.`,
+      // Several sealers suggest an independence that one model cannot give.
+      sealed.suites && weakIndependence(measurement) !== null && WEAK,
     ]),
     details: [
       {

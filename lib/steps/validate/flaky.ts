@@ -1,6 +1,6 @@
 import { outcomeOf } from "../../evidence/runners/tally.ts";
 import { gapWith } from "../seal/gap.ts";
-import type { Measurement } from "./measurement.ts";
+import { failingIn, type Measurement } from "./measurement.ts";
 
 /** Whether a sealed test that failed in `before` passes in `after`. */
 export function seemsMended(before: Measurement, after: Measurement): boolean {
@@ -28,8 +28,4 @@ export function reconcile(first: Measurement, second: Measurement): Measurement 
       ...failed(first) === failed(second) ? [] : ["the open tests"],
     ],
   };
-}
-
-function failingIn({ sealed }: Measurement): string[] {
-  return sealed?.failures.map(({ test_name }) => test_name) ?? [];
 }

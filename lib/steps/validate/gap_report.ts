@@ -4,6 +4,7 @@ import { count, listSome } from "../../text/format.ts";
 import { gapLevel } from "../seal/gap.ts";
 import { trialEntries } from "../seal/seal.ts";
 import type { Hardening, Measurement } from "./measurement.ts";
+import { describeSuites } from "./suites.ts";
 
 /** Where `validate` and `harden` write their reports. */
 export const GAP_REPORT_MARKDOWN = ".gatehouse/GAP-REPORT.md";
@@ -72,6 +73,7 @@ function markdown(measurement: Measurement): string {
       })**, the share of sealed tests that were not reported as passed.`,
     applying([
       seal && `Sealed tests: ${seal.sealed_tests.passed} of ${seal.sealed_tests.total} passed`,
+      ...seal ? describeSuites(seal) : [],
       ...seal ? trialEntries(seal.sealed_tests.total, seal.failed_before).map(({ text }) => text) : [],
       open && `Open tests: ${describeTally(open.counts)}`,
     ]).map((line) => `- ${line}`).join("\n"),
@@ -90,7 +92,9 @@ function markdown(measurement: Measurement): string {
 }
 
 /** What one hardening cycle tried, and what came of it. */
-export function describeCycle({ tried, gap_score, worse }: Hardening["cycles"][number]): string {
+export function describeCycle({ tried, gap_score, worse, agent }: Hardening["cycles"][number]): string {
   const result = gap_score === null ? "the open tests or checks then failed" : `the gap score was then ${gap_score}%`;
-  return `Tried ${listSome(tried, 10)}; ${result}${worse ? ". That was worse, so it was undone" : ""}.`;
+  return `${agent ? `${agent} tried` : "Tried"} ${listSome(tried, 10)}; ${result}${
+    worse ? ". That was worse, so it was undone" : ""
+  }.`;
 }

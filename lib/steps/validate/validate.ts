@@ -1,11 +1,10 @@
-import { outcomeOf } from "../../evidence/runners/tally.ts";
-import type { Result } from "../shared/context.ts";
-import type { Remeasured, StepKind } from "../shared/kind.ts";
+import type { Result, StepContext } from "../shared/context.ts";
+import type { Remeasured, Revision, StepKind } from "../shared/kind.ts";
 import { disputedSources } from "./dispute.ts";
 import { measurementEvidence } from "./evidence.ts";
 import { GAP_REPORT_JSON, GAP_REPORT_MARKDOWN, gapReports } from "./gap_report.ts";
 import { measure } from "./measure.ts";
-import { type Measurement, measurementSchema } from "./measurement.ts";
+import { type Measurement, measurementSchema, openFailures } from "./measurement.ts";
 
 /** A step that measures the last accepted commit and writes the gap reports. Failing tests do not fail it. */
 export const validate: StepKind<Measurement> = {
@@ -23,11 +22,17 @@ export const validate: StepKind<Measurement> = {
     const { measurement, objection } = await measure(context, context.head());
     return { output: measurement, files: gapReports(measurement), objection };
   },
-  async remeasure(context, before, { commit }): Promise<Remeasured<Measurement>> {
-    const { measurement, findings } = await measure(context, commit);
-    const failedBefore = before.open !== null && outcomeOf(before.open.counts) === "failed";
-    return { output: measurement, findings: failedBefore ? [] : findings, files: gapReports(measurement) };
-  },
+  remeasure: measureAgain,
   evidence: measurementEvidence,
   exhibits: disputedSources,
 };
+
+/** Measures changed files. Open tests that failed before are no finding against them. */
+export async function measureAgain(
+  context: StepContext,
+  before: Measurement,
+  { commit }: Revision,
+): Promise<Remeasured<Measurement>> {
+  const { measurement, findings } = await measure(context, commit);
+  return { output: measurement, findings: openFailures(before) > 0 ? [] : findings, files: gapReports(measurement) };
+}

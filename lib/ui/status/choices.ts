@@ -1,5 +1,5 @@
 import { deliveryQuestion } from "../../run/delivery.ts";
-import type { Choice, Waiting } from "../../run/panel.ts";
+import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import { gap, type Line, lineWidth, restyle, span } from "../lines/line.ts";
 
 /** One of a checkpoint's four choices, as it is offered. */
@@ -34,7 +34,7 @@ function meaningOfApproval({ delivery, commit, panel }: Waiting): string {
 }
 
 /** Whether a choice ends the run and throws its work away. */
-export function discards(choice: Choice): boolean {
+export function discards(choice: Decision["choice"]): boolean {
   return choice === "abort" || choice === "reject";
 }
 

@@ -1,11 +1,21 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { candidatesIn } from "../../../lib/run/contest.ts";
 import { feedbackTakers, modifyTargets } from "../../../lib/run/feedback.ts";
 import { next } from "../../../lib/run/next.ts";
 import { reduce } from "../../../lib/run/reduce.ts";
 import { mayRework } from "../../../lib/run/rework.ts";
 import { initialState, nodeState, stateSchema } from "../../../lib/run/state.ts";
-import { currentPhase, headOf, leavesOf, parentOf, phaseNode, stepNodes } from "../../../lib/run/tree.ts";
+import {
+  childrenOf,
+  currentPhase,
+  headOf,
+  leavesOf,
+  parentOf,
+  phaseNode,
+  stepNode,
+  stepNodes,
+} from "../../../lib/run/tree.ts";
 
 const step = fc.record({
   role: fc.constantFrom("author", "author", "command", "judge", "aside"),
@@ -13,6 +23,7 @@ const step = fc.record({
   onFail: fc.option(fc.nat(), { freq: 2 }),
   uses: fc.boolean(),
   undoable: fc.boolean(),
+  several: fc.boolean(),
 });
 const phase = fc.record({
   steps: fc.array(step, { minLength: 1, maxLength: 3 }),
@@ -30,13 +41,17 @@ export const anyPlan = fc.record({
   let checkpoints = 0;
   const planned = phases.map(({ steps, checkpoint, parallel, gated }, number) => {
     const before = [...earlier];
-    steps = steps.map(({ role, items, onFail, uses, undoable }, index) => {
+    steps = steps.map(({ role, items, onFail, uses, undoable, several }, index) => {
       const finished = parallel ? before : earlier;
       const authors = finished.filter((other) => other.role === "author");
       const needed = uses && { aside: authors, judge: finished.filter((other) => other.role === "aside") }[role] || [];
       const early = role === "aside" && index > 0 && earlier.at(-1).role === "author" &&
         !needed.includes(earlier.at(-1));
+      const contest = several && role === "author" && items === null && !parallel;
+      const together = several && (role === "aside" || (role === "judge" && !undoable));
       earlier.push({
+        attempts: contest || together ? ["x", "y"] : [],
+        contest,
         id: `s${earlier.length}`,
         role,
         items: role === "author" || role === "command" ? items : null,
@@ -58,6 +73,11 @@ export const anyPlan = fc.record({
   const delivery = { id: "delivery", checkpoint: checkpoints + 1, parallel: false, gated: false, steps: [] };
   return { phases: [...planned, delivery], limits };
 });
+
+/** Whether the node works apart from the run's files, as a sealer or one of several reviewers does. */
+export function leavesFilesAlone({ step }) {
+  return step.role === "aside" || (step.attempts.length > 0 && !step.contest);
+}
 
 /**
  * Plays a run with no git and no agent. A commit stands for the set of results that it holds, and each result remembers
@@ -94,7 +114,8 @@ export class Simulation {
       else {
         const actions = next(this.plan, this.state);
         assert.ok(actions.length > 0, "the run is stuck");
-        assert.ok(actions.filter((action) => action.do === "work").length <= this.plan.limits.parallel);
+        const slots = actions.filter((action) => action.do === "work").map(({ node }) => node.id.split("@")[0]);
+        assert.ok(new Set(slots).size <= this.plan.limits.parallel);
         this.#perform(actions[this.#roll(actions.length)]);
       }
     }
@@ -152,6 +173,7 @@ export class Simulation {
     else if (action.do === "close") this.#note({ type: "closed", node });
     else if (action.do === "work") this.#work(node);
     else if (action.do === "join") this.#join(node);
+    else if (action.do === "rank") this.#rank(node);
     else if (action.do === "rework") this.#record({ type: "rework", node });
     else if (action.do === "fail") this.#record({ type: "rested", status: { is: "failed", failure: action.failure } });
     else if (action.do === "deliver") this.#record({ type: "rested", status: { is: "delivered" } });
@@ -181,7 +203,7 @@ export class Simulation {
 
   #start(node) {
     const own = nodeState(this.state, node.id);
-    if (own.request?.follows !== null && node.phase.id !== "delivery" && this.#chance(8)) {
+    if (own.request?.follows !== null && node.phase.id !== "delivery" && !node.attempt && this.#chance(8)) {
       return this.#record({ type: "skipped", node });
     }
     const listed = ["a", "b", "c"].slice(0, 3 - this.#roll(4));
@@ -193,17 +215,33 @@ export class Simulation {
     if (nodeState(this.state, node.id).progress.is === "pending") return this.#start(node);
     const failure = { step: node.id, message: "no", findings: [], last_words: "" };
     if (this.#chance(10)) return this.#record({ type: "failed", node, failure });
-    const { role, needs, undoable, onFail } = node.step;
+    const { needs, undoable, onFail } = node.step;
     const from = headOf(this.state, node);
-    const needed = needs.map((id) => nodeState(this.state, id).progress).flatMap((progress) =>
-      progress.output?.name ?? []
-    );
-    const output = { name: `${node.id}#${this.#results++}`, saw: [...this.commits.get(from), ...needed] };
-    const to = role === "aside" ? from : this.#commit([...this.commits.get(from), output.name]);
+    const needed = needs.flatMap((id) => leavesOf(this.state, stepNode(this.plan, id)))
+      .flatMap(({ id }) => nodeState(this.state, id).progress.output?.name ?? []);
+    const { request, previous } = nodeState(this.state, node.id);
+    const output = request?.reason === "recheck"
+      ? previous
+      : { name: `${node.id}#${this.#results++}`, saw: [...this.commits.get(from), ...needed] };
+    const to = leavesFilesAlone(node) ? null : this.#commit([...this.commits.get(from), output.name]);
     const loops = undoable && onFail === null && nodeState(this.state, node.id).reworks < 3;
     const objects = (loops || mayRework(this.plan, this.state, node)) && this.#roll(3) > 0;
-    const objection = objects ? { reason: loops ? "harden" : "rework", text: "mend it", follows: null } : null;
+    const rechecks = loops && this.#isDone(stepNode(this.plan, needs.at(-1))) && this.#chance(2);
+    const reason = rechecks ? "recheck" : loops ? "harden" : "rework";
+    const objection = objects ? { reason, text: "mend it", follows: null } : null;
     this.#record({ type: "step", node, to, output, objection, revised: !this.#chance(5), undone: false });
+  }
+
+  #rank(node) {
+    const entries = childrenOf(this.state, node)
+      .map(({ id, attempt }) => ({ attempt, commit: nodeState(this.state, id).progress.to ?? null, summary: "" }));
+    const finished = entries.filter(({ commit }) => commit !== null);
+    const chosen = finished[this.#roll(finished.length)].attempt;
+    this.#record({
+      type: "ranked",
+      node,
+      ranking: { from: this.state.head, chosen, entries, failed_by_all: [], outdated: false },
+    });
   }
 
   #join(node) {
@@ -222,7 +260,11 @@ export class Simulation {
     const phase = currentPhase(plan, state);
     const takers = feedbackTakers(plan, state);
     const reached = plan.phases.filter((phase) => nodeState(state, phaseNode(phase).id).began !== null);
-    const choice = ["approve", "modify", "name", "skip", "rewind", "approve"][this.#roll(6)];
+    const choice = ["approve", "modify", "name", "skip", "rewind", "pick"][this.#roll(6)];
+    const other = candidatesIn(plan, state).find((candidate) =>
+      !candidate.chosen && candidate.to && !candidate.outdated
+    );
+    if (choice === "pick" && other) return this.#record({ type: "picked", node: other.node });
     if (choice === "rewind") return this.#record({ type: "rewound", phase: reached[this.#roll(reached.length)] });
     if ((choice === "modify" || choice === "name") && takers.length > 0) {
       const named = choice === "name" ? takers[this.#roll(takers.length)].id : undefined;

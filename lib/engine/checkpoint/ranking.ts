@@ -1,0 +1,38 @@
+import { applying, type Claim } from "../../evidence/evidence.ts";
+import type { PlannedPhase } from "../../run/plan.ts";
+import { nodeState } from "../../run/state.ts";
+import { stepNodes } from "../../run/tree.ts";
+import { listSome } from "../../text/format.ts";
+import type { Run } from "../run.ts";
+
+const LISTED = 8;
+
+/** How the contests in these phases came out. Delivery, where later work has outdated the figures, only names the winner. */
+export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery: boolean): Claim[] {
+  return stepNodes(phases).flatMap(({ id }) => {
+    const { ranking } = nodeState(state, id);
+    if (!ranking) return [];
+    const { chosen, entries, failed_by_all } = ranking;
+    const places = entries.map(({ attempt, summary }, index) => [
+      `${index + 1}. ${attempt}${attempt === chosen ? " (chosen)" : ""}`,
+      summary,
+    ]);
+    const other = entries.find(({ attempt, commit }) => attempt !== chosen && commit !== null)?.attempt;
+    return [{
+      rows: atDelivery ? { "Built by": `${chosen}, of ${entries.length}` } : Object.fromEntries(places),
+      flags: applying([
+        failed_by_all.length > 0 && {
+          kind: "concern",
+          path: "",
+          message: `${id}: every builder failed ${
+            listSome(failed_by_all, LISTED)
+          }; the test or the requirements may be wrong`,
+        },
+      ]),
+      notes: applying([
+        !atDelivery && !ranking.outdated && other &&
+        `To read another: gatehouse diff --agent ${other}. To take it: gatehouse pick ${other}`,
+      ]),
+    }];
+  });
+}
