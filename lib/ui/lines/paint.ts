@@ -80,8 +80,8 @@ export function tinted({ text, style, tint }: Span, colour: boolean, shades: Sha
   return rendered(text, UNSHADED[tint]?.[colour ? 0 : 1] ?? own);
 }
 
-function rendered(text: string, ...renditions: string[]): string {
-  const rendition = renditions.filter((it) => it !== "").join(";");
+function rendered(text: string, own: string, added: string = ""): string {
+  const rendition = own !== "" && added !== "" ? `${own};${added}` : own + added;
   return rendition === "" || text === "" ? text : `\x1b[${rendition}m${text}\x1b[0m`;
 }
 

@@ -13,7 +13,7 @@ export function viewOutline(reader: Reader, width: number, height: number): Line
   const indent = (depth: number): Line => [gap(2 * Math.min(DEEPEST, depth))];
   let focus = 0;
   const rows: Line[] = [];
-  for (const section of around(sections, current, 2 * height)) {
+  for (const section of around(sections, current, height)) {
     const { title, depth, detail, file } = section;
     for (const folder of file?.folders ?? []) {
       const lead = [gap(2), ...indent(folder.depth)];

@@ -60,7 +60,9 @@ export function colourLines(lines: readonly string[], language: string): Line[] 
     } else if (node.type === "text") {
       node.value.split("\n").forEach((text, index) => {
         if (index > 0) coloured.push([]);
-        if (text !== "") coloured[coloured.length - 1].push({ text, style });
+        const line = coloured[coloured.length - 1];
+        if (line.at(-1)?.style === style) line.push({ text: line.pop()?.text + text, style });
+        else if (text !== "") line.push({ text, style });
       });
     }
   };
