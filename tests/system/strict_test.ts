@@ -176,7 +176,8 @@ test("allowed hosts go through the person's own proxy, and a server that is down
 test("a stopped agent has time to save its session, and leaves no process or socket", async (scene) => {
   const model = await webServer("model");
   const url = `http://127.0.0.1:${model.port}`;
-  const script = `trap 'sleep 0.2; echo > saved; exit' TERM; sleep 600 & ${GET} "${url}/first?$(ls /tmp)"; wait`;
+  const script =
+    `trap 'sleep 0.2; echo > saved; exit' TERM; sleep 600 & ${GET} "${url}/first?$(cd /tmp; echo gatehouse-gate-*)"; wait`;
   configure(scene, {}, { agent: { command: ["sh", "-c", script], base_url: url } });
   const run = scene.start(RUN);
   const gate = (await until(() => model.requests[0], run.output)).url.split("?")[1];
