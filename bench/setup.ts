@@ -8,7 +8,8 @@ import { ratio, time } from "./timing.ts";
 /** A published package that includes its tests. It is fetched, so this benchmark needs an npm registry. */
 const PROJECT = "fast-json-stringify@6.0.1";
 const SETUP = "npm ci --ignore-scripts --no-audit --no-fund --prefer-offline";
-const TEST = "npm run test:unit";
+/** Its unit tests without coverage. Slower tests would make the ratio look better. */
+const TEST = "node --test";
 
 /** Runs a command, and notes its kind and when it began and ended. */
 const TIMED = `#!/bin/sh
@@ -46,7 +47,7 @@ function realProject(): Scene {
     agents: { default: { kind: "command", command: ["sh", join(scene.dir, "agent.sh")] } },
     workspace: { setup: `timed setup ${SETUP}`, test: `timed test ${TEST}`, cache },
   };
-  scene.write({ "gatehouse.yaml": JSON.stringify(config), ".gitignore": "node_modules/\ncoverage/\n" });
+  scene.write({ "gatehouse.yaml": JSON.stringify(config), ".gitignore": "node_modules/\n" });
   scene.git("add", "-A");
   scene.git("commit", "-q", "-m", "Add the project");
   return scene;

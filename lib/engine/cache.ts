@@ -5,8 +5,16 @@ import { expand } from "../contracts/glob.ts";
 import { describeError } from "../errors.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { cacheFolder } from "../store/folders.ts";
+import { namesAsBytes } from "../system/file_names.ts";
 import { filesUnder, remove, statOf, textOf } from "../system/files.ts";
-import { fillEntry, type Inventory, inventoryOf, returnToEntry, takeFromEntry } from "../system/folder_cache.ts";
+import {
+  fillEntry,
+  type Inventory,
+  inventoryOf,
+  isLink,
+  returnToEntry,
+  takeFromEntry,
+} from "../system/folder_cache.ts";
 import { listSome } from "../text/format.ts";
 import type { Run } from "./run.ts";
 
@@ -41,9 +49,10 @@ export async function throughCache(run: Run, checkout: Checkout, install: () => 
   const before = await untouchedFiles(run, checkout);
   await install();
   if (before === null) return null;
-  const problem = await whyNotCacheable(run, checkout, paths, before) ??
+  const made = inventoryOf(checkout.dir, paths);
+  const problem = await whyIncomplete(run, checkout, paths, before) ?? whyUnusable(checkout, paths, made) ??
     await fillEntry(entry, checkout.dir, paths).then(() => null, describeError);
-  return problem === null ? { name, paths, inventory: inventoryOf(checkout.dir, paths) } : giveUp(run, problem);
+  return problem === null ? { name, paths, inventory: made } : giveUp(run, problem);
 }
 
 /** Lets the next checkout have what this one, which is about to go, has left unchanged. */
@@ -74,8 +83,8 @@ async function untouchedFiles(run: Run, checkout: Checkout): Promise<string[] | 
   return changed.length === 0 && checkout.uncommitted.length === 0 ? ignored : null;
 }
 
-/** Why a copy of `paths` could not stand in for the set-up that has just run; null if it can. */
-async function whyNotCacheable(
+/** Why a copy of `paths` would lack some of what set-up has just written; null if it would not. */
+async function whyIncomplete(
   run: Run,
   checkout: Checkout,
   paths: string[],
@@ -91,18 +100,19 @@ async function whyNotCacheable(
       : [path];
   const others = [...changed, ...ignored.filter((path) => !before.includes(path)).flatMap(opened)]
     .filter((path) => !isCached(path));
-  if (others.length > 0) return `set-up also writes ${listSome(others, 5)}, which its paths do not list`;
-  const made = Object.keys(inventoryOf(dir, paths));
-  if (made.length === 0) return `set-up makes none of its paths, ${paths.join(", ")}`;
-  const tied = made.find((path) => namesFolder(dir, path));
-  return tied === undefined ? null : `${tied} holds the path of its checkout, and would not work in another`;
+  return others.length > 0 ? `set-up also writes ${listSome(others, 5)}, which its paths do not list` : null;
 }
 
-function namesFolder(dir: string, path: string): boolean {
-  const stat = statOf(join(dir, path));
-  if (stat?.isSymbolicLink()) return readlinkSync(join(dir, path)).startsWith(dir);
-  const isScript = stat?.isFile() && stat.size <= LARGEST_SCRIPT && MAY_HOLD_PATH.test(path);
-  return isScript === true && textOf(join(dir, path))?.includes(dir) === true;
+/** Why what set-up has `made` would be of no use in another checkout; null if it would work there. */
+function whyUnusable({ dir }: Checkout, paths: string[], made: Inventory): string | null {
+  if (Object.keys(made).length === 0) return `set-up makes none of its paths, ${paths.join(", ")}`;
+  const namesCheckout = (path: string): boolean => {
+    if (isLink(made, path)) return readlinkSync(namesAsBytes(join(dir, path))).startsWith(dir);
+    const stat = MAY_HOLD_PATH.test(path) ? statOf(join(dir, path)) : undefined;
+    return stat?.isFile() === true && stat.size <= LARGEST_SCRIPT && textOf(join(dir, path))?.includes(dir) === true;
+  };
+  const tied = Object.keys(made).find(namesCheckout);
+  return tied === undefined ? null : `${tied} holds the path of its checkout, and would not work in another`;
 }
 
 /** Whether the way to `path` has no link, which could lead out of the checkout. */

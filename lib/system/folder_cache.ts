@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { constants, existsSync, mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { namesIn, remove, statOf, textOf } from "./files.ts";
@@ -8,7 +8,10 @@ import { namesIn, remove, statOf, textOf } from "./files.ts";
 // An entry of the cache holds an original, which is only ever copied, and a few spares: copies that came back from a
 // checkout unchanged, and are moved into the next one. No checkout shares a file with the cache or with another.
 
-/** A stamp for everything under some paths. A file's holds the time of its last change, which no program can set. */
+/**
+ * A stamp for everything under some paths. It starts with the mode. A file's also holds the time of its last change,
+ * which no program can set.
+ */
 export type Inventory = Record<string, string>;
 
 const ORIGINAL = "original";
@@ -86,6 +89,11 @@ export function inventoryOf(root: string, paths: string[]): Inventory {
   };
   paths.forEach(add);
   return inventory;
+}
+
+/** Whether a path of an inventory is a symbolic link. */
+export function isLink(inventory: Inventory, path: string): boolean {
+  return (parseInt(inventory[path]) & constants.S_IFMT) === constants.S_IFLNK;
 }
 
 /** The inventory of an original or a spare; null unless it is what was stored. */

@@ -45,6 +45,7 @@ scenario("a cache that could not stand in for set-up is not filled, and says why
     const [setup, cache, reason] of [
       [`${INSTALL}; touch generated.c`, CACHE, /also writes generated.c/],
       [`${INSTALL}; mkdir deps/bin; echo "#!$PWD/deps/python" > deps/bin/pip`, CACHE, /deps\/bin\/pip holds the path/],
+      [`${INSTALL}; ln -s "$PWD/lock" deps/own`, CACHE, /deps\/own holds the path/],
       [INSTALL, { ...CACHE, key: "lokc" }, /no file matches its key, lokc/],
     ]
   ) {
