@@ -30,7 +30,7 @@ function salvaged(end, cause, limits = {}) {
     const { output } = await scene.exits(3, RUN);
     // Over ACP, both programs call a reply that was cut by length a finish.
     if (acp && end === "length") return assert.match(output, /Medium.*not be confirmed/);
-    assert.match((await turnsOf(scene)).join("\n"), new RegExp(`^start: cutoff \\(${cause}.*\\)$`));
+    assert.match((await turnsOf(scene)).join("\n"), new RegExp(`^start: cutoff \\(${cause}.*\\)$`), output);
     assert.match(output, /Medium.*salvaged/);
   };
 }
