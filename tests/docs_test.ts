@@ -49,7 +49,7 @@ Deno.test("every configuration example in the README and the docs loads", async 
 
 Deno.test("every configuration key is documented", () => {
   const keys = keysIn(z.toJSONSchema(settingsSchema.extend({ phases: phasesSchema }), { io: "input" }));
-  const reference = page("docs/pipelines.md") + page("docs/contracts.md");
+  const reference = ["pipelines", "contracts", "agents"].map((name) => page(`docs/${name}.md`)).join("");
   assert.ok(keys.includes("min_items"));
   assert.deepEqual(keys.filter((key) => !reference.includes(`\`${key}\``)), []);
 });

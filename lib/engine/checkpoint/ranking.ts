@@ -18,8 +18,12 @@ export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery
       summary,
     ]);
     const other = entries.find(({ attempt, commit }) => attempt !== chosen && commit !== null)?.attempt;
+    const advice = other && !ranking.outdated &&
+      { "To read another": `gatehouse diff --agent ${other}`, "To take it": `gatehouse pick ${other}` };
     return [{
-      rows: atDelivery ? { "Built by": `${chosen}, of ${entries.length}` } : Object.fromEntries(places),
+      rows: atDelivery
+        ? { "Built by": `${chosen}, of ${entries.length}` }
+        : { ...Object.fromEntries(places), ...advice },
       flags: applying([
         failed_by_all.length > 0 && {
           kind: "concern",
@@ -28,10 +32,6 @@ export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery
             listSome(failed_by_all, LISTED)
           }; the test or the requirements may be wrong`,
         },
-      ]),
-      notes: applying([
-        !atDelivery && !ranking.outdated && other &&
-        `To read another: gatehouse diff --agent ${other}. To take it: gatehouse pick ${other}`,
       ]),
     }];
   });
