@@ -42,12 +42,14 @@ scenario("a run is exported at a checkpoint, finished in another clone, and cann
   for (let phase = 0; phase < 2; phase++) await scene.exits(3, ["approve"], { env });
   const before = await scene.state();
   scene.write({ "notes.txt": "An edit by the reviewer.\n" }, before.worktree_path);
+  const logins = ["vault/history/auth.json", "vault/by-second/history/auth.json"];
+  scene.write(Object.fromEntries(logins.map((path) => [path, "an agent's own login"])), before.run_dir);
   await scene.exits(0, ["export", file], { env });
   assert.deepEqual(await scene.state(), before);
   assert.doesNotMatch(before.run_id, /sk-/);
   assert.equal(fs.statSync(file).mode & 0o777, 0o600);
   const contents = allObjects(opened(scene, file).git);
-  assert.deepEqual([contents.includes(SECRET), contents.includes(KEY)], [true, false]);
+  assert.deepEqual([SECRET, KEY, "own login"].map((text) => contents.includes(text)), [true, false, false]);
 
   const laptop = clone(scene, "laptop");
   const ran = () => [turns(scene), scene.read("set-up", scene.out)];

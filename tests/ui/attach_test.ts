@@ -75,7 +75,7 @@ tmuxScenario(
       await terminal.shows("Enter open");
       terminal.press("q");
       await terminal.run('gatehouse --plain; echo "exit $?"');
-      await terminal.shows(/◆ waiting +one .*Write notes\nexit 0/);
+      await terminal.shows(/◆ waiting +high .*Write notes\nexit 0/);
     }),
 );
 

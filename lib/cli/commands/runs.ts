@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { EXIT } from "../../errors.ts";
 import { findRepository } from "../../git/repository.ts";
 import { listRuns } from "../../store/catalog.ts";
@@ -14,7 +15,14 @@ export async function runsCommand(options: RunOptions & { all?: boolean }): Prom
   await overview.refresh(stored);
   const runs = overview.listed(stored);
   if (options.json) print([JSON.stringify(runs)]);
-  else print((await import("../../ui/plain/summary.ts")).renderRuns(runs, detectTheme(options), options.all === true));
+  else {print(
+      (await import("../../ui/plain/summary.ts")).renderRuns(
+        runs,
+        detectTheme(options),
+        options.all === true,
+        isatty(1),
+      ),
+    );}
   for (const { error } of unreadable) complain(error);
   return EXIT.ok;
 }

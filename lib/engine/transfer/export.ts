@@ -16,10 +16,7 @@ import { unmergedWork } from "../lifecycle/discard.ts";
 import type { Run } from "../run.ts";
 import { copiesFolder } from "../setup.ts";
 import { currentTree, headTree } from "../worktree.ts";
-import { staysBehind, writeManifest } from "./manifest.ts";
-
-/** What the run has recorded, where a key can be masked. In any other file that would change the work. */
-const RECORD = /^([^/]+|review\/.*|([^/]+\/)?(transcripts|prompts)\/[^/]+)$/;
+import { isRecord, staysBehind, writeManifest } from "./manifest.ts";
 
 /**
  * Writes a resting run to `file`, whole or not at all, and leaves the run as it is. Returns the files that someone wrote
@@ -74,9 +71,9 @@ function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string
   const spoilt: string[] = [];
   for (const path of paths) {
     const text = namesAsText(readFileSync(namesAsBytes(join(run.dir, path))));
-    if (!RECORD.test(path) && holdsKey(text, redact)) spoilt.push(path);
+    if (!isRecord(path) && holdsKey(text, redact)) spoilt.push(path);
     mkdirSync(namesAsBytes(dirname(join(dir, path))), { recursive: true });
-    const content = namesAsBytes(RECORD.test(path) ? redact(text) : text);
+    const content = namesAsBytes(isRecord(path) ? redact(text) : text);
     writeFileSync(namesAsBytes(join(dir, path)), content, { mode: statOf(join(run.dir, path))?.mode });
   }
   // These two are written from memory, where a run of an older format has been migrated.

@@ -12,7 +12,7 @@ export interface ListedCommand {
 }
 
 /** The fields of a plan or a state that become part of a path, and those that are given to git. */
-const PATHS = ["id", "path", "inputs", "for_each", "items", "artifacts", "reset"];
+const PATHS = ["id", "path", "inputs", "for_each", "items", "artifacts", "reset", "agents", "by"];
 const REVISIONS = ["base", "head", "tree", "began", "from", "to", "commit", "onto", "source", "last_seen_tree"];
 
 /** Throws if a run from elsewhere names a file outside its checkouts, or could pass git an option. */

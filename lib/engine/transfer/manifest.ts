@@ -34,5 +34,16 @@ export function takeManifest(dir: string, file: string): Manifest {
 
 /** Whether a file of a run's folder means nothing elsewhere, or may hold an agent's own keys, and so does not travel. */
 export function staysBehind(path: string): boolean {
-  return /^(processes|inbox|kept|[^/]+\/history)\/|^(engine\.log|state\.format-1\.json|[^/]+\.new)$/.test(path);
+  return /^(processes|inbox|kept)\/|^(engine\.log|state\.format-1\.json|[^/]+\.new)$/.test(path) ||
+    withinSecrets(path).startsWith("history/");
+}
+
+/** Whether a file of a run's folder only records what happened, so that masking a key in it changes no work. */
+export function isRecord(path: string): boolean {
+  return /^([^/]+|(review|transcripts)\/.*)$/.test(path) || withinSecrets(path).startsWith("transcripts/");
+}
+
+/** A path as seen from a step's secret folder, which has one of its own inside for each of several agents. */
+function withinSecrets(path: string): string {
+  return path.replace(/^[^/]+\/(by-[^/]+\/)?/, "");
 }

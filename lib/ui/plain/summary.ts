@@ -72,12 +72,19 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
   return [...paint([...facts, [], ...phases], theme), "", ...renderOutcome(state, theme)];
 }
 
-/** A table of runs, in the order given. Only goals are cut to fit. */
-export function renderRuns(states: readonly ListedRun[], theme: Theme, withRepositories: boolean): string[] {
+/** A table of runs, in the order given. On a terminal, columns give way; otherwise only goals are cut to fit. */
+export function renderRuns(
+  states: readonly ListedRun[],
+  theme: Theme,
+  withRepositories: boolean,
+  onTerminal: boolean = false,
+): string[] {
   if (states.length === 0) return ['No runs yet. Start one with: gatehouse run "your goal"'];
-  const rows = runTable(states, Date.now(), { withRepositories });
+  const width = onTerminal ? theme.width : undefined;
+  const rows = runTable(states, Date.now(), { withRepositories, width, wholeIds: true });
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
-  return paint(rows.map((row) => clip(row, Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS))), theme);
+  const most = width ?? Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS);
+  return paint(rows[0].at(-1)?.text === "GOAL" ? rows.map((row) => clip(row, most)) : rows, theme);
 }
 
 /** What only the person may see; nothing if there are none. */

@@ -6,10 +6,12 @@ import { clip, columns, type Line, span, type Style, widest } from "../lines/lin
 import type { ListedRun } from "./listed_run.ts";
 import { standingMark } from "./progress.ts";
 
-/** Where a table is shown. Without a `width` nothing is left out, and ids can be copied. */
+/** Where a table is shown. Without a `width` nothing is left out. */
 export interface TableOptions {
   withRepositories?: boolean;
   width?: number;
+  /** Ids are never cut, so that they can be copied. */
+  wholeIds?: boolean;
 }
 
 /** A run's row, by the title of each column. */
@@ -40,7 +42,9 @@ export function runTable(runs: readonly ListedRun[], now: number, options: Table
   const { titles, idColumns } = options.width === undefined
     ? { titles: filled, idColumns: Infinity }
     : narrowed(rows, filled, options.width);
-  const cells = rows.map((row) => titles.map((title) => title === "RUN" ? clip(row.RUN, idColumns) : row[title]));
+  const cells = rows.map((row) =>
+    titles.map((title) => title === "RUN" && !options.wholeIds ? clip(row.RUN, idColumns) : row[title])
+  );
   return columns([titles.map((title) => [span(title, "faint")]), ...cells]);
 }
 
