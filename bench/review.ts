@@ -9,7 +9,7 @@ import type { Figure } from "./figure.ts";
 const LINES = 50_000;
 const KEYS = 1000;
 /** Most of these bring a page into view that has not been coloured yet. */
-const READING = [..."  j j  jk "];
+const READING = [..."  j j  jj "];
 const MEGABYTE = 1e6;
 
 type Files = Record<string, string>;
