@@ -6,6 +6,7 @@ import { letGo, noteAt, selectedDrop, spansFiles } from "./selection.ts";
 const WHOLE_FILE = [{ first: 1, last: Infinity }];
 
 const isDiff = ({ subject }: Review): boolean => subject.is === "diff";
+const isForeign = ({ subject }: Review): boolean => subject.is === "diff" && subject.foreign === true;
 const inFile = (review: Review): boolean => currentFile(review) !== undefined;
 const isOn = (kind: string) => (review: Review): boolean => currentRow(review).spot.is === kind;
 const more = (review: Review): ReviewUpdate => ({ review: widen(review) });
@@ -19,7 +20,13 @@ export const WALKING: readonly ReviewBinding[] = [
     when: (review) => inFile(review) && isOn("file")(review),
     act: (review) => ({ review: changeFile(review, { folded: !currentFile(review)?.folded }) }),
   },
-  { keys: ["r"], help: "mark the file as read, until it changes", hint: ["r", "read"], when: inFile, act: toggleRead },
+  {
+    keys: ["r"],
+    help: "mark the file as read, until it changes",
+    hint: ["r", "read"],
+    when: (review) => inFile(review) && !isForeign(review),
+    act: toggleRead,
+  },
   { keys: ["}"], help: "next change", when: isDiff, act: (review) => toChange(review, 1) },
   { keys: ["{"], help: "previous change", when: isDiff, act: (review) => toChange(review, -1) },
   { keys: ["z"], help: "show more lines around this change", when: inFile, act: more },

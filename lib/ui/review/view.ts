@@ -28,7 +28,7 @@ function viewWriting({ target, box, id }: Writing, viewport: Viewport): Line[] {
 
 function progress({ subject, notes }: Review): Line {
   const unsent = notes.filter(({ comment }) => comment?.sent === null).length;
-  const files = subject.is === "diff" ? subject.files : [];
+  const files = subject.is === "diff" && !subject.foreign ? subject.files : [];
   const read = files.filter((view) => view.read).length;
   return joinLines([
     unsent > 0 ? [span(`${count(unsent, "comment")} to send`, "accent")] : [],

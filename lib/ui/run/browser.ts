@@ -45,10 +45,12 @@ export class Browser {
   /** Opens the tab with that index or, without one, the most useful tab, at the place where it was left. */
   async open(kind: ReviewSubject, index?: number): Promise<void> {
     const tabs = this.#tabs(kind);
+    // Another builder's attempt is never what opens first: it could be taken for the work itself.
+    const own = tabs.filter((tab) => "path" in tab || typeof tab.scope === "string");
     const drafted = tabs.findIndex(({ key }) => this.#bookmark.draft?.open && key === this.#bookmark.draft.tab);
     const chosen = Math.min(
       tabs.length - 1,
-      index ?? (drafted >= 0 ? drafted : tabToOpen(this.#bookmark, tabs.map(({ key }) => key))),
+      index ?? (drafted >= 0 ? drafted : tabToOpen(this.#bookmark, own.map(({ key }) => key))),
     );
     const place = this.#bookmark.places.find(({ tab }) => tab === tabs[chosen].key);
     const loaded = await this.#load(tabs[chosen], place?.path);

@@ -250,6 +250,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
 
   async #decide(decision: Decision, presentation: number): Promise<void> {
     await this.#advance("Recording the decision", () => this.#handle.decide(decision, presentation));
+    if (decision.choice === "pick") this.model = { ...this.model, review: null };
     if (decision.choice === "modify") this.model = { ...this.model, dialog: null, draft: textBox() };
   }
 

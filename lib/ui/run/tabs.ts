@@ -10,18 +10,29 @@ export type Tab =
 
 const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
 
-/** The diff's scopes, with the most useful one first. */
+/** The diff's scopes, with the most useful one first, and then the attempts of the builders that were not chosen. */
 export function diffTabs(state: RunStatus, { waiting }: Pick<RunStatus, "waiting">): Tab[] {
   const { checkpoints, diff_from } = state;
   const modified = diff_from.since !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
   const scopes: DiffScope[] = isFinished(state)
     ? ["run"]
     : [...modified ? ["since" as const] : [], ...waiting?.delivery ? [] : ["phase" as const], "run"];
-  return scopes.map((scope) => ({
+  const own = scopes.map((scope): Tab => ({
     scope,
     label: SCOPES[scope],
     key: scope === "run" ? scope : `${scope} ${diff_from[scope]}`,
   }));
+  const others = isFinished(state) ? [] : state.candidates.filter(({ chosen }) => !chosen);
+  return own.concat(
+    others.flatMap(({ agent, from, to }) =>
+      to === null ? [] : [{ scope: { from, to }, label: attemptLabel(agent), key: `attempt ${to}` }]
+    ),
+  );
+}
+
+/** The name of the tab that shows that builder's attempt. */
+export function attemptLabel(agent: string): string {
+  return `Attempt by ${agent}`;
 }
 
 /** The artifacts, as tabs. */

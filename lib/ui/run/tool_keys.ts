@@ -1,10 +1,11 @@
-import { isHalted } from "../../run/status.ts";
+import { isHalted, type RunStatus } from "../../run/status.ts";
 import { formatPlace, pending } from "../../store/review/comment.ts";
 import { selectedTarget, spansFiles } from "../review/selection.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { showingAnswers } from "./conversation.ts";
 import { powers, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
 import type { RunBinding } from "./run_keys.ts";
+import { attemptLabel } from "./tabs.ts";
 
 const isWaiting = ({ state }: RunModel): boolean => state.waiting !== null;
 /** A box that holds no more than this was only opened, and is filled in anew. */
@@ -63,10 +64,39 @@ export const MODIFYING: RunBinding = {
   },
 };
 
+/** Takes the attempt of another builder, while it is being read. */
+export const PICKING_ATTEMPT: RunBinding = {
+  keys: ["p"],
+  help: "on another builder's attempt: pick it, in place of the chosen one",
+  hint: ["p", "pick this attempt"],
+  when: (model) => pickable(model) !== undefined,
+  guarded: true,
+  act: (model) => {
+    const { agent = "", summary = "" } = pickable(model) ?? {};
+    const effect = {
+      type: "decide",
+      decision: { choice: "pick", agent },
+      presentation: model.state.waiting?.presentation ?? 0,
+    } as const;
+    const detail = `${summary}. It replaces the present work, which is kept under a ref.`;
+    return {
+      model: { ...model, dialog: { type: "confirm", question: `Pick the attempt by ${agent}?`, detail, effect } },
+    };
+  },
+};
+
+function pickable({ state, review }: RunModel): RunStatus["candidates"][number] | undefined {
+  if (!state.waiting || review?.subject.is !== "diff") return undefined;
+  const label = review.reader.tabs[review.reader.tab];
+  return state.candidates.find(({ agent, chosen, outdated }) => !chosen && !outdated && attemptLabel(agent) === label);
+}
+
 function openQuestion(model: RunModel): RunUpdate {
   const { review, opened, exchanges } = model;
   if (model.unreadAnswer || exchanges.some(({ answer }) => answer === null)) return { model: showingAnswers(model) };
-  const target = review && !opened && !spansFiles(review) ? selectedTarget(review).target : null;
+  const target = review && !opened && powers(model).comment && !spansFiles(review)
+    ? selectedTarget(review).target
+    : null;
   const about = target?.path ? `About ${formatPlace(target)}: ` : "";
   const box = ONLY_A_PLACE.test(model.messages.ask.text) ? textBox(about) : model.messages.ask;
   const shown = exchanges.length > 0 && about === "" ? showingAnswers(model) : model;

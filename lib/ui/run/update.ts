@@ -13,7 +13,7 @@ import { EDITING } from "../widgets/text_box.ts";
 import { AIMING, dialogKeys, pressInDialog } from "./dialog_keys.ts";
 import { type Opened, powers, type RunModel, type RunUpdate } from "./model.ts";
 import * as keys from "./run_keys.ts";
-import { MODIFYING, STEERING, TOOLS } from "./tool_keys.ts";
+import { MODIFYING, PICKING_ATTEMPT, STEERING, TOOLS } from "./tool_keys.ts";
 
 const hasTabs = ({ opened, review }: RunModel): boolean => ((opened ?? review)?.reader.tabs.length ?? 0) > 1;
 const unhinted = (binding: keys.RunBinding): keys.RunBinding => ({ ...binding, hint: undefined });
@@ -83,8 +83,8 @@ export function workingKeys(model: RunModel): readonly Described[] {
   if (!review) return own;
   const reviewing = reviewKeys({ ...review, may: powers(model) });
   if (takesEveryKey(review)) return reviewing;
-  const sending = own.filter((it) => it === MODIFYING);
-  const rest = own.filter((it) => it !== MODIFYING && (it !== CLOSE || review.reader.anchor === null));
+  const sending = own.filter((it) => it === MODIFYING || it === PICKING_ATTEMPT);
+  const rest = own.filter((it) => !sending.includes(it) && (it !== CLOSE || review.reader.anchor === null));
   return reviewing.toSpliced(2, 0, ...sending).concat(rest);
 }
 
@@ -102,7 +102,7 @@ export function helpGroups({ state, review }: Pick<RunModel, "state" | "review">
   const reviewing: HelpGroup[] = [
     ["Comments", [...COMMENTING, MODIFYING]],
     ["In a diff", WALKING],
-    ["Changing the work", ACTING],
+    ["Changing the work", [...ACTING, PICKING_ATTEMPT]],
     ["Reading", [...READING, ...TURNING, CLOSE]],
   ];
   return [...review ? [...reviewing, ...run] : [...run, ...reviewing], ["Writing", [
@@ -116,7 +116,14 @@ function bindings(model: RunModel): readonly keys.RunBinding[] {
   const { opened, review, state } = model;
   if (opened || review) {
     const tools = TOOLS.map((it) => opened?.subject === "answers" && it.keys[0] === "A" ? it : unhinted(it));
-    return [...TURNING, ...opened ? [] : [MODIFYING], ...keys.OPENING.map(unhinted), ...tools, HELP, CLOSE];
+    return [
+      ...TURNING,
+      ...opened ? [] : [PICKING_ATTEMPT, MODIFYING],
+      ...keys.OPENING.map(unhinted),
+      ...tools,
+      HELP,
+      CLOSE,
+    ];
   }
   const hint = hasEngine(state) ? ["Ctrl-C", "stop"] as const : undefined;
   return [...ON_THE_RUN, { ...keys.STOPPING, hint }, HELP, keys.LEAVING];

@@ -96,7 +96,7 @@ Deno.test("f shows findings, both suites' results and a disputed test", async ()
     await screen.press("f");
     await screen.shows('found "## Scope"', "✓ Open tests (npm test): 7 of 7", "✗ Sealed tests: 3 of 4 passed");
     await screen.shows("Gap score: 25%", "✗ refills", "expected 100, got 99", "assert(tokens === 100)");
-  });
+  }, LARGE);
 });
 
 Deno.test("? lists every binding, and closes back to where it was opened", () =>

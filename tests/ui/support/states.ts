@@ -73,6 +73,7 @@ export function running(fields = {}) {
     delivery: { commit: null, branch: null, remote: null, obstacle: null, message_refused: false, checked_on: null },
     details: [],
     remarks: [],
+    candidates: [],
     has_exhibits: false,
     diff_from: { phase: "a".repeat(40), since: null },
     last_commit: null,
