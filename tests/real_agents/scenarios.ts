@@ -159,8 +159,9 @@ const SCENARIOS = {
 
   async "a slow command is not silence, and its failure is told"({ scene, model, configure, subject }) {
     // The limit is also the time that the program has to start. Codex and Copilot leave a command after 30 seconds.
-    configure({ limits: { idle: "20s" } });
-    model.play([{ shell: "sleep 23; exit 7" }, write(RIGHT), DONE]);
+    const idle = /^(opencode|gemini)/.test(subject) ? 50 : 20;
+    configure({ limits: { idle } });
+    model.play([{ shell: `sleep ${idle + 3}; exit 7` }, write(RIGHT), DONE]);
     await scene.exits(3, RUN);
     assert.deepEqual(await turnsOf(scene), ["start: finished"]);
     const codes = (await scene.events()).filter(({ type }) => type === "exit").map(({ code }) => code);
@@ -213,13 +214,15 @@ const SCENARIOS = {
     configure();
     model.countsTokens = true;
     const output = (index) => ({ shell: `seq ${index + 1}00000 ${index + 1}00900` });
-    const work = inOrder([...Array.from({ length: 12 }, (_, index) => output(index)), write(RIGHT), DONE]);
+    // Over ACP, Gemini keeps no room for a reply, so the window takes longer to fill.
+    const length = subject === "gemini over acp" ? 17 : 12;
+    const work = inOrder([...Array.from({ length }, (_, index) => output(index)), write(RIGHT), DONE]);
     model.play((request) => asksForSummary(request) ? { text: `<summary>${REMARK}</summary>` } : work());
     await scene.exits(3, RUN);
     // Gemini cannot summarize in the middle of a turn, so it goes on in a new session.
     const summarizes = !subject.startsWith("gemini");
     const turns = summarizes ? ["start: finished"] : ["start: cutoff (context overflow)", "retry: finished"];
-    assert.deepEqual(await turnsOf(scene), turns);
+    assert.deepEqual(await turnsOf(scene), turns, `sizes: ${model.requests.map(({ text }) => text.length)}`);
     assert.equal(model.requests.at(-1).text.includes(REMARK), summarizes);
   },
 
