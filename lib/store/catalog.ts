@@ -5,7 +5,8 @@ import { isFinished, type RunStatus } from "../run/status.ts";
 import { namesIn } from "../system/files.ts";
 import { gatehouseHome, runsFolder } from "../system/home.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { observeStatus, statePath } from "./state_file.ts";
+import { statePath } from "./folders.ts";
+import { type Observer, observerOf } from "./status_file.ts";
 
 /** The runs that were found, and those whose state cannot be read. */
 export interface Catalog {
@@ -15,11 +16,11 @@ export interface Catalog {
 }
 
 /** The runs of one repository, or with null of all. */
-export function listRuns(gitDir: string | null): Catalog {
+export function listRuns(gitDir: string | null, observe: Observer): Catalog {
   const catalog: Catalog = { runs: [], unreadable: [] };
   for (const runDir of runFolders(gitDir).filter(hasState)) {
     try {
-      catalog.runs.push(observeStatus(runDir));
+      catalog.runs.push(observe(runDir));
     } catch (error) {
       catalog.unreadable.push({ runDir, error });
     }
@@ -39,8 +40,8 @@ export function findRun(id: string): string {
 }
 
 /** The folder of the repository's one unfinished run, else of its latest. */
-export function defaultRun(gitDir: string): string {
-  const { runs, unreadable } = listRuns(gitDir);
+export async function defaultRun(gitDir: string): Promise<string> {
+  const { runs, unreadable } = listRuns(gitDir, await observerOf(runFolders(gitDir)));
   const unfinished = runs.filter((run) => !isFinished(run));
   if (unfinished.length > 1) {
     const lines = unfinished.map((run) => `  ${run.run_id}  ${run.status}  ${oneLine(run.goal, 50)}`);

@@ -71,3 +71,13 @@ export function branchOf(runDir: string): string {
 export function keptRefs(runDir: string): string {
   return `refs/gatehouse/${basename(runDir)}`;
 }
+
+/** The fields of a status that follow from where the run's folder is. */
+export function placesOf(runDir: string): Record<"run_dir" | "worktree_path" | "branch", string> {
+  return { run_dir: runDir, worktree_path: worktreeFolder(runDir), branch: branchOf(runDir) };
+}
+
+/** The run's state, and its status. */
+export function statePath(runDir: string): string {
+  return join(runDir, "state.json");
+}

@@ -9,9 +9,13 @@ import {
   type Round,
   UNTOUCHED,
 } from "../run/progress.ts";
-import type { Beginning, State } from "../run/state.ts";
+import { type Beginning, type State, stateSchema } from "../run/state.ts";
+import type { RunStatus } from "../run/status.ts";
 import { format1Output, type Format1Results } from "../steps/format_1.ts";
 import { kindOf } from "../steps/kinds.ts";
+import { planOf } from "../steps/plan.ts";
+import { parsed } from "./parsing.ts";
+import { statusOf } from "./projection.ts";
 
 /** The progress of a step, or of one item. */
 interface OldTask extends Pick<NodeState, "first" | "written"> {
@@ -70,7 +74,7 @@ export function migrateFormat1(old: Format1): State {
   const { onto, problems } = old.delivery;
   return {
     ...old,
-    status: statusOf(old),
+    status: standingOf(old),
     unvalidated_since: null,
     reset: old.reset_ref?.replace(/^.*\/|-\d+$/g, "") ?? null,
     nodes: Object.fromEntries(old.phases.flatMap((phase) => nodesOf(phase, old))),
@@ -84,8 +88,14 @@ export function migrateFormat1(old: Format1): State {
   };
 }
 
+/** The status of a run that is stored in format 1. */
+export function statusOfFormat1(dir: string, old: Format1): RunStatus {
+  const [pipeline, state] = [outlineOf(old), parsed(stateSchema, migrateFormat1(old))];
+  return statusOf({ dir, pipeline, plan: planOf(pipeline, { parallel: 1, rework: 0 }), state }, old.updated_at);
+}
+
 /** As much of the pipeline as its state tells. That is enough to show a run, and a discarded one has no plan. */
-export function outlineOf({ mode, phases }: Format1): Pipeline {
+function outlineOf({ mode, phases }: Format1): Pipeline {
   const plain = {
     agent: null,
     agents: [],
@@ -114,7 +124,7 @@ export function outlineOf({ mode, phases }: Format1): Pipeline {
   };
 }
 
-function statusOf({ status, waiting, failure, last_commit, head }: Format1): State["status"] {
+function standingOf({ status, waiting, failure, last_commit, head }: Format1): State["status"] {
   if (status === "waiting" && waiting) {
     return { is: status, waiting: { ...waiting, panel: { ...waiting.panel, flags: [], gates: [] } } };
   }

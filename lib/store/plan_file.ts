@@ -9,6 +9,7 @@ import type { Pipeline } from "../run/pipeline.ts";
 import { FORMAT_VERSION } from "../run/status.ts";
 import { KINDS } from "../steps/kinds.ts";
 import { writeDurably } from "../system/files.ts";
+import { parsed, refuseNewer } from "./parsing.ts";
 
 /** What a run freezes when it starts. */
 export interface PlanFile {
@@ -93,22 +94,6 @@ export function readPlan(runDir: string): PlanFile {
         `the run with: gatehouse clean ${basename(runDir)}`,
     );
   }
-}
-
-/** Throws if the file at `path` has a version that this release does not know. */
-export function refuseNewer(path: string, version: unknown): void {
-  if (typeof version !== "number" || version <= FORMAT_VERSION) return;
-  throw new UsageError(
-    `${path} has format version ${version}, from a newer Gatehouse; this one reads up to version ${FORMAT_VERSION}. ` +
-      "Upgrade Gatehouse to open that run.",
-  );
-}
-
-/** Stored data as `schema` reads it. Throws an error that names the first field which is wrong. */
-export function parsed<Value>(schema: z.ZodMiniType<Value>, data: unknown): Value {
-  const result = schema.safeParse(data);
-  if (result.success) return result.data;
-  throw new Error(`"${result.error.issues[0].path.join(".")}" is missing or of the wrong type.`);
 }
 
 function planPath(runDir: string): string {

@@ -16,7 +16,7 @@ import {
   stepNodes,
 } from "../run/tree.ts";
 import { claimsIn } from "../steps/claims.ts";
-import { branchOf, worktreeFolder } from "./folders.ts";
+import { placesOf } from "./folders.ts";
 
 /** A run's state, and what is needed to make sense of it. */
 export interface StoredRun {
@@ -70,11 +70,6 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     diff_from: { phase: began.find((commit) => commit !== null) ?? head, since },
     head,
   };
-}
-
-/** The fields of a status that follow from where the run's folder is. */
-export function placesOf(runDir: string): Pick<RunStatus, "run_dir" | "worktree_path" | "branch"> {
-  return { run_dir: runDir, worktree_path: worktreeFolder(runDir), branch: branchOf(runDir) };
 }
 
 function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, takers: Set<string>): PhaseStatus {

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:f
 import { basename, join, relative, resolve } from "node:path";
 import { hasEngine, type RunStatus } from "../run/status.ts";
 import { namesIn } from "../system/files.ts";
-import { homeOf, queueFolder } from "./folders.ts";
-import { observeStatus, statePath } from "./state_file.ts";
+import { homeOf, queueFolder, statePath } from "./folders.ts";
+import { observeStatus } from "./state_file.ts";
 
 // The queue's folder has a link to each run that may be in it, so that nobody must read every run there ever was. What
 // counts is the state of those runs.

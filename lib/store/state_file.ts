@@ -1,15 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { describeError, GatehouseError, UsageError } from "../errors.ts";
+import { join } from "node:path";
 import { type State, stateSchema } from "../run/state.ts";
-import { hasEngine, type RunStatus, statusSchema } from "../run/status.ts";
+import type { RunStatus } from "../run/status.ts";
 import { planOf } from "../steps/plan.ts";
 import { writeDurably } from "../system/files.ts";
-import { lockHolder } from "../system/lock.ts";
-import { branchOf, lockFolder } from "./folders.ts";
-import { type Format1, migrateFormat1, outlineOf } from "./format_1.ts";
-import { parsed, readPlan, refuseNewer } from "./plan_file.ts";
-import { placesOf, statusOf, type StoredRun } from "./projection.ts";
+import { statePath } from "./folders.ts";
+import { type Format1, migrateFormat1, statusOfFormat1 } from "./format_1.ts";
+import { parsed } from "./parsing.ts";
+import { readPlan } from "./plan_file.ts";
+import type { StoredRun } from "./projection.ts";
+import { observe, readStateFile, statusIn } from "./status_file.ts";
 
 // state.json holds the status, for readers, and under "state" the facts that it was made from, for the engine.
 
@@ -21,16 +21,9 @@ export interface StoredState {
   format1?: { leftovers: string[] };
 }
 
-type Fields = Record<string, unknown>;
-
-/** The path of `state.json` in a run's folder. */
-export function statePath(runDir: string): string {
-  return join(runDir, "state.json");
-}
-
-/** The stored facts. A damaged file, or one from a newer release, is refused and left as it is. */
+/** The stored facts. */
 export function readState(runDir: string): StoredState {
-  return read(runDir, (data) => {
+  return readStateFile(runDir, (data) => {
     const updated_at = String(data.updated_at);
     if (data.version !== 1) return { state: parsed(stateSchema, data.state), updated_at };
     const old = data as unknown as Format1;
@@ -44,26 +37,14 @@ export function readRun(dir: string): StoredRun {
   return { dir, pipeline, plan: planOf(pipeline, settings.limits), state: readState(dir).state };
 }
 
-/** The status as it was stored, with the places of the folder that it is read from. */
+/** The status as it was stored, in any format. */
 export function readStatus(runDir: string): RunStatus {
-  return read(runDir, (data) => {
-    if (data.version !== 1) return { ...parsed(statusSchema, data), ...placesOf(runDir) };
-    const old = data as unknown as Format1;
-    const [pipeline, state] = [outlineOf(old), parsed(stateSchema, migrateFormat1(old))];
-    return statusOf(
-      { dir: runDir, pipeline, plan: planOf(pipeline, { parallel: 1, rework: 0 }), state },
-      old.updated_at,
-    );
-  });
+  return statusIn(runDir, statusOfFormat1);
 }
 
-/** The status as it stands for someone who does not hold the lock: a run whose engine is dead is `interrupted`. */
+/** The same for someone who does not hold the lock. */
 export function observeStatus(runDir: string): RunStatus {
-  const status = readStatus(runDir);
-  if (!hasEngine(status) || lockHolder(lockFolder(runDir)) !== null) return status;
-  // The engine may have stored its last word and left between the two looks.
-  const again = readStatus(runDir);
-  return hasEngine(again) && again.updated_at === status.updated_at ? { ...again, status: "interrupted" } : again;
+  return observe(() => readStatus(runDir));
 }
 
 /** Replaces `state.json` atomically; it is on disk on return. */
@@ -75,20 +56,4 @@ export function writeState(status: RunStatus, state: State): void {
 export function keepFormat1(runDir: string): void {
   const copy = join(runDir, "state.format-1.json");
   if (!existsSync(copy)) writeDurably(copy, readFileSync(statePath(runDir)));
-}
-
-function read<Result>(runDir: string, use: (data: Fields) => Result): Result {
-  const path = statePath(runDir);
-  const text = readFileSync(path, "utf8");
-  try {
-    const data = JSON.parse(text) as Fields;
-    refuseNewer(path, data?.version);
-    return use(data ?? {});
-  } catch (error) {
-    if (error instanceof UsageError) throw error;
-    throw new GatehouseError(
-      `${path} is damaged: ${describeError(error)}\nNothing was changed. Finished steps are on the branch ` +
-        `${branchOf(runDir)}. Restore the file, or remove the run with: gatehouse clean ${basename(runDir)}`,
-    );
-  }
 }

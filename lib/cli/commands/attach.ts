@@ -1,4 +1,4 @@
-import { observeStatus } from "../../store/state_file.ts";
+import { observerOf } from "../../store/status_file.ts";
 import { canUseFullScreen } from "../../ui/lines/theme.ts";
 import type { RunOptions } from "../front/options.ts";
 import { selectRun } from "../front/select.ts";
@@ -9,6 +9,7 @@ export async function attachCommand(options: RunOptions): Promise<number> {
   if (!options.plain && !options.json && canUseFullScreen()) {
     return await (await import("../front/watch.ts")).watch(runDir, options, false);
   }
+  const observe = await observerOf([runDir]);
   await (await import("./logs.ts")).printJournal(runDir, { ...options, follow: true });
-  return await new (await import("../front/front.ts")).Front(options).show(observeStatus(runDir));
+  return await new (await import("../front/front.ts")).Front(options).show(observe(runDir));
 }

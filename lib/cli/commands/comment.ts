@@ -8,20 +8,19 @@ import { isFinished, type RunStatus } from "../../run/status.ts";
 import type { LineRange } from "../../store/review/anchor.ts";
 import { formatPlace, pending, type Target, wholeFile } from "../../store/review/comment.ts";
 import { bareLines } from "../../store/review/comments.ts";
-import { observeStatus } from "../../store/state_file.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { commentsOf } from "../front/comments.ts";
 import type { RunOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
-import { refuseInsideRun, selectRun } from "../front/select.ts";
+import { refuseInsideRun, selectedStatus } from "../front/select.ts";
 
 const PLACE = /^([^]+):(\d+)(?:-(\d+))?$/;
 
 /** `gatehouse comment PATH[:LINE[-LINE]] TEXT`. */
 export async function commentCommand([place, ...words]: string[], options: RunOptions): Promise<number> {
   refuseInsideRun();
-  const status = observeStatus(await selectRun(options));
+  const status = await selectedStatus(options);
   if (isFinished(status)) throw new UsageError(`Run ${status.run_id} has ended: it was ${status.status}.`);
   const target = await targetOf(place, status);
   const comments = commentsOf(() => status);

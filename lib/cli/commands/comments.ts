@@ -1,20 +1,19 @@
 import { EXIT, UsageError } from "../../errors.ts";
 import { isFinished } from "../../run/status.ts";
 import { formatOutcome, formatPlace, type PlacedComment } from "../../store/review/comment.ts";
-import { observeStatus } from "../../store/state_file.ts";
 import { gap, type Line, span } from "../../ui/lines/line.ts";
 import { paint } from "../../ui/lines/paint.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
 import { commentsOf } from "../front/comments.ts";
 import type { RunOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
-import { refuseInsideRun, selectRun } from "../front/select.ts";
+import { refuseInsideRun, selectedStatus } from "../front/select.ts";
 
 const LISTED_LINES = 10;
 
 /** `gatehouse comments`. */
 export async function commentsCommand(options: RunOptions & { json?: boolean; delete?: string }): Promise<number> {
-  const status = observeStatus(await selectRun(options));
+  const status = await selectedStatus(options);
   const comments = commentsOf(() => status);
   if (options.delete !== undefined) {
     refuseInsideRun();

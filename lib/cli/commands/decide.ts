@@ -2,7 +2,6 @@ import { EXIT, UsageError } from "../../errors.ts";
 import { deliveryQuestion, type DeliveryWishes } from "../../run/delivery.ts";
 import type { Decision } from "../../run/panel.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
-import { observeStatus } from "../../store/state_file.ts";
 import { warn } from "../../text/warnings.ts";
 import { approvalWords } from "../../ui/status/delivery.ts";
 import { unsentWarning } from "../../ui/status/unsent.ts";
@@ -10,7 +9,7 @@ import { countUnsent } from "../front/comments.ts";
 import { Front } from "../front/front.ts";
 import type { FrontOptions } from "../front/options.ts";
 import { print } from "../front/output.ts";
-import { refuseInsideRun, selectRun } from "../front/select.ts";
+import { refuseInsideRun, selectedStatus } from "../front/select.ts";
 import { readWishes } from "../front/wishes.ts";
 
 /** The options of the decisions. */
@@ -27,7 +26,7 @@ export async function decideCommand(
   options: DecideOptions,
 ): Promise<number> {
   refuseInsideRun();
-  const state = observeStatus(await selectRun(options));
+  const state = await selectedStatus(options);
   const { waiting, run_id, repository } = state;
   checkPresentation(state, options.checkpoint);
   const front = new Front(options);

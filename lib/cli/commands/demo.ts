@@ -4,7 +4,7 @@ import { createRun } from "../../engine/lifecycle/create.ts";
 import { stopRun } from "../../engine/lifecycle/stop.ts";
 import type { Run } from "../../engine/run.ts";
 import { EXIT } from "../../errors.ts";
-import { readStatus } from "../../store/state_file.ts";
+import { observeStatus, readStatus } from "../../store/state_file.ts";
 import { isInteractive } from "../../system/device.ts";
 import { remove } from "../../system/files.ts";
 import { ownCommand } from "../../system/own_program.ts";
@@ -64,7 +64,11 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
 async function showScreen({ theme }: Front, run: Run): Promise<void> {
   detach(run, undefined);
   const { showRun } = await import("../../ui/screen.ts");
-  await showRun(openHandle(run.dir, {}), { ascii: theme.ascii, leaveWhenFinished: true, advice: demoAdvice });
+  await showRun(openHandle(run.dir, observeStatus, {}), {
+    ascii: theme.ascii,
+    leaveWhenFinished: true,
+    advice: demoAdvice,
+  });
 }
 
 async function answerAll(front: Front, first: Run): Promise<void> {

@@ -3,13 +3,12 @@ import { diffRange } from "../../engine/diff.ts";
 import { EXIT, UsageError } from "../../errors.ts";
 import { streamDiff } from "../../git/changes.ts";
 import { candidateNamed } from "../../run/contest.ts";
-import { observeStatus } from "../../store/state_file.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
 import { colourDiff } from "../../ui/plain/colour_diff.ts";
 import type { RunOptions } from "../front/options.ts";
 import { outputClosed, writeAndWait } from "../front/output.ts";
-import { selectRun } from "../front/select.ts";
+import { selectedStatus } from "../front/select.ts";
 
 /** A longer line is passed on in pieces. */
 const LONGEST_LINE = 1 << 20;
@@ -21,7 +20,7 @@ export async function diffCommand(named: string[], options: DiffOptions): Promis
   const { phase, since, stat, agent } = options;
   if (phase && since) throw new UsageError("Give --phase or --since, not both.");
   if (agent !== undefined && (phase || since)) throw new UsageError("Give --agent without --phase or --since.");
-  const status = observeStatus(await selectRun(options));
+  const status = await selectedStatus(options);
   const paths = named.map((path) => fromRoot(path, [status.repository.root, status.worktree_path]));
   const { from, to, sourceOnly } = agent !== undefined
     ? { ...candidateNamed(status.candidates, agent), sourceOnly: false }

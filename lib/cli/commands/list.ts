@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { repositoryRoot } from "../../config/project_file.ts";
 import { findRepository } from "../../git/repository.ts";
 import { findRun, listRuns } from "../../store/catalog.ts";
+import { observeStatus } from "../../store/state_file.ts";
 import { isInteractive } from "../../system/device.ts";
 import { canUseFullScreen, detectTheme } from "../../ui/lines/theme.ts";
 import type { ListedRun } from "../../ui/status/listed_run.ts";
@@ -23,12 +24,12 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
   const overview = new Overview();
   await (await import("../../ui/screen.ts")).showRuns({
     runs(): ListedRun[] {
-      const { runs } = listRuns(git_dir);
+      const { runs } = listRuns(git_dir, observeStatus);
       void overview.refresh(runs);
       return overview.listed(runs);
     },
     pipelines: (await import("../../config/builtins.ts")).BUILTINS,
-    open: (id) => openHandle(findRun(id), options),
+    open: (id) => openHandle(findRun(id), observeStatus, options),
     async start(goal, pipeline): Promise<RunHandle> {
       const run = await (await import("../../engine/lifecycle/create.ts")).createRun({
         cwd,
@@ -36,7 +37,7 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
         overrides: { config, pipeline: pipeline ?? undefined },
       });
       (await import("../front/detach.ts")).detach(run, config);
-      return openHandle(run.dir, options);
+      return openHandle(run.dir, observeStatus, options);
     },
   }, { ascii: detectTheme(options).ascii });
   return true;

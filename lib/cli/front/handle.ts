@@ -1,7 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
-import { declaredFiles } from "../../engine/artifacts.ts";
 import { diffRange } from "../../engine/diff.ts";
 import type { Run } from "../../engine/run.ts";
 import { GatehouseError } from "../../errors.ts";
@@ -10,11 +9,11 @@ import { shared } from "../../git/repository.ts";
 import { revertFile } from "../../git/revert.ts";
 import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
-import { archiveFolder, lockFolder } from "../../store/folders.ts";
+import { archiveFolder, lockFolder, statePath } from "../../store/folders.ts";
 import { JournalReader } from "../../store/journal.ts";
 import { storedPrompts } from "../../store/prompts.ts";
 import { Bookmarks } from "../../store/review/bookmarks.ts";
-import { observeStatus, readRun, statePath } from "../../store/state_file.ts";
+import type { Observer } from "../../store/status_file.ts";
 import { lockHolder } from "../../system/lock.ts";
 import { discards } from "../../ui/status/choices.ts";
 import type { RunHandle } from "../../ui/status/run_handle.ts";
@@ -27,9 +26,9 @@ import { refuseInsideRun } from "./select.ts";
 const BACKLOG_BYTES = 512 << 10;
 
 /** A screen's view of a run. The engine is loaded only when the person acts, and always runs detached. */
-export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle {
+export function openHandle(runDir: string, observe: Observer, { config }: GlobalOptions): RunHandle {
   const journal = new JournalReader(runDir, BACKLOG_BYTES);
-  const state = watchingOutlook(stateWatcher(runDir));
+  const state = watchingOutlook(stateWatcher(runDir, observe));
   const comments = commentsOf(state);
   const root = (): string => isFinished(state()) ? archiveFolder(runDir) : state().worktree_path;
 
@@ -120,20 +119,21 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
 }
 
 /** Reads the state again only when its file has been replaced, or its engine has died. */
-function stateWatcher(runDir: string): () => RunStatus {
+function stateWatcher(runDir: string, observe: Observer): () => RunStatus {
   let seen: { stamp: string; state: RunStatus } | undefined;
   return () => {
     const { ino, mtimeMs, size } = statSync(statePath(runDir));
     const stamp = `${ino} ${mtimeMs} ${size}`;
     const died = seen !== undefined && hasEngine(seen.state) && lockHolder(lockFolder(runDir)) === null;
-    if (seen?.stamp !== stamp || died) seen = { stamp, state: observeStatus(runDir) };
+    if (seen?.stamp !== stamp || died) seen = { stamp, state: observe(runDir) };
     return seen.state;
   };
 }
 
-function artifactsOf(state: RunStatus, root: string): string[] {
+async function artifactsOf(state: RunStatus, root: string): Promise<string[]> {
   if (state.status === "aborted" || state.status === "rejected") return [];
-  const run = readRun(state.run_dir);
+  const { declaredFiles } = await import("../../engine/artifacts.ts");
+  const run = (await import("../../store/state_file.ts")).readRun(state.run_dir);
   const first = state.waiting?.panel.artifacts ?? declaredFiles(run, [currentPhase(run.plan, run.state)], root);
   return [...new Set([...first, ...declaredFiles(run, run.plan.phases, root)])];
 }

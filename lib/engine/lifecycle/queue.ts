@@ -6,9 +6,9 @@ import { branchTip, isAncestor, type Repository } from "../../git/repository.ts"
 import { Failure } from "../../run/failure.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { findRun } from "../../store/catalog.ts";
-import { homeOf, queueLockFolder } from "../../store/folders.ts";
+import { homeOf, queueLockFolder, statePath } from "../../store/folders.ts";
 import { queuedRuns } from "../../store/queue.ts";
-import { readStatus, statePath } from "../../store/state_file.ts";
+import { readStatus } from "../../store/state_file.ts";
 import { Lock } from "../../system/lock.ts";
 import type { Run } from "../run.ts";
 

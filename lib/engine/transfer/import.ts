@@ -12,10 +12,18 @@ import type { RunStatus } from "../../run/status.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { runFolders } from "../../store/catalog.ts";
-import { branchOf, homeOf, importFolder, keptRefs, lockFolder, worktreeFolder } from "../../store/folders.ts";
+import {
+  branchOf,
+  homeOf,
+  importFolder,
+  keptRefs,
+  lockFolder,
+  statePath,
+  worktreeFolder,
+} from "../../store/folders.ts";
 import { writePlan } from "../../store/plan_file.ts";
 import { statusOf, type StoredRun } from "../../store/projection.ts";
-import { readRun, readState, statePath } from "../../store/state_file.ts";
+import { readRun, readState } from "../../store/state_file.ts";
 import { namesAsBytes } from "../../system/file_names.ts";
 import { copyDurably, filesUnder, flushPaths, remove } from "../../system/files.ts";
 import { gatehouseHome, runsFolder } from "../../system/home.ts";

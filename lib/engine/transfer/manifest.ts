@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { FORMAT_VERSION } from "../../run/status.ts";
-import { parsed, refuseNewer } from "../../store/plan_file.ts";
+import { parsed, refuseNewer } from "../../store/parsing.ts";
 
 const NAME = "export.json";
 const hash = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));

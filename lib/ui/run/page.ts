@@ -230,9 +230,12 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   async #pickArtifact(): Promise<void> {
-    const artifacts = listArtifacts(this.#handle, this.model.state);
-    if (artifacts.length === 1) return await this.#editing.edit(artifacts[0], 1);
-    this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
+    let artifacts: string[] = [];
+    await this.holdingKeys("Reading", async () => {
+      artifacts = await listArtifacts(this.#handle, this.model.state);
+      if (artifacts.length > 1) this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
+    });
+    if (artifacts.length === 1) await this.#editing.edit(artifacts[0], 1);
   }
 
   async #editDraft(): Promise<void> {

@@ -43,7 +43,7 @@ export interface RunHandle {
   readonly comments: Comments;
   readonly bookmarks: Bookmarks;
   /** The artifacts worth reading now: the checkpoint's first, or the failed step's, then earlier ones. */
-  artifacts(): string[];
+  artifacts(): Promise<string[]>;
   /** An artifact's text. */
   read(artifact: string): string;
   /** An artifact's absolute path, for an editor. */
