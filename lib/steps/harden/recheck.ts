@@ -24,11 +24,11 @@ export function recheckRequest(context: StepContext, measurement: Measurement): 
       "## A second suite",
       "The builder failed these tests of yours, was shown their names and messages, and now passes them:",
       tests.map((test) => `- ${test}`).join("\n"),
-      "It may have mended the behaviour, or only the values that it was shown. To tell which, write new cases for each " +
-        "of these tests: the same behaviour, with other inputs and other expected values. Ask for nothing that your " +
-        "first tests did not, so that every correct implementation passes.",
-      "Your folder holds the code as it was before the change, and a copy of your first suite, which is kept elsewhere. " +
-        `Replace its tests with the new cases, and make \`${SUITE_FILE}\` list those alone.`,
+      "It may have mended the behaviour, or only the values that it was shown. To tell which, write two or three new " +
+        "cases for each of these tests, named after it: the same behaviour, with other inputs and other expected values. " +
+        "Ask for nothing that your first tests did not, so that every correct implementation passes.",
+      "Your folder holds the code as it was before the change. Your first suite is saved, so overwrite the copy that is " +
+        `here with the new cases. In \`${SUITE_FILE}\`, list those alone, and leave \`interface\` as it is.`,
     );
     return { reason: "recheck", text, only: sealed.by };
   }

@@ -18,11 +18,11 @@ export const suiteSchema = z.object({
   tests: z.array(z.union([text, z.number().transform(String)], "must be one word from a test's name")).min(1)
     .refine((words) => new Set(words).size === words.length, "must not list a word twice")
     .describe(
-      "a list with one entry for each test: a word from its name, such as rejects_empty_input, that is in no other test's name",
+      "a list with one entry for each test, guards included: a part of its name, such as rejects_empty_input, that is in no other test's name",
     ),
   interface: z.preprocess(asText, text)
     .describe(
-      "the files, names, signatures and formats that the tests rely on, and no test code; the builder sees only this",
+      "the files, names, signatures and formats that the tests rely on, and no test code; the builder has the task, and of your suite only this",
     ),
   expect: z.enum(["pass", "fail"]).nullish()
     .describe("leave it out, unless the goal is to change no behaviour. Then write only guards, and `expect: pass`"),
