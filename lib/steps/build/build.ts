@@ -91,8 +91,9 @@ export function builderBrief(briefing: Briefing, demand: string): string {
   const interfaces = [...new Set(briefing.outputsOf(seal).map((sealed) => sealed.interface))];
   return briefWith(
     briefing,
-    interfaces.length > 0 &&
-      `## The interface that the acceptance tests call\n\n${interfaces.map(fenced).join("\n\n")}`,
+    interfaces.length > 0 && "## The interface that the acceptance tests call",
+    interfaces.length > 1 && "There are several suites, each by another author. Your code must fit them all.",
+    ...interfaces.map(fenced),
     contractSection(briefing),
     test === undefined
       ? `In the frontmatter of \`${BUILD_REPORT}\`, set \`test\` to the command that runs all the tests, old and new, from ` +

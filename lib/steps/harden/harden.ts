@@ -77,6 +77,11 @@ export const harden: StepKind<Measurement> = {
 
 /** The builder's site, where its contract still holds but nothing need be new. */
 class HardenSite extends BuildSite {
+  /** The reports only repeat the request. */
+  override async onDisk(): Promise<string[]> {
+    return (await super.onDisk()).filter((path) => !validate.reports?.includes(path));
+  }
+
   protected override freshFiles(): null {
     return null;
   }

@@ -4,6 +4,9 @@ import { changeSection } from "../shared/change_section.ts";
 import type { StepContext } from "../shared/context.ts";
 import { paragraphs } from "../shared/prompts.ts";
 
+const TAKING_OVER = "Another agent has done the task below, and some tests still fail. Your job is to mend those " +
+  "failures, which are listed at the end. This was its task:";
+
 /** Who takes a cycle of hardening. `agent` is unset without a ladder. */
 interface Rung {
   agent?: string;
@@ -28,7 +31,7 @@ export async function rungOf(context: StepContext, cycle: number): Promise<Rung>
     attempt: undefined,
     step: { ...builder.step, id: context.id, agent },
     state: () => ({ ...builder.state(), session: context.state().session }),
-    brief: () => paragraphs(builder.brief(), "That work has been done, and you take it over from here.", change),
+    brief: () => paragraphs(TAKING_OVER, builder.brief(), change),
   };
   return { agent, speaker };
 }

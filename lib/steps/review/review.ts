@@ -52,8 +52,8 @@ ${
 }
 
 \`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be mended before
-the change is merged, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
-write \`{"findings": []}\`.`;
+the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
+write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among concerns.`;
 
 const output = z.object({ remarks: z.array(remarkSchema) });
 

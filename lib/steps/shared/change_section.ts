@@ -9,9 +9,10 @@ const LONGEST_DIFF = 60_000;
 export async function changeSection({ repository, head }: StepContext, sourceOnly: boolean): Promise<string> {
   const base = await workBase(repository, head());
   const { text, cut } = await startOfDiff(streamDiff(repository, base, head(), { sourceOnly }), LONGEST_DIFF);
+  if (text === "" && !cut) return sourceOnly ? "" : "Nothing has changed yet.";
   return paragraphs(
     "## The change",
-    text === "" && !cut ? "The code has not been changed yet." : fenced(text),
+    fenced(text),
     cut && `That is only its start. Read the rest with \`git diff ${base} HEAD\`.`,
   );
 }

@@ -22,7 +22,7 @@ const CONCERNS =
   `${UNATTENDED} A person reviews it afterwards. If there is something that they should decide or would ` +
   "be surprised by, such as a behaviour that you had to break, a test that you had to change or a guess that matters, " +
   `list it in \`${CONCERNS_FILE}\`: one bullet each, of a sentence or two, starting with \`path:line\` if it has a ` +
-  "place. You may always write that file, and only the person reads it. Most work needs none: leave out what is routine.";
+  "place. You may always write that file, and only the person reads it; other steps' concerns are kept elsewhere. Most work needs none: leave out what is routine.";
 const SETTLED = `If \`${CONCERNS_FILE}\` lists concerns of yours, remove those that this settles.`;
 const LISTED_FILES = 50;
 
