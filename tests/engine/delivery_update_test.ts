@@ -22,7 +22,9 @@ scenario("two runs that conflict both land, and a marker left behind is a findin
   const [first, second] = [await start(scene, "one"), await start(scene, "two")];
   const run = ["--run", second.run_id];
   assert.equal(second.delivery.outlook.is, "current");
-  assert.match((await scene.exits(3, ["update", ...run])).stdout, /already has all of main/);
+  const current = (await scene.exits(3, ["update", ...run])).stdout;
+  assert.match(current, /already has all of main/);
+  assert.doesNotMatch(current, /gatehouse update --run/);
   await scene.exits(0, [...MERGE, "--run", first.run_id]);
 
   const conflicting = await scene.state(...run);
@@ -30,7 +32,10 @@ scenario("two runs that conflict both land, and a marker left behind is a findin
     "list.txt",
   ]]);
   assert.match(panelText(conflicting), /The work conflicts with main in list\.txt/);
-  assert.match((await scene.exits(3, [...GREEN, ...run])).stdout, /conflicts with main in list\.txt.*gatehouse update/);
+  assert.match(
+    (await scene.exits(3, [...GREEN, ...run])).stdout,
+    new RegExp(`conflicts with main in list\\.txt[^]*Answer with one of:\n  gatehouse update --run ${second.run_id}`),
+  );
 
   scene.write({ "mine.txt": "mine" }, second.worktree_path);
   assert.doesNotMatch((await scene.exits(3, ["update", ...run])).stdout, /edited while/);

@@ -7,7 +7,7 @@ import { clip, columns, gap, type Line, span } from "../lines/line.ts";
 import { paint } from "../lines/paint.ts";
 import type { Theme } from "../lines/theme.ts";
 import { offers } from "../status/choices.ts";
-import { approvalWords } from "../status/delivery.ts";
+import { approvalWords, meetsConflict } from "../status/delivery.ts";
 import type { ListedRun } from "../status/listed_run.ts";
 import { exhibitLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
 import { renderCheckpoint } from "../status/panel.ts";
@@ -27,7 +27,13 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
   const { status, waiting, run_id } = state;
   if (status === "waiting" && waiting) {
     const answers = offers(waiting).filter(({ enabled }) => enabled).map(({ choice }) => answer(choice, waiting));
-    const how = [[], [span("Answer with one of:")], ...commands(state, answers.map((words) => [words, ""]))];
+    const update: Command[] = meetsConflict(state) ? [["update", "have the agent resolve the conflicts"]] : [];
+    const how = [
+      [],
+      [span("Answer with one of:")],
+      ...commands(state, update),
+      ...commands(state, answers.map((words) => [words, ""])),
+    ];
     return [...renderReview(state, waiting, theme), ...paint(how, theme)];
   }
   if (hasEngine(state)) {
@@ -43,7 +49,7 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
     const local = approvalWords({ commit: { branch: state.delivery.branch, remote: null } });
     lines.push([], ...commands(state, [["resume", "try again"], [local, "end here, with the local branch"]]));
   } else if (isHalted(state)) {
-    lines.push(...files(state, [["resume", "validate them and go on"], ["abort", "discard the run"]]));
+    lines.push(...files(state, [["resume", "go on, from the files as they are"], ["abort", "discard the run"]]));
   }
   return paint(lines, theme);
 }

@@ -2,7 +2,7 @@ import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted } from "../../run/status.ts";
 import { pending } from "../../store/review/comment.ts";
 import { discards, offers, whyDisabled } from "../status/choices.ts";
-import { meansWhenGreen } from "../status/delivery.ts";
+import { meansWhenGreen, meetsConflict } from "../status/delivery.ts";
 import { questionBefore } from "../status/unsent.ts";
 import type { Binding } from "../widgets/bindings.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";
@@ -177,6 +177,8 @@ function choose(before: RunModel, selected: number): RunUpdate {
   if (question === null) return { model, effect };
   const detail = discards(offer.choice)
     ? "Its worktree, branch and transcripts are deleted."
+    : meetsConflict(model.state)
+    ? "As shown, it conflicts and cannot land. Press n, then u, to have the agent resolve that."
     : waiting.delivery
     ? mergeDetail(waiting, whenGreen ? repository.branch : null)
     : "Unsent comments are kept for the next Modify.";

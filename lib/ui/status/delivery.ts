@@ -17,6 +17,11 @@ export function meansWhenGreen({ waiting, delivery: { outlook, checked_on } }: R
   return !waiting?.commit?.branch && (outlook?.is === "clean" || outlook?.is === "moved") && outlook.tip !== checked_on;
 }
 
+/** Whether Approve would merge, and the work is known to conflict with its target. */
+export function meetsConflict({ waiting, delivery: { outlook } }: RunStatus): boolean {
+  return !waiting?.commit?.branch && outlook?.is === "conflicts";
+}
+
 /** Whether the commit-msg hook has refused the message since this process began, so that the person is there to mend it. */
 export function wasJustRefused({ waiting, delivery }: RunStatus): boolean {
   return delivery.message_refused && Date.parse(waiting?.presented_at ?? "") > performance.timeOrigin;

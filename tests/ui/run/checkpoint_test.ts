@@ -51,6 +51,15 @@ Deno.test("at Delivery, Skip is disabled and says why, and the merge names its b
   });
 });
 
+Deno.test("approving work that conflicts says that it cannot land, and which key resolves that", () => {
+  const state = waiting({ delivery: true });
+  state.delivery = { ...state.delivery, outlook: { is: "conflicts", tip: "d".repeat(40), conflicts: ["a.ts"] } };
+  return onScreen(new FakeRun(state), async (screen) => {
+    await screen.press("1");
+    await screen.shows("cannot land. Press n, then u");
+  });
+});
+
 Deno.test("pasted text chooses nothing, whether or not the terminal marks it", async () => {
   assert.deepEqual(await decisions([pasted("1"), pasted("\r"), "1 thing\r", "4", pasted("y"), "yyyy"]), []);
 });
