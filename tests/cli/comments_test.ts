@@ -31,7 +31,9 @@ scenario("comments are added, listed, deleted and sent by commands, and bad plac
   await scene.exits(0, ["comment", "./one.md:3", hostile]);
   await scene.exits(0, ["comment", "one.md:1-2", "keep", "this"]);
   await scene.exits(0, ["comment", join(scene.repo, "README.md"), "a mistake"]);
-  assert.doesNotMatch((await scene.exits(0, ["comments", "--delete", "3"])).stdout, /mistake|title/);
+  const left = (await scene.exits(0, ["comments", "--delete", "3"])).stdout;
+  assert.match(left, /^Comment 3 is deleted/);
+  assert.doesNotMatch(left, /mistake|title/);
   await scene.exits(2, ["modify", "--step", "nobody"]);
   assert.deepEqual((await listed()).map(({ status }) => status), ["pending", "pending"]);
 

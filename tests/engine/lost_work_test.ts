@@ -162,6 +162,9 @@ scenario("diff shows the person's edits, streams a long change, and takes paths"
   assert.equal((await scene.exits(0, ["diff", "long.txt"])).stdout.match(/^\+\d+$/gm).length, 400_000);
   assert.doesNotMatch((await scene.exits(0, ["diff", "sub"])).stdout, /long\.txt|doc\.md/);
   await scene.exits(2, ["diff", "../elsewhere"]);
+  const mistaken = await scene.exits(0, ["diff", (await scene.state()).run_id]);
+  assert.equal(mistaken.stdout, "");
+  assert.match(mistaken.stderr, /Nothing has changed at .*--run ID/);
 });
 
 scenario("a copy of the home acts only on itself, even while the original is at work", async (scene) => {

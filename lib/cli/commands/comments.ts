@@ -21,6 +21,7 @@ export async function commentsCommand(options: RunOptions & { json?: boolean; de
       throw new UsageError(`--delete takes a comment's number, not "${options.delete}".`);
     }
     comments.delete(Number(options.delete));
+    if (!options.json) print([`Comment ${Number(options.delete)} is deleted.`]);
   }
   const all = comments.list();
   // Once the worktree is gone, nothing can be said of what changed.

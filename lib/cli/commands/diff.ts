@@ -3,7 +3,9 @@ import { diffRange } from "../../engine/diff.ts";
 import { EXIT, UsageError } from "../../errors.ts";
 import { streamDiff } from "../../git/changes.ts";
 import { candidateNamed } from "../../run/contest.ts";
+import { listSome } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
+import { warn } from "../../text/warnings.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
 import { colourDiff } from "../../ui/plain/colour_diff.ts";
 import type { RunOptions } from "../front/options.ts";
@@ -12,6 +14,7 @@ import { selectedStatus } from "../front/select.ts";
 
 /** A longer line is passed on in pieces. */
 const LONGEST_LINE = 1 << 20;
+const LISTED_PATHS = 3;
 
 type DiffOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean; agent?: string };
 
@@ -27,10 +30,15 @@ export async function diffCommand(named: string[], options: DiffOptions): Promis
     : await diffRange(status, phase ? "phase" : since ? "since" : "run");
   const colour = detectTheme(options).colour && !stat;
   const pieces = streamDiff(status.repository, from, to, { stat, paths, sourceOnly: sourceOnly && paths.length === 0 });
+  let empty = true;
   for await (const text of wholeLines(pieces)) {
+    empty &&= text === "";
     const safe = text.split("\r\n").map(sanitize).join(process.stdout.isTTY ? "\n" : "\r\n");
     await writeAndWait(colour ? colourDiff(safe) : safe);
     if (outputClosed()) break;
+  }
+  if (empty && named.length > 0) {
+    warn(`Nothing has changed at ${listSome(named, LISTED_PATHS)}. diff takes paths; a run is chosen with --run ID.`);
   }
   return EXIT.ok;
 }
