@@ -117,7 +117,7 @@ export function starterConfig(
   return `# Gatehouse's configuration. \`gatehouse schema\` lists every key; \`gatehouse doctor\` checks this file.
 
 agents:
-  # The kinds are opencode, claude, codex, copilot, gemini and command. Add \`model: NAME\` to choose a model.
+  # The kinds are opencode, claude, codex, copilot, gemini, acp and command. Add \`model: NAME\` to choose a model.
   ${unless(agent)}default: { kind: ${agent ?? "opencode"} }
 
 workspace:

@@ -81,7 +81,7 @@ export function describeContract({ artifacts, writes, checks }: Contract): strin
     parts.push("These commands must exit 0:", checks.map((check) => `- \`${check.trim()}\``).join("\n"));
   }
   if (parts.length === 0) return "";
-  return ["## Contract", "A program checks the following when you stop. Your reply is not read.", ...parts].join(
+  return ["## Contract", "A program checks the following when you stop. It does not read your reply.", ...parts].join(
     "\n\n",
   );
 }

@@ -56,7 +56,7 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
       "",
       options.keep
         ? `Kept. To look around: cd ${scratch.repository} && export GATEHOUSE_HOME=${scratch.home}`
-        : 'The scratch repository is removed.\nIn one of your own, try: gatehouse run "your goal"',
+        : 'The scratch repository is removed.\nIn one of your own, try: gatehouse run --express "your goal"',
     ]);
   }
 }

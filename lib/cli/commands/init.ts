@@ -41,7 +41,7 @@ function writeStarter(root: string, file: string, pipeline: string): string[] {
     `  setup  ${commands.setup ?? "none found"}`,
     ...cacheKey ? ["  cache  node_modules"] : [],
     `  test   ${commands.test ?? "none found"}`,
-    'Next: gatehouse doctor, then gatehouse run "your goal"',
+    `Next: gatehouse doctor, then gatehouse run ${pipeline === "full" ? "--express " : ""}"your goal"`,
   ];
 }
 

@@ -68,7 +68,7 @@ async function runCommit(run: Run, { scratch }: Staged, message: string): Promis
   }
   const what = code === null ? "did not end in time" : "was refused";
   return new Obstacle(
-    `git commit ${what}. Mend the hook, signing or identity, or the work, and approve again.\n${said}`,
+    `git commit ${what}. Mend the cause, such as a hook, signing or your identity, and approve again.\n${said}`,
   );
 }
 

@@ -77,7 +77,7 @@ export const review: StepKind<Review> = {
     await context.converse(site);
     const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
     const blocking = remarks.filter(isBlocking).length;
-    context.notice(blocking > 0 ? "warning" : "info", `Review ${context.id}: ${summary(remarks)}.`);
+    context.notice(blocking > 0 ? "warning" : "info", `Step ${context.id} has reviewed the work: ${summary(remarks)}.`);
     if (blocking === 0 || !context.mayRework()) return { output: { remarks } };
     const list = remarks.map((remark) => `- ${describe(remark)}`).join("\n");
     const text = `A reviewer found these. Mend those of high severity, and the others where you agree:\n\n${list}`;

@@ -9,7 +9,7 @@ export function modifyRequest(feedback: string, comments: readonly PlacedComment
   if (comments.length === 0) return feedback;
   const introduction = `The reviewer left ${
     count(comments.length, "comment")
-  }. Act on each. One on a question answers it.`;
+  }. Act on each. A comment on an open question is its answer.`;
   return [feedback.trim(), introduction, ...comments.map(describe)].filter((part) => part !== "").join("\n\n");
 }
 
