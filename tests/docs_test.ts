@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import MarkdownIt from "markdown-it";
 import * as z from "zod";
 import { phasesSchema } from "../lib/config/phases_schema.ts";
 import { settingsSchema } from "../lib/config/settings_schema.ts";
@@ -52,4 +53,23 @@ Deno.test("every configuration key is documented", () => {
   const reference = ["pipelines", "contracts", "agents"].map((name) => page(`docs/${name}.md`)).join("");
   assert.ok(keys.includes("min_items"));
   assert.deepEqual(keys.filter((key) => !reference.includes(`\`${key}\``)), []);
+});
+
+Deno.test("every link between the pages leads to a file, and to a heading in it", () => {
+  const parse = (path) => new MarkdownIt().parse(page(path), {});
+  const anchors = (path) =>
+    parse(path).filter((_, index, all) => all[index - 1]?.type === "heading_open")
+      .map(({ content }) => content.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  const links = expand(ROOT, "{README.md,docs/**/*.md}").flatMap((path) =>
+    parse(path).flatMap(({ children }) => children ?? [])
+      .map((token) => ({ path, link: token.attrGet("href") ?? token.attrGet("src") }))
+      .filter(({ link }) => link && !/^https?:/.test(link))
+  );
+  const dead = links.filter(({ path, link }) => {
+    const [file, anchor] = link.split("#");
+    const target = file ? join(dirname(path), file) : path;
+    return !fs.existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
+  });
+  assert.ok(links.length > 0);
+  assert.deepEqual(dead, []);
 });
