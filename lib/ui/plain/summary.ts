@@ -135,7 +135,7 @@ function stepRow(state: RunStatus, step: StepStatus, now: number): Line[] {
     step.turns > 0 ? count(step.turns, "turn") : "",
     ...progress.spent({ ...step.usage, unpriced_turns: 0 }),
     ...step.marks,
-    until ? `rate limit until ${clockTime(until)}` : "",
+    until ? `waits for the provider until ${clockTime(until)}` : "",
   ];
   return [
     [gap(2), progress.standingMark(standing), span(` ${step.id}`)],

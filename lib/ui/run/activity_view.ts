@@ -48,6 +48,6 @@ function rateLimits({ phases }: RunStatus, now: number): Map<string, Line> {
   return new Map(waits.flatMap(({ step: name, until }): [string, Line][] => {
     if (Date.parse(until) <= now) return [];
     const left = formatDuration(Date.parse(until) - now);
-    return [[name, [span(`rate limit · going on in ${left}`, "strong"), span(`, at ${clockTime(until)}`)]]];
+    return [[name, [span(`provider busy · going on in ${left}`, "strong"), span(`, at ${clockTime(until)}`)]]];
   }));
 }

@@ -37,7 +37,7 @@ Deno.test("a rate limit counts down", async () => {
   const state = running();
   state.phases[1].steps[0].waits = [{ step: "arch", until: new Date(Date.now() + 50_000).toISOString() }];
   await onScreen(new FakeRun(state), async (screen) => {
-    const left = () => Number(/rate limit · going on in (\d+)s/.exec(screen.text())[1]);
+    const left = () => Number(/provider busy · going on in (\d+)s/.exec(screen.text())[1]);
     const first = left();
     await until(() => left() < first);
   });

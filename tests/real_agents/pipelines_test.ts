@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { inOrder } from "../support/model_server.ts";
 import { filesHolding, ROOT } from "../support/scene.ts";
+import { PROGRAMS } from "./programs.ts";
 import { assertKeyUnseen, realScenario } from "./stage.ts";
 
 const INTERFACE = "`toCsv(rows)` in lib/csv.js returns one line for each row, quoted as in RFC 4180.";
@@ -90,5 +91,44 @@ realScenario("opencode", "Full takes an existing project to a merge, and the sea
 
   await scene.exits(0, ["approve", "--merge"]);
   assert.equal(scene.git("show", "--format=", "--name-only", "main"), "lib/csv.js");
+  assert.equal(scene.read("lib/csv.js"), QUOTING);
+});
+
+realScenario("opencode", "factory runs with opencode and Claude Code side by side", async (stage) => {
+  const { scene, model, agent, configure } = stage;
+  cpSync(join(ROOT, "fixtures/tally"), scene.repo, { recursive: true });
+  scene.git("add", "-A");
+  symlinkSync(PROGRAMS.claude, join(scene.bin, "claude"));
+  const builds = (
+    code,
+  ) => [{ write: "lib/csv.js", content: code }, { write: ".gatehouse/BUILD.md", content: BUILD }, DONE];
+  const review = [{ write: ".gatehouse/REVIEW.json", content: '{"findings": []}' }, DONE];
+  const replies = {
+    ...SCRIPTS,
+    sealer2: SCRIPTS.sealer,
+    builder: builds(csv("String")),
+    builder2: [SCRIPTS.builder[0], ...builds(QUOTING)],
+    reviewer: [...review, ...review],
+  };
+  const roles = Object.keys(replies);
+  const agentOf = (role) => ({ ...agent, kind: role.endsWith("2") ? "claude" : "opencode", model: role });
+  configure({
+    phases: undefined,
+    pipeline: "factory",
+    agents: Object.fromEntries(roles.map((role) => [role, agentOf(role)])),
+  });
+  const scripts = Object.fromEntries(roles.map((role) => [role, inOrder(replies[role])]));
+  model.play(({ body }) => scripts[body.model]());
+
+  await scene.exits(3, ["run", "--skip-all", "add CSV export"]);
+  const { waiting, gap_score, candidates } = await scene.state();
+  assert.deepEqual([waiting.delivery, gap_score], [true, 0]);
+  assert.deepEqual(candidates.map(({ agent, summary }) => `${agent} ${summary.split(",")[0]}`), [
+    "builder2 sealed 4 of 4",
+    "builder sealed 2 of 4",
+  ]);
+  const told = model.requests.filter(({ text }) => text.includes(SECRET)).map(({ body }) => body.model);
+  assert.deepEqual([...new Set(told)].sort(), ["sealer", "sealer2"]);
+  await scene.exits(0, ["approve", "--merge"]);
   assert.equal(scene.read("lib/csv.js"), QUOTING);
 });
