@@ -79,9 +79,13 @@ export function listModel(runs: readonly ListedRun[], size: Size, now: number, p
   return { runs, size, now, writing, ...unsent, selected: 0, help: null, notice: null, busy: null };
 }
 
-/** The list with newer runs. The mark stays on its run when the order changes. */
-export function withRuns(model: ListModel, runs: readonly ListedRun[], now: number): ListModel {
-  const marked = model.runs[model.selected]?.run_id;
+/** The list with newer runs. The mark goes to the run `marked`, or stays on its own when the order changes. */
+export function withRuns(
+  model: ListModel,
+  runs: readonly ListedRun[],
+  now: number,
+  marked: string | undefined = model.runs[model.selected]?.run_id,
+): ListModel {
   return { ...model, runs, now, selected: Math.max(0, runs.findIndex(({ run_id }) => run_id === marked)) };
 }
 

@@ -60,7 +60,8 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
     if (effect.type === "open") this.#chosen = this.#list.open(effect.runId);
     if (effect.type === "start") {
       this.#chosen = await this.whileBusy("Starting the run", () => this.#list.start(effect.goal, effect.pipeline));
-      this.model = { ...this.model, goal: textBox(), writing: false };
+      const listed = withRuns(this.model, this.#list.runs(), Date.now(), this.#chosen.state().run_id);
+      this.model = { ...listed, goal: textBox(), writing: false };
     }
     this.display.leave();
   }

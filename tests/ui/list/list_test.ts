@@ -56,6 +56,14 @@ Deno.test("the mark stays on its run when the list changes", () => {
   });
 });
 
+Deno.test("leaving a run that was started from the list leaves the mark on it", () =>
+  onList([waiting()], async (screen) => {
+    await screen.press("n", "Add a cache", KEYS.enter);
+    await screen.shows("Activity");
+    await screen.press("q");
+    await screen.shows("▸ new-1");
+  }));
+
 Deno.test("an empty list asks for a goal and a pipeline, and keeps them if the run cannot start", () => {
   const states = [];
   return onList(states, async (screen, _, list) => {
