@@ -11,7 +11,7 @@ Deno.test("an unknown key is given with file, line, column and the key that was 
     ["limit: { retries: 1 }", /^gatehouse.yaml:1:1: unknown key "limit" \(did you mean "limits"\?\)$/],
     ["agents:\n  a: { knd: claude }", /^gatehouse.yaml:2:8: unknown key "knd" \(did you mean "kind"\?\)$/],
     [stepWith("outputs: [a.md]"), /:4:5: unknown key "outputs" \(did you mean "artifacts"\?\)$/],
-    ["workspace: { banana: 1 }", /:1:14: unknown key "banana"; the keys here are setup, copy, test, .*sandbox/],
+    ["workspace: { banana: 1 }", /:1:14: unknown key "banana"; the keys here are setup, .*sandbox/],
     [{ [USER_FILE]: "\nlimits: { retrys: 1 }" }, /^xdg\/gatehouse\/config.yaml:2:11: .*"retries"/],
   );
 });

@@ -34,11 +34,7 @@ phases:
         inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md]
         on_fail: arch
 
-  - id: build
-    name: Build
-    uses: build
-    agents: [builder, builder2]
-    inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md]
+  - { id: build, name: Build, uses: build, agents: [builder, builder2], inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md] }
 
   # Hardening comes before this checkpoint, so that the gates judge the finished work.
   - id: validate
