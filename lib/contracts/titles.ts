@@ -24,7 +24,7 @@ const LOOSE_SPACE = / ?([:\-\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]) ?/gu;
 const STAR = "\ue000";
 
 /** One form for all cases of a text: "ß" is "SS", Turkish has four letters "i", and Greek capitals lose their accent. */
-export function foldCase(text: string): string {
+function foldCase(text: string): string {
   const lower = text.toLowerCase();
   if (!/[^ -~]/.test(lower)) return lower;
   return lower.toUpperCase().toLowerCase().normalize("NFD").replace(/(?<=i)\u0307|(?<=\p{sc=Greek})\u0301/gu, "")

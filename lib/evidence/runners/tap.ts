@@ -16,7 +16,7 @@ export function readTap(stdout: string): Reading | null {
 }
 
 /** The tests of TAP output, with the lines that follow a failure as its message where it has no other. */
-export function parseTap(output: string): TestCase[] {
+function parseTap(output: string): TestCase[] {
   const cases: TestCase[] = [];
   const parser = new Parser();
   listen(parser, cases);

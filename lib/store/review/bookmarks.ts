@@ -27,7 +27,7 @@ export interface Bookmark {
 }
 
 /** Before anything has been read. */
-export const NO_BOOKMARK: Bookmark = { places: [], split: null, draft: null, feedback: "" };
+const NO_BOOKMARK: Bookmark = { places: [], split: null, draft: null, feedback: "" };
 
 /** A run's read marks and bookmark. They are written without the run's lock, and a damaged file counts as none. */
 export class Bookmarks {

@@ -10,7 +10,7 @@ import { type Comment, pending, type PlacedComment, type Target } from "./commen
 import { modifyRequest } from "./request.ts";
 
 /** The longest comment, in characters. */
-export const LONGEST_COMMENT = 64_000;
+const LONGEST_COMMENT = 64_000;
 
 const RANGE = z.nullable(z.object({ first: z.int(), last: z.int() }));
 const STORED = z.object({
