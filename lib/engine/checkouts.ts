@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import type { Checkout } from "../git/checkout.ts";
 import { makeCommit } from "../git/commits.ts";
-import { Failure } from "../run/failure.ts";
+import { Failure, SetupFailure } from "../run/failure.ts";
 import { roundOf } from "../run/progress.ts";
 import { nodeState } from "../run/state.ts";
 import { headOf, laneOf, type StepNode } from "../run/tree.ts";
@@ -44,10 +44,25 @@ export async function openCheckout(
   } else if (entry.readyAt !== commit) {
     await tearDown(run, checkout);
     await checkout.create();
-    await setUp(run, checkout, node.step.id);
+    await setUpFor(run, node, checkout);
   }
   entry.readyAt = commit;
   return checkout;
+}
+
+/** Set-up may fail on the very files that a node is asked to mend. It then gets the set-up of an earlier commit. */
+async function setUpFor(run: Run, node: StepNode, checkout: Checkout): Promise<void> {
+  const { update } = run.state;
+  const { request, began } = nodeState(run.state, node.id);
+  const earlier = update?.resolver === node.id ? update.ours : node.step.contest && request !== null ? began : null;
+  try {
+    await setUp(run, checkout, node.step.id);
+  } catch (error) {
+    if (!(error instanceof SetupFailure) || earlier === null) throw error;
+    await checkout.reset(earlier);
+    await setUp(run, checkout, node.step.id);
+    await checkout.reset();
+  }
 }
 
 /** After a node's work has been accepted, makes its checkout agree, or removes it if it was the node's alone. */

@@ -39,7 +39,7 @@ export type RoundChange =
   | { type: "round"; node: StepNode; snapshot: Snapshot }
   /** A turn has been decided on. It begins at once, or when a rate limit has been waited out. */
   | { type: "move"; node: StepNode; move: TurnMove; fallback: string | null; wait_until: string | null }
-  | { type: "turn"; node: StepNode; agent: string }
+  | { type: "turn"; node: StepNode; agent: string; family?: string | null }
   | { type: "session"; speaker: string; session: Session | null }
   | { type: "usage"; node: StepNode; speaker: string; spent: Usage }
   | { type: "steered"; node: StepNode; text: string }
@@ -58,8 +58,8 @@ export type RunChange =
   | { type: "unconfined" }
   /** The sandbox refused a connection to this host for the first time. */
   | { type: "refused"; host: string }
-  /** The run starts from a later commit of the target branch. */
-  | { type: "rebased"; base: string }
+  /** The run starts from a later commit of the target branch; or, if `stacked`, from an earlier run's branch. */
+  | { type: "rebased"; base: string; stacked?: boolean }
   /** The head moves outside any step. `validated` says whether the person's edits in it have been; unset leaves that. */
   | { type: "accepted"; head: string; validated?: boolean }
   | { type: "passed"; phase: PlannedPhase }

@@ -78,11 +78,11 @@ function consequenceFor({ step, phase }: StepNode, changed: StepNode[], { reason
   return byPerson && first.phase === phase ? "repeat" : "follow";
 }
 
-/** Makes a node and its children begin from nothing. What they have spent stays counted. */
+/** Makes a node and its children begin from nothing. What they have spent, and who worked on them, stays known. */
 export function restart(state: State, node: Node): State {
   const emptied = everyChildOf(state, node).reduce(restart, withoutLane(state, node.id));
-  return withNode(emptied, node.id, ({ turns, usage, reworks, marks, past_marks }) => (
-    { ...UNTOUCHED, turns, usage, reworks, past_marks: [...past_marks, ...marks] }
+  return withNode(emptied, node.id, ({ turns, usage, reworks, families, marks, past_marks }) => (
+    { ...UNTOUCHED, turns, usage, reworks, families, past_marks: [...past_marks, ...marks] }
   ));
 }
 

@@ -103,6 +103,8 @@ export const nodeStateSchema = z.object({
   marks: z.array(mark),
   past_marks: z.array(mark),
   last_words: text,
+  /** The model family of each agent that has ever taken a turn at it; null for one that is not known. */
+  families: z.optional(z.array(maybeText)),
   /** What its agent wants the person to know or decide. */
   concerns: texts,
   /** A step counts its items' turns and usage too, and how often it has sent work back. */

@@ -27,9 +27,12 @@ export function reduceRound(state: State, change: RoundChange): State {
       return withNode(spent, id, ({ marks }) => ({ marks: [...marks, mark] }));
     }
     case "turn": {
+      const joined = ({ families = [] }: NodeState): Partial<NodeState> => ({
+        families: [...new Set([...families, change.family ?? null])],
+      });
       const counted = { ...state, agent: change.agent, usage: { ...usage, turns: usage.turns + 1 } };
       return withNode(
-        withRound(counted, id, () => ({ wait_until: null })),
+        withRound(withNode(counted, id, joined), id, () => ({ wait_until: null })),
         step.id,
         ({ turns }) => ({ turns: turns + 1 }),
       );

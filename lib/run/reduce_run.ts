@@ -34,6 +34,7 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
       return {
         ...state,
         repository: { ...state.repository, base: change.base },
+        stacked: change.stacked,
         head: change.base,
         reset: "before-resume",
       };

@@ -40,6 +40,8 @@ export const stateSchema = z.object({
   repository: originSchema,
   status,
   queue: queueSchema,
+  /** It started from what an earlier run delivered to a branch of its own, and not from its target. */
+  stacked: z.optional(z.boolean()),
   /** The last accepted commit. */
   head: text,
   /** The commit since which `head` holds edits by the person that have not been validated. */

@@ -4,7 +4,7 @@ import { observeStatus } from "../../lib/store/state_file.ts";
 import { lockHolder } from "../../lib/system/lock.ts";
 import { pidOf } from "../../lib/system/process_identity.ts";
 import { scenario, until } from "../support/scene.ts";
-import { given } from "../support/scripted.ts";
+import { given, reconfigure } from "../support/scripted.ts";
 
 /** Each run notes its goal when it starts, and works until the test lets it go. */
 function givenQueue(scene, runs) {
@@ -111,4 +111,20 @@ scenario("a kill while a run joins or leaves the queue loses no run, doubles non
   for (const { run_id } of runs.toReversed()) await scene.exits(0, ["resume", "--detach", "--run", run_id]);
   await until(() => runs.every(({ run_dir }) => observeStatus(run_dir).waiting && !lockHolder(lockFolder(run_dir))));
   assert.deepEqual(started(scene), ["run1", "run2", "run3", "run4"]);
+});
+
+scenario("a run that follows one on a branch keeps that work through a failed start and an update", async (scene) => {
+  givenQueue(scene, 1);
+  scene.write({ go: "" }, scene.out);
+  const first = await queue(scene, "first");
+  await first.reaches("waiting");
+  await scene.exits(0, ["approve", "--branch", "proposal", "--run", first.id]);
+  reconfigure(scene, { workspace: { sandbox: "off", setup: 'test -e "$OUT/online"' } });
+  const second = await queue(scene, "second", "--after", first.id);
+  await second.reaches("failed");
+  scene.write({ online: "" }, scene.out);
+  await scene.exits(3, ["resume", "--run", second.id]);
+  assert.match(scene.read("saw-second", scene.out), /first.md/);
+  await scene.start(["update", "--run", second.id]).done;
+  assert.ok(scene.exists("first.md", observeStatus(second.dir).worktree_path));
 });

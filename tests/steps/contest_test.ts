@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { assertNothingLeft } from "../support/crashes.ts";
 import { scenario, until } from "../support/scene.ts";
-import { documentStep, panelText } from "../support/scripted.ts";
+import { documentStep, panelText, promptOf } from "../support/scripted.ts";
 import { givenAgents, pipelineOf, turnsAt } from "./support/factory.ts";
 
 const BUILDERS = Object.fromEntries(["right", "flawed", "worse"].map((name) => [name, `build-*) build ${name} ;;`]));
@@ -136,4 +136,60 @@ scenario("a list of agents is refused where it has no meaning", async (scene) =>
     scene.write({ "gatehouse.yaml": JSON.stringify({ phases: [{ id: "one", ...phase }] }) });
     assert.match((await scene.exits(2, ["run", "--dry-run", "a goal"])).stderr, message);
   }
+});
+
+scenario(
+  "what a builder adds to set-up is installed in the worktree, and conflicts there can be resolved",
+  async (scene) => {
+    const adds = (name) => `build-*) build right; echo ${name} > deps ;;`;
+    scene.commit({ deps: "none\n", ".gitignore": "installed\n" });
+    const workspace = { setup: "! grep '<<<<' deps && cp deps installed" };
+    givenAgents(scene, { a: adds("a"), b: adds("b") }, among(["a", "b"], { workspace }));
+    await scene.exits(3, ["run", "add two numbers"]);
+    const { worktree_path } = await scene.state();
+    assert.equal(scene.read("installed", worktree_path), "a\n");
+    await scene.exits(3, ["pick", "b"]);
+    assert.equal(scene.read("installed", worktree_path), "b\n");
+
+    scene.commit({ deps: "theirs\n" });
+    await scene.exits(3, ["update"]);
+    assert.match(turnsAt(scene, "build").at(-1), /^b resolve/);
+    assert.equal(scene.read("installed", worktree_path), "b\n");
+  },
+);
+
+scenario("an attempt that breaks set-up is still presented, and takes feedback", async (scene) => {
+  const workspace = { setup: "test ! -e calc.sh" };
+  givenAgents(scene, BUILDERS, among(["right", "flawed"], { workspace }));
+  assert.match((await scene.exits(3, ["run", "add two numbers"])).stdout, /Set-up fails on the changed code/);
+  await scene.exits(3, ["modify", "mend set-up"]);
+  assert.match(turnsAt(scene, "build").at(-1), / modify /);
+});
+
+scenario("steering also reaches a builder that waits for its turn", async (scene) => {
+  const agents = { ...BUILDERS, slow: "build-*) [ $reason = steer ] || hang; build ;;" };
+  givenAgents(scene, agents, among(["slow", "right"], { limits: { parallel: 1 } }));
+  const running = scene.exits(3, ["run", "add two numbers"]);
+  await until(() => scene.exists("hanging", scene.out));
+  await scene.exits(0, ["steer", "Use only the shell"]);
+  await running;
+  assert.match(promptOf(scene, "build", 3), /Use only the shell/);
+});
+
+scenario("the chosen builder answers where it worked, and the panel speaks only of its present work", async (scene) => {
+  scene.commit({ ".gitignore": "*.local\n" });
+  givenAgents(scene, {
+    right: `build-*) pwd >> "$OUT/places"; case $reason in
+      start) build right ;; ask) cat calc.sh notes.txt; touch stray ;; *) calc flawed ;; esac ;;`,
+    worse: "build-*) build worse; echo mine > loser.local ;;",
+  }, among(["right", "worse"]));
+  await scene.exits(3, ["run", "add two numbers"]);
+  const { worktree_path, waiting } = await scene.state();
+  scene.write({ "notes.txt": "by hand\n" }, worktree_path);
+  assert.match((await scene.exits(0, ["ask", "why?"])).stdout, /\$1 \+ \$2[^]*by hand/);
+  await scene.exits(3, ["modify", "again"]);
+  const places = new Set(scene.read("places", scene.out).trim().split("\n"));
+  const marked = /1\. right \(chosen\): before it was revised, sealed 4 of 4/.test(panelText(await scene.state()));
+  assert.deepEqual([places.size, waiting.panel.flags, marked], [1, [], true]);
+  assert.ok(!scene.exists("stray", worktree_path));
 });

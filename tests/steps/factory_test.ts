@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { SECRET } from "../support/calculator.ts";
 import { scenario } from "../support/scene.ts";
 import { panelText, promptOf } from "../support/scripted.ts";
-import { givenAgents, turnsAt } from "./support/factory.ts";
+import { givenAgents, pipelineOf, turnsAt } from "./support/factory.ts";
 
 const FACTORY = { pipeline: "factory" };
 const blocks = (message) =>
@@ -64,4 +64,42 @@ scenario("a dry run says how many turns a pipeline can spend", async (scene) => 
     JSON.parse((await scene.exits(0, ["run", "--dry-run", "--json", "--pipeline", name, "a goal"])).stdout).turns;
   assert.deepEqual(await turnsOf("quick"), { least: 2, most: 3 * 2 * 3 });
   assert.equal((await turnsOf("factory")).least, 8);
+});
+
+scenario("the suites of several sealers and of a recheck are told apart at Delivery and at import", async (scene) => {
+  const sealer = (last) =>
+    `seal-*) seal; echo "# ${last}" >> test/sealed.sh
+    [ $reason != recheck ] || sed -i 's/^command: .*/command: sh test\\/sealed.sh again/' suite.yaml ;;`;
+  givenAgents(scene, { a: sealer("a"), b: sealer("b") }, {
+    ...pipelineOf({ seal: { agents: ["a", "b"] }, last: { uses: "harden", recheck: true } }),
+  });
+  await scene.exits(3, ["run", "--skip-all", "add two numbers"]);
+  const { stderr } = await scene.exits(2, ["approve", "--merge", "--with-tests"]);
+  const file = join(scene.dir, "run.bundle");
+  await scene.exits(0, ["export", file]);
+  await scene.exits(0, ["clean", (await scene.state()).run_id]);
+  assert.match((await scene.exits(0, ["import", file])).stdout, /sealed.sh again/);
+  assert.match(stderr, /several sealers wrote test\/sealed.sh/);
+});
+
+scenario("a rung of the sealer's family keeps independence weak after feedback", async (scene) => {
+  const agents = { sealer: "", builder: "build-1) build ;; build-*) echo more > more.txt ;;", expert: "" };
+  const steps = {
+    seal: { agent: "sealer" },
+    build: { agent: "builder" },
+    last: { uses: "harden", agents: ["expert"] },
+  };
+  givenAgents(scene, agents, pipelineOf(steps), { sealer: "claude", builder: "gpt", expert: "claude" });
+  await scene.exits(3, ["run", "--skip-all", "add two numbers"]);
+  await scene.exits(3, ["modify", "--step", "build", "more"]);
+  const { report } = JSON.parse(scene.read(".gatehouse/GAP-REPORT.json", (await scene.state()).worktree_path));
+  assert.equal(report.independence, "weak");
+});
+
+scenario("--when-green does not merge where the recheck fails on the moved branch", async (scene) => {
+  const harden = `harden-*) put calc.sh '[ -e moved ] && [ $1 = -7 ] || echo $(($1 + $2))\\n' ;;`;
+  givenAgents(scene, { default: harden }, pipelineOf({ last: { uses: "harden", recheck: true } }));
+  await scene.exits(3, ["run", "--skip-all", "add two numbers"]);
+  scene.commit({ moved: "" });
+  assert.match((await scene.exits(3, ["approve", "--merge", "--when-green"])).stdout, /worse: .*adds_negative_again/);
 });

@@ -9,13 +9,17 @@ const LISTED = 8;
 
 /** How the contests in these phases came out. Delivery, where later work has outdated the figures, only names the winner. */
 export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery: boolean): Claim[] {
+  const isRevised = (attempt: string, ranked: string | null): boolean => {
+    const { progress } = nodeState(state, attempt);
+    return progress.is === "done" && progress.to !== ranked;
+  };
   return stepNodes(phases).flatMap(({ id }) => {
     const { ranking } = nodeState(state, id);
     if (!ranking) return [];
     const { chosen, entries, failed_by_all } = ranking;
-    const places = entries.map(({ attempt, summary }, index) => [
+    const places = entries.map(({ attempt, commit, summary }, index) => [
       `${index + 1}. ${attempt}${attempt === chosen ? " (chosen)" : ""}`,
-      summary,
+      isRevised(`${id}@${attempt}`, commit) ? `before it was revised, ${summary}` : summary,
     ]);
     const other = entries.find(({ attempt, commit }) => attempt !== chosen && commit !== null)?.attempt;
     const advice = other && !ranking.outdated &&

@@ -1,18 +1,21 @@
+import { join } from "node:path";
 import { formatFinding } from "../../contracts/contract.ts";
 import { validateArtifacts } from "../../contracts/validate.ts";
 import { applying, type Claim, type Flag } from "../../evidence/evidence.ts";
 import { sourceDiffers } from "../../git/changes.ts";
 import { looksLikeOutput } from "../../git/ignore.ts";
 import type { Deliverable } from "../../git/squash.ts";
+import { candidatesIn } from "../../run/contest.ts";
 import { feedbackChangedNothing } from "../../run/feedback.ts";
 import type { PlannedPhase } from "../../run/plan.ts";
 import { nodeState } from "../../run/state.ts";
 import { leavesOf, stepNodes } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { keptFolder } from "../../store/folders.ts";
-import { filesUnder } from "../../system/files.ts";
+import { filesUnder, namesIn } from "../../system/files.ts";
 import { count, listSome } from "../../text/format.ts";
 import { begunIn } from "../artifacts.ts";
+import { folderName } from "../checkouts.ts";
 import type { Run } from "../run.ts";
 
 // What the engine itself knows of a run, in the same form as the steps' own evidence.
@@ -70,10 +73,13 @@ export function refusedClaim({ state: { refused_hosts } }: Run): Claim {
   return { notes: applying([refused_hosts.length > 0 && note]) };
 }
 
-/** The files that someone has written and that no commit holds. */
+/** The files that someone has written and that no commit holds. Those of an attempt that lost do not count. */
 export function uncommittedClaim(run: Run): Claim {
   const kept = keptFolder(run.dir);
-  const ofLanes = filesUnder(kept).map((path) => path.slice(path.indexOf("/") + 1));
+  const ofLosers = candidatesIn(run.plan, run.state).flatMap(({ node, chosen }) => chosen ? [] : folderName(node.id));
+  const ofLanes = namesIn(kept).filter((name) => !ofLosers.includes(name)).flatMap((name) =>
+    filesUnder(join(kept, name))
+  );
   const paths = [...new Set([...run.worktree.uncommitted, ...ofLanes])];
   const isCopied = (path: string): boolean =>
     run.settings.workspace.copy.some((copied) => path === copied || path.startsWith(`${copied}/`));

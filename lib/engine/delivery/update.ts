@@ -1,8 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { makeCommit, setRef } from "../../git/commits.ts";
 import { type MarkedMerge, mergeWithMarkers } from "../../git/merging.ts";
-import { workBase } from "../../git/repository.ts";
-import { SetupFailure } from "../../run/failure.ts";
+import { isAncestor, workBase } from "../../git/repository.ts";
 import { feedbackTakers } from "../../run/feedback.ts";
 import { nodeState } from "../../run/state.ts";
 import { leavesOf, type StepNode } from "../../run/tree.ts";
@@ -36,7 +35,8 @@ export async function update(run: Run): Promise<boolean> {
   const theirs = await targetTip(run, UsageError);
   await adoptCommits(run);
   const base = await workBase(repository, run.state.head);
-  if (base === theirs) return false;
+  // Merging a branch that is behind the run's start would take the commits between them out of the run.
+  if (await isAncestor(repository, theirs, base)) return false;
   const [marker] = await markersLeft(run, run.worktree);
   if (marker) throw new UsageError(`${marker.path} still has a conflict from the last update. Resolve that first.`);
   await acceptEdits(run);
@@ -73,13 +73,6 @@ export function updateNote({ state: { update, repository } }: Run): string | nul
     : `${merged}, with conflicts in ${
       listSome(update.conflicts, LISTED)
     }. Read their resolution with: gatehouse diff --since`;
-}
-
-/** Set-up may fail on a file that holds conflict markers, and the agent must still get its turn. Throws any other error. */
-export function goOnToResolve(run: Run, error: unknown): void {
-  if (!(error instanceof SetupFailure) || !run.state.update?.resolver) throw error;
-  run.notice("warning", `Set-up fails while there are conflicts, so the earlier one stands. ${error.message}`);
-  run.record({ type: "prepared", head: run.state.head });
 }
 
 /** The last step that builds the code, else the last in which an agent wrote the run's files. */

@@ -21,12 +21,18 @@ export async function testsToAdd(run: Run): Promise<TreeEntry[]> {
   if (files.length === 0) throw new UsageError("--with-tests: this run has no sealed tests.");
   const tests: TreeEntry[] = [];
   for (const file of files) tests.push(await fileEntry(repository, file));
-  const replaced = (await changesBetween(repository, head, await adding(run, head, tests)))
-    .filter(({ oldMode }) => oldMode !== ABSENT);
-  const disputed = tests.filter(({ path, object }) =>
-    tests.some((other) => other.path === path && other.object !== object)
-  );
-  const clashes = [...new Set([...replaced, ...disputed].map(({ path }) => path))];
+  const differing = [...Map.groupBy(tests, ({ path }) => path)]
+    .flatMap(([path, same]) => same.some(({ object }) => object !== same[0].object) ? path : []);
+  if (differing.length > 0) {
+    throw new UsageError(
+      `--with-tests: several sealers wrote ${
+        listSome(differing, LISTED)
+      }, and a commit can hold only one of each name. ` +
+        `Have one rename its files with Modify, or approve without --with-tests; the sealed tests stay in ${run.dir}.`,
+    );
+  }
+  const clashes = (await changesBetween(repository, head, await adding(run, head, tests)))
+    .filter(({ oldMode }) => oldMode !== ABSENT).map(({ path }) => path);
   if (clashes.length === 0) return tests;
   throw new UsageError(
     `--with-tests: ${listSome(clashes, LISTED)} would replace another file of that name. Rename the run's own in its ` +

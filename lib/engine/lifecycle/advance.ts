@@ -3,7 +3,6 @@ import { type Action, next } from "../../run/next.ts";
 import { ownerOf } from "../checkouts.ts";
 import { present, verifyOutputs } from "../checkpoint/present.ts";
 import { deliver } from "../delivery/deliver.ts";
-import { goOnToResolve } from "../delivery/update.ts";
 import { failureOf } from "../findings.ts";
 import type { Run } from "../run.ts";
 import { reportLateSteering } from "../turns/steering.ts";
@@ -64,7 +63,7 @@ async function perform(run: Run, action: Action): Promise<unknown> {
     case "reset":
       return await resetWorktree(run);
     case "prepare":
-      return await prepare(run).catch((error: unknown) => goOnToResolve(run, error));
+      return await prepare(run);
     case "open":
       return await open(run, action.node);
     case "close":

@@ -1,16 +1,17 @@
+import { basename } from "node:path";
 import { GatehouseError, UsageError } from "../../errors.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { keepUnderRef, makeCommit } from "../../git/commits.ts";
 import { spentBudget } from "../../run/budget.ts";
 import { modifyTargets } from "../../run/feedback.ts";
 import { nodeState } from "../../run/state.ts";
-import { currentPhase, leavesOf, type StepNode } from "../../run/tree.ts";
+import { currentPhase, laneOf, leavesOf, type StepNode } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { ContractSite } from "../../steps/shared/contract_site.ts";
 import { questionPrompt } from "../../steps/shared/prompts.ts";
 import { keptRefs } from "../../store/folders.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
-import { openCheckout, removeCheckout, requireCheckout } from "../checkouts.ts";
+import { checkoutOf, openCheckout, removeCheckout, requireCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
 import { agentOf, type Dialogue, sessionOf, speak } from "../turns/turn.ts";
 import { contextOf } from "../work/context.ts";
@@ -42,7 +43,17 @@ export async function ask(run: Run, said: string, named: string | undefined): Pr
   }
   await adoptCommits(run);
   const before = await currentTree(run);
+  const lane = laneOf(node);
+  const isHeldInLane = lane && nodeState(state, node.id).session?.checkout === basename(checkoutOf(run, lane).dir);
+  if (isHeldInLane) return await answerInLane(run, node, before, question).finally(() => removeCheckout(run, lane));
   return await answer(run, node, worktree, question).finally(() => undoChanges(run, before));
+}
+
+/** Agents tie a session to its folder, so that of a merged lane is made again, with the files of `tree`. */
+async function answerInLane(run: Run, node: StepNode, tree: string, question: string): Promise<string> {
+  const checkout = await openCheckout(run, node);
+  await checkout.reset(tree);
+  return await answer(run, node, checkout, question);
 }
 
 async function answer(run: Run, node: StepNode, checkout: Checkout, question: string): Promise<string> {

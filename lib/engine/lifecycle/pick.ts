@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { candidateNamed, candidatesIn } from "../../run/contest.ts";
 import type { Run } from "../run.ts";
+import { needsSetUp } from "../setup.ts";
 
 /** Goes on with the attempt that `name` stands for, in place of the chosen one. The run is then `running`. */
 export function pick(run: Run, name: string): void {
@@ -13,6 +14,7 @@ export function pick(run: Run, name: string): void {
       `The work before step ${step} has been revised, and the attempt of ${agent} knows nothing of that.`,
     );
   }
+  if (needsSetUp(run)) run.note({ type: "unprepared" });
   run.record({ type: "picked", node });
   run.notice("info", `Step ${step} now goes on with the work of ${agent}.`);
 }

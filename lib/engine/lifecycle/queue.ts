@@ -41,12 +41,12 @@ export async function awaitTurn(run: Run): Promise<void> {
       if (what !== told) run.notice("info", `Waiting for ${told = what}.`);
       continue;
     }
-    const base = await startOf(run, earlier);
+    const start = await startOf(run, earlier);
     // Under this lock, two runs cannot both take the last place.
     const lock = await Lock.await(queueLockFolder(home), () => !run.signal.aborted);
     try {
       if (lock === null || !hasPlace(run)) continue;
-      if (base !== run.state.repository.base) run.note({ type: "rebased", base });
+      if (start.base !== run.state.repository.base) run.note({ type: "rebased", ...start });
       return run.record({ type: "admitted" });
     } finally {
       lock?.release();
@@ -82,12 +82,12 @@ function earlierRun({ dir, state: { queue, repository } }: Run): RunStatus | nul
 }
 
 /** The first time that it gets a place, a run starts from its branch, or from what the earlier run delivered elsewhere. */
-async function startOf({ state }: Run, earlier: RunStatus | null): Promise<string> {
+async function startOf({ state }: Run, earlier: RunStatus | null): Promise<{ base: string; stacked?: true }> {
   const { repository, queue } = state;
-  if (queue?.admitted) return repository.base;
+  if (queue?.admitted) return { base: repository.base };
   const tip = await branchTip(repository, repository.branch) ?? repository.base;
   const result = earlier?.delivery.commit ?? null;
-  return result === null || await isAncestor(repository, result, tip) ? tip : result;
+  return result === null || await isAncestor(repository, result, tip) ? { base: tip } : { base: result, stacked: true };
 }
 
 /** The runs of one repository are in one folder. */

@@ -58,7 +58,9 @@ async function prepareRestore(run: Run): Promise<void> {
 
 /** A run that failed before its first step starts from the branch as it is now, with whatever fix was committed. */
 async function catchUp(run: Run): Promise<void> {
-  const { repository } = run.state;
+  const { repository, stacked } = run.state;
   const base = await branchTip(repository, repository.branch);
-  if (base !== null && base !== repository.base) run.note({ type: "rebased", base });
+  if (base === null || base === repository.base) return;
+  // It must not lose the work of the run that it follows.
+  if (!stacked || await isAncestor(repository, repository.base, base)) run.note({ type: "rebased", base });
 }

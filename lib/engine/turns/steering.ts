@@ -51,11 +51,17 @@ export function reportLateSteering(run: Run): void {
   }
 }
 
-/** The steps and items with an agent that have begun and not ended; else the one that comes next, if it has an agent. */
+/**
+ * The steps and items with an agent that have begun and not ended; else the one that comes next, if it has an agent.
+ * Attempts at the same step that have yet to begin listen too.
+ */
 function listeners({ pipeline, plan, state }: StoredRun): StepNode[] {
   const talkers = new Set(stepsOf(pipeline).filter((step) => kindOf(step).brief).map(({ id }) => id));
   const open = stepNodes([currentPhase(plan, state)]).flatMap((node) => leavesOf(state, node))
     .filter((node) => !isSettled(state, node));
   const begun = open.filter(({ id }) => ["running", "failed"].includes(nodeState(state, id).progress.is));
-  return (begun.length > 0 ? begun : open.slice(0, 1)).filter(({ step }) => talkers.has(step.id));
+  const due = begun.length > 0 ? begun : open.slice(0, 1);
+  const isLaterAttempt = ({ id, step, attempt }: StepNode): boolean =>
+    attempt !== undefined && nodeState(state, id).progress.is === "pending" && due.some((other) => other.step === step);
+  return open.filter((node) => talkers.has(node.step.id) && (due.includes(node) || isLaterAttempt(node)));
 }

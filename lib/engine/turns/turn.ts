@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTurn } from "../../agents/run_turn.ts";
 import type { AgentSettings } from "../../agents/settings.ts";
-import { agentLabel } from "../../agents/traits.ts";
+import { agentLabel, familyOf } from "../../agents/traits.ts";
 import type { TurnResult } from "../../agents/turn.ts";
 import { agentFor } from "../../config/settings.ts";
 import type { Finding } from "../../contracts/contract.ts";
@@ -91,7 +91,7 @@ export async function speak(
   const { limits, agents } = run.settings;
   const session = sessionOf(dialogue, agent);
   if (session === null && speaker.state().session) run.note({ type: "session", speaker: speaker.id, session });
-  run.record({ type: "turn", node, agent: agentLabel(agent) });
+  run.record({ type: "turn", node, agent: agentLabel(agent), family: familyOf(agent) });
   const turn = nodeState(run.state, node.step.id).turns;
   run.emit({ type: "turn", step: node.id, turn, reason, agent: run.state.agent, attempt, of });
 

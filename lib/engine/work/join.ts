@@ -12,6 +12,7 @@ import { listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { openCheckout, removeCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
+import { needsSetUp } from "../setup.ts";
 import { contextOf } from "./context.ts";
 
 /**
@@ -22,6 +23,8 @@ export async function join(run: Run, node: StepNode): Promise<void> {
   const { repository, lanes } = run.state;
   const merged = await merge(run, node);
   if ("commit" in merged) {
+    // What the builder has installed is in its lane, and does not come with the merge.
+    if (node.attempt !== undefined && needsSetUp(run)) run.note({ type: "unprepared" });
     run.record({ type: "joined", node, commit: merged.commit });
   } else {
     const ref = await keepUnderRef(repository, `${keptRefs(run.dir)}/conflict`, lanes[node.id].head);

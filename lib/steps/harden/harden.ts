@@ -97,7 +97,9 @@ async function begin(context: StepContext): Promise<Result<Hardened>> {
     !await sourceDiffers(context.repository, last.commit, context.head());
   const { measurement, objection } = holds ? { measurement: last } : await measure(context, context.head());
   const hardening = { initial_gap: gapOf(measurement), cycles: [], dispute: null };
-  return { output: { ...measurement, hardening }, objection };
+  // What an earlier hardening wrote is still in the code.
+  const builders = [...new Set([...measurement.builders, ...context.state().families ?? []])];
+  return { output: { ...measurement, builders, hardening }, objection };
 }
 
 async function cycle(context: StepContext, checkout: Checkout, best: Hardened): Promise<Result<Hardened>> {

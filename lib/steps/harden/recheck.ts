@@ -56,6 +56,7 @@ export function recheckEvidence({ recheck, commit }: Measurement): Evidence {
     "recheck": {
       figures: applying([total > 0 && `recheck ${passed} of ${total}`]),
       flags: applying([failures.length > 0 && { kind: "overfit", path: "", message }]),
+      failing: failures.map(({ test_name }) => `the recheck's case ${test_name} fails`),
       medium: applying([problem && "the recheck is incomplete"]),
       notes: applying([problem && `The recheck is incomplete: ${problem}.`]),
       details: [{

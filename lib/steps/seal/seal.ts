@@ -15,7 +15,7 @@ import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
 import { testsAmong } from "./suite.ts";
 import { readSuite } from "./suite.ts";
-import { hashFiles, openVault, placeFiles, storeFiles, vaultFolder } from "./vault.ts";
+import { hashFiles, openVault, placeFiles, type Shelf, storeFiles, vaultFolder } from "./vault.ts";
 
 /** The reason for Low confidence in a suite that proves nothing. */
 export const VACUOUS = "the sealed tests pass on the untouched code";
@@ -85,12 +85,11 @@ export const seal: StepKind<Seal> = {
     };
   },
   evidence: (_, circumstances) => sealEvidence(circumstances),
-  commands(sealed, runDir): string[] {
-    const suite = readSuite(openVault(runDir, sealed));
-    return Array.isArray(suite) ? [] : [suite.command];
-  },
+  commands: (sealed, runDir) =>
+    suitesOf(sealed).map((stored) => readSuite(openVault(runDir, stored)))
+      .flatMap((suite) => Array.isArray(suite) ? [] : suite.command),
   keptTests: (sealed, runDir) => testsAmong(openVault(runDir, sealed)),
-  verify: (sealed, runDir) => void openVault(runDir, sealed),
+  verify: (sealed, runDir) => suitesOf(sealed).forEach((stored) => openVault(runDir, stored)),
   secretsFolder: vaultFolder,
   sealedFiles: (sealed, runDir) =>
     openVault(runDir, sealed).map(({ path, content }) => ({ title: nameIn(sealed, path), text: content.toString() })),
@@ -106,6 +105,11 @@ export function nameIn({ by }: Pick<Seal, "by">, name: string): string {
 export function failedBeforeIn(seals: Seal[]): number | undefined {
   if (seals.some(({ failed_before }) => failed_before === undefined)) return undefined;
   return seals.reduce((sum, { failed_before = 0 }) => sum + failed_before, 0);
+}
+
+/** A sealer's suites in the vault: its first, and that of a recheck if it has written one. */
+function suitesOf({ by, hash, recheck }: Seal): (Shelf & { hash: string })[] {
+  return [{ by, hash }, ...recheck?.hash ? [{ by, hash: recheck.hash, isRecheck: true }] : []];
 }
 
 /** The work stands whatever comes of a second suite, so a sealer that cannot write one does not fail the run. */
