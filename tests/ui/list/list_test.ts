@@ -12,7 +12,7 @@ function onList(states, body) {
     open: (id) => new FakeRun(states.find(({ run_id }) => run_id === id)),
     start(goal, mode) {
       if (list.refusal) return Promise.reject(new Error(list.refusal));
-      states.push(running({ goal, mode, run_id: "new-1" }));
+      states.push(running({ goal, mode: mode ?? "full", run_id: "new-1" }));
       return Promise.resolve(list.open("new-1"));
     },
   };
