@@ -59,6 +59,7 @@ scenario("a person reads another attempt and takes it, and it is measured and ta
   const flawed = "build-*) build flawed; [ $reason = start ] || echo better > more.txt ;;";
   givenAgents(scene, { ...BUILDERS, flawed }, among(["right", "flawed"]));
   await scene.exits(3, ["run", "--skip-all", "add two numbers"]);
+  assert.match(panelText(await scene.state()), /Built by: right \(1 of 2 attempts\)[^]*gatehouse pick flawed/);
   assert.match((await scene.exits(0, ["diff", "--agent", "flawed", "calc.sh"])).stdout, /\+echo \$\(\(\$\{1#-\}/);
   assert.match((await scene.exits(2, ["pick", "flawd"])).stderr, /"flawd".*flawed.*choose right, flawed/);
   assert.match((await scene.exits(2, ["pick", "right"])).stderr, /has the work of right already/);

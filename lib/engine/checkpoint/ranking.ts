@@ -7,7 +7,7 @@ import type { Run } from "../run.ts";
 
 const LISTED = 8;
 
-/** How the contests in these phases came out. Delivery, where later work has outdated the figures, only names the winner. */
+/** How the contests in these phases came out. Delivery leaves out the figures, which later work has outdated. */
 export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery: boolean): Claim[] {
   const isRevised = (attempt: string, ranked: string | null): boolean => {
     const { progress } = nodeState(state, attempt);
@@ -26,7 +26,7 @@ export function rankingClaims({ state }: Run, phases: PlannedPhase[], atDelivery
       { "To read another": `gatehouse diff --agent ${other}`, "To take it": `gatehouse pick ${other}` };
     return [{
       rows: atDelivery
-        ? { "Built by": `${chosen}, of ${entries.length}` }
+        ? { "Built by": `${chosen} (1 of ${entries.length} attempts)`, ...advice }
         : { ...Object.fromEntries(places), ...advice },
       flags: applying([
         failed_by_all.length > 0 && {
