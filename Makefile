@@ -20,8 +20,9 @@ build: dist/gatehouse
 demo: dist/gatehouse
 	dist/gatehouse demo
 
+# Tests spend much of their time waiting for processes, so more files run at once than there are cores.
 test: dist/gatehouse
-	$(DENO) test -A --no-check --parallel --ignore=tests/real_agents tests
+	DENO_JOBS=$${DENO_JOBS:-$$(($$(getconf _NPROCESSORS_ONLN) + 4))} $(DENO) test -A --no-check --parallel --ignore=tests/real_agents tests
 
 test-agents: dist/gatehouse .tools/agents/installed
 	sh scripts/loopback_only.sh $(DENO) test -A --no-check --parallel tests/real_agents

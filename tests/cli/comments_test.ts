@@ -23,6 +23,7 @@ scenario("comments are added, listed, deleted and sent by commands, and bad plac
     ),
   );
   await scene.exits(2, ["comment", "one.md:1", " "]);
+  assert.match((await scene.exits(2, ["comment", "one.md", "3", "x"])).stderr, /write one\.md:3/);
   await scene.exits(2, ["comment", "one.md:1", "x"], { env: { GATEHOUSE_RUN: "any" } });
   await scene.exits(2, ["modify"]);
   assert.deepEqual(await listed(), []);

@@ -12,7 +12,7 @@ scenario("a dispute shows the one test that it names, and not its neighbours", (
     file("sealed.js", `it("adds_large", () => {\n  add(8, 9);\n});\n${adds}\nit("other", () => {});\n`),
     file("sealed.py", `import pytest\n${halves}\ndef test_other(): pass\n`),
   ];
-  storeFiles(scene.out, files);
+  storeFiles(scene.out, {}, files);
   const hardening = { dispute: { tests: ["adds", "halves"] } };
   assert.deepEqual(disputedSources({ sealed: { hash: hashFiles(files) }, hardening }, scene.out), [
     { title: "Disputed sealed test: adds (sealed.js:4)", text: adds },

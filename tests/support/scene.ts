@@ -185,13 +185,19 @@ export class Scene {
     return this.pids().map((pid) => wordsOf(pid, "cmdline").join(" "));
   }
 
+  /** Asking Gatehouse would cost every test a start of the program. */
+  #mayHaveEngine() {
+    const runs = join(this.env.GATEHOUSE_HOME, "runs");
+    return fs.existsSync(runs) && (!fs.existsSync("/proc") || this.pids().length > 0);
+  }
+
   async dispose() {
     const closed = [...this.#children].map((child) => new Promise((resolve) => child.on("close", resolve)));
     for (const child of this.#children) child.kill("SIGTERM");
     await Promise.all(closed);
-    if (fs.existsSync(join(this.env.GATEHOUSE_HOME, "runs"))) {
+    if (this.#mayHaveEngine()) {
       const { stdout } = await this.start(["runs", "--all", "--json"], { cwd: this.dir }).done;
-      for (const run of JSON.parse(stdout || "[]").filter((run) => run.status === "running")) {
+      for (const run of JSON.parse(stdout || "[]").filter((run) => ["running", "queued"].includes(run.status))) {
         await this.start(["stop", "--run", run.run_id], { cwd: this.dir }).done;
       }
     }

@@ -11,9 +11,10 @@ scenario("a delivered run says where its artifacts are kept", async (scene) => {
   }
 });
 
-scenario("doctor warns of a missing git identity before Delivery fails for it", async (scene) => {
+scenario("doctor and run warn of a missing git identity before Delivery fails for it", async (scene) => {
   smallPipeline(scene);
   assert.doesNotMatch((await scene.exits(0, ["doctor"])).stdout, /identity/);
   scene.write({ ".gitconfig": "[user]\nuseConfigOnly = true\n" }, scene.home);
   assert.match((await scene.exits(0, ["doctor"])).stdout, /^warn +identity .*\n +Set user\.name and user\.email/m);
+  assert.match((await scene.exits(3, ["run", "a goal"])).output, /git does not know who you are/);
 });

@@ -22,6 +22,11 @@ export async function commentCommand([place, ...words]: string[], options: RunOp
   refuseInsideRun();
   const status = await selectedStatus(options);
   if (isFinished(status)) throw new UsageError(`Run ${status.run_id} has ended: it was ${status.status}.`);
+  if (!PLACE.test(place) && words.length > 1 && /^\d+(-\d+)?$/.test(words[0])) {
+    throw new UsageError(
+      `For a line, write ${place}:${words[0]}. For a text that starts with a number, put it in quotes.`,
+    );
+  }
   const target = await targetOf(place, status);
   const comments = commentsOf(() => status);
   const id = comments.add(target, words.join(" ").trim());

@@ -1,8 +1,8 @@
 import { isatty } from "node:tty";
 import { EXIT } from "../../errors.ts";
 import { findRepository } from "../../git/repository.ts";
-import { listRuns } from "../../store/catalog.ts";
-import { observeStatus } from "../../store/state_file.ts";
+import { listRuns, runFolders } from "../../store/catalog.ts";
+import { observerOf } from "../../store/status_file.ts";
 import { detectTheme } from "../../ui/lines/theme.ts";
 import { complain } from "../front/complain.ts";
 import type { RunOptions } from "../front/options.ts";
@@ -11,10 +11,8 @@ import { Overview } from "../front/overview.ts";
 
 /** `gatehouse runs`. A run that cannot be read is named on standard error, and hides no other. */
 export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
-  const { runs: stored, unreadable } = listRuns(
-    options.all ? null : (await findRepository(process.cwd())).git_dir,
-    observeStatus,
-  );
+  const gitDir = options.all ? null : (await findRepository(process.cwd())).git_dir;
+  const { runs: stored, unreadable } = listRuns(gitDir, await observerOf(runFolders(gitDir)));
   const overview = new Overview();
   await overview.refresh(stored);
   const runs = overview.listed(stored);

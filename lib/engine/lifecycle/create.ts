@@ -6,7 +6,7 @@ import { loadConfig, type Overrides } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
 import { requireGit } from "../../git/git.ts";
-import { findRepository, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
+import { findRepository, hasIdentity, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
 import { initialState } from "../../run/state.ts";
 import { homeOf, lockFolder } from "../../store/folders.ts";
 import { writePlan } from "../../store/plan_file.ts";
@@ -44,7 +44,11 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   const { cwd, overrides, skipAll = false, queue } = request;
   const goal = checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
-  const [start, isDirty] = await Promise.all([startingPoint(found), hasUncommittedChanges(found)]);
+  const [start, isDirty, isKnown] = await Promise.all([
+    startingPoint(found),
+    hasUncommittedChanges(found),
+    hasIdentity(found.root),
+  ]);
   const { pipeline, settings, file } = loadConfig(found.root, { set: {}, ...overrides });
   const [agent] = checkAgents(pipeline, settings);
   checkPackage(found.root, settings);
@@ -85,6 +89,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   if (isDirty) {
     run.notice("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
   }
+  if (!isKnown) run.notice("warning", "git does not know who you are. Set user.name and user.email before Delivery.");
   return run;
 }
 
