@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Scene } from "../tests/support/scene.ts";
 import type { Figure } from "./figure.ts";
@@ -36,7 +38,24 @@ export async function measure(): Promise<Figure[]> {
       await scene.dispose();
     }
   }
-  return figures;
+  return [...figures, await longDiff()];
+}
+
+async function longDiff(): Promise<Figure> {
+  const scene = new Scene();
+  try {
+    const run = `for i in $(seq 500); do yes "line of file $i" | head -c 1000000 > "file-$i.txt"; done`;
+    scene.commit({ "gatehouse.yaml": JSON.stringify({ phases: [{ id: "fill", run }] }) });
+    await scene.exits(3, ["run", "fill"]);
+    const [program, ...args] = scene.program;
+    const child = spawn(program, [...args, "diff"], { cwd: scene.repo, env: scene.env });
+    let bytes = 0;
+    child.stdout.on("data", ({ length }) => bytes += length);
+    const peak = await peakUntil(child.pid, once(child, "close"));
+    return { what: `gatehouse diff of ${(bytes / 1e6).toFixed(0)} MB`, measured: `${peak.toFixed(0)} MiB at the peak` };
+  } finally {
+    await scene.dispose();
+  }
 }
 
 async function peakMib(scene: Scene, { kind, line, bytes }: typeof FLOODS[number]): Promise<number> {
@@ -52,11 +71,18 @@ async function peakMib(scene: Scene, { kind, line, bytes }: typeof FLOODS[number
   scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
 
   const run = scene.start(["run", "flood"]);
-  let peak = 0;
-  const sampler = setInterval(() => peak = Math.max(peak, highWaterKib(run.child.pid)), 5);
+  const peak = await peakUntil(run.child.pid, run.done);
   const { code, output } = await run.done;
+  if (code !== 3 || peak === 0) throw new Error(`The run exited ${code}, at ${peak} MiB:\n${output.slice(-2000)}`);
+  return peak;
+}
+
+/** The peak of a process in MiB, until it has `ended`. */
+async function peakUntil(pid: number | undefined, ended: Promise<unknown>): Promise<number> {
+  let peak = 0;
+  const sampler = setInterval(() => peak = Math.max(peak, highWaterKib(pid)), 5);
+  await ended;
   clearInterval(sampler);
-  if (code !== 3 || peak === 0) throw new Error(`The run exited ${code}, at ${peak} KiB:\n${output.slice(-2000)}`);
   return peak / 1024;
 }
 

@@ -29,3 +29,8 @@ export async function detachAt(repository: Repository, dir: string, commit: stri
   const { ok } = await tryGit({ cwd: dir, gitDir: join(dir, ".git") }, ["update-ref", "--no-deref", "HEAD", commit]);
   if (!ok) await initBorrowing(repository, dir, commit);
 }
+
+/** Whether git can read such a repository's HEAD and index. A power cut may have emptied any of its files. */
+export async function isReadable(dir: string): Promise<boolean> {
+  return (await tryGit({ cwd: dir, gitDir: join(dir, ".git") }, ["diff-index", "--cached", "HEAD", "--"])).ok;
+}

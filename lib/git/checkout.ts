@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../contracts/contract.ts";
 import { flush, remove, statOf, textOf } from "../system/files.ts";
 import { sandboxFolder } from "../system/sandbox/walls.ts";
-import { detachAt, initBorrowing } from "./borrowing.ts";
+import { detachAt, initBorrowing, isReadable } from "./borrowing.ts";
 import { changesBetween, GITLINK, RUN_FOLDER } from "./changes.ts";
 import { copyIn } from "./copy_in.ts";
 import { restoreDamaged } from "./damage.ts";
@@ -97,6 +97,10 @@ export class Checkout {
       ? [join(this.#gitDir, "HEAD"), join(this.repository.git_dir, "refs/heads", branch)]
       : [];
     for (const path of [index, ...locked]) rmSync(path + ".lock", { force: true });
+    if (!this.#spec.linked && !await isReadable(this.dir)) {
+      await initBorrowing(this.repository, this.dir, this.#spec.head());
+      this.#share(index);
+    }
     const indexedMs = statOf(index)?.mtimeMs ?? 0;
     const place = await this.#snapshots.place();
     return await restoreDamaged(place, indexedMs).catch(async () => {

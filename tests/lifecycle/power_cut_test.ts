@@ -57,6 +57,18 @@ onDisk("a file that a power cut empties in the middle of a turn is written again
   assertLanded(scene);
 });
 
+onDisk("after a power cut, git works again for an agent in a checkout of its own", async (scene, disk) => {
+  const phases = [{ id: "all", parallel: true, steps: [{ id: "a", prompt: "Copy it.", artifacts: ["copy.md"] }] }];
+  given(scene, "[ $turn = 1 ] && hang; git status && git show HEAD:README.md > copy.md", { phases });
+  disk.sync();
+  scene.start(START);
+  await until(() => scene.exists("hanging", scene.out));
+  await disk.cutPower();
+  await scene.exits(3, ["resume"]);
+  const { worktree_path, usage } = await scene.state();
+  assert.deepEqual([scene.read("copy.md", worktree_path), usage.turns], [scene.read("README.md"), 2]);
+});
+
 onDisk("a full disk while landing leaves no half-written checkout that cannot be finished", async (scene, disk) => {
   scene.env.GATEHOUSE_HOME = join(disk.mount, "../home");
   given(scene, `${WORK}; seq 90000 > a.txt; seq 2 90000 > b.txt`);
