@@ -26,6 +26,12 @@ export interface StoredRun {
   state: State;
 }
 
+/** The ids of the steps that take feedback now, and of the attempts that have dropped out of a contest. */
+interface Standing {
+  takers: Set<string>;
+  dropped: string[];
+}
+
 /** The status of a run whose state was stored at the time `updated_at`. */
 export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   const { dir, pipeline, plan, state } = run;
@@ -35,6 +41,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   const phase = currentPhase(plan, state);
   const began = phasesUnderReview(plan, state, phase).map((phase) => nodeState(state, phaseNode(phase).id).began);
   const takers = new Set(status.is === "waiting" ? feedbackTakers(plan, state).map(({ id }) => id) : []);
+  const dropped = droppedOut(plan, state);
   // After an update with conflicts, what is new to the person is their resolution.
   const since = state.update?.resolver ? state.update.tree : state.last_seen_tree;
   return {
@@ -60,7 +67,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     updated_at,
     agent,
     phases: plan.phases.map((phase, index) =>
-      phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", takers)
+      phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", { takers, dropped })
     ),
     details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state), messageDetail(state)]),
     remarks: claims.flatMap(({ remarks = [] }) => remarks),
@@ -72,22 +79,24 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   };
 }
 
-function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, takers: Set<string>): PhaseStatus {
+function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, standing: Standing): PhaseStatus {
   const { state } = run;
   const { progress: { is }, elapsed_ms, running_since } = nodeState(state, phaseNode(phase).id);
   const isOver = state.status.is === "delivered" || isBehind(state, phase);
   const status = is === "skipped" ? is : isOver ? "done" : is === "done" ? "running" : is;
-  const steps = stepNodes([phase]).map((node) => stepStatus(run, node, status === "skipped", takers.has(node.id)));
+  const steps = stepNodes([phase]).map((node) => stepStatus(run, node, status === "skipped", standing));
   return { id: phase.id, name, checkpoint: phase.checkpoint, status, elapsed_ms, running_since, steps };
 }
 
-function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean, takesFeedback: boolean): StepStatus {
+function stepStatus(
+  { plan, state }: StoredRun,
+  node: StepNode,
+  skipped: boolean,
+  { takers, dropped }: Standing,
+): StepStatus {
   const { progress, elapsed_ms, running_since, turns, usage, items, reworks } = nodeState(state, node.id);
-  const dropped = droppedOut(plan, state);
-  const leaves = leavesOf(state, node).filter(({ id }) => !dropped.includes(id)).map(({ id }) => ({
-    id,
-    ...nodeState(state, id),
-  }));
+  const ids = leavesOf(state, node).map(({ id }) => id).filter((id) => !dropped.includes(id));
+  const leaves = ids.map((id) => nodeState(state, id));
   const that = (...are: string[]): number => leaves.filter(({ progress }) => are.includes(progress.is)).length;
   const objects = leaves.some(({ progress }) => progress.is === "done" && progress.objection !== null);
   const hasParts = items !== null || (progress.is === "running" && leaves.length > 1);
@@ -101,11 +110,11 @@ function stepStatus({ plan, state }: StoredRun, node: StepNode, skipped: boolean
     marks: [...new Set(leaves.flatMap(({ marks }) => marks))].filter((mark) => mark !== "warned"),
     items: hasParts ? { done: that("done", "skipped"), running: that("running"), total: leaves.length } : null,
     rework: node.step.onFail !== null && reworks > 0 ? { attempt: reworks, of: plan.limits.rework } : null,
-    waits: leaves.flatMap((leaf) => {
+    waits: leaves.flatMap((leaf, index) => {
       const until = leaf.progress.is === "running" && roundOf(leaf)?.wait_until;
-      return until ? [{ step: leaf.id, until }] : [];
+      return until ? [{ step: ids[index], until }] : [];
     }),
-    feedback: !takesFeedback ? null : node.step.role === "author" ? "usual" : "named",
+    feedback: !takers.has(node.id) ? null : node.step.role === "author" ? "usual" : "named",
   };
 }
 
