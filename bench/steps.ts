@@ -56,19 +56,28 @@ async function stepInRun(scene: Scene): Promise<number> {
 
 /** What Gatehouse adds to an agent that takes no time, with the sandbox off. */
 export async function measure(): Promise<Figure[]> {
-  const small = sceneWith(0), large = sceneWith(50_000);
+  // The large repository is made last: while the kernel writes it out, every sync takes longer.
+  return [...await amongFewFiles(), await amongManyFiles()];
+}
+
+async function amongFewFiles(): Promise<Figure[]> {
+  const scene = sceneWith(0);
   try {
-    const [sixty, shell] = await medians(7, [() => gatehouse(small, 60), () => loop(small, 60)]);
-    const [long, short] = await medians(3, [() => gatehouse(small, 600), () => gatehouse(small, 60)]);
-    gatehouse(large, LONG);
-    const [step, turn] = await medians(3, [() => stepInRun(large), () => loop(large, LONG) / LONG]);
-    return [
-      ratio("a 60-step run", sixty, shell, LOOP),
-      ratio("600 steps", long, short, "60 steps"),
-      ratio("a step among 50,000 files", step, turn, "a round of that loop there"),
-    ];
+    const [sixty, shell] = await medians(7, [() => gatehouse(scene, 60), () => loop(scene, 60)]);
+    const [long, short] = await medians(3, [() => gatehouse(scene, 600), () => gatehouse(scene, 60)]);
+    return [ratio("a 60-step run", sixty, shell, LOOP), ratio("600 steps", long, short, "60 steps")];
   } finally {
-    await small.dispose();
-    await large.dispose();
+    await scene.dispose();
+  }
+}
+
+async function amongManyFiles(): Promise<Figure> {
+  const scene = sceneWith(50_000);
+  try {
+    gatehouse(scene, LONG);
+    const [step, turn] = await medians(3, [() => stepInRun(scene), () => loop(scene, LONG) / LONG]);
+    return ratio("a step among 50,000 files", step, turn, "a round of that loop there");
+  } finally {
+    await scene.dispose();
   }
 }
