@@ -5,10 +5,11 @@ import { selectRun } from "../front/select.ts";
 
 /** `gatehouse attach`: the full screen, or else the journal as it grows and then the checkpoint. */
 export async function attachCommand(options: RunOptions): Promise<number> {
-  const runDir = await selectRun(options);
   if (!options.plain && !options.json && canUseFullScreen()) {
-    return await (await import("../front/watch.ts")).watch(runDir, options, false);
+    const [runDir, { watch }] = await Promise.all([selectRun(options), import("../front/watch.ts")]);
+    return await watch(runDir, options, false);
   }
+  const runDir = await selectRun(options);
   const observe = await observerOf([runDir]);
   await (await import("./logs.ts")).printJournal(runDir, { ...options, follow: true });
   return await new (await import("../front/front.ts")).Front(options).show(observe(runDir));

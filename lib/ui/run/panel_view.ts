@@ -34,7 +34,8 @@ export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const rest = { width: area.width, height: area.height - lines.length };
   if (rest.height < LEAST_PANE) return lines;
   if (model.preview) return [...lines, ...viewPreview(model.preview, rest, model.dialog === null)];
-  return model.activity.blocks.length === 0 ? lines : [...lines, ...viewActivity(model, rest)];
+  // A checkpoint's preview is on its way, and the activity would only flash by in its place.
+  return model.state.waiting || model.activity.blocks.length === 0 ? lines : [...lines, ...viewActivity(model, rest)];
 }
 
 function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]; below: Line[]; room: number } {
