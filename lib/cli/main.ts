@@ -1,4 +1,5 @@
 import { EXIT, GatehouseError } from "../errors.ts";
+import { optimiseAfterStartUp } from "../system/runtime_hints.ts";
 import { complain } from "./front/complain.ts";
 import { runProgram } from "./program.ts";
 
@@ -8,6 +9,7 @@ export async function main(args: string[]): Promise<void> {
     fail(error);
     process.exit();
   });
+  optimiseAfterStartUp();
   await runProgram(args).catch(fail);
 }
 

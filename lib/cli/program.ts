@@ -1,7 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
 import { EXIT, UsageError } from "../errors.ts";
-import { write } from "./front/output.ts";
 import { GROUPS, PUBLIC_COMMANDS } from "./table/groups.ts";
 import { type CommandEntry, DESCRIPTION, GLOBAL_OPTIONS, nameOf } from "./usage/entry.ts";
 import { unknownCommand, wrongArguments } from "./usage/misuse.ts";
@@ -26,7 +25,12 @@ export async function runProgram(args: string[]): Promise<void> {
 function buildProgram(): Command {
   const program = new Command("gatehouse").description(DESCRIPTION).exitOverride().allowExcessArguments()
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
-    .configureOutput({ writeOut: write, outputError: () => {} })
+    .configureOutput({
+      writeOut: (text) => console.log("%s", text.replace(/\n$/, "")),
+      getOutHelpWidth: () => 80,
+      getOutHasColors: () => false,
+      outputError: () => {},
+    })
     .addHelpText("after", examplesText(["demo", 'run "add CSV export"', "run --help"]))
     .action(async () => {
       if (program.args.length > 0) throw new UsageError(unknownCommand(program.args[0], PUBLIC_COMMANDS));

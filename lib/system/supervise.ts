@@ -3,7 +3,7 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
-import { discarded } from "./garbage.ts";
+import { discarded } from "./runtime_hints.ts";
 import { LineSplitter } from "./line_splitter.ts";
 import { identify } from "./process_identity.ts";
 import { currentPids } from "./process_table.ts";
