@@ -1,6 +1,5 @@
 import { describeError } from "../../errors.ts";
 import { type FileDocument, remark, sourceDocument } from "../reader/document.ts";
-import { markdownDocument } from "../reader/markdown.ts";
 import { loadSyntax } from "../reader/syntax.ts";
 import type { Artifact } from "./model.ts";
 
@@ -23,6 +22,8 @@ export async function fileDocument(path: string, text: string): Promise<FileDocu
   if (text.includes("\0")) return remark("This file is not text.");
   const isMarkdown = /\.(md|markdown)$/i.test(path) && text.length <= LONGEST_MARKDOWN;
   if (!isMarkdown || /^\ufeff?---|```|~~~/.test(text)) await loadSyntax();
-  const document = isMarkdown ? markdownDocument(text) : sourceDocument(text, path);
+  const document = isMarkdown
+    ? (await import("../reader/markdown.ts")).markdownDocument(text)
+    : sourceDocument(text, path);
   return document.blocks.length === 0 ? remark("This file is empty.") : document;
 }

@@ -1,7 +1,6 @@
 import { span } from "../lines/line.ts";
 import { wrapText } from "../lines/wrap.ts";
 import { paragraph } from "../reader/document.ts";
-import { markdownDocument } from "../reader/markdown.ts";
 import { openReader, showBlock } from "../reader/reader.ts";
 import { readerViewport } from "../reader/reader_view.ts";
 import { BLANK, type Block, block } from "../widgets/blocks.ts";
@@ -35,7 +34,9 @@ export async function ask(stage: Stage, question: string): Promise<void> {
       return settled.exchanges.length > 0 ? showingAnswers(settled) : { ...settled, opened: null };
     });
   try {
-    settle([{ question, answer: await stage.handle.ask(question, stage.left) }]);
+    const answer = await stage.handle.ask(question, stage.left);
+    const { markdownDocument } = await import("../reader/markdown.ts");
+    settle([{ question, answer: markdownDocument(answer).blocks }]);
   } catch (error) {
     settle([]);
     stage.change((model) => withMessage(model, "ask", textBox(question)));
@@ -48,8 +49,8 @@ export async function ask(stage: Stage, question: string): Promise<void> {
 
 function exchangeBlocks({ question, answer }: Exchange): Block[] {
   const asked = block(question, (width) => wrapText(question, width, "strong", [span("▸ ", "heading")]));
-  const answered = answer?.trim()
-    ? markdownDocument(answer).blocks
+  const answered = answer?.length
+    ? answer
     : [paragraph([span(answer === null ? "Waiting for the answer…" : "The agent gave no answer.", "faint")])];
   return [asked, BLANK, ...answered, BLANK];
 }

@@ -65,7 +65,7 @@ export interface Preview {
 /** A question that was put to the agent. Its answer is null until it has come. */
 export interface Exchange {
   question: string;
-  answer: string | null;
+  answer: Document["blocks"] | null;
 }
 
 /** All that the run's screen shows. */
