@@ -1,7 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
-import { diffRange } from "../../engine/diff.ts";
 import type { Run } from "../../engine/run.ts";
 import { GatehouseError } from "../../errors.ts";
 import { Comparison } from "../../git/comparison.ts";
@@ -87,7 +86,7 @@ export function openHandle(runDir: string, observe: Observer, { config }: Global
     },
     async changes(scope): Promise<Comparison> {
       const { from, to, sourceOnly } = typeof scope === "string"
-        ? await diffRange(state(), scope)
+        ? await (await import("../../engine/diff.ts")).diffRange(state(), scope)
         : { ...scope, sourceOnly: false };
       return new Comparison(shared(state().repository), from, to, sourceOnly);
     },
