@@ -14,8 +14,16 @@ import type { Run } from "./run.ts";
 import { setUp } from "./setup.ts";
 import { tearDown } from "./teardown.ts";
 
-/** The checkouts that this process has used besides the worktree, and the commit at which each was last ready. */
-const opened = new WeakMap<Run, Map<string, { checkout: Checkout; readyAt: string | null }>>();
+/** A checkout that this process has used besides the worktree. */
+interface Entry {
+  checkout: Checkout;
+  /** The commit at which it was last ready. */
+  readyAt: string | null;
+  /** Items that begin side by side all open their step's checkout, so they take turns. */
+  opening: Promise<unknown>;
+}
+
+const opened = new WeakMap<Run, Map<string, Entry>>();
 
 /** The node whose checkout this one works in: itself, or the lane that it is in. Null stands for the run's worktree. */
 export function ownerOf(run: Run, node: StepNode): StepNode | null {
@@ -37,8 +45,14 @@ export async function openCheckout(
   const owner = ownerOf(run, node);
   if (owner === null) return run.worktree;
   const entry = entryOf(run, owner);
+  const ready = entry.opening.then(() => makeReady(run, node, entry, commitFor(run, owner), inHand));
+  entry.opening = ready.catch(() => {});
+  await ready;
+  return entry.checkout;
+}
+
+async function makeReady(run: Run, node: StepNode, entry: Entry, commit: string, inHand: boolean): Promise<void> {
   const { checkout } = entry;
-  const commit = commitFor(run, owner);
   if (inHand && checkout.exists()) {
     if (entry.readyAt === null) await recover(run, checkout);
   } else if (entry.readyAt !== commit) {
@@ -47,7 +61,6 @@ export async function openCheckout(
     await setUpFor(run, node, checkout);
   }
   entry.readyAt = commit;
-  return checkout;
 }
 
 /** Set-up may fail on the very files that a node is asked to mend. It then gets the set-up of an earlier commit. */
@@ -120,12 +133,12 @@ export function requireCheckout(run: Run, checkout: Checkout): void {
   );
 }
 
-function entryOf(run: Run, owner: StepNode): { checkout: Checkout; readyAt: string | null } {
+function entryOf(run: Run, owner: StepNode): Entry {
   const entries = opened.get(run) ?? new Map();
   opened.set(run, entries);
   if (!entries.has(owner.id)) {
     const checkout = run.checkout(join(workFolder(run.dir), folderName(owner.id)), () => commitFor(run, owner));
-    entries.set(owner.id, { checkout, readyAt: null });
+    entries.set(owner.id, { checkout, readyAt: null, opening: Promise.resolve() });
   }
   return entries.get(owner.id);
 }

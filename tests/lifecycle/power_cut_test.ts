@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { rmSync, statfsSync, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { onDisk } from "../support/disk.ts";
 import { scenario, until } from "../support/scene.ts";
 import { given, promptOf } from "../support/scripted.ts";
@@ -113,3 +113,26 @@ scenario("resume --restore mends a worktree whose records in the repository were
   await scene.exits(0, MERGE);
   assertLanded(scene);
 });
+
+for (const [what, lost, expected] of [["damaged", "each/.git/HEAD", 0], ["gone", "each", 1]]) {
+  scenario(`items that begin together mend their step's checkout once, when it is ${what}`, async (scene) => {
+    scene.commit(Object.fromEntries([..."abcde"].map((name) => [`in/${name}.txt`, name])));
+    const each = { id: "each", prompt: "Do it.", for_each: "in/*", parallel: true, artifacts: ["{{item_stem}}.md"] };
+    const limit = (parallel) =>
+      given(scene, 'good "$GATEHOUSE_ITEM_STEM.md"', {
+        phases: [{ id: "all", parallel: true, steps: [each] }],
+        workspace: { setup: 'basename "$PWD" >> "$OUT/set-up"' },
+        limits: { parallel },
+      });
+    limit(1);
+    await scene.start(START, { env: { GATEHOUSE_FAILPOINT: "step" } }).done;
+    const folder = dirname((await scene.state()).worktree_path);
+    rmSync(join(folder, lost), { recursive: true });
+    rmSync(join(scene.out, "set-up"));
+    limit(4);
+    await scene.exits(3, ["resume"]);
+    const setUps = scene.read("set-up", scene.out).split("\n").filter((name) => name === "each");
+    assert.equal(setUps.length, expected);
+    assert.ok([..."abcde"].every((name) => scene.exists(`${name}.md`, join(folder, basename(folder)))));
+  });
+}
