@@ -22,6 +22,17 @@ scenario("each later rung of a ladder begins a new session, with the diff and wh
   assert.equal(state.gap_score, 0);
 });
 
+scenario(
+  "a hardening turn that is cut off with only notes written is continued, and spends no cycle",
+  async (scene) => {
+    const agents = { default: "harden-1) echo a plan > .gatehouse/notes.md; cutoff ;;" };
+    givenAgents(scene, agents, { ...hardening({}), limits: { hardening: 1 } });
+    const state = await atDelivery(scene);
+    assert.deepEqual(turnsAt(scene, "harden"), ["default harden build-1", "default retry build-1"]);
+    assert.equal(state.gap_score, 0);
+  },
+);
+
 scenario("a builder that special-cases the values in a message closes the gap and is flagged", async (scene) => {
   givenAgents(scene, { default: "harden-*) calc special ;;" }, hardening({ recheck: true }));
   const { gap_score, waiting: { panel }, worktree_path, details } = await atDelivery(scene);

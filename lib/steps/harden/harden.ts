@@ -1,9 +1,10 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { readWorkspaceText } from "../../contracts/workspace_file.ts";
-import { sourceDiffers } from "../../git/changes.ts";
+import { changesBetween, isRunDocument, sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { makeCommit } from "../../git/commits.ts";
 import { Unrepaired } from "../../run/failure.ts";
+import type { Round } from "../../run/progress.ts";
 import { builderBrief, testCommand } from "../build/build.ts";
 import { BuildSite } from "../build/site.ts";
 import { names } from "../seal/gap.ts";
@@ -80,6 +81,14 @@ class HardenSite extends BuildSite {
   /** The reports only repeat the request. */
   override async onDisk(): Promise<string[]> {
     return (await super.onDisk()).filter((path) => !validate.reports?.includes(path));
+  }
+
+  /** Since unchanged code is valid here, a turn that is cut off with only notes written would spend the cycle. */
+  override async produced({ snapshot, written }: Round): Promise<boolean> {
+    const changes = await changesBetween(this.checkout.repository, snapshot.tree, (await this.snapshot()).tree);
+    return [...changes.map(({ path }) => path), ...written].some((path) =>
+      path === DISPUTE_FILE || !isRunDocument(path)
+    );
   }
 
   protected override freshFiles(): null {
