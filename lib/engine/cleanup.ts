@@ -12,6 +12,14 @@ export function isCopy(runDir: string, repository: Repository): boolean {
   return originalOf(repository, worktreeFolder(runDir)) !== null;
 }
 
+/** Removes the locks that a crash has left on a run's refs. Unless it `wasAtWork`, one on its branch is the person's. */
+export function unlockRefs(runDir: string, repository: Repository, wasAtWork: boolean): void {
+  if (isCopy(runDir, repository)) return;
+  const kept = join(repository.git_dir, keptRefs(runDir));
+  for (const name of namesIn(kept)) if (name.endsWith(".lock")) remove(join(kept, name));
+  if (wasAtWork) remove(join(repository.git_dir, `refs/heads/${branchOf(runDir)}.lock`));
+}
+
 /** Removes the checkouts of a run, these refs, and its branch unless the person has that checked out. */
 export async function removeWorkspace(runDir: string, repository: Repository, refs: string[] = []): Promise<void> {
   if (existsSync(repository.git_dir) && !isCopy(runDir, repository)) {

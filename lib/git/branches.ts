@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { flushPaths, statOf } from "../system/files.ts";
+import { flushPaths, remove, statOf, textOf } from "../system/files.ts";
 import { askGit, CAREFUL, configArguments, git, tryGit } from "./git.ts";
 import { Obstacle } from "./landing.ts";
 import { branchTip, type Repository, resolveCommit, settingsFolder, shared } from "./repository.ts";
@@ -29,6 +29,9 @@ export function remoteTip(repository: Repository, remote: string, branch: string
 /** Makes a new branch at `commit`, on disk. One that is there already is never moved: that throws `Obstacle`. */
 export async function createBranch(repository: Repository, name: string, commit: string): Promise<void> {
   const ref = `refs/heads/${name}`;
+  // A lock that holds this very commit was left by an earlier try.
+  const lock = join(repository.git_dir, `${ref}.lock`);
+  if (textOf(lock) === commit + "\n") remove(lock);
   const { ok, stderr } = await tryGit(shared(repository), ["update-ref", "-m", "gatehouse: delivery", ref, commit, ""]);
   if (!ok && await branchTip(repository, name) !== commit) {
     throw new Obstacle(`git would not make the branch ${name}: ${stderr.trim()}`);

@@ -88,14 +88,11 @@ export class Checkout {
 
   /**
    * Puts it in order after the engine or the machine has stopped, and returns the files that had to be restored. If the
-   * engine `wasAtWork`, a lock on the branch is its git's and not the person's.
+   * engine `wasAtWork`, a lock on HEAD is its git's and not the person's.
    */
   async recover(wasAtWork: boolean): Promise<string[]> {
     const { index } = this.#snapshots;
-    const branch = this.#spec.linked?.branch;
-    const locked = branch && wasAtWork
-      ? [join(this.#gitDir, "HEAD"), join(this.repository.git_dir, "refs/heads", branch)]
-      : [];
+    const locked = this.#spec.linked?.branch && wasAtWork ? [join(this.#gitDir, "HEAD")] : [];
     for (const path of [index, ...locked]) rmSync(path + ".lock", { force: true });
     if (!this.#spec.linked && !await isReadable(this.dir)) {
       await initBorrowing(this.repository, this.dir, this.#spec.head());

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync, statfsSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { givenLoopingRun } from "../support/crashes.ts";
 import { onDisk } from "../support/disk.ts";
 import { scenario, until } from "../support/scene.ts";
 import { given, promptOf } from "../support/scripted.ts";
@@ -136,3 +137,20 @@ for (const [what, lost, expected] of [["damaged", "each/.git/HEAD", 0], ["gone",
     assert.ok([..."abcde"].every((name) => scene.exists(`${name}.md`, join(folder, basename(folder)))));
   });
 }
+
+scenario("locks that a power cut has left on a run's refs stop neither the run nor its delivery", async (scene) => {
+  givenLoopingRun(scene);
+  const leaveLock = (ref, text = "") => scene.write({ [`.git/${ref}.lock`]: text });
+  await scene.start(START, { env: { GATEHOUSE_FAILPOINT: "step" } }).done;
+  const { run_id, run_dir, branch, worktree_path } = await scene.state();
+  rmSync(worktree_path, { recursive: true });
+  leaveLock(`refs/heads/${branch}`);
+  leaveLock(`refs/gatehouse/${run_id}/conflict-1`);
+  assert.match((await scene.exits(3, ["resume", "--restore"])).stdout, /kept as refs\/gatehouse\/.*\/conflict-1/);
+
+  await scene.start(["approve", "--branch", "topic"], { env: { GATEHOUSE_FAILPOINT: "delivery" } }).done;
+  const { state } = JSON.parse(scene.read("state.json", run_dir));
+  leaveLock("refs/heads/topic", state.delivery.commit + "\n");
+  await scene.exits(0, ["resume"]);
+  assert.equal(scene.git("show", "topic:list.txt"), "start\na\nb");
+});

@@ -16,7 +16,7 @@ import { remove } from "../../system/files.ts";
 import { Lock } from "../../system/lock.ts";
 import { endSurvivors } from "../../system/survivors.ts";
 import { recover } from "../checkouts.ts";
-import { isCopy } from "../cleanup.ts";
+import { isCopy, unlockRefs } from "../cleanup.ts";
 import { usesSandbox } from "../confinement.ts";
 import { type Listener, Run } from "../run.ts";
 import { copiesFolder, needsSetUp } from "../setup.ts";
@@ -94,6 +94,7 @@ async function clearUp(run: Run, { format1 }: StoredState): Promise<void> {
   await tearDownAll(run, copiesFolder(run));
   remove(copiesFolder(run));
   followMove(state.repository, worktree.dir);
+  unlockRefs(run.dir, state.repository, state.status.is !== "waiting");
   if (!worktree.exists()) return;
   // What set-up installed is not in git, and may have been damaged too.
   if (await recover(run, worktree) && needsSetUp(run) && state.prepared) run.record({ type: "unprepared" });
