@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { clearPath, flushPaths, remove, textOf, writeDurably } from "../system/files.ts";
+import { clearPath, flush, flushPaths, remove, textOf, writeDurably } from "../system/files.ts";
 import { setRef } from "./commits.ts";
 import { exclusively } from "./exclusive.ts";
 import { git, tryGit } from "./git.ts";
@@ -20,8 +20,10 @@ export async function addLinked(repository: Repository, dir: string, commit: str
   mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
   await exclusively(repository, async () => {
     await git(shared(repository), ["worktree", "add", "--quiet", "--no-checkout", "--detach", dir, commit]);
-    // If a power cut emptied one of these, git would fail in the person's own checkout too.
-    flushPaths(repository.git_dir, REGISTRATION.map((name) => `worktrees/${basename(dir)}/${name}`));
+    // If a power cut emptied one of these, git would fail in the person's own checkout too. But it passes over a
+    // worktree whose `gitdir` is empty, so that one goes to disk last.
+    for (const name of REGISTRATION) flush(join(linkedGitDir(repository, dir), name));
+    flushPaths(repository.git_dir, [`worktrees/${basename(dir)}`]);
   });
 }
 
