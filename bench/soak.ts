@@ -44,7 +44,8 @@ async function withPowerCuts(looping: boolean): Promise<number> {
   let cuts = 0;
   for (let command, state; (command = crashes.nextCommand(state)); state = await crashes.onlyRun(scene)) {
     const { done } = scene.start(command[0] === "resume" ? [...command, "--restore"] : command);
-    await Promise.race([done, sleep(random() * LONGEST_DELAY_MS)]);
+    // Every tenth command may finish: after a cut in a landing, `resume` waits five seconds for git's locks.
+    await (cuts % 10 === 9 ? done : Promise.race([done, sleep(random() * LONGEST_DELAY_MS)]));
     await disk.cutPower();
     cuts++;
     const { code, output } = await done;
