@@ -25,6 +25,7 @@ export async function runProgram(args: string[]): Promise<void> {
 function buildProgram(): Command {
   const program = new Command("gatehouse").description(DESCRIPTION).exitOverride().allowExcessArguments()
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    // None of these touches `process.stdout`, whose first use would add a sixth to the time of `--help`.
     .configureOutput({
       writeOut: (text) => console.log("%s", text.replace(/\n$/, "")),
       getOutHelpWidth: () => 80,

@@ -9,6 +9,7 @@ import { headOf, laneOf, type StepNode } from "../run/tree.ts";
 import { kindOf } from "../steps/kinds.ts";
 import { branchOf, keptFolder, workFolder } from "../store/folders.ts";
 import { copyDurably } from "../system/files.ts";
+import { type OneAtATime, oneAtATime } from "../system/one_at_a_time.ts";
 import { listSome } from "../text/format.ts";
 import type { Run } from "./run.ts";
 import { setUp } from "./setup.ts";
@@ -20,7 +21,7 @@ interface Entry {
   /** The commit at which it was last ready. */
   readyAt: string | null;
   /** Items that begin side by side all open their step's checkout, so they take turns. */
-  opening: Promise<unknown>;
+  inTurn: OneAtATime;
 }
 
 const opened = new WeakMap<Run, Map<string, Entry>>();
@@ -45,9 +46,7 @@ export async function openCheckout(
   const owner = ownerOf(run, node);
   if (owner === null) return run.worktree;
   const entry = entryOf(run, owner);
-  const ready = entry.opening.then(() => makeReady(run, node, entry, commitFor(run, owner), inHand));
-  entry.opening = ready.catch(() => {});
-  await ready;
+  await entry.inTurn(() => makeReady(run, node, entry, commitFor(run, owner), inHand));
   return entry.checkout;
 }
 
@@ -138,7 +137,7 @@ function entryOf(run: Run, owner: StepNode): Entry {
   opened.set(run, entries);
   if (!entries.has(owner.id)) {
     const checkout = run.checkout(join(workFolder(run.dir), folderName(owner.id)), () => commitFor(run, owner));
-    entries.set(owner.id, { checkout, readyAt: null, opening: Promise.resolve() });
+    entries.set(owner.id, { checkout, readyAt: null, inTurn: oneAtATime() });
   }
   return entries.get(owner.id);
 }

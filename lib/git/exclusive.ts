@@ -1,16 +1,17 @@
 import { repositoryLockFolder } from "../system/home.ts";
 import { Lock } from "../system/lock.ts";
+import { oneAtATime } from "../system/one_at_a_time.ts";
 import type { Repository } from "./repository.ts";
 
 /** The lock keeps other processes out, and this queue the other work of this one. */
-let queue: Promise<unknown> = Promise.resolve();
+const queue = oneAtATime();
 
 /**
  * Does `work` while no other run changes the repository's list of worktrees, deletes its refs or lands on its branches.
  * git would fail one of two such commands, where this makes it wait.
  */
 export function exclusively<T>(repository: Repository, work: () => T | Promise<T>): Promise<T> {
-  const result = queue.then(async () => {
+  return queue(async () => {
     const lock = await Lock.await(repositoryLockFolder(repository.git_dir), () => true);
     try {
       return await work();
@@ -18,6 +19,4 @@ export function exclusively<T>(repository: Repository, work: () => T | Promise<T
       lock?.release();
     }
   });
-  queue = result.catch(() => {});
-  return result;
 }
