@@ -1,10 +1,61 @@
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { listFolder } from "../contracts/glob.ts";
+import { UsageError } from "../errors.ts";
+import { kindOf } from "../steps/kinds.ts";
 import { isRecord } from "../text/data.ts";
-import { expandHome } from "./paths.ts";
-import { findConfig } from "./project_file.ts";
-import { settingsSchema, type WrittenSettings } from "./settings_schema.ts";
-import { diskFile, open, type Place } from "./source.ts";
+import { warn } from "../text/warnings.ts";
+import express from "./builtin/express.yaml" with { type: "text" };
+import factory from "./builtin/factory.yaml" with { type: "text" };
+import full from "./builtin/full.yaml" with { type: "text" };
+import arch from "./builtin/prompts/arch.md" with { type: "text" };
+import critic from "./builtin/prompts/critic.md" with { type: "text" };
+import prd from "./builtin/prompts/prd.md" with { type: "text" };
+import profile from "./builtin/prompts/recon-profile.md" with { type: "text" };
+import sandbox from "./builtin/prompts/recon-sandbox.md" with { type: "text" };
+import threats from "./builtin/prompts/recon-threats.md" with { type: "text" };
+import security from "./builtin/prompts/security.md" with { type: "text" };
+import quick from "./builtin/quick.yaml" with { type: "text" };
+import recon from "./builtin/recon.yaml" with { type: "text" };
+import analysisPlan from "./builtin/schemas/analysis-plan.yaml" with { type: "text" };
+import { settingsSchema, type WrittenSettings } from "./schema.ts";
+import { diskFile, expandHome, type File, open, type Place } from "./source.ts";
+
+/** The name of a project's configuration file. */
+export const CONFIG_NAME = "gatehouse.yaml";
+
+/** The path of `gatehouse.yaml` or `gatehouse.yml` in `folder`. A file that would be ignored unnoticed is an error. */
+export function findConfig(folder: string): string | null {
+  const similar = listFolder(folder).map(({ name }) => name).filter((name) =>
+    /^\.?gatehouse\.ya?ml(\.txt)?$/i.test(name)
+  );
+  const exact = similar.filter((name) => /^gatehouse\.ya?ml$/.test(name));
+  if (exact.length > 1) throw new UsageError(`${folder} has both gatehouse.yaml and gatehouse.yml; keep one`);
+  if (exact.length === 0 && similar.length > 0) {
+    throw new UsageError(
+      `${similar[0]} is not read: the name must be exactly ${CONFIG_NAME}, in lower case; rename it`,
+    );
+  }
+  return exact.length === 0 ? null : join(folder, exact[0]);
+}
+
+/** Warns of a configuration file between `cwd` and the repository's `root`, since only the root's is read. */
+export function warnOfPassedOver(cwd: string, root: string): void {
+  for (let folder = cwd; folder.startsWith(`${root}/`); folder = dirname(folder)) {
+    const file = [CONFIG_NAME, "gatehouse.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
+    if (file === undefined) continue;
+    return warn(
+      `${relative(root, file)} is not read: only the one at the repository's root is. To use it, pass --config ` +
+        `${relative(cwd, file)}, and give it \`workspace: { dir: ${relative(root, folder)} }\`.`,
+    );
+  }
+}
+
+/** The nearest folder at or above `folder` that has a `.git`. It asks no git program, which may be absent. */
+export function repositoryRoot(folder: string): string | null {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? null : repositoryRoot(dirname(folder));
+}
 
 /** What the command line says over the files. `config`, and `pipeline` if it is a path, are absolute. */
 export interface Overrides {
@@ -51,4 +102,49 @@ export function readLayers(
     return { written: readTopLevel(opened), place: opened.place, folder: dirname(path) };
   });
   return { layers, file };
+}
+
+/** The usual prompts of these kinds of step, as files to edit. */
+function promptsOf(...kinds: string[]): Record<string, string> {
+  return Object.fromEntries(kinds.map((kind) => [`prompts/${kind}.md`, kindOf({ kind }).prompt ?? ""]));
+}
+
+/** The files that make up each built-in pipeline, by their path in `builtin/`. */
+export const BUILTIN_FILES: Record<string, Record<string, string>> = {
+  full: { "full.yaml": full, "prompts/prd.md": prd, "prompts/arch.md": arch, ...promptsOf("seal", "build", "harden") },
+  express: { "express.yaml": express, ...promptsOf("seal", "build", "harden") },
+  quick: { "quick.yaml": quick, ...promptsOf("build", "review") },
+  factory: {
+    "factory.yaml": factory,
+    "prompts/prd.md": prd,
+    "prompts/arch.md": arch,
+    "prompts/critic.md": critic,
+    "prompts/security.md": security,
+    ...promptsOf("seal", "build", "harden"),
+  },
+  recon: {
+    "recon.yaml": recon,
+    "prompts/recon-profile.md": profile,
+    "prompts/recon-threats.md": threats,
+    "prompts/recon-sandbox.md": sandbox,
+    "schemas/analysis-plan.yaml": analysisPlan,
+  },
+};
+
+/** The names of the built-in pipelines. */
+export const BUILTINS: string[] = Object.keys(BUILTIN_FILES);
+
+/** The agents that built-in pipelines name. `agentFor` says what each means until it is defined. */
+export const ROLES: string[] = [
+  ...["product", "architect", "sealer", "builder", "reviewer", "analyst"],
+  ...["sealer2", "builder2", "expert"],
+];
+
+/** An embedded file, to be read by the same code as a person's own. */
+export function builtinFile(path: string): File {
+  return {
+    name: `built-in ${path}`,
+    read: () => Object.values(BUILTIN_FILES).find((files) => path in files)![path],
+    sibling: builtinFile,
+  };
 }

@@ -2,17 +2,27 @@ import { isAbsolute } from "node:path";
 import { UsageError } from "../errors.ts";
 import type { Pipeline } from "../run/pipeline.ts";
 import { didYouMean } from "../text/suggest.ts";
-import { builtinFile, BUILTINS } from "./builtins.ts";
-import { type Environment, type Layer, type Overrides, readLayers, readTopLevel } from "./layers.ts";
-import { workspacePath } from "./paths.ts";
-import { warnOfPassedOver } from "./project_file.ts";
-import { readAgents, withProgramResolved } from "./read_agents.ts";
-import { readParams, type WrittenParams } from "./read_params.ts";
+import {
+  builtinFile,
+  BUILTINS,
+  type Environment,
+  type Layer,
+  type Overrides,
+  readLayers,
+  readTopLevel,
+  warnOfPassedOver,
+} from "./layers.ts";
 import { readPhases } from "./read_phases.ts";
-import { readSandbox } from "./read_sandbox.ts";
-import { fromRoot } from "./read_workspace.ts";
+import {
+  fromRoot,
+  readAgents,
+  readParams,
+  readSandbox,
+  withProgramResolved,
+  type WrittenParams,
+} from "./read_settings.ts";
 import type { Limits, Settings } from "./settings.ts";
-import { diskFile, type File, open, type Place } from "./source.ts";
+import { diskFile, type File, open, type Place, workspacePath } from "./source.ts";
 
 export type { Overrides };
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { BUILTINS } from "../../lib/config/builtins.ts";
+import { BUILTINS } from "../../lib/config/layers.ts";
 import { detectCacheKey, detectCommands } from "../../lib/config/starter.ts";
 import { loadIn } from "../config/support/project.ts";
 import { inFolder } from "../contracts/support/folder.ts";

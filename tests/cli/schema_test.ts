@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Validator } from "@cfworker/json-schema";
-import { BUILTIN_FILES, BUILTINS } from "../../lib/config/builtins.ts";
+import { BUILTIN_FILES, BUILTINS } from "../../lib/config/layers.ts";
 import { parseYaml } from "../../lib/text/yaml.ts";
 import { stepWith } from "../config/support/project.ts";
 import { scenario } from "../support/scene.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { readGoalFile } from "../../lib/cli/front/goal_file.ts";
+import { readGoalFile } from "../../lib/cli/run.ts";
 import { scenario } from "../support/scene.ts";
 import { SAVED_FORMS } from "./saved_forms.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { findConfig } from "../../config/layers.ts";
 import { loadSettings } from "../../config/load.ts";
-import { findConfig } from "../../config/project_file.ts";
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
 import { requireGit } from "../../git/git.ts";

@@ -1,0 +1,138 @@
+import { update } from "../engine/delivery/update.ts";
+import type { Listener } from "../engine/run.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import { deliveryQuestion, type DeliveryWishes } from "../run/delivery.ts";
+import type { Decision } from "../run/panel.ts";
+import { isFinished, type RunStatus } from "../run/status.ts";
+import { sanitize } from "../text/sanitize.ts";
+import { warn } from "../text/warnings.ts";
+import { approvalWords } from "../ui/status/delivery.ts";
+import { unsentWarning } from "../ui/status/unsent.ts";
+import { countUnsent } from "./comments.ts";
+import { askRun, steerRun } from "./handle.ts";
+import { type FrontOptions, interruptibly, print, type RunOptions } from "./output.ts";
+import { Front } from "./presenter.ts";
+import { refuseInsideRun, selectedStatus, selectRun } from "./select.ts";
+
+/** The options of the decisions. */
+export interface DecideOptions extends FrontOptions, DeliveryWishes {
+  checkpoint?: string;
+  step?: string;
+  yes?: boolean;
+}
+
+/** `gatehouse approve`, `modify`, `pick`, `skip`, `abort` and `reject`. */
+export async function decideCommand(
+  choice: Decision["choice"],
+  words: string[],
+  options: DecideOptions,
+): Promise<number> {
+  refuseInsideRun();
+  const state = await selectedStatus(options);
+  const { waiting, run_id, repository } = state;
+  checkPresentation(state, options.checkpoint);
+  const front = new Front(options);
+
+  const delivery = choice === "approve" ? readWishes(options, state) : undefined;
+  const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
+  const mustConfirm = choice === "approve" && waiting?.delivery === true && !isSpelledOut;
+  if (mustConfirm && (!front.canAsk || options.yes)) {
+    const what = waiting.commit?.branch ? "commit it to a new branch" : `merge it into ${repository.branch}`;
+    throw new UsageError(`Run ${run_id} is at Delivery. To ${what}: gatehouse ${approvalWords(waiting)}`);
+  }
+  const discards = (choice === "abort" && state.status !== "running" && !isFinished(state)) ||
+    (choice === "reject" && waiting?.delivery === true);
+  const unsent = waiting && (choice === "approve" || choice === "skip") ? countUnsent(state) : 0;
+  if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
+  if (front.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
+    const question = mustConfirm
+      ? deliveryQuestion(`run ${run_id}`, waiting.commit, repository.branch)
+      : discards
+      ? `Discard run ${run_id} and its work?`
+      : "Approve all the same?";
+    if (!await (await import("../ui/plain/ask.ts")).confirm(question)) {
+      print(["Nothing was decided."]);
+      return waiting ? EXIT.waiting : EXIT.ok;
+    }
+  }
+  const decision: Decision = choice === "modify"
+    ? { choice, feedback: words.join(" "), step: options.step }
+    : choice === "pick"
+    ? { choice, agent: words[0] }
+    : { choice, delivery };
+  return await front.follow(await front.decide(state.run_dir, decision, waiting?.presentation ?? null));
+}
+
+/** A decision is meant for what was on show when the command was given, and never for what came after. */
+function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: string | undefined): void {
+  if (checkpoint !== undefined && !/^[1-9]\d*$/.test(checkpoint)) {
+    throw new UsageError(`--checkpoint takes a checkpoint's number, not "${checkpoint}".`);
+  }
+  if (checkpoint !== undefined && waiting?.checkpoint !== Number(checkpoint)) {
+    const standing = waiting ? `it waits at checkpoint ${waiting.checkpoint}` : `its status is ${status}`;
+    throw new UsageError(`Run ${run_id} is not waiting at checkpoint ${checkpoint}: ${standing}.`);
+  }
+  const shown = Date.parse(waiting?.presented_at ?? "");
+  if (shown > Date.now() - process.uptime() * 1000 + 1 && shown <= Date.now()) {
+    throw new UsageError(
+      `Run ${run_id} reached checkpoint ${waiting?.checkpoint} only after this command began. Look at it with: ` +
+        "gatehouse status",
+    );
+  }
+}
+
+/** What the options of `approve` say about Delivery; undefined if nothing. Throws `UsageError` if they cannot hold. */
+export function readWishes(options: DeliveryWishes, { waiting, run_id }: RunStatus): DeliveryWishes | undefined {
+  const { merge, branch, push, message, whenGreen, withTests } = options;
+  const toBranch = branch !== undefined || push !== undefined;
+  if (merge && toBranch) throw new UsageError("Give --merge, or --branch and --push, not both.");
+  if (whenGreen && (toBranch || (!merge && waiting?.commit?.branch))) {
+    throw new UsageError("--when-green goes with --merge. A new branch is never merged with one that has moved.");
+  }
+  // Scripts pass --merge at every checkpoint. Any other option would be lost there without a word.
+  const isSpecific = toBranch || message !== undefined || whenGreen || withTests;
+  if (isSpecific && waiting && !waiting.delivery) {
+    throw new UsageError(
+      `Run ${run_id} waits at checkpoint ${waiting.checkpoint}, and those options are for Delivery. Approve without them.`,
+    );
+  }
+  return merge || isSpecific ? { merge, branch, push, message, whenGreen, withTests } : undefined;
+}
+
+/** `gatehouse ask`. Only the answer goes to standard output. */
+export async function askCommand(words: string[], options: RunOptions & { step?: string }): Promise<number> {
+  const { step, config } = options;
+  const runDir = await selectRun(options);
+  const listener: Listener = (event) => {
+    if (event.type === "notice" && event.level === "warning") warn(event.message);
+  };
+  print([await interruptibly((signal) => askRun(runDir, words.join(" "), { step, config, listener }, signal))]);
+  return EXIT.ok;
+}
+
+/** `gatehouse steer`. It returns at once from a run that is at work, and goes on with a halted one as `resume` does. */
+export async function steerCommand(words: string[], options: FrontOptions & { step?: string }): Promise<number> {
+  const { step, config } = options;
+  const front = new Front(options);
+  const { told, resumed } = await steerRun(await selectRun(options), words.join(" "), {
+    step,
+    config,
+    listener: front.listener,
+  });
+  if (resumed) return await front.follow(resumed);
+  if (!options.json) {
+    print([sanitize(`Sent to step ${told.join(", ")}. Its turn ends, and the next one begins with your text.`)]);
+  }
+  return EXIT.ok;
+}
+
+/** `gatehouse update`. */
+export async function updateCommand(options: FrontOptions): Promise<number> {
+  refuseInsideRun();
+  const front = new Front(options);
+  return await front.follow(
+    await front.claim(await selectRun(options), true, async (run) => {
+      if (!await update(run)) run.notice("info", `The run already has all of ${run.state.repository.branch}.`);
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import { demoAdvice } from "../demo/advice.ts";
+import { createScratch, DEMO_GOAL, describeResult } from "../demo/scratch.ts";
+import { createRun } from "../engine/lifecycle/create.ts";
+import { stopRun } from "../engine/lifecycle/stop.ts";
+import type { Run } from "../engine/run.ts";
+import { EXIT } from "../errors.ts";
+import { observeStatus, readStatus } from "../store/state_file.ts";
+import { isInteractive } from "../system/device.ts";
+import { remove } from "../system/files.ts";
+import { ownCommand } from "../system/own_program.ts";
+import { renderOutcome } from "../ui/plain/summary.ts";
+import { renderCheckpoint } from "../ui/status/panel.ts";
+import { detach, openHandle } from "./handle.ts";
+import { exitCodeOf, type GlobalOptions, print } from "./output.ts";
+import { advanceHere, Front } from "./presenter.ts";
+
+/** How long the scripted agent pauses between lines for someone who is watching. */
+const PACE_MS = 350;
+const INTRODUCTION = [
+  "This demo's agent is scripted: no model is called.",
+  "Git, validation, the tests and the merge are real.",
+];
+
+/** `gatehouse demo`: the Full pipeline in a scratch repository, with a home of its own. */
+export async function demoCommand(options: GlobalOptions & { auto?: boolean; keep?: boolean }): Promise<number> {
+  const attended = !options.auto && isInteractive();
+  const front = new Front({ ascii: options.ascii, plain: options.plain || !attended });
+  const scratch = await createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
+  let runDir: string | undefined;
+  try {
+    const advice = attended
+      ? `To reach its run from another shell: export GATEHOUSE_HOME=${scratch.home}`
+      : "Nobody is asked, so the demo answers its own checkpoints.";
+    print([...INTRODUCTION, ...(front.fullScreen ? [] : [advice]), ""]);
+    const run = await createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
+    runDir = run.dir;
+    run.notice("info", INTRODUCTION.join(" "));
+    if (!attended) await answerAll(front, run);
+    else if (front.fullScreen) await showScreen(front, run);
+    else await front.follow(run);
+
+    await stopRun(runDir);
+    const state = readStatus(runDir);
+    const left = state.status === "waiting" || (attended && state.status === "interrupted");
+    if (left) print(["You left the demo before its end."]);
+    else if (!attended || front.fullScreen) print(renderOutcome(state, front.theme));
+    if (state.status === "delivered") print(["", ...await describeResult(scratch.repository)]);
+    return left ? EXIT.ok : exitCodeOf(state);
+  } finally {
+    if (runDir) await stopRun(runDir);
+    if (!options.keep) remove(scratch.folder);
+    print([
+      "",
+      options.keep
+        ? `Kept. To look around: cd ${scratch.repository} && export GATEHOUSE_HOME=${scratch.home}`
+        : 'The scratch repository is removed.\nIn one of your own, try: gatehouse run --express "your goal"',
+    ]);
+  }
+}
+
+async function showScreen({ theme }: Front, run: Run): Promise<void> {
+  detach(run, undefined);
+  const { showRun } = await import("../ui/screen.ts");
+  await showRun(openHandle(run.dir, observeStatus, {}), {
+    ascii: theme.ascii,
+    leaveWhenFinished: true,
+    advice: demoAdvice,
+  });
+}
+
+async function answerAll(front: Front, first: Run): Promise<void> {
+  for (let run = first;;) {
+    await advanceHere(run);
+    const { waiting, run_dir, delivery } = run.status;
+    if (!waiting) return print([""]);
+    print(["", ...renderCheckpoint(waiting, front.theme), ""]);
+    if (delivery.obstacle !== null) throw new Error(delivery.obstacle);
+    print(["The demo answers for you: Approve.", ""]);
+    run = await front.decide(run_dir, { choice: "approve" }, waiting.presentation);
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import type { RunStatus } from "../run/status.ts";
+import { claimsIn, outputsIn } from "../steps/claims.ts";
+import { kindOf } from "../steps/kinds.ts";
+import type { Exhibit } from "../steps/shared/kind.ts";
+import { archiveFolder, keptFolder } from "../store/folders.ts";
+import { readRun } from "../store/state_file.ts";
+import { sanitize } from "../text/sanitize.ts";
+import type { Theme } from "../ui/lines/theme.ts";
+import { renderExhibits } from "../ui/plain/summary.ts";
+
+/** The exhibits as lines. */
+export async function exhibitLines(status: RunStatus, theme: Theme): Promise<string[]> {
+  const exhibits = status.has_exhibits ? exhibitsOf(status) : [];
+  return exhibits.length === 0 ? [] : [...renderExhibits(exhibits, theme), ""];
+}
+
+/** Where a delivered run's files are that were not merged. This is their only copy. */
+export function archiveLines({ status, run_dir }: RunStatus): string[] {
+  const folders = [["Its artifacts", archiveFolder(run_dir)], [
+    "The files that could not be committed",
+    keptFolder(run_dir),
+  ]];
+  return folders.filter(([, folder]) => status === "delivered" && existsSync(folder))
+    .map(([what, folder]) => `${what} are in ${sanitize(folder)}`);
+}
+
+// This loads every kind of step, with its libraries, so it is imported only when there is something to show.
+
+/** What only the person may see, such as a disputed sealed test, while they are asked to judge it. No agent is shown it. */
+export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhibit[] {
+  if (!waiting || !has_exhibits || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return claimsIn(pipeline, state, plan.phases).filter(({ claim }) => claim.exhibits)
+    .flatMap(({ step, output }) => kindOf(step).exhibits?.(output, run_dir) ?? []);
+}
+
+/** The files of the sealed tests, once the work has reached Delivery. No agent is shown them. */
+export function sealedTestsOf({ waiting, status, run_dir }: RunStatus): Exhibit[] {
+  if ((!waiting?.delivery && status !== "delivered") || process.env.GATEHOUSE_RUN !== undefined) return [];
+  const { pipeline, plan, state } = readRun(run_dir);
+  return outputsIn(pipeline, state, plan.phases).flatMap(({ step, output }) =>
+    kindOf(step).sealedFiles?.(output, run_dir) ?? []
+  );
+}

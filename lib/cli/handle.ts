@@ -1,0 +1,230 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import { declaredFiles } from "../engine/artifacts.ts";
+import { tryTests } from "../engine/checkpoint/try_tests.ts";
+import { reword } from "../engine/delivery/order.ts";
+import { withOutlook } from "../engine/delivery/outlook.ts";
+import { update } from "../engine/delivery/update.ts";
+import { diffRange } from "../engine/diff.ts";
+import { ask } from "../engine/lifecycle/ask.ts";
+import { claimRun, withClaim } from "../engine/lifecycle/claim.ts";
+import { decide } from "../engine/lifecycle/decide.ts";
+import { resume } from "../engine/lifecycle/resume.ts";
+import { stopRun } from "../engine/lifecycle/stop.ts";
+import type { Listener, Run } from "../engine/run.ts";
+import { steer } from "../engine/turns/steering.ts";
+import { GatehouseError, UsageError } from "../errors.ts";
+import { branchStamp } from "../git/branches.ts";
+import { Comparison } from "../git/comparison.ts";
+import { shared } from "../git/repository.ts";
+import { revertFile } from "../git/revert.ts";
+import { hasEngine, isFinished, isHalted, type RunStatus } from "../run/status.ts";
+import { currentPhase } from "../run/tree.ts";
+import { archiveFolder, homeOf, lockFolder, statePath } from "../store/folders.ts";
+import { JournalReader } from "../store/journal.ts";
+import { storedPrompts } from "../store/prompts.ts";
+import { Bookmarks } from "../store/review/bookmarks.ts";
+import { observeStatus, readRun } from "../store/state_file.ts";
+import type { Observer } from "../store/status_file.ts";
+import { inheritedEnvironment } from "../system/environment.ts";
+import { lockHolder } from "../system/lock.ts";
+import { ownCommand } from "../system/own_program.ts";
+import { discards } from "../ui/status/choices.ts";
+import type { RunHandle } from "../ui/status/run_handle.ts";
+import { commentsOf, withComments } from "./comments.ts";
+import { exhibitsOf, sealedTestsOf } from "./evidence.ts";
+import type { GlobalOptions } from "./output.ts";
+import { refuseInsideRun } from "./select.ts";
+
+/** How much of a long journal's end a screen starts with. */
+const BACKLOG_BYTES = 512 << 10;
+
+/** A screen's view of a run. The engine is loaded only when the person acts, and always runs detached. */
+export function openHandle(runDir: string, observe: Observer, { config }: GlobalOptions): RunHandle {
+  const journal = new JournalReader(runDir, BACKLOG_BYTES);
+  const state = watchingOutlook(stateWatcher(runDir, observe));
+  const comments = commentsOf(state);
+  const root = (): string => isFinished(state()) ? archiveFolder(runDir) : state().worktree_path;
+
+  async function act(advancing: boolean, change: (run: Run) => unknown): Promise<void> {
+    refuseInsideRun();
+    const run = await withClaim(runDir, { advancing, config }, change);
+    if (hasEngine({ status: run.state.status.is })) detach(run, config);
+  }
+
+  /** Holds the lock of a waiting run while `work` uses its worktree. */
+  async function atCheckpoint<Result>(work: (run: Run) => Promise<Result>): Promise<Result> {
+    refuseInsideRun();
+    const run = await claimRun(runDir, { advancing: true, config });
+    try {
+      if (run.state.status.is !== "waiting") throw new GatehouseError("The run no longer waits at a checkpoint.");
+      return await work(run);
+    } finally {
+      run.close();
+    }
+  }
+
+  return {
+    state,
+    events: () => journal.read(),
+    async decide(decision, presentation): Promise<void> {
+      await act(
+        !discards(decision.choice),
+        (run) => withComments(run, decision, (full) => decide(run, full, presentation)),
+      );
+    },
+    resume: async () => await act(true, resume),
+    ask: async (question, stop) => await askRun(runDir, question, { config }, stop),
+    async steer(text, step): Promise<void> {
+      const { resumed } = await steerRun(runDir, text, { step, config });
+      if (resumed) detach(resumed, config);
+    },
+    prompts: () =>
+      storedPrompts(runDir, process.env.GATEHOUSE_RUN === undefined)
+        .map(({ name, path }) => ({ title: name, read: () => readFileSync(path, "utf8") })),
+    async update(): Promise<boolean> {
+      let merged = false;
+      await act(true, async (run) => merged = await update(run));
+      return merged;
+    },
+    async reword(message): Promise<void> {
+      await act(true, (run) => reword(run, message));
+    },
+    async stop(): Promise<void> {
+      refuseInsideRun();
+      await stopRun(runDir);
+    },
+    async changes(scope): Promise<Comparison> {
+      const { from, to, sourceOnly } = typeof scope === "string"
+        ? await diffRange(state(), scope)
+        : { ...scope, sourceOnly: false };
+      return new Comparison(shared(state().repository), from, to, sourceOnly);
+    },
+    async revert(file, changes): Promise<() => Promise<void>> {
+      const undo = await atCheckpoint(async ({ worktree }) =>
+        revertFile(await worktree.ordinaryPlace(), file, changes)
+      );
+      return () => atCheckpoint(undo);
+    },
+    test: (stop, onLine) =>
+      atCheckpoint(async (run) => {
+        stop.addEventListener("abort", () => run.stop());
+        stop.throwIfAborted();
+        return await tryTests(run, onLine);
+      }),
+    comments,
+    bookmarks: new Bookmarks(runDir),
+    artifacts: () => artifactsOf(state(), root()),
+    read(artifact): string {
+      const text = readWorkspaceText(root(), artifact);
+      if (typeof text === "string") return text;
+      throw new GatehouseError(`${artifact}: ${text.message}`);
+    },
+    locate: (artifact) => join(root(), artifact),
+    exhibits: async () => exhibitsOf(state()),
+    sealedTests: async () => sealedTestsOf(state()),
+  };
+}
+
+/** Reads the state again only when its file has been replaced, or its engine has died. */
+function stateWatcher(runDir: string, observe: Observer): () => RunStatus {
+  let seen: { stamp: string; state: RunStatus } | undefined;
+  return () => {
+    const { ino, mtimeMs, size } = statSync(statePath(runDir));
+    const stamp = `${ino} ${mtimeMs} ${size}`;
+    const died = seen !== undefined && hasEngine(seen.state) && lockHolder(lockFolder(runDir)) === null;
+    if (seen?.stamp !== stamp || died) seen = { stamp, state: observe(runDir) };
+    return seen.state;
+  };
+}
+
+async function artifactsOf(state: RunStatus, root: string): Promise<string[]> {
+  if (state.status === "aborted" || state.status === "rejected") return [];
+  const run = readRun(state.run_dir);
+  const first = state.waiting?.panel.artifacts ?? declaredFiles(run, [currentPhase(run.plan, run.state)], root);
+  return [...new Set([...first, ...declaredFiles(run, run.plan.phases, root)])];
+}
+
+/** Gives what `stored` gives, and soon after that with its outlook. git is asked again only when the branch moves. */
+export function watchingOutlook(stored: () => RunStatus): () => RunStatus {
+  let seen: { status: RunStatus; stamp: string; shown: RunStatus } | undefined;
+  return () => {
+    const status = stored();
+    if (!status.waiting?.delivery) return status;
+    const stamp = branchStamp(status.repository, status.repository.branch);
+    if (seen?.status === status && seen.stamp === stamp) return seen.shown;
+    const asked = seen = { status, stamp, shown: seen?.status === status ? seen.shown : status };
+    // The outlook is only advice: an approval finds out for itself.
+    withOutlook(status).then((shown) => asked.shown = shown, () => {});
+    return asked.shown;
+  };
+}
+
+/** What `ask` and `steer` may be given. */
+export interface TalkOptions {
+  step?: string;
+  config?: string;
+  listener?: Listener;
+}
+
+/** Puts a question to the agent of a run that waits, and gives the answer. `signal` ends the turn. */
+export async function askRun(
+  runDir: string,
+  question: string,
+  options: TalkOptions,
+  signal: AbortSignal,
+): Promise<string> {
+  refuseInsideRun();
+  let answer = "";
+  await withClaim(runDir, { advancing: true, ...options }, async (run) => {
+    if (signal.aborted) run.stop();
+    signal.addEventListener("abort", () => run.stop());
+    answer = await ask(run, question, options.step);
+  });
+  return answer;
+}
+
+/**
+ * Tells a run's agent something, and gives the ids of the steps told. A run that had failed or been interrupted is
+ * `resumed`: the caller must then advance it, or hand it to a detached engine.
+ */
+export async function steerRun(
+  runDir: string,
+  text: string,
+  options: TalkOptions,
+): Promise<{ told: string[]; resumed?: Run }> {
+  refuseInsideRun();
+  const status = observeStatus(runDir);
+  if (status.status === "running") return { told: steer(readRun(runDir), text, options.step) };
+  if (!isHalted(status)) {
+    const advice = status.waiting ? " Send feedback with: gatehouse modify TEXT" : "";
+    throw new UsageError(`Run ${status.run_id} has no agent at work: its status is ${status.status}.${advice}`);
+  }
+  let told: string[] = [];
+  const resumed = await withClaim(runDir, { advancing: true, ...options }, async (run) => {
+    told = steer(run, text, options.step);
+    await resume(run);
+  });
+  return { told, resumed };
+}
+
+/** Hands a running run to an engine in a session of its own, which outlives this process and its terminal. */
+export function detach(run: Run, config: string | undefined): void {
+  const { dir } = run;
+  try {
+    const log = openSync(join(dir, "engine.log"), "a", 0o600);
+    const [program, ...args] = [...ownCommand(), "engine", dir, ...(config ? ["--config", resolve(config)] : [])];
+    const env = { ...inheritedEnvironment(), GATEHOUSE_HOME: homeOf(dir) };
+    const child = spawn(program, args, { cwd: "/", env, detached: true, stdio: ["ignore", log, log] });
+    child.on("error", () => {}).unref();
+    closeSync(log);
+    if (child.pid === undefined) {
+      throw new GatehouseError(`${program} did not start. Go on with: gatehouse resume --plain`);
+    }
+    run.lock.handTo(child.pid);
+  } finally {
+    run.close();
+  }
+}

@@ -1,0 +1,117 @@
+import { reword } from "../engine/delivery/order.ts";
+import { withOutlook } from "../engine/delivery/outlook.ts";
+import { advance } from "../engine/lifecycle/advance.ts";
+import { type Claim, withClaim } from "../engine/lifecycle/claim.ts";
+import { decide } from "../engine/lifecycle/decide.ts";
+import { stopRun } from "../engine/lifecycle/stop.ts";
+import type { Listener, Run } from "../engine/run.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import type { Decision } from "../run/panel.ts";
+import { hasEngine, type RunStatus } from "../run/status.ts";
+import { observeStatus } from "../store/state_file.ts";
+import { observerOf } from "../store/status_file.ts";
+import { isInteractive } from "../system/device.ts";
+import { canUseFullScreen, detectTheme, type Theme } from "../ui/lines/theme.ts";
+import { Narrator } from "../ui/plain/narrate.ts";
+import { renderOutcome, renderReview } from "../ui/plain/summary.ts";
+import { showRun } from "../ui/screen.ts";
+import { discards } from "../ui/status/choices.ts";
+import { editMessage, wasJustRefused } from "../ui/status/delivery.ts";
+import { countUnsent, withComments } from "./comments.ts";
+import { archiveLines, exhibitLines } from "./evidence.ts";
+import { detach, openHandle } from "./handle.ts";
+import { complain, exitCodeOf, type FrontOptions, type GlobalOptions, handling, jsonLine, print } from "./output.ts";
+
+/** How a person or a script follows a run that a command advances: full screen, lines, JSON, or not at all. */
+export class Front {
+  readonly theme: Theme;
+  readonly fullScreen: boolean;
+  /** A person is there to answer a question on a line. */
+  readonly canAsk: boolean;
+  readonly listener: Listener | undefined;
+
+  constructor(private readonly options: FrontOptions) {
+    const { plain, json, detach } = options;
+    this.theme = detectTheme(options);
+    this.fullScreen = !plain && !json && !detach && canUseFullScreen();
+    this.canAsk = !json && isInteractive();
+    const narrator = new Narrator(this.theme);
+    this.listener = this.fullScreen
+      ? undefined
+      : (event, runId) => print(json ? [jsonLine(event, runId)] : narrator.lines(event));
+  }
+
+  /** Claims a run, and makes a change that may set it running. */
+  claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
+    const claim: Claim = { advancing, listener: this.listener, config: this.options.config };
+    return withClaim(runDir, claim, change);
+  }
+
+  /** Records a decision. A run that is aborted in the queue is stopped first. */
+  async decide(runDir: string, decision: Decision, presentation: number | null): Promise<Run> {
+    if (decision.choice === "abort" && observeStatus(runDir).status === "queued") await stopRun(runDir);
+    return await this.claim(
+      runDir,
+      !discards(decision.choice),
+      (run) => withComments(run, decision, (full) => decide(run, full, presentation)),
+    );
+  }
+
+  /** Advances the run if it is running, shows where it comes to rest, and gives the exit code. */
+  async follow(run: Run): Promise<number> {
+    if (!hasEngine({ status: run.state.status.is })) return await this.show(run.status);
+    if (this.options.detach || this.fullScreen) detach(run, this.options.config);
+    else await advanceHere(run);
+    return await this.show(run.status);
+  }
+
+  /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
+  async show(stored: RunStatus): Promise<number> {
+    const state = await withOutlook(stored);
+    const { json, detach } = this.options;
+    if (this.fullScreen && (hasEngine(state) || state.status === "waiting")) {
+      return await watch(state.run_dir, this.options);
+    }
+    if (json) return exitCodeOf(state);
+    print(["", ...await exhibitLines(state, this.theme)]);
+    if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
+      print([...renderOutcome(state, this.theme), ...archiveLines(state)]);
+      return exitCodeOf(state);
+    }
+    const message = wasJustRefused(state) ? await editMessage(state, process.env) : null;
+    if (message !== null) {
+      return await this.follow(await this.claim(state.run_dir, true, (run) => reword(run, message)));
+    }
+    print([...renderReview(state, state.waiting, this.theme), ""]);
+    const decision = await (await import("../ui/plain/ask.ts")).askDecision(
+      state.waiting,
+      state.repository.branch,
+      countUnsent(state),
+    );
+    if (decision === null) {
+      print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
+      return EXIT.waiting;
+    }
+    const run = await this.decide(state.run_dir, decision, state.waiting.presentation).catch((error: unknown) => {
+      if (!(error instanceof UsageError)) throw error;
+      complain(error);
+    });
+    return await (run ? this.follow(run) : this.show(observeStatus(state.run_dir)));
+  }
+}
+
+/** Shows a run on the full screen until the person leaves, then prints where it stands. Gives the exit code. */
+export async function watch(runDir: string, options: GlobalOptions, leaveWhenFinished = true): Promise<number> {
+  const theme = detectTheme(options);
+  const handle = openHandle(runDir, await observerOf([runDir]), options);
+  await showRun(handle, { ascii: theme.ascii, leaveWhenFinished });
+  const state = handle.state();
+  print([...renderOutcome(state, theme), ...archiveLines(state)]);
+  return exitCodeOf(state);
+}
+
+/** Advances a run in this process. Ctrl-C and SIGTERM stop it cleanly; a dropped connection does not stop it. */
+export function advanceHere(run: Run): Promise<void> {
+  const stop = (): void => run.stop();
+  return handling({ SIGINT: stop, SIGTERM: stop, SIGHUP: () => {} }, () => advance(run));
+}

@@ -1,0 +1,214 @@
+import { createReadStream } from "node:fs";
+import { resolve } from "node:path";
+import { pasteLimit } from "../agents/context_window.ts";
+import { agentLabel } from "../agents/traits.ts";
+import { loadConfig, type Overrides } from "../config/load.ts";
+import { agentFor, type Settings } from "../config/settings.ts";
+import { expand } from "../contracts/glob.ts";
+import { readInputs } from "../contracts/inputs.ts";
+import { removeAllButState } from "../engine/cleanup.ts";
+import { claimRun } from "../engine/lifecycle/claim.ts";
+import { checkGoal, createRun, type NewRun } from "../engine/lifecycle/create.ts";
+import { resume } from "../engine/lifecycle/resume.ts";
+import { EXIT, UsageError } from "../errors.ts";
+import { applying } from "../evidence/evidence.ts";
+import { findRepository } from "../git/repository.ts";
+import { describeBounds, type Phase, type Step, stepsOf } from "../run/pipeline.ts";
+import { isFinished } from "../run/status.ts";
+import { forItem, itemValues, paramValues } from "../run/template.ts";
+import { kindOf } from "../steps/kinds.ts";
+import { planOf } from "../steps/plan.ts";
+import { fitInputs } from "../steps/shared/inputs.ts";
+import { turnsFor } from "../steps/turns.ts";
+import { readStatus } from "../store/state_file.ts";
+import { decodeFile, MIB, unreadable, UnreadableError } from "../text/decode.ts";
+import { count } from "../text/format.ts";
+import { sanitize } from "../text/sanitize.ts";
+import { warn } from "../text/warnings.ts";
+import { type FrontOptions, type GlobalOptions, print } from "./output.ts";
+import { advanceHere, Front } from "./presenter.ts";
+import { refuseInsideRun, selectRun } from "./select.ts";
+
+/** The options of `gatehouse run`. */
+export interface StartOptions extends FrontOptions {
+  goalFile?: string;
+  pipeline?: string;
+  express?: boolean;
+  quick?: boolean;
+  set?: string[];
+  agent?: string;
+  model?: string;
+  skipAll?: boolean;
+  queue?: boolean;
+  after?: string;
+  dryRun?: boolean;
+}
+
+/** `gatehouse run`. */
+export async function runCommand(words: string[], options: StartOptions): Promise<number> {
+  if (options.goalFile !== undefined && words.length > 0) throw new UsageError("Give a goal or --goal-file, not both.");
+  const overrides = overridesOf(options);
+  const goal = options.goalFile === undefined ? words.join(" ") : await readGoalFile(options.goalFile);
+  const queue = options.queue || options.after !== undefined ? { after: options.after } : undefined;
+  const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll, queue };
+  if (options.dryRun) return await dryRun(request, options.json === true);
+  const front = new Front(queue ? { ...options, detach: true } : options);
+  return await front.follow(await createRun(request, front.listener));
+}
+
+function overridesOf({ config, pipeline, express, quick, agent, model, set = [] }: StartOptions): Overrides {
+  const [name, another] = new Set(
+    [express && "express", quick && "quick", pipeline].filter((it) => typeof it === "string"),
+  );
+  if (another !== undefined) throw new UsageError("Give only one of --express, --quick and --pipeline.");
+  return {
+    config: config === undefined ? undefined : resolve(config),
+    pipeline: name !== undefined && /[./]/.test(name) ? resolve(name) : name,
+    agent,
+    model,
+    set: Object.fromEntries(set.map(readSetting)),
+  };
+}
+
+function readSetting(setting: string): [name: string, value: string] {
+  const equals = setting.indexOf("=");
+  if (equals < 1) throw new UsageError(`--set takes NAME=VALUE, as in --set ticket=42, not "${setting}".`);
+  return [setting.slice(0, equals), setting.slice(equals + 1)];
+}
+
+const LONGEST_GOAL = 4 * MIB;
+
+/** The text of a goal file, which may be a pipe, or with `-` of standard input. */
+export async function readGoalFile(path: string): Promise<string> {
+  const name = path === "-" ? "standard input" : path;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+      if ((size += chunk.length) > LONGEST_GOAL) throw new UnreadableError("is over 4 MiB, the limit for a goal", path);
+      chunks.push(chunk);
+    }
+    return decodeFile(Buffer.concat(chunks), name, warn);
+  } catch (error) {
+    const { reason } = error instanceof UnreadableError ? error : unreadable(error, path);
+    throw new UsageError(`--goal-file: ${name} ${reason}`);
+  }
+}
+
+interface Outlook {
+  root: string;
+  goal: string;
+  params: Record<string, string>;
+  settings: Settings;
+}
+
+interface ShownStep
+  extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail" | "recheck"> {
+  agent: string | null;
+  prompt: string | null;
+}
+
+interface ShownPhase extends Omit<Phase, "checkpoint" | "steps"> {
+  checkpoint: number | null;
+  steps: ShownStep[];
+}
+
+const DELIVERY = { name: "Delivery", when: null, gates: [], steps: [] };
+
+/** `gatehouse run --dry-run`: prints the phases, checkpoints, agents and first prompts, and changes nothing. */
+export async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, json: boolean): Promise<number> {
+  const goal = checkGoal(text);
+  const { root } = await findRepository(cwd);
+  const { pipeline, settings } = loadConfig(root, overrides);
+  const { name: mode, params } = pipeline;
+  const phases = planOf(pipeline, settings.limits).phases.map(({ id, checkpoint, parallel }, index): ShownPhase => {
+    const { name, when, gates, steps } = pipeline.phases[index] ?? DELIVERY;
+    const shown = steps.map((step) => showStep(step, { root, goal, params, settings }));
+    return { id, name, checkpoint, parallel, when, gates, steps: shown };
+  });
+  const itemsOf = ({ for_each }: Step): number => for_each === null ? 1 : Math.max(1, expand(root, for_each).length);
+  const turns = turnsFor(stepsOf(pipeline), settings.limits, itemsOf);
+  const lines = [
+    `Dry run of the ${mode} pipeline. Nothing is changed.`,
+    ...Object.entries(params).map(([name, value]) => `Parameter ${name}: ${value}`),
+    ...phases.flatMap((phase, index) => ["", ...describePhase(phase, index + 1, skipAll, settings)]),
+    "",
+    `Turns: ${turns.least} if all goes well, and at most ${turns.most} within the limits. Your feedback comes on top.`,
+  ];
+  print([json ? JSON.stringify({ mode, goal, params, phases, turns }) : sanitize(lines.join("\n"))]);
+  return EXIT.ok;
+}
+
+function showStep(whole: Step, { root, goal, params, settings }: Outlook): ShownStep {
+  const { id, kind, run, for_each, parallel, when, on_fail, recheck } = whole;
+  const agents = (whole.agent === null ? whole.agents : [whole.agent]).map((name) => agentFor(settings, name));
+  const [agent] = agents;
+  const item = for_each === null ? null : expand(root, for_each)[0] ?? "ITEM";
+  const step = item === null ? whole : forItem(whole, item);
+  const { files, findings, warnings } = readInputs(root, step.inputs);
+  warnings.forEach(warn);
+  const prompt = kindOf(step).brief?.({
+    step,
+    values: { goal, ...paramValues(params), ...item === null ? {} : itemValues(item) },
+    params,
+    inputs: [
+      ...fitInputs(files, agent ? pasteLimit(agent) : Infinity),
+      ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" })),
+    ],
+    dir: root,
+    test: settings.workspace.test,
+    outputsOf: () => [],
+  }) ?? null;
+  const labels = agents.map((agent) => agent ? `${agent.name} (${agentLabel(agent)})` : "none found");
+  return { id, kind, run, for_each, parallel, when, on_fail, recheck, agent: labels.join(", ") || null, prompt };
+}
+
+function describePhase(phase: ShownPhase, number: number, skipAll: boolean, { limits }: Settings): string[] {
+  const { id, name, checkpoint, parallel, when, gates, steps } = phase;
+  const skipped = skipAll && steps.length > 0 && (gates.length > 0 ? "skipped unless a gate is breached" : "skipped");
+  const what = applying([
+    checkpoint === null ? "no checkpoint" : `checkpoint ${checkpoint}`,
+    checkpoint !== null && skipped,
+    parallel && `steps side by side, ${limits.parallel} at a time`,
+    when && `only when: ${when}`,
+  ]);
+  return [
+    `Phase ${number}: ${name} (${id}), ${what.join(", ")}`,
+    ...gates.map((gate) => `  Gate: ${gate.metric} (${describeBounds(gate)})`),
+    ...steps.flatMap((step) => describeStep(step, limits)),
+  ];
+}
+
+function describeStep(step: ShownStep, limits: Settings["limits"]): string[] {
+  const { id, kind, run, for_each, parallel, when, on_fail, recheck, agent, prompt } = step;
+  const what = applying([
+    run && `run ${run}`,
+    kindOf(step).keys.includes("uses") && `uses ${kind}`,
+    agent && `agent ${agent}`,
+    recheck && "with a recheck",
+    for_each && `for each ${for_each}`,
+    parallel && `side by side, ${limits.parallel} at a time`,
+    on_fail && `on failure back to ${on_fail} (${count(limits.rework, "rework")} at most)`,
+    when && `only when: ${when}`,
+  ]);
+  const quoted = prompt?.trimEnd().split("\n").map((line) => `    | ${line}`.trimEnd()) ?? [];
+  return [`  Step ${id}: ${what.join(", ")}`, ...quoted];
+}
+
+/** `gatehouse resume`. On a run that has ended it only says so, and finishes a clean-up that a crash cut short. */
+export async function resumeCommand(options: FrontOptions & { restore?: boolean }): Promise<number> {
+  refuseInsideRun();
+  const state = readStatus(await selectRun(options));
+  const front = new Front(options);
+  if (!isFinished(state)) {
+    return await front.follow(await front.claim(state.run_dir, true, (run) => resume(run, options)));
+  }
+  if (state.status !== "delivered") await removeAllButState(state.run_dir, state.repository);
+  return await front.show(state);
+}
+
+/** `gatehouse engine`: the detached process that advances a run. */
+export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
+  await advanceHere(await claimRun(runDir, { advancing: true, handedOver: true, config }));
+  return EXIT.ok;
+}

@@ -1,0 +1,74 @@
+import { outlookOf } from "../engine/delivery/outlook.ts";
+import { UsageError } from "../errors.ts";
+import { type DiffStat, diffStat, isRunDocument } from "../git/changes.ts";
+import { branchTip, findRepository, workBase } from "../git/repository.ts";
+import type { Outlook } from "../run/outlook.ts";
+import type { RunStatus } from "../run/status.ts";
+import { defaultRun, findRun } from "../store/catalog.ts";
+import { observerOf } from "../store/status_file.ts";
+import type { ListedRun } from "../ui/status/listed_run.ts";
+import type { RunOptions } from "./output.ts";
+
+/** The folder of the run that `--run` names, else of the repository's default one. */
+export async function selectRun({ run }: RunOptions): Promise<string> {
+  return run === undefined ? await defaultRun((await findRepository(process.cwd())).git_dir) : findRun(run);
+}
+
+/** The status of that run. */
+export async function selectedStatus(options: RunOptions): Promise<RunStatus> {
+  const runDir = await selectRun(options);
+  return (await observerOf([runDir]))(runDir);
+}
+
+/** Throws inside an agent's turn or a run's command: only a person decides what becomes of a run. */
+export function refuseInsideRun(): void {
+  if (process.env.GATEHOUSE_RUN === undefined) return;
+  throw new UsageError(
+    "GATEHOUSE_RUN is set, so this is a process of a run, and only a person may decide on one. Use your own shell.",
+  );
+}
+
+type Extras = { size?: DiffStat; outlook?: Outlook };
+
+/** What git says of the runs that wait. It is asked again only when a run's work or its branch has moved. */
+export class Overview {
+  readonly #known = new Map<string, Extras & { head: string; tip: string | null }>();
+  #asking: Promise<void> | null = null;
+
+  /** The runs, with what has been learnt of them so far. */
+  listed(runs: RunStatus[]): ListedRun[] {
+    return runs.map((run) => {
+      const known = this.#known.get(run.run_dir);
+      if (!run.waiting || known?.head !== run.head) return run;
+      return { ...run, size: known.size, delivery: { ...run.delivery, outlook: known.outlook } };
+    });
+  }
+
+  /** Brings that up to date, unless this is already being done. It takes no lock, and never fails. */
+  refresh(runs: RunStatus[]): Promise<void> {
+    return this.#asking ??= this.#ask(runs.filter(({ waiting }) => waiting)).finally(() => this.#asking = null);
+  }
+
+  async #ask(runs: RunStatus[]): Promise<void> {
+    const byBranch = Map.groupBy(runs, ({ repository }) => `${repository.git_dir}\0${repository.branch}`);
+    for (const same of byBranch.values()) {
+      const { repository } = same[0];
+      const tip = await branchTip(repository, repository.branch).catch(() => null);
+      for (const run of same) {
+        const [{ head, run_dir }, known] = [run, this.#known.get(run.run_dir)];
+        if (known?.head === head && known.tip === tip) continue;
+        // A run whose repository is gone or damaged is still listed.
+        this.#known.set(run_dir, { head, tip, ...await extrasOf(run).catch(() => ({})) });
+      }
+    }
+  }
+}
+
+async function extrasOf(run: RunStatus): Promise<Extras> {
+  const { repository, head } = run;
+  const [outlook, size] = await Promise.all([
+    outlookOf(run),
+    workBase(repository, head).then((base) => diffStat(repository, base, head, (path) => !isRunDocument(path))),
+  ]);
+  return { outlook, size };
+}
