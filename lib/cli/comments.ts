@@ -20,8 +20,7 @@ import { bareLines, Comments } from "../store/review/comments.ts";
 import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { gap, type Line, span } from "../ui/lines/line.ts";
-import { paint } from "../ui/lines/paint.ts";
-import { detectTheme } from "../ui/lines/theme.ts";
+import { detectTheme, paint } from "../ui/lines/paint.ts";
 import { print, type RunOptions } from "./output.ts";
 import { refuseInsideRun, selectedStatus } from "./select.ts";
 

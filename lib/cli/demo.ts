@@ -1,5 +1,4 @@
-import { demoAdvice } from "../demo/advice.ts";
-import { createScratch, DEMO_GOAL, describeResult } from "../demo/scratch.ts";
+import { createScratch, DEMO_GOAL, demoAdvice, describeResult } from "../demo/project.ts";
 import { createRun } from "../engine/lifecycle/create.ts";
 import { stopRun } from "../engine/lifecycle/stop.ts";
 import type { Run } from "../engine/run.ts";

@@ -23,8 +23,7 @@ import { supervise } from "../system/supervise.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
 import { span, type Style } from "../ui/lines/line.ts";
-import { paint } from "../ui/lines/paint.ts";
-import { canUseFullScreen, detectTheme } from "../ui/lines/theme.ts";
+import { canUseFullScreen, detectTheme, paint } from "../ui/lines/paint.ts";
 import {
   type Diagnosis,
   examineConfined,

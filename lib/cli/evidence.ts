@@ -6,7 +6,7 @@ import type { Exhibit } from "../steps/shared/kind.ts";
 import { archiveFolder, keptFolder } from "../store/folders.ts";
 import { readRun } from "../store/state_file.ts";
 import { sanitize } from "../text/sanitize.ts";
-import type { Theme } from "../ui/lines/theme.ts";
+import type { Theme } from "../ui/lines/paint.ts";
 import { renderExhibits } from "../ui/plain/summary.ts";
 
 /** The exhibits as lines. */

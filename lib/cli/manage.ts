@@ -14,7 +14,7 @@ import { observeStatus } from "../store/state_file.ts";
 import { count, listSome } from "../text/format.ts";
 import { oneLine, sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
-import { detectTheme } from "../ui/lines/theme.ts";
+import { detectTheme } from "../ui/lines/paint.ts";
 import { renderOutcome } from "../ui/plain/summary.ts";
 import { type GlobalOptions, print, type RunOptions } from "./output.ts";
 import { refuseInsideRun, selectRun } from "./select.ts";

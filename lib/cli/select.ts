@@ -6,7 +6,7 @@ import type { Outlook } from "../run/outlook.ts";
 import type { RunStatus } from "../run/status.ts";
 import { defaultRun, findRun } from "../store/catalog.ts";
 import { observerOf } from "../store/status_file.ts";
-import type { ListedRun } from "../ui/status/listed_run.ts";
+import type { ListedRun } from "../ui/status/run_handle.ts";
 import type { RunOptions } from "./output.ts";
 
 /** The folder of the run that `--run` names, else of the repository's default one. */

@@ -1,9 +1,8 @@
-import { ListPage } from "./list/page.ts";
 import { type PageOptions, RunPage } from "./run/page.ts";
+import { ListPage } from "./run_list.ts";
 import type { RunHandle, RunList } from "./status/run_handle.ts";
 import { Display } from "./terminal/display.ts";
-import type { Terminal } from "./terminal/terminal.ts";
-import { Tty } from "./terminal/tty.ts";
+import { type Terminal, Tty } from "./terminal/terminal.ts";
 
 /**
  * Shows a run on the full screen. Resolves, with the terminal restored, when the person leaves, the connection drops

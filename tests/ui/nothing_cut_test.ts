@@ -5,7 +5,7 @@ import stringWidth from "string-width";
 import { lineText, span } from "../../lib/ui/lines/line.ts";
 import { chop, quote, wrap, wrapText } from "../../lib/ui/lines/wrap.ts";
 import { runModel } from "../../lib/ui/run/model.ts";
-import { viewRun } from "../../lib/ui/run/view.ts";
+import { viewRun } from "../../lib/ui/run/page.ts";
 import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
 import { FakeRun } from "./support/fake_run.ts";
 import { pageOf } from "./support/page.ts";

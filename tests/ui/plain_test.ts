@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { colourDiff } from "../../lib/ui/plain/colour_diff.ts";
-import { Narrator } from "../../lib/ui/plain/narrate.ts";
-import { renderOutcome, renderRuns } from "../../lib/ui/plain/summary.ts";
+import { colourDiff, Narrator, renderOutcome, renderRuns } from "../../lib/ui/plain/summary.ts";
 import { renderCheckpoint } from "../../lib/ui/status/panel.ts";
 import { cutoffAndRepair, event, PLAIN, running, waiting } from "./support/states.ts";
 

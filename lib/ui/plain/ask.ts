@@ -2,9 +2,8 @@ import { createInterface } from "node:readline";
 import type { Decision, Waiting } from "../../run/panel.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { offers, whyDisabled } from "../status/choices.ts";
-import { questionBefore } from "../status/unsent.ts";
-import { takeTypeAhead } from "../terminal/type_ahead.ts";
+import { offers, questionBefore, whyDisabled } from "../status/choices.ts";
+import { takeTypeAhead } from "../terminal/terminal.ts";
 
 /** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
 export async function askDecision(waiting: Waiting, branch: string, unsent: number): Promise<Decision | null> {

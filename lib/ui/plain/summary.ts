@@ -1,19 +1,17 @@
+import type { RunEvent } from "../../run/events.ts";
 import type { Choice, Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { clip, columns, gap, type Line, span } from "../lines/line.ts";
-import { paint } from "../lines/paint.ts";
-import type { Theme } from "../lines/theme.ts";
-import { offers } from "../status/choices.ts";
-import { approvalWords, meetsConflict } from "../status/delivery.ts";
-import type { ListedRun } from "../status/listed_run.ts";
-import { exhibitLines, outcomeBody, outcomeTitle } from "../status/outcome.ts";
-import { renderCheckpoint } from "../status/panel.ts";
+import { clip, columns, gap, type Line, span, type Style } from "../lines/line.ts";
+import { paint, styled, type Theme } from "../lines/paint.ts";
+import { approvalWords, meetsConflict, offers } from "../status/choices.ts";
+import { exhibitLines, outcomeBody, outcomeTitle, renderCheckpoint } from "../status/panel.ts";
 import * as progress from "../status/progress.ts";
-import { runTable } from "../status/run_table.ts";
-import { clockTime, formatGap } from "../status/story.ts";
+import { runTable } from "../status/progress.ts";
+import type { ListedRun } from "../status/run_handle.ts";
+import { clockTime, formatGap, Story } from "../status/story.ts";
 
 type Command = [words: string, meaning: string];
 
@@ -142,4 +140,36 @@ function stepRow(state: RunStatus, step: StepStatus, now: number): Line[] {
     [span(worked > 0 ? formatDuration(worked) : "", "faint")],
     [span(details.filter(Boolean).join(", "), "faint")],
   ];
+}
+
+/** Tells a run line by line, for plain output and `logs`. Give it every event, in order. */
+export class Narrator {
+  readonly #theme: Theme;
+  readonly #story = new Story();
+
+  constructor(theme: Theme) {
+    this.#theme = theme;
+  }
+
+  /** The event's lines, each with its time and step, so that an agent's text cannot pass for Gatehouse's own. */
+  lines(event: RunEvent): string[] {
+    const lines = this.#story.tell(event).map(({ at, step, mark, text }) => [
+      span(`${clockTime(at)} ${step && `[${step}] `}`, "faint"),
+      mark,
+      gap(1),
+      ...text,
+    ]);
+    return paint(lines, this.#theme);
+  }
+}
+
+const BY_SIGN: Record<string, Style> = { "+": "good", "-": "bad", "@": "accent" };
+
+/** A sanitized unified diff with git's colours, and its text unchanged. */
+export function colourDiff(diff: string): string {
+  let inHeader = false;
+  return diff.split("\n").map((line) => {
+    inHeader = line.startsWith("diff --git ") || (inHeader && !line.startsWith("@@"));
+    return styled(line, inHeader ? "strong" : BY_SIGN[line[0]] ?? "plain", true);
+  }).join("\n");
 }

@@ -1,11 +1,19 @@
-import { lineText } from "../lines/line.ts";
+import { escapeRegExp } from "../../contracts/glob.ts";
+import { fit, type Line, lineText, markRanges, span, widest } from "../lines/line.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { type Binding, type Described, dispatch } from "../widgets/bindings.ts";
-import { lastPage, type Position, scrolled, TOP, type Viewport } from "../widgets/blocks.ts";
+import {
+  type Block,
+  isBefore,
+  lastPage,
+  type Position,
+  rowsInView,
+  scrolled,
+  TOP,
+  type Viewport,
+} from "../widgets/blocks.ts";
+import { type Binding, type Described, dispatch, keyLabel } from "../widgets/page.ts";
 import { edit, type TextBox, textBox } from "../widgets/text_box.ts";
-import { nearestText, pointAt, scrollCursor, stepCursor } from "./cursor.ts";
-import type { Document } from "./document.ts";
-import { findBlocks, searchPattern } from "./search.ts";
+import { type Document, paragraph, sectioned } from "./document.ts";
 
 /** A document on the screen: where it is scrolled to, and what is being looked for. */
 export interface Reader {
@@ -182,4 +190,97 @@ function stepMatch(reading: Reading, by: number): Reader {
   const pattern = searchPattern(search.query);
   const row = Math.max(0, blocks[block].rows(viewport.width).findIndex((it) => lineText(it).search(pattern) >= 0));
   return { ...showBlock(reading, block, Math.floor(viewport.height / 5), row), search: { ...search, current } };
+}
+
+/** A cursor on one of a document's blocks, and where the document is scrolled to. */
+export interface Pointer {
+  cursor: number;
+  top: Position;
+}
+
+/** The rows that stay in view beyond the cursor. */
+const MARGIN = 2;
+
+/** The cursor on that block, scrolled into view by as little as it takes. */
+export function pointAt(blocks: readonly Block[], top: Position, cursor: number, viewport: Viewport): Pointer {
+  const margin = Math.min(MARGIN, viewport.height >> 2);
+  const latest = scrolled(blocks, { block: cursor, row: 0 }, -margin, viewport);
+  const earliest = scrolled(blocks, { block: cursor + 1, row: 0 }, margin - viewport.height, viewport);
+  const shown = isBefore(top, earliest) ? earliest : top;
+  return { cursor, top: isBefore(latest, shown) ? latest : shown };
+}
+
+/** The cursor on the next or previous block. A block that is taller than the view is scrolled through first. */
+export function stepCursor(blocks: readonly Block[], { cursor, top }: Pointer, by: number, view: Viewport): Pointer {
+  const moved = scrolled(blocks, top, by, view);
+  const isCut = by > 0
+    ? rowsInView(blocks, top, { ...view, height: view.height + 1 })[view.height]?.block === cursor
+    : top.block === cursor && top.row > 0;
+  if (isCut) return { cursor, top: moved };
+  let next = cursor + by;
+  while (blocks[next]?.spacer) next += by;
+  return blocks[next] ? pointAt(blocks, top, next, view) : { cursor, top };
+}
+
+/** Scrolled by `rows`, with the cursor at the same height on the screen, or at the end that it cannot scroll past. */
+export function scrollCursor(blocks: readonly Block[], pointer: Pointer, rows: number, viewport: Viewport): Pointer {
+  const top = scrolled(blocks, pointer.top, rows, viewport);
+  const shown = rowsInView(blocks, top, viewport);
+  const isStuck = !isBefore(top, pointer.top) && !isBefore(pointer.top, top);
+  const wanted = isStuck ? (rows < 0 ? 0 : Infinity) : Math.max(MARGIN, cursorRow(blocks, pointer, viewport));
+  return { top, cursor: nearestText(blocks, shown[Math.min(wanted, shown.length - 1)].block) };
+}
+
+/** The row of the view in which the cursor's block starts. */
+export function cursorRow(blocks: readonly Block[], { cursor, top }: Pointer, viewport: Viewport): number {
+  return Math.max(0, rowsInView(blocks, top, viewport).findIndex(({ block }) => block === cursor));
+}
+
+/** `index`, or the nearest block to it that is not a spacer. */
+export function nearestText(blocks: readonly Block[], index: number): number {
+  for (let distance = 0; distance < blocks.length; distance++) {
+    for (const at of [index + distance, index - distance]) if (blocks[at] && !blocks[at].spacer) return at;
+  }
+  return 0;
+}
+
+/** Finds `query` as it is written. Case matters only if the query has a capital. */
+export function searchPattern(query: string): RegExp {
+  return new RegExp(escapeRegExp(query), query === query.toLowerCase() ? "giu" : "gu");
+}
+
+/** The indexes of the blocks that hold `query`. */
+export function findBlocks(blocks: readonly Block[], query: string): number[] {
+  const pattern = searchPattern(query);
+  return query === "" ? [] : blocks.flatMap(({ text }, index) => text.search(pattern) >= 0 ? [index] : []);
+}
+
+/** The line with every occurrence of `query` marked, across styles too. */
+export function highlight(line: Line, query: string): Line {
+  if (query === "") return line;
+  const found = [...lineText(line).matchAll(searchPattern(query))];
+  return markRanges(line, found.map(({ index, 0: { length } }) => [index, index + length]), { style: "match" });
+}
+
+/** Bindings under the name of the place where they work. */
+export type HelpGroup = readonly [title: string, bindings: readonly Described[]];
+
+const LEAST_KEY_COLUMNS = 12;
+/** These belong to the display, under every page. */
+const DISPLAY_KEYS: Described[] = [
+  { keys: ["ctrl-z"], help: "suspend to the shell; the run goes on" },
+  { keys: ["ctrl-l"], help: "draw the screen again" },
+];
+
+/** The key that opens the help. */
+export const HELP_KEY: Described = { keys: ["?"], help: "show this help", hint: ["?", "help"] };
+
+/** The help, made from the bindings themselves. */
+export function helpReader(groups: readonly HelpGroup[]): Reader {
+  const document = sectioned([...groups, ["Anywhere", DISPLAY_KEYS] as const].map(([title, bindings]) => {
+    const labels = bindings.map(({ keys }) => [span(`  ${keys.map(keyLabel).join(" ")}`, "strong")]);
+    const width = Math.max(LEAST_KEY_COLUMNS, widest(labels) + 2);
+    return [title, bindings.map(({ help }, index) => paragraph([span(help)], fit(labels[index], width)))];
+  }));
+  return openReader(document, ["Keys"]);
 }

@@ -1,7 +1,10 @@
+import { diffArrays } from "diff";
 import { GITLINK } from "../../git/changes.ts";
 import { type ChangedFile, type FileDiff, LARGEST_COMPARED, type LineCounts } from "../../git/comparison.ts";
 import type { LineRange } from "../../store/review/anchor.ts";
-import { Content } from "./content.ts";
+import { type LineChange, splitLines } from "../../text/line_changes.ts";
+import { type Line, markRanges } from "../lines/line.ts";
+import { Source } from "../reader/document.ts";
 
 /** A changed file, and how much of it is shown. */
 export interface FileView {
@@ -84,4 +87,121 @@ function sizes({ before, after }: ChangedFile): string {
       ? `${Math.round(bytes / 1024)} KiB`
       : `${(bytes / (1 << 20)).toFixed(1)} MiB`;
   return [before, after].flatMap((version) => version ? [format(version.size)] : []).join(" → ");
+}
+
+/** The unchanged lines that are shown around a change. */
+export const CONTEXT = 3;
+/** In a longer change, lines are paired by their position alone. */
+const MOST_PAIRED = 200;
+
+/** The two texts of a changed file, ready to be shown. */
+export class Content {
+  readonly diff: FileDiff;
+  readonly before: Source;
+  readonly after: Source;
+  readonly #pairs = new Map<LineChange, [old: number, now: number][]>();
+
+  constructor(path: string, diff: FileDiff) {
+    this.diff = diff;
+    this.before = new Source(splitLines(diff.before), path);
+    this.after = new Source(splitLines(diff.after), path);
+  }
+
+  /** A removed or added line of `change`, by its index in its file, with the words that changed marked. */
+  changedLine(change: LineChange, side: "removed" | "added", index: number): Line {
+    const line = (side === "removed" ? this.before : this.after).coloured(index).map((it) => ({ ...it, tint: side }));
+    const pair = this.#pair(change, side, index);
+    const words = pair && changedWords(this.before.text(pair[0]), this.after.text(pair[1]));
+    return markRanges(line, words?.[side] ?? [], { tint: `${side}-word` });
+  }
+
+  /** The changes that git would put into one hunk with `change`. */
+  hunk(change: LineChange): LineChange[] {
+    const { changes } = this.diff;
+    const joins = (index: number): boolean => changes[index]?.newStart - changes[index - 1]?.newEnd <= 2 * CONTEXT;
+    let first = changes.indexOf(change);
+    let end = first + 1;
+    while (joins(first)) first--;
+    while (joins(end)) end++;
+    return changes.slice(first, end);
+  }
+
+  #pair(change: LineChange, side: "removed" | "added", index: number): [old: number, now: number] | undefined {
+    const { oldStart, oldEnd, newStart, newEnd } = change;
+    if (oldEnd - oldStart === newEnd - newStart || Math.max(oldEnd - oldStart, newEnd - newStart) > MOST_PAIRED) {
+      const offset = index - (side === "removed" ? oldStart : newStart);
+      return oldStart + offset < oldEnd && newStart + offset < newEnd
+        ? [oldStart + offset, newStart + offset]
+        : undefined;
+    }
+    if (!this.#pairs.has(change)) {
+      const pairs = pairLines(this.before.lines.slice(oldStart, oldEnd), this.after.lines.slice(newStart, newEnd));
+      this.#pairs.set(change, pairs.map(([old, now]) => [oldStart + old, newStart + now]));
+    }
+    return this.#pairs.get(change)?.find((pair) => pair[side === "removed" ? 0 : 1] === index);
+  }
+}
+
+/** Parts of a line, as indexes into its text. */
+export type Ranges = [start: number, end: number][];
+
+const WORD = /[\p{L}\p{M}\p{N}_]+|\s+|[^]/gu;
+const LONGEST_COMPARED = 400;
+const MOST_EDITS = 40;
+/** Lines that have less in common than this are different lines, and not two versions of one. */
+const LEAST_SHARED = 0.45;
+/** How many lines further on a line's other version is looked for. */
+const REACH = 8;
+
+/** The words that differ between two versions of a line; null if they have too little in common for that to help. */
+export function changedWords(before: string, after: string): { removed: Ranges; added: Ranges } | null {
+  if (Math.max(before.length, after.length) > LONGEST_COMPARED) return null;
+  const parts = diffArrays<string>(before.match(WORD) ?? [], after.match(WORD) ?? [], { maxEditLength: MOST_EDITS });
+  if (!parts) return null;
+  const found: { removed: Ranges; added: Ranges } = { removed: [], added: [] };
+  let [oldAt, newAt, shared] = [0, 0, 0];
+  for (const { value, added, removed } of parts) {
+    const text = value.join("");
+    if (removed) extend(found.removed, before, oldAt, oldAt + text.length);
+    else if (added) extend(found.added, after, newAt, newAt + text.length);
+    else shared += ink(text);
+    if (!added) oldAt += text.length;
+    if (!removed) newAt += text.length;
+  }
+  return 2 * shared >= LEAST_SHARED * (ink(before) + ink(after)) ? found : null;
+}
+
+/** Pairs removed lines with the added lines that are versions of them, in order, as indexes into the two lists. */
+export function pairLines(removed: readonly string[], added: readonly string[]): [old: number, now: number][] {
+  const [oldWords, newWords] = [removed, added].map((lines) =>
+    lines.map((line) => new Set(line.slice(0, LONGEST_COMPARED).match(/[\p{L}\p{N}_]+/gu)))
+  );
+  const pairs: [number, number][] = [];
+  let next = 0;
+  oldWords.forEach((words, old) => {
+    const scores = newWords.slice(next, next + REACH).map((other) => likeness(words, other));
+    const best = Math.max(...scores);
+    const now = next + scores.indexOf(best);
+    if (best < LEAST_SHARED || oldWords.slice(old + 1, old + REACH).some((it) => likeness(it, newWords[now]) > best)) {
+      return;
+    }
+    pairs.push([old, now]);
+    next = now + 1;
+  });
+  return pairs;
+}
+
+/** Changed words that only spaces keep apart are marked as one. */
+function extend(ranges: Ranges, text: string, start: number, end: number): void {
+  const last = ranges.at(-1);
+  if (last && text.slice(last[1], start).trim() === "") last[1] = end;
+  else ranges.push([start, end]);
+}
+
+function ink(text: string): number {
+  return text.replace(/\s/g, "").length;
+}
+
+function likeness(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
+  return 2 * [...one].filter((word) => other.has(word)).length / (one.size + other.size || 1);
 }

@@ -1,14 +1,23 @@
+import type { Waiting } from "../../run/panel.ts";
 import type { Bookmark } from "../../store/review/bookmarks.ts";
 import { currentSection } from "../reader/reader.ts";
-import { arranged, openReview, withFiles } from "../review/arrange.ts";
-import { loadArtifact } from "../review/artifact.ts";
-import { tabToOpen, withDraft, withPlace } from "../review/bookmark.ts";
-import { caughtUp, type Changes, loadDiff, readAround } from "../review/diff_loader.ts";
-import { currentRow, type Diff, type Review } from "../review/model.ts";
-import { bodyArea } from "../widgets/chrome.ts";
-import { powers, type ReviewSubject, withReview } from "./model.ts";
-import type { Stage } from "./stage.ts";
-import { artifactTabs, diffTabs, type Tab } from "./tabs.ts";
+import { caughtUp, type Changes, loadArtifact, loadDiff, readAround } from "../review/load.ts";
+import { currentRow, type Diff, type Review, tabToOpen, withDraft, withPlace } from "../review/model.ts";
+import { arranged, openReview, withFiles } from "../review/navigate.ts";
+import { composeArtifact, composeDiff, noteList } from "../review/view.ts";
+import type { RunHandle } from "../status/run_handle.ts";
+import { bodyArea } from "../widgets/page.ts";
+import {
+  artifactTabs,
+  diffTabs,
+  powers,
+  type Preview,
+  type ReviewSubject,
+  type RunModel,
+  type Stage,
+  type Tab,
+  withReview,
+} from "./model.ts";
 
 const PLACE_MS = 1000;
 
@@ -177,4 +186,30 @@ export class Browser {
       }),
     );
   }
+}
+
+/** What a checkpoint is mostly about: its first artifact or, where it has changed code or has no artifact, its diff. */
+export async function loadPreview(
+  handle: RunHandle,
+  { delivery, panel: { artifacts: [name], changed = [] } }: Waiting,
+): Promise<Preview> {
+  if (!delivery && changed.length === 0 && name !== undefined) {
+    const artifact = await loadArtifact(name, (path) => handle.read(path));
+    return { name, key: "v", document: composeArtifact(artifact, []) };
+  }
+  const diff = await loadDiff(await handle.changes(delivery ? "run" : "phase"), { marks: new Map(), since: false });
+  return { name: delivery ? "What is merged" : "Changes", key: "d", document: composeDiff(diff, [], false) };
+}
+
+/** What stands under the panel: the person's comments if there are any to send or to check, and else the work. */
+export function previewOf({ preview, notes, dialog }: RunModel): Preview | null {
+  const comments = notes.filter(({ comment }) => comment !== null);
+  if (!preview || comments.length === 0 || dialog?.type === "feedback") return preview;
+  const unsent = comments.some(({ comment }) => comment?.sent === null);
+  const document = { blocks: noteList(comments), sections: [] };
+  return {
+    name: unsent ? "Your comments · 2 sends them" : "Your comments, and what came of them",
+    key: comments.every(({ path }) => path === preview.name) ? preview.key : "d",
+    document,
+  };
 }

@@ -1,10 +1,9 @@
-import { byFile, describeDrop } from "../review/drops.ts";
-import type { Drop } from "../review/model.ts";
-import { editFile, openShell } from "../terminal/editor.ts";
+import { byFile, commentKey, describeDrop, type Drop, type Writing } from "../review/model.ts";
+import { letGo, toKey } from "../review/navigate.ts";
+import { editFile, editText, openShell } from "../terminal/editor.ts";
+import { textBox } from "../widgets/text_box.ts";
 import type { Browser } from "./browser.ts";
-import { reloadComments, showComment } from "./commenting.ts";
-import { situation } from "./model.ts";
-import type { Stage } from "./stage.ts";
+import { situation, type Stage, withComments, withReview } from "./model.ts";
 
 /** Something that was done, and how to take it back. */
 interface Done {
@@ -134,4 +133,32 @@ export class Editing {
     const postponed = this.#waiting.length;
     this.#stage.change((model) => ({ ...model, postponed, undoable: postponed + this.#done.length > 0 }));
   }
+}
+
+/** Reads the run's comments again, and shows them at their places. */
+export function reloadComments(stage: Stage): void {
+  const comments = stage.handle.comments.list();
+  stage.change((model) => withComments(model, comments));
+}
+
+/** Stores a comment, closes its box and puts the cursor on it. If it cannot be stored, the box stays. */
+export function saveComment(stage: Stage, { target, box, id, seen }: Writing): void {
+  const { comments } = stage.handle;
+  if (id !== null) comments.edit(id, box.text.trim());
+  const saved = id ?? comments.add(target, box.text.trim(), seen);
+  stage.change((model) => withReview(model, (it) => letGo({ ...it, writing: null })));
+  showComment(stage, saved);
+}
+
+/** Puts the cursor on a comment that has just been stored. */
+export function showComment(stage: Stage, id: number): void {
+  reloadComments(stage);
+  stage.change((model) => withReview(model, (review) => toKey(review, commentKey(id))));
+}
+
+/** Lets the person write the open comment in their editor. */
+export async function editComment(stage: Stage): Promise<void> {
+  const typed = stage.model().review?.writing?.box.text ?? "";
+  const box = textBox(await stage.display.lend((env) => editText(typed, env)));
+  stage.change((model) => withReview(model, (it) => ({ ...it, writing: it.writing && { ...it.writing, box } })));
 }

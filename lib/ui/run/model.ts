@@ -1,14 +1,16 @@
+import { literalPath } from "../../contracts/glob.ts";
+import { GatehouseError } from "../../errors.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
-import type { RunStatus } from "../../run/status.ts";
-import { isFinished, isHalted } from "../../run/status.ts";
+import { type DiffScope, isFinished, isHalted, type RunStatus } from "../../run/status.ts";
 import type { PlacedComment } from "../../store/review/comment.ts";
 import type { Document } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
-import { arranged } from "../review/arrange.ts";
-import type { Powers, Review, ReviewEffect } from "../review/model.ts";
-import { type Note, notesOf } from "../review/notes.ts";
+import { type Note, notesOf, type Powers, type Review, type ReviewEffect } from "../review/model.ts";
+import { arranged } from "../review/navigate.ts";
+import type { RunHandle } from "../status/run_handle.ts";
+import type { Display } from "../terminal/display.ts";
 import type { Size } from "../terminal/terminal.ts";
-import type { PageModel, Update } from "../widgets/chrome.ts";
+import type { PageModel, Update } from "../widgets/page.ts";
 import { type TextBox, textBox } from "../widgets/text_box.ts";
 import { type Activity, NO_ACTIVITY } from "./activity.ts";
 
@@ -167,4 +169,70 @@ export function powers({ state, presented, undoable, review }: RunModel): Powers
 export function steerable({ phases }: RunStatus): string[] {
   const running = phases.flatMap(({ steps }) => steps).filter(({ status }) => status === "running");
   return running.length > 1 ? running.map(({ id }) => id) : [];
+}
+
+/** The run's page, as those see it who carry out effects for it. */
+export interface Stage {
+  readonly handle: RunHandle;
+  readonly display: Display;
+  /** Fires when the person has left the page. */
+  readonly left: AbortSignal;
+  /** The model as it is now. After every `await` it may be another. */
+  model(): RunModel;
+  change(change: (model: RunModel) => RunModel): void;
+  /** Shows a notice until the next key. */
+  tell(text: string): void;
+  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
+  follow(work: Promise<void>): void;
+  /** Does `work` while keys wait for their turn. */
+  holdingKeys(doing: string, work: () => Promise<void>): Promise<void>;
+  /** Looks at the run now. */
+  poll(): void;
+}
+
+/** One of the things that Tab goes through in a review. `key` names it in the bookmark. */
+export type Tab =
+  & { label: string; key: string }
+  & ({ scope: DiffScope | { from: string; to: string } } | { path: string });
+
+const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
+
+/** The diff's scopes, with the most useful one first, and then the attempts of the builders that were not chosen. */
+export function diffTabs(state: RunStatus, { waiting }: Pick<RunStatus, "waiting">): Tab[] {
+  const { checkpoints, diff_from } = state;
+  const modified = diff_from.since !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
+  const scopes: DiffScope[] = isFinished(state)
+    ? ["run"]
+    : [...modified ? ["since" as const] : [], ...waiting?.delivery ? [] : ["phase" as const], "run"];
+  const own = scopes.map((scope): Tab => ({
+    scope,
+    label: SCOPES[scope],
+    key: scope === "run" ? scope : `${scope} ${diff_from[scope]}`,
+  }));
+  const others = isFinished(state) ? [] : state.candidates.filter(({ chosen }) => !chosen);
+  return own.concat(
+    others.flatMap(({ agent, from, to }) =>
+      to === null ? [] : [{ scope: { from, to }, label: attemptLabel(agent), key: `attempt ${to}` }]
+    ),
+  );
+}
+
+/** The name of the tab that shows that builder's attempt. */
+export function attemptLabel(agent: string): string {
+  return `Attempt by ${agent}`;
+}
+
+/** The artifacts, as tabs. */
+export async function artifactTabs(handle: RunHandle, state: RunStatus): Promise<Tab[]> {
+  return (await listArtifacts(handle, state)).map((path) => ({ path, label: path, key: `artifact ${path}` }));
+}
+
+/** The artifacts, of which there is at least one. Those that a finding misses come first: they can be written by hand. */
+export async function listArtifacts(handle: RunHandle, state: RunStatus): Promise<string[]> {
+  const { failure, waiting } = state;
+  const missing = (waiting?.panel.findings ?? failure?.findings ?? [])
+    .filter(({ rule, path }) => rule === "missing" && literalPath(path) !== null);
+  const artifacts = [...new Set([...missing.map(({ path }) => path), ...await handle.artifacts()])];
+  if (artifacts.length === 0) throw new GatehouseError(`This run has no artifacts${isFinished(state) ? "" : " yet"}.`);
+  return artifacts;
 }

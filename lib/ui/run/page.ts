@@ -1,43 +1,42 @@
 import type { Decision } from "../../run/panel.ts";
 import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
 import { formatPlace } from "../../store/review/comment.ts";
-import type { Line } from "../lines/line.ts";
+import { count } from "../../text/format.ts";
+import { gap, type Line, span } from "../lines/line.ts";
+import { loadSyntax } from "../reader/document.ts";
 import { carryOver } from "../reader/reader.ts";
-import { loadSyntax } from "../reader/syntax.ts";
-import { arranged } from "../review/arrange.ts";
-import { editMessage, wasJustRefused } from "../status/delivery.ts";
+import { viewReader } from "../reader/view.ts";
+import { arranged } from "../review/navigate.ts";
+import { viewReview } from "../review/view.ts";
+import { editMessage, wasJustRefused } from "../status/choices.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import { Story } from "../status/story.ts";
 import type { Display } from "../terminal/display.ts";
 import { editText } from "../terminal/editor.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { bodyArea } from "../widgets/chrome.ts";
-import { ModelPage } from "../widgets/model_page.ts";
+import { beside, type Viewport } from "../widgets/blocks.ts";
+import { bodyArea, ModelPage, viewPage } from "../widgets/page.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { record } from "./activity.ts";
-import { Browser } from "./browser.ts";
-import { editComment, reloadComments, saveComment } from "./commenting.ts";
-import { ask } from "./conversation.ts";
-import { Editing } from "./editing.ts";
-import { TICK_MS } from "./header.ts";
+import { Browser, loadPreview, previewOf } from "./browser.ts";
+import { viewDialog } from "./dialog.ts";
+import { editComment, Editing, reloadComments, saveComment } from "./editing.ts";
 import {
   type Effect,
+  listArtifacts,
   type RunModel,
   runModel,
   type RunUpdate,
   situation,
+  type Stage,
   type Subject,
   withMessage,
   withReview,
   withState,
 } from "./model.ts";
-import { loadPreview } from "./preview.ts";
-import type { Stage } from "./stage.ts";
-import { readSubject } from "./subjects.ts";
-import { listArtifacts } from "./tabs.ts";
-import { runTests } from "./testing.ts";
-import { update } from "./update.ts";
-import { viewRun } from "./view.ts";
+import { layOut, phaseStrip, TICK_MS, viewActivity, viewHeader, viewPanel, viewRail } from "./panes.ts";
+import { ask, readSubject, runTests } from "./subjects.ts";
+import { update, workingKeys } from "./update.ts";
 
 /** The effects that take the run's lock, which a question holds until it is answered. */
 const NEEDS_THE_RUN: Effect["type"][] = [
@@ -262,4 +261,41 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     await this.whileBusy(doing, work);
     this.poll();
   }
+}
+
+/** The whole screen of a run. */
+export function viewRun(model: RunModel): Line[] {
+  return viewPage(model, viewHeader(model), (area) => viewBody(model, area), workingKeys(model));
+}
+
+function viewBody(model: RunModel, area: Viewport): Line[] {
+  const { opened, review, dialog } = model;
+  if (opened || review) {
+    const below = dialog ? viewDialog(model, dialog, area) : [];
+    const rest = { ...area, height: area.height - below.length };
+    return [
+      ...opened ? viewReader(opened.reader, rest) : review ? viewReview(review, rest, validation(model)) : [],
+      ...below,
+    ];
+  }
+  const { rail, strip, main } = layOut(model, area);
+  const pane = hasEngine(model.state)
+    ? viewWork(model, main)
+    : viewPanel({ ...model, preview: previewOf(model) }, main);
+  if (rail > 0) return beside(viewRail(model, rail, area.height), pane);
+  return strip ? [[gap(1), ...phaseStrip(model.state, area.width - 1)], ...pane] : pane;
+}
+
+function viewWork(model: RunModel, area: Viewport): Line[] {
+  const dialog = model.dialog ? viewDialog(model, model.dialog, area) : [];
+  return [...viewActivity(model, { ...area, height: area.height - dialog.length }), ...dialog];
+}
+
+/** How the validation of the person's changes stands, for whoever is reading on and cannot see the panel. */
+function validation({ validating, postponed, state }: RunModel): Line {
+  if (validating) {
+    return [span(postponed > 0 ? `validating, then ${count(postponed, "more change")}` : "validating", "warning")];
+  }
+  const findings = state.waiting?.panel.findings.length ?? 0;
+  return findings > 0 ? [span(`✗ ${count(findings, "finding")} (f)`, "bad")] : [];
 }

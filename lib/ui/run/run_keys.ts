@@ -1,17 +1,12 @@
 import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted } from "../../run/status.ts";
 import { pending } from "../../store/review/comment.ts";
-import { discards, offers, whyDisabled } from "../status/choices.ts";
-import { meansWhenGreen, meetsConflict } from "../status/delivery.ts";
-import { questionBefore } from "../status/unsent.ts";
-import type { Binding } from "../widgets/bindings.ts";
+import { discards, meansWhenGreen, meetsConflict, offers, questionBefore, whyDisabled } from "../status/choices.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";
-import { bodyArea } from "../widgets/chrome.ts";
+import { type Binding, bodyArea } from "../widgets/page.ts";
 import { scrollActivity } from "./activity.ts";
-import { activityViewport } from "./activity_view.ts";
-import { layOut } from "./layout.ts";
 import { type Effect, powers, type RunModel, type RunUpdate } from "./model.ts";
-import { panelScroll } from "./panel_view.ts";
+import { activityViewport, layOut, panelScroll } from "./panes.ts";
 
 /** A binding of the run's screen. */
 export type RunBinding = Binding<RunModel, RunUpdate>;

@@ -1,13 +1,22 @@
+import type { Finding } from "../../contracts/contract.ts";
 import { GatehouseError } from "../../errors.ts";
-import { sourceDocument } from "../reader/document.ts";
-import { openReader, type Reader } from "../reader/reader.ts";
-import { readerViewport } from "../reader/reader_view.ts";
-import { fileDocument } from "../review/artifact.ts";
+import type { Detail } from "../../evidence/evidence.ts";
+import type { RunStatus } from "../../run/status.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
+import { gap, span } from "../lines/line.ts";
+import { chopLine, foldLong, quote, wrapText } from "../lines/wrap.ts";
+import { type Document, paragraph, sectioned, sourceDocument } from "../reader/document.ts";
+import { markdownDocument } from "../reader/markdown.ts";
+import { openReader, type Reader, showBlock } from "../reader/reader.ts";
+import { readerViewport } from "../reader/view.ts";
+import { fileDocument } from "../review/load.ts";
+import { describeFlag, findingLines, flagMark } from "../status/panel.ts";
 import type { RunHandle } from "../status/run_handle.ts";
-import { lastPage } from "../widgets/blocks.ts";
-import { bodyArea } from "../widgets/chrome.ts";
-import type { RunModel, Subject } from "./model.ts";
-import { resultsDocument } from "./results.ts";
+import { BLANK, type Block, block, isAtEnd, lastPage } from "../widgets/blocks.ts";
+import { bodyArea } from "../widgets/page.ts";
+import { textBox } from "../widgets/text_box.ts";
+import { type Activity, SCROLLBACK } from "./activity.ts";
+import { type Exchange, type RunModel, type Stage, type Subject, withMessage } from "./model.ts";
 
 /** A reader of `subject`, at the tab with that index or else at the most useful one. */
 export async function readSubject(handle: RunHandle, model: RunModel, subject: Subject, tab?: number): Promise<Reader> {
@@ -34,4 +43,150 @@ export async function readSubject(handle: RunHandle, model: RunModel, subject: S
       return openReader(await fileDocument(title, text), files.map((it) => `Sealed: ${it.title}`), index);
     }
   }
+}
+
+/** Findings, the steps' evidence in full, and what only the person may see. */
+export function resultsDocument(
+  state: RunStatus,
+  validation: Activity["validation"],
+  exhibits: readonly Exhibit[],
+): Document {
+  const { waiting, failure, details } = state;
+  const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];
+  return sectioned([
+    ["Flags", (waiting?.panel.flags ?? []).map((flag) => paragraph([span(describeFlag(flag))], flagMark(flag)))],
+    ["Findings", findings.length > 0 ? findings.map(findingBlock) : [verdict(true, "None")]],
+    [
+      `Last validation (${validation?.step})`,
+      (validation?.checklist ?? []).map(({ label, type, ok }) => verdict(ok, type === "check" ? `$ ${label}` : label)),
+    ],
+    ...details.map(({ title, entries }) => [title, entries.flatMap(entryBlocks)] as const),
+    ...exhibits.map(({ title, text }) => [title, quoted(text)] as const),
+    ...(waiting?.panel.last_words ?? []).map(({ step, text }) => [`Last words of ${step}`, quoted(text)] as const),
+    ["The agent's last words", quoted(failure?.last_words ?? "")],
+  ]);
+}
+
+function entryBlocks({ text, is }: Detail["entries"][number]): Block[] {
+  if (is === "quote") return quoted(text);
+  return [is === "plain" ? paragraph([span(text)], [gap(2)]) : verdict(is === "good", text)];
+}
+
+function findingBlock(finding: Finding): Block {
+  return block(`${finding.path} ${finding.message}`, (width) => foldLong(findingLines([finding], width), width, width));
+}
+
+function verdict(ok: boolean, text: string): Block {
+  return paragraph([span(text)], [ok ? span("✓ ", "good") : span("✗ ", "bad")]);
+}
+
+function quoted(text: string): Block[] {
+  if (text.trim() === "") return [];
+  return text.trimEnd().split("\n").map((row) =>
+    block(row, (width) => quote(row, width - 2).map((it) => [gap(2), ...it]))
+  );
+}
+
+const REFRESH_MS = 50;
+const LONGEST_LINE = 2000;
+
+/** Runs the project's tests and shows their output as it comes. Closing that reader stops them. */
+export async function runTests(stage: Stage): Promise<void> {
+  const stopper = new AbortController();
+  const news: Block[] = [];
+  const show = (title: string): void =>
+    stage.change((model) => withOutput(model, news.splice(0).slice(-SCROLLBACK), title));
+  stage.change((model) => ({
+    ...model,
+    opened: { subject: "tests", reader: openReader({ blocks: [], sections: [] }, ["Tests · running"]), under: null },
+  }));
+  const timer = setInterval(() => {
+    if (!showsTests(stage.model())) stopper.abort();
+    else if (news.length > 0) show("Tests · running");
+  }, REFRESH_MS);
+  try {
+    const problem = await stage.handle.test(AbortSignal.any([stopper.signal, stage.left]), (text) => {
+      const line = text.slice(0, LONGEST_LINE);
+      news.push(block(line, (width) => chopLine([span(line)], width)));
+    });
+    news.push(
+      BLANK,
+      paragraph(
+        problem === null ? [span("✓ The tests pass.", "good")] : [span(`✗ The test command ${problem}.`, "bad")],
+      ),
+    );
+    show(problem === null ? "Tests · passed" : "Tests · failed");
+  } catch (error) {
+    if (stopper.signal.aborted) return stage.tell("The tests were stopped.");
+    stage.change((model) => model.opened?.subject === "tests" ? { ...model, opened: null } : model);
+    throw error;
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+function showsTests({ opened }: RunModel): boolean {
+  return opened?.subject === "tests" || opened?.under?.subject === "tests";
+}
+
+/** The reader follows the end of the output, unless the person has scrolled back. */
+function withOutput(model: RunModel, news: readonly Block[], title: string): RunModel {
+  const { opened } = model;
+  if (opened?.subject !== "tests") {
+    const under = opened?.under && withOutput({ ...model, opened: opened.under }, news, title).opened;
+    return opened && under ? { ...model, opened: { ...opened, under } } : model;
+  }
+  const { reader, reader: { document } } = opened;
+  const viewport = readerViewport(reader, bodyArea(model.size));
+  const blocks = [...document.blocks, ...news].slice(-SCROLLBACK);
+  const top = isAtEnd(document.blocks, reader.top, viewport) ? lastPage(blocks, viewport) : reader.top;
+  return {
+    ...model,
+    opened: { ...opened, reader: { ...reader, document: { blocks, sections: [] }, top, tabs: [title] } },
+  };
+}
+
+/** The model with its questions and their answers on the screen, from the last question on. */
+export function showingAnswers(model: RunModel): RunModel {
+  const parts = model.exchanges.map(exchangeBlocks);
+  const reader = openReader({ blocks: parts.flat(), sections: [] }, ["Questions"]);
+  const reading = { reader, viewport: readerViewport(reader, bodyArea(model.size)) };
+  return {
+    ...model,
+    unreadAnswer: false,
+    opened: { subject: "answers", reader: showBlock(reading, parts.slice(0, -1).flat().length, 0), under: null },
+  };
+}
+
+/** Puts a question to the agent. The person can go on reading while it answers. If that fails, the text is kept. */
+export async function ask(stage: Stage, question: string): Promise<void> {
+  const asked: Exchange = { question, answer: null };
+  stage.change((model) =>
+    showingAnswers({ ...withMessage(model, "ask", textBox()), dialog: null, exchanges: [...model.exchanges, asked] })
+  );
+  const settle = (outcome: Exchange[]): void =>
+    stage.change((model) => {
+      const settled = { ...model, exchanges: model.exchanges.flatMap((it) => it === asked ? outcome : [it]) };
+      if (model.opened?.subject !== "answers") return settled;
+      return settled.exchanges.length > 0 ? showingAnswers(settled) : { ...settled, opened: null };
+    });
+  try {
+    const answer = await stage.handle.ask(question, stage.left);
+    settle([{ question, answer: markdownDocument(answer).blocks }]);
+  } catch (error) {
+    settle([]);
+    stage.change((model) => withMessage(model, "ask", textBox(question)));
+    throw error;
+  }
+  if (stage.model().opened?.subject === "answers") return;
+  stage.change((model) => ({ ...model, unreadAnswer: true }));
+  stage.tell("The agent has answered. A shows it.");
+}
+
+function exchangeBlocks({ question, answer }: Exchange): Block[] {
+  const asked = block(question, (width) => wrapText(question, width, "strong", [span("▸ ", "heading")]));
+  const answered = answer?.length
+    ? answer
+    : [paragraph([span(answer === null ? "Waiting for the answer…" : "The agent gave no answer.", "faint")])];
+  return [asked, BLANK, ...answered, BLANK];
 }

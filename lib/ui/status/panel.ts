@@ -1,14 +1,15 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
+import { isLowFlag } from "../../evidence/confidence.ts";
+import type { Flag } from "../../evidence/evidence.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
+import type { RunStatus } from "../../run/status.ts";
+import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration, listSome } from "../../text/format.ts";
-import { oneLine } from "../../text/sanitize.ts";
-import { wrapCopyable } from "../lines/copyable.ts";
+import { lastLines, oneLine } from "../../text/sanitize.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
-import { paint } from "../lines/paint.ts";
-import type { Theme } from "../lines/theme.ts";
-import { wrap } from "../lines/wrap.ts";
+import { paint, type Theme } from "../lines/paint.ts";
+import { quote, wrap, wrapCopyable, wrapText } from "../lines/wrap.ts";
 import { choiceLines } from "./choices.ts";
-import { flagLines } from "./flags.ts";
 
 const NARROWEST = 60;
 const WIDEST = 100;
@@ -128,4 +129,75 @@ function lastWordsLines({ step, text }: { step: string; text: string }, width: n
   const rows = wrap([span(`${step} said: ${oneLine(text, 600)}`, "faint")], width, bar, bar);
   if (rows.length <= QUOTED_ROWS) return rows;
   return [...rows.slice(0, QUOTED_ROWS - 1), clip([...rows[QUOTED_ROWS - 1], span(" …", "faint")], width)];
+}
+
+/** So that many flags of one kind cannot push another kind out of sight. A concern asks for a decision, so more show. */
+const LISTED = 3;
+const LISTED_CONCERNS = 8;
+const LONGEST = 500;
+
+/** The flags as a panel lists them, kind by kind. */
+export function flagLines(flags: readonly Flag[], width: number): Line[] {
+  return [...Map.groupBy(flags, ({ kind }) => kind)].flatMap(([kind, same]) => {
+    const most = kind === "concern" ? LISTED_CONCERNS : LISTED;
+    const shown = same.length > most + 1 ? same.slice(0, most) : same;
+    const rest = `  and ${count(same.length - shown.length, `more ${kind} flag`)}`;
+    return [
+      ...shown.flatMap((flag) => wrapCopyable([span(oneLine(describeFlag(flag), LONGEST))], width, flagMark(flag))),
+      ...shown.length < same.length ? wrapCopyable([span(rest, "faint")], width) : [],
+    ];
+  });
+}
+
+/** A flag's message, after its place unless the message names that itself. */
+export function describeFlag({ path, line, message }: Flag): string {
+  const isNamed = message.split(/[\s`'"():,]+/).some((word) => word.replace(/\.$/, "") === path) ||
+    message.startsWith(path);
+  return isNamed ? message : `${path}${line ? `:${line}` : ""}: ${message}`;
+}
+
+/** What stands before a flag: red for one that makes confidence Low. */
+export function flagMark(flag: Flag): Line {
+  return [span("! ", isLowFlag(flag) ? "bad" : "warning")];
+}
+
+/** One sentence on how a run that is neither running nor waiting came to rest. */
+export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
+  if (status === "failed" && failure?.step) return `Run ${run_id} failed at step ${failure.step}`;
+  return `Run ${run_id} ${status === "failed" ? "failed" : `was ${status}`}`;
+}
+
+/** What the person should know of such a run, wrapped to `width`, with at most `findings` findings. */
+export function outcomeBody(state: RunStatus, width: number, findings: number = Infinity): Line[] {
+  const { status, failure, delivery, repository, last_commit } = state;
+  const say = (text: string): Line[] => sentenceLines(text, width);
+  if (status === "delivered" && delivery.branch) {
+    const pushed = delivery.remote ? ` and pushed to ${delivery.remote}` : "";
+    return say(`Committed to ${delivery.branch} as ${delivery.commit}${pushed}.`);
+  }
+  if (status === "delivered") {
+    return say(
+      delivery.commit ? `Merged into ${repository.branch} as ${delivery.commit}.` : "There was nothing to merge.",
+    );
+  }
+  if (status === "aborted" || status === "rejected") {
+    const regret = `Until git collects it, the work is in commit ${last_commit}.`;
+    return say(`Nothing was merged.${last_commit ? `\n${regret}` : ""}`);
+  }
+  if (status !== "failed" || !failure) return say("The engine is not running. All work so far is kept.");
+  const words = lastLines(failure.last_words, 12).trim();
+  return [
+    ...say(failure.message),
+    ...(failure.findings.length > 0 ? [[], ...findingLines(failure.findings, width, findings)] : []),
+    ...(words === "" ? [] : [[], [span("The agent's last words:", "strong")], ...quote(words, width)]),
+  ];
+}
+
+/** Each exhibit under its title. */
+export function exhibitLines(exhibits: readonly Exhibit[], width: number): Line[] {
+  return exhibits.flatMap(({ title, text }) => [
+    [],
+    ...wrapText(title, width, "strong"),
+    ...quote(text, width),
+  ]);
 }

@@ -1,3 +1,4 @@
+import type { DiffStat } from "../../git/changes.ts";
 import type { ChangedFile, Comparison } from "../../git/comparison.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Decision } from "../../run/panel.ts";
@@ -6,7 +7,6 @@ import type { Exhibit } from "../../steps/shared/kind.ts";
 import type { Bookmarks } from "../../store/review/bookmarks.ts";
 import type { Comments } from "../../store/review/comments.ts";
 import type { LineChange } from "../../text/line_changes.ts";
-import type { ListedRun } from "./listed_run.ts";
 
 /**
  * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
@@ -64,3 +64,6 @@ export interface RunList {
   /** Starts a run in a detached engine. A null `pipeline` is the configuration's. */
   start(goal: string, pipeline: string | null): Promise<RunHandle>;
 }
+
+/** A run in a list. One that waits may also have the size of its change, and `delivery.outlook` at any checkpoint. */
+export type ListedRun = RunStatus & { size?: DiffStat };

@@ -1,4 +1,3 @@
-import { KeyDecoder, type Stroke } from "./keys.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** A key as the screen gets it. */
@@ -81,4 +80,107 @@ export class Keyboard {
     }
     if (keys.length > 0) this.#onKeys(keys);
   }
+}
+
+// deno-lint-ignore-file no-control-regex
+
+/** A key, a paste, or the terminal's answer to a query. */
+export interface Stroke {
+  /**
+   * The character itself, or a name: "enter", "up", "ctrl-a", "alt-enter", "paste", "status-report". The terminal's
+   * background colour is named as it was reported: "rgb:ffff/ffff/dddd".
+   */
+  name: string;
+  /** What it would insert into a text box. */
+  text: string;
+}
+
+const PASTE_START = "\x1b[200~";
+const PASTE_END = "\x1b[201~";
+const SEQUENCE = /^\x1b(?:\[\[?([0-?]*)[ -/]*([@-~])|O([@-~]))/;
+const BACKGROUND = /^\x1b\]11;rgba?:([\da-f/]+)(?:\x07|\x1b\\)/i;
+const UNFINISHED = /^\x1b(?:\[[0-?]*[ -/]*|O|\]1{0,2}|\]11;[\w:/]{0,24}\x1b?)?$/;
+
+const CONTROLS: Record<string, string> = {
+  "\r": "enter",
+  "\t": "tab",
+  "\x7f": "backspace",
+  "\b": "backspace",
+  "\x1b": "esc",
+};
+const BY_LETTER: Record<string, string> = {
+  A: "up",
+  B: "down",
+  C: "right",
+  D: "left",
+  H: "home",
+  F: "end",
+  M: "enter",
+  Z: "shift-tab",
+  n: "status-report",
+};
+const BY_NUMBER: Record<string, string> = {
+  1: "home",
+  3: "delete",
+  4: "end",
+  5: "pageup",
+  6: "pagedown",
+  7: "home",
+  8: "end",
+};
+const MODIFIERS: Record<string, string> = { 3: "alt-", 5: "ctrl-" };
+
+/** Turns a terminal's bytes into strokes, however they are split. A bracketed paste is one stroke. */
+export class KeyDecoder {
+  readonly #utf8 = new TextDecoder();
+  #pending = "";
+
+  /** Whether input stopped where only time can tell the Esc key from the start of a sequence. */
+  get undecided(): boolean {
+    return UNFINISHED.test(this.#pending);
+  }
+
+  /** The strokes that these bytes complete. */
+  decode(bytes: Uint8Array): Stroke[] {
+    this.#pending += this.#utf8.decode(bytes, { stream: true });
+    const strokes: Stroke[] = [];
+    for (let next = firstStroke(this.#pending); next; next = firstStroke(this.#pending)) {
+      strokes.push(next.stroke);
+      this.#pending = this.#pending.slice(next.length);
+    }
+    return strokes;
+  }
+
+  /** Call when nothing followed undecided input. A lone ESC was the key; a longer start keeps waiting for its end. */
+  settle(): Stroke[] {
+    if (this.#pending !== "\x1b") return [];
+    this.#pending = "";
+    return [{ name: "esc", text: "" }];
+  }
+}
+
+function firstStroke(input: string): { stroke: Stroke; length: number } | null {
+  if (input === "" || UNFINISHED.test(input)) return null;
+  const named = (name: string, length: number, text: string = ""): { stroke: Stroke; length: number } => {
+    return { stroke: { name, text }, length };
+  };
+  if (input.startsWith(PASTE_START)) {
+    const end = input.indexOf(PASTE_END);
+    if (end < 0) return null;
+    return named("paste", end + PASTE_END.length, input.slice(PASTE_START.length, end).replace(/\r\n?/g, "\n"));
+  }
+  const background = BACKGROUND.exec(input);
+  if (background) return named(`rgb:${background[1]}`, background[0].length);
+  const sequence = SEQUENCE.exec(input);
+  if (sequence) {
+    const [number, modifier] = (sequence[1] ?? "").split(";");
+    const name = sequence[2] === "~" ? BY_NUMBER[number] : BY_LETTER[sequence[2] ?? sequence[3]];
+    return named(name ? (MODIFIERS[modifier] ?? "") + name : "unknown", sequence[0].length);
+  }
+  const alt = input[0] === "\x1b" && input[1] !== "\x1b";
+  const character = String.fromCodePoint(input.codePointAt(alt ? 1 : 0) ?? 0);
+  const control = character < " " ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : undefined;
+  const name = CONTROLS[character] ?? control;
+  if (alt) return named(`alt-${name ?? character}`, 1 + character.length);
+  return name ? named(name, 1) : named(character, character.length, character);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { measurementEvidence } from "../../../lib/steps/validate/evidence.ts";
 import { helpGroups } from "../../../lib/ui/run/update.ts";
-import { keyLabel } from "../../../lib/ui/widgets/bindings.ts";
+import { keyLabel } from "../../../lib/ui/widgets/page.ts";
 import { FakeRun } from "../support/fake_run.ts";
 import { KEYS, onScreen } from "../support/headless.ts";
 import { FINDING, waiting } from "../support/states.ts";

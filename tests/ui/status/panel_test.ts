@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { foldLong } from "../../../lib/ui/lines/copyable.ts";
 import { lineText, lineWidth } from "../../../lib/ui/lines/line.ts";
+import { foldLong } from "../../../lib/ui/lines/wrap.ts";
 import { offers } from "../../../lib/ui/status/choices.ts";
 import { doubleBox, PANEL_EDGES, panelBody } from "../../../lib/ui/status/panel.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { KeyDecoder } from "../../../lib/ui/terminal/keys.ts";
+import { KeyDecoder } from "../../../lib/ui/terminal/keyboard.ts";
 
 const STROKES = Object.entries({
   "a": "a",

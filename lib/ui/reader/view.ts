@@ -1,10 +1,18 @@
-import { gap, joinLines, type Line, lineWidth, type Span, span } from "../lines/line.ts";
-import { isAtEnd, rowsInView, type Viewport } from "../widgets/blocks.ts";
-import { beside, frame, FRAME_EDGES, WIDE } from "../widgets/frame.ts";
+import { gap, joinLines, type Line, lineWidth, type Span, span, spread } from "../lines/line.ts";
+import {
+  around,
+  beside,
+  frame,
+  FRAME_EDGES,
+  isAtEnd,
+  listRow,
+  rowsInView,
+  shortPath,
+  type Viewport,
+  WIDE,
+} from "../widgets/blocks.ts";
 import { textBoxRows } from "../widgets/text_box.ts";
-import { viewOutline } from "./outline_view.ts";
-import { type Reader, selection } from "./reader.ts";
-import { highlight } from "./search.ts";
+import { currentSection, highlight, type Reader, selection } from "./reader.ts";
 
 /** What a reader's owner adds to it. */
 export interface Additions {
@@ -90,4 +98,38 @@ function position({ document: { blocks }, top }: Reader, viewport: Viewport): Li
   const atStart = top.block === 0 && top.row === 0;
   if (isAtEnd(blocks, top, viewport)) return [span(atStart ? "all" : "end", "faint")];
   return [span(atStart ? "top" : `${Math.floor(100 * top.block / blocks.length)}%`, "faint")];
+}
+
+/** Deeper entries are indented no further, so that their names keep some room. */
+const DEEPEST = 5;
+
+/** A reader's outline in a frame: its headings, or its files under their folders. */
+export function viewOutline(reader: Reader, width: number, height: number): Line[] {
+  const { sections } = reader.document;
+  const current = currentSection(reader);
+  const room = width - FRAME_EDGES;
+  const indent = (depth: number): Line => [gap(2 * Math.min(DEEPEST, depth))];
+  let focus = 0;
+  const rows: Line[] = [];
+  for (const section of around(sections, current, height)) {
+    const { title, depth, detail, file } = section;
+    for (const folder of file?.folders ?? []) {
+      const lead = [gap(2), ...indent(folder.depth)];
+      rows.push([...lead, span(shortPath(folder.name, room - lineWidth(lead) - 1) + "/", "faint")]);
+    }
+    if (section === sections[current]) focus = rows.length;
+    const mark = file ? [gap(1), ...file.mark] : [];
+    const entry = spread([...indent(depth), span(title)], [...detail, ...mark], room - 2);
+    rows.push(listRow(entry, section === sections[current], room));
+  }
+  return frame(
+    {
+      title: [span(sections.at(-1)?.file ? "Files" : "Outline", "strong")],
+      body: around(rows, focus, height - 2),
+      status: [span(`${Math.max(1, current + 1)} of ${sections.length}`, "faint")],
+      border: reader.choosing ? "accent" : "faint",
+    },
+    width,
+    height,
+  );
 }
