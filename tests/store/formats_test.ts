@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
-import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { FORMAT_VERSION } from "../../lib/run/status.ts";
+import { enlist } from "../../lib/store/queue.ts";
 import { runsFolder } from "../../lib/system/home.ts";
 import { givenCalculator } from "../support/calculator.ts";
-import { ROOT, scenario } from "../support/scene.ts";
+import { ROOT, scenario, until } from "../support/scene.ts";
 import { turns } from "../support/scripted.ts";
 import { STORED_RUNS } from "../support/stored_runs.ts";
 
@@ -14,57 +17,102 @@ const DOCUMENTED =
 /** The first recording, of a Full run that was killed in the middle of hardening, stands in the format's own folder. */
 const HARDENING = { given: givenCalculator, turns: ["harden harden build-1"], delivers: "calc.sh\nopen.sh" };
 
-/** Lays a recorded run out in the scene as format 1 has it on disk, and returns its stored state. */
+/** What format 2 added to the status, and every later format must still show. */
+const SINCE_2 = ["candidates", "details", "remarks", "queue", "head"];
+
+/** The fields that name where a run is, which an import changes. */
+const PLACES = ["run_dir", "worktree_path", "updated_at"];
+
+/** Lays a recorded run out in the scene as its release had it on disk, and returns its stored state. */
 function restore(scene, fixture) {
-  const stored = (name) => readFileSync(join(fixture, "run", name), "utf8");
-  const recorded = JSON.parse(stored("state.json"));
+  const recorded = JSON.parse(scene.read("run/state.json", fixture));
   const keyOf = (gitDir) => basename(runsFolder(gitDir));
   const key = basename(dirname(recorded.run_dir));
   assert.equal(keyOf(recorded.repository.git_dir), key, "runs would be looked for in another folder");
-  const moved = (name) =>
-    stored(name).replaceAll("/srv/", `${scene.dir}/`).replaceAll(key, keyOf(`${scene.repo}/.git`));
+  const root = `${dirname(recorded.repository.root)}/`;
+  const moved = (text) => text.replaceAll(root, `${scene.dir}/`).replaceAll(key, keyOf(`${scene.repo}/.git`));
 
-  const state = JSON.parse(moved("state.json"));
-  cpSync(join(fixture, "run"), state.run_dir, { recursive: true });
-  scene.write({ "state.json": moved("state.json"), "plan.json": moved("plan.json") }, state.run_dir);
-  scene.git("fetch", "-q", "--update-head-ok", join(fixture, "repository.bundle"), "+refs/*:refs/*");
+  const state = JSON.parse(moved(JSON.stringify(recorded)));
+  const exported = existsSync(join(fixture, "export.bundle"));
+  const refs = exported ? "+main:main" : "+refs/*:refs/*";
+  scene.git("fetch", "-q", "--update-head-ok", join(fixture, "repository.bundle"), refs);
   scene.git("reset", "-q", "--hard");
-  scene.git("worktree", "add", "-q", state.worktree_path, state.branch);
-  const gitDir = join(scene.repo, ".git/worktrees", state.run_id);
-  copyFileSync(join(gitDir, "index"), join(gitDir, "gatehouse-index"));
-  const uncommitted = join(fixture, "uncommitted");
+  if (exported) return state;
+
+  cpSync(join(fixture, "run"), state.run_dir, { recursive: true });
+  if (scene.git("branch", "--list", state.branch)) {
+    scene.git("worktree", "add", "-q", state.worktree_path, state.branch);
+    const gitDir = join(scene.repo, ".git/worktrees", state.run_id);
+    copyFileSync(join(gitDir, "index"), join(gitDir, "gatehouse-index"));
+  }
+  const [uncommitted, rest] = [join(fixture, "uncommitted"), join(fixture, "rest.tar.gz")];
   if (existsSync(uncommitted)) cpSync(uncommitted, state.worktree_path, { recursive: true });
+  if (existsSync(rest)) execFileSync("tar", ["-xzf", rest, "--no-same-owner", "-C", scene.dir]);
+  for (const path of scene.filesHolding(root)) writeFileSync(path, moved(readFileSync(path, "utf8")));
+  if (state.queue) enlist(state.run_dir);
   return state;
 }
 
-for (const [name, story] of Object.entries({ ...STORED_RUNS, ".": HARDENING })) {
-  scenario(`the format-1 run "${name}" opens whole, is migrated when it advances, and is delivered`, async (scene) => {
-    story.given(scene);
-    const stored = restore(scene, join(ROOT, "fixtures/format-1", name));
-    const file = scene.read("state.json", stored.run_dir);
+function assertOpensWhole(opened, stored, except = []) {
+  for (const key of [...DOCUMENTED, ...stored.version > 1 ? SINCE_2 : []].filter((key) => !except.includes(key))) {
+    assert.deepEqual(opened[key], stored[key], key);
+  }
+  assert.equal(opened.status, stored.status.replace(/running|queued/, "interrupted"));
+  assert.deepEqual(
+    opened.waiting,
+    stored.waiting && { ...stored.waiting, panel: { flags: [], gates: [], ...stored.waiting.panel } },
+  );
+}
 
-    const opened = await scene.state();
-    for (const key of DOCUMENTED) assert.deepEqual(opened[key], stored[key], key);
-    assert.equal(opened.status, stored.status.replace("running", "interrupted"));
-    assert.deepEqual(
-      opened.waiting,
-      stored.waiting && { ...stored.waiting, panel: { ...stored.waiting.panel, flags: [], gates: [] } },
-    );
-    assert.match((await scene.exits(0, ["logs"])).stdout, /pipeline on main/);
-    assert.equal(scene.read("state.json", stored.run_dir), file, "reading changed it");
+/** Answers or resumes the run until it is delivered, and checks what landed. */
+async function deliver(scene, story, fixture, stored) {
+  await story.opened?.(scene);
+  const sealed = existsSync(join(fixture, "run/vault/tests"));
+  const merge = ["approve", "--merge", ...sealed ? ["--with-tests"] : []];
+  let state = await scene.state();
+  for (; state.status !== "delivered"; state = await scene.state()) {
+    const answer = state.waiting?.delivery ? merge : [state.waiting ? "approve" : "resume"];
+    const { code, output } = await scene.start(answer).done;
+    assert.ok(code === 0 || (code === 3 && !state.waiting?.delivery), output);
+    if (state.queue) await until(async () => (await scene.state()).waiting);
+  }
+  assert.deepEqual(turns(scene), story.turns);
+  const landed = scene.git("show", "--name-only", "--format=", story.to ?? "main");
+  assert.equal(landed, story.delivers + (sealed ? "\ntest/sealed.sh" : ""));
+  if (sealed) {
+    assert.equal(scene.read("test/sealed.sh"), scene.read("run/vault/tests/test/sealed.sh", fixture));
+    assert.equal(state.gap_score, 0);
+  }
+  story.delivered?.(scene, stored);
+}
 
-    for (let state = opened; state.status !== "delivered"; state = await scene.state()) {
-      const { code, output } = await scene.start(state.waiting ? ["approve", "--merge"] : ["resume"]).done;
-      assert.ok(code === 0 || (code === 3 && !state.waiting?.delivery), output);
-    }
-    assert.deepEqual(turns(scene), story.turns);
-    assert.equal(scene.git("show", "--name-only", "--format=", "main"), story.delivers);
-    assert.equal(scene.read("state.format-1.json", stored.run_dir), file);
-    const [migrated, shown] = [JSON.parse(scene.read("state.json", stored.run_dir)), await scene.state()];
-    for (const key of [...DOCUMENTED, "version", "status", "waiting", "delivery"]) {
-      assert.deepEqual(migrated[key], shown[key], key);
-    }
-  });
+for (const format of [1, 2]) {
+  const stories = Object.entries({ ...STORED_RUNS, ...format === 1 && { ".": HARDENING } });
+  for (const [name, story] of stories.filter(([, { since = 1 }]) => since <= format)) {
+    const fixture = join(ROOT, `fixtures/format-${format}`, name);
+
+    scenario(`the format-${format} run "${name}" opens whole and is delivered`, async (scene) => {
+      story.given(scene);
+      const stored = restore(scene, fixture);
+      if (existsSync(join(fixture, "export.bundle"))) {
+        await scene.exits(0, ["import", join(fixture, "export.bundle")]);
+        assertOpensWhole(await scene.state(), stored, PLACES);
+        return await deliver(scene, story, fixture, stored);
+      }
+      const file = scene.read("state.json", stored.run_dir);
+      assertOpensWhole(await scene.state(), stored);
+      assert.match((await scene.exits(0, ["logs"])).stdout, /pipeline on main/);
+      assert.equal(scene.read("state.json", stored.run_dir), file, "reading changed it");
+
+      await deliver(scene, story, fixture, stored);
+      if (stored.status === "delivered") return;
+      if (format < FORMAT_VERSION) assert.equal(scene.read(`state.format-${format}.json`, stored.run_dir), file);
+      const [migrated, shown] = [JSON.parse(scene.read("state.json", stored.run_dir)), await scene.state()];
+      for (const key of [...DOCUMENTED, "version", "status", "waiting", "delivery"]) {
+        assert.deepEqual(migrated[key], shown[key], key);
+      }
+    });
+  }
 }
 
 scenario("a discarded format-1 run, which has no plan, is still listed", async (scene) => {
