@@ -10,7 +10,7 @@ SOURCES := main.ts deno.json $(shell find lib -type f)
 SHARE := $(DESTDIR)$(PREFIX)/share
 export DENO_NO_UPDATE_CHECK := 1
 export COMPILE := .tools/bin/bun build --compile --minify --bytecode --format=esm --splitting \
-	--compile-jit-policy=20 --no-compile-autoload-dotenv --no-compile-autoload-bunfig main.ts
+	--no-compile-autoload-dotenv --no-compile-autoload-bunfig main.ts
 
 .PHONY: build demo test test-agents lint fmt bench soak capture release install clean
 .DELETE_ON_ERROR:

@@ -1,20 +1,10 @@
-import { execSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BINARY, ROOT, Scene, which } from "../tests/support/scene.ts";
+import { BINARY, Scene, which } from "../tests/support/scene.ts";
 import { given } from "../tests/support/scripted.ts";
 import type { Figure } from "./figure.ts";
 import { medians, ratio, time } from "./timing.ts";
-
-const EMPTY = "an empty compiled program";
-
-/** Compiles a one-line program exactly as Gatehouse is compiled. */
-function compile(scene: Scene, name: string, source: string): string {
-  const path = join(scene.out, name);
-  writeFileSync(`${path}.ts`, source);
-  execSync(`${process.env.COMPILE?.replace("main.ts", `${path}.ts`)} --outfile ${path}`, { cwd: ROOT, stdio: "pipe" });
-  return path;
-}
 
 /** The milliseconds until `marker` reaches a terminal, less those until the shell's own first output did. */
 function firstPaint(scene: Scene, command: string, marker: string): Promise<number> {
@@ -53,28 +43,25 @@ async function finishedRuns(total: number): Promise<Scene> {
   return scene;
 }
 
-/** Short commands beside a program that does nothing, and `runs` with many runs beside few. */
+/** The times of short commands, and `runs` with many runs beside few. */
 export async function measure(): Promise<Figure[]> {
   const scene = new Scene();
   const [few, many] = [await finishedRuns(100), await finishedRuns(1000)];
   try {
     given(scene, "good");
     await scene.exits(3, ["run", "a goal"]);
-    const empty = compile(scene, "empty", "");
     const [gatehouse] = BINARY;
-    const commands = [[empty], [gatehouse, "--version"], [gatehouse, "--help"], [gatehouse, "status"]];
-    const [nothing, version, help, status, shown, paint] = await medians(41, [
-      ...commands.map((command) => () => time(command, scene)),
-      () => firstPaint(scene, `${gatehouse} status`, "CHECKPOINT"),
-      () => firstPaint(scene, `${gatehouse} attach`, "CHECKPOINT"),
-    ]);
+    const timed = {
+      "--version": () => time([gatehouse, "--version"], scene),
+      "--help": () => time([gatehouse, "--help"], scene),
+      "status, redirected": () => time([gatehouse, "status"], scene),
+      "status, on a terminal": () => firstPaint(scene, `${gatehouse} status`, "CHECKPOINT"),
+      "first paint of attach": () => firstPaint(scene, `${gatehouse} attach`, "CHECKPOINT"),
+    };
+    const times = await medians(41, Object.values(timed));
     const [hundred, thousand] = await medians(9, [few, many].map((each) => () => time([gatehouse, "runs"], each)));
     return [
-      ratio("--version", version, nothing, EMPTY),
-      ratio("--help", help, nothing, EMPTY),
-      ratio("status, redirected", status, nothing, EMPTY),
-      ratio("status, on a terminal", shown, nothing, EMPTY),
-      ratio("first paint of attach", paint, nothing, EMPTY),
+      ...Object.keys(timed).map((what, index) => ({ what, measured: `${times[index].toFixed(0)} ms` })),
       ratio("runs with 1,000 runs", thousand, hundred, "the time with 100"),
     ];
   } finally {

@@ -1,17 +1,15 @@
-import { resolve } from "node:path";
 import { BUILTINS, repositoryRoot } from "../config/layers.ts";
 import { createRun } from "../engine/lifecycle/create.ts";
 import { findRepository } from "../git/repository.ts";
 import { findRun, listRuns } from "../store/catalog.ts";
 import { observeStatus } from "../store/state_file.ts";
-import { observerOf } from "../store/status_file.ts";
 import { isInteractive } from "../system/device.ts";
 import { canUseFullScreen, detectTheme } from "../ui/lines/paint.ts";
 import type { ListedRun, RunHandle } from "../ui/status/run_handle.ts";
 import { detach, openHandle } from "./handle.ts";
 import { printJournal, runsCommand } from "./inspect.ts";
-import type { GlobalOptions, RunOptions } from "./output.ts";
-import { Front, watch } from "./presenter.ts";
+import { type GlobalOptions, resolvePaths, type RunOptions } from "./output.ts";
+import { Presenter, watch } from "./presenter.ts";
 import { Overview, selectRun } from "./select.ts";
 
 /** A bare `gatehouse`: the repository's runs, to open one or start another. False without a terminal or repository. */
@@ -23,24 +21,21 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
     return true;
   }
   const { git_dir } = await findRepository(cwd);
-  const config = options.config && resolve(options.config);
+  const { config } = resolvePaths(options);
   const overview = new Overview();
-  await (await import("../ui/screen.ts")).showRuns({
+  const { showRuns } = await import("../ui/screen.ts");
+  await showRuns({
     runs(): ListedRun[] {
       const { runs } = listRuns(git_dir, observeStatus);
       void overview.refresh(runs);
       return overview.listed(runs);
     },
     pipelines: BUILTINS,
-    open: (id) => openHandle(findRun(id), observeStatus, options),
+    open: (id) => openHandle(findRun(id), options),
     async start(goal, pipeline): Promise<RunHandle> {
-      const run = await createRun({
-        cwd,
-        goal,
-        overrides: { config, pipeline: pipeline ?? undefined },
-      });
+      const run = await createRun({ cwd, goal, overrides: { config, pipeline: pipeline ?? undefined } });
       detach(run, config);
-      return openHandle(run.dir, observeStatus, options);
+      return openHandle(run.dir, options);
     },
   }, { ascii: detectTheme(options).ascii });
   return true;
@@ -48,12 +43,9 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
 
 /** `gatehouse attach`: the full screen, or else the journal as it grows and then the checkpoint. */
 export async function attachCommand(options: RunOptions): Promise<number> {
-  if (!options.plain && !options.json && canUseFullScreen()) {
-    const runDir = await selectRun(options);
-    return await watch(runDir, options, false);
-  }
   const runDir = await selectRun(options);
-  const observe = await observerOf([runDir]);
+  const presenter = new Presenter(options);
+  if (presenter.fullScreen) return await watch(runDir, options, false);
   await printJournal(runDir, { ...options, follow: true });
-  return await new Front(options).show(observe(runDir));
+  return await presenter.show(observeStatus(runDir));
 }

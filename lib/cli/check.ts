@@ -27,10 +27,37 @@ import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { warn } from "../text/warnings.ts";
-import { interruptibly } from "./output.ts";
+import { interruptibly, print, resolvePaths } from "./output.ts";
 
-/** `gatehouse check`: applies contracts to the current folder, with no agent and no regard to freshness. */
-export async function check(files: string[], options: CheckOptions): Promise<number> {
+/** The options of `gatehouse check`. */
+export interface CheckOptions {
+  config?: string;
+  pipeline?: string;
+  step?: string;
+  heading?: string[];
+  fix?: boolean;
+  json?: boolean;
+  /** False leaves out the steps' `checks` commands. */
+  checks?: boolean;
+}
+
+/** What `gatehouse check` looked at, changed and found. */
+export interface CheckReport {
+  files: number;
+  commands: number;
+  fixed: string[];
+  findings: Finding[];
+  warnings: string[];
+}
+
+/** A step's contract as it applies to one item of `for_each`, or to the step as a whole. */
+export interface CheckTask {
+  step: Step;
+  item: string | null;
+}
+
+/** `gatehouse check`: applies contracts to the current folder, with no agent. Files need not be fresh. */
+export async function checkCommand(files: string[], options: CheckOptions): Promise<number> {
   const report = options.heading?.length
     ? checkHeadings(files, options)
     : await checkPipeline(namedFiles(files), options);
@@ -38,27 +65,26 @@ export async function check(files: string[], options: CheckOptions): Promise<num
   warnings.forEach(warn);
   const ok = findings.length === 0;
   if (options.json) {
-    process.stdout.write(JSON.stringify({ ok, findings, ...options.fix && { fixed } }) + "\n");
+    print([JSON.stringify({ ok, findings, ...options.fix && { fixed } })]);
   } else {
     const lines = [...fixed.map((path) => `${path}: fixed heading levels`), ...findings.map(formatFinding)];
-    if (lines.length > 0) process.stdout.write(sanitize(lines.join("\n")) + "\n");
+    if (lines.length > 0) print([sanitize(lines.join("\n"))]);
     process.stderr.write(summary(report) + "\n");
   }
   return ok ? EXIT.ok : EXIT.failed;
 }
 
-function summary({ files, commands, findings }: Report): string {
+function summary({ files, commands, findings }: CheckReport): string {
   if (files + commands + findings.length === 0) return "Nothing was checked: no contract applies here.";
   const looked = count(files, "file") + (commands > 0 ? ` and ${count(commands, "command")}` : "");
   return `Checked ${looked}: ${findings.length === 0 ? "no findings" : count(findings.length, "finding")}.`;
 }
 
 /** Applies the configured contracts: all of them, or with `files` only what they ask of those files. */
-export async function checkPipeline(files: string[], options: CheckOptions): Promise<Report> {
+export async function checkPipeline(files: string[], options: CheckOptions): Promise<CheckReport> {
   const here = process.cwd();
-  const config = options.config === undefined ? undefined : resolve(options.config);
+  const { config, pipeline: chosen } = resolvePaths(options);
   const root = config !== undefined || findConfig(here) ? here : repositoryRoot(here) ?? here;
-  const chosen = options.pipeline && /[./]/.test(options.pipeline) ? resolve(options.pipeline) : options.pipeline;
   const { pipeline, settings, file } = loadConfig(root, { config, pipeline: chosen });
   const asked = options.step !== undefined || chosen !== undefined;
   const hasRunFiles = existsSync(join(root, ".gatehouse"));
@@ -68,7 +94,7 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
     );
   }
 
-  // What a step writes in a throw-away checkout of its own is never among these files.
+  // A step with a throw-away checkout of its own leaves no files here.
   const tasks = stepsNamed(pipeline, options.step).filter((step) => !kindOf(step).ownCheckout).flatMap((step) =>
     tasksOf(root, step)
   );
@@ -94,8 +120,8 @@ export async function checkPipeline(files: string[], options: CheckOptions): Pro
   };
 }
 
-/** A step's tasks. What it writes for one item is no item itself, even where its glob matches that too. */
-function tasksOf(root: string, step: Step): Task[] {
+/** One task for each item of a step. A file that the step writes is not an item, even if the `for_each` glob matches it. */
+function tasksOf(root: string, step: Step): CheckTask[] {
   if (step.for_each === null) return [{ step, item: null }];
   const tasks = expand(root, step.for_each).map((item) => ({ step: forItem(step, item), item }));
   const written = new Set(
@@ -126,19 +152,13 @@ function narrowed(artifacts: Artifact[], root: string, named: string): Artifact[
   return own.map((artifact) => ({ ...artifact, path: escapeGlob(path), min_count: 1 }));
 }
 
-/** A step's contract as it applies to one item of `for_each`, or to the step as a whole. */
-export interface Task {
-  step: Step;
-  item: string | null;
-}
-
 /** Set for the commands, so that one which calls `gatehouse check` does not start them all again. */
 const NESTED = "GATEHOUSE_CHECKING";
 
 /** Runs the tasks' `checks` in `root`, one after another. */
 export async function runChecks(
   root: string,
-  tasks: Task[],
+  tasks: CheckTask[],
   { params, dir, timeoutMs }: { params: Record<string, string>; dir: string; timeoutMs: number },
 ): Promise<{ commands: number; findings: Finding[] }> {
   const jobs = (process.env[NESTED] ? [] : tasks).flatMap((task) => {
@@ -171,13 +191,16 @@ export async function runChecks(
   return { commands: jobs.length, findings };
 }
 
-/** Only a run has a goal, and the parameters that `--set` gives. */
+/** False if the command uses the goal or a parameter from `--set`, which only a run has. */
 function needsNoRun(command: string, values: Values): boolean {
   return placeholdersIn(command).every((name) => Object.hasOwn(values, name));
 }
 
 /** `check --heading`: requires the headings of the files that `args` name, with no configuration. */
-export function checkHeadings(args: string[], { heading = [], fix, config, pipeline, step }: CheckOptions): Report {
+export function checkHeadings(
+  args: string[],
+  { heading = [], fix, config, pipeline, step }: CheckOptions,
+): CheckReport {
   if (args.length === 0) {
     throw new UsageError('--heading needs files, as in: gatehouse check NOTES.md --heading "# Scope"');
   }
@@ -224,25 +247,4 @@ export function namedFiles(args: string[]): string[] {
     return found.map((path) => posix.join(base, path));
   });
   return [...new Set(paths)];
-}
-
-/** The options of `gatehouse check`. */
-export interface CheckOptions {
-  config?: string;
-  pipeline?: string;
-  step?: string;
-  heading?: string[];
-  fix?: boolean;
-  json?: boolean;
-  /** False leaves out the steps' `checks` commands. */
-  checks?: boolean;
-}
-
-/** What `gatehouse check` looked at, changed and found. */
-export interface Report {
-  files: number;
-  commands: number;
-  fixed: string[];
-  findings: Finding[];
-  warnings: string[];
 }

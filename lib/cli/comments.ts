@@ -21,8 +21,10 @@ import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { gap, type Line, span } from "../ui/lines/line.ts";
 import { detectTheme, paint } from "../ui/lines/paint.ts";
-import { print, type RunOptions } from "./output.ts";
-import { refuseInsideRun, selectedStatus } from "./select.ts";
+import { print, refuseInsideRun, type RunOptions } from "./output.ts";
+import { selectedStatus } from "./select.ts";
+
+const LISTED_LINES = 10;
 
 const PLACE = /^([^]+):(\d+)(?:-(\d+))?$/;
 
@@ -82,8 +84,6 @@ function pathInRun(named: string, { worktree_path, repository }: RunStatus): str
   return path;
 }
 
-const LISTED_LINES = 10;
-
 /** `gatehouse comments`. */
 export async function commentsCommand(options: RunOptions & { json?: boolean; delete?: string }): Promise<number> {
   const status = await selectedStatus(options);
@@ -107,28 +107,21 @@ export async function commentsCommand(options: RunOptions & { json?: boolean; de
 
 function asJson({ id, path, range, quote, text, sent, change }: PlacedComment, followed: boolean): object {
   const place = { path, line: range?.first ?? null, end_line: range?.last ?? null };
-  const standing = { status: sent ? "sent" : "pending", sent_at: sent?.at ?? null };
-  return {
-    id,
-    ...place,
-    quote,
-    text,
-    ...standing,
-    changed: followed && path !== null ? change !== null : null,
-    change,
-  };
+  const delivery = { status: sent ? "sent" : "pending", sent_at: sent?.at ?? null };
+  const changed = followed && path !== null ? change !== null : null;
+  return { id, ...place, quote, text, ...delivery, changed, change };
 }
 
 function describe(comment: PlacedComment, followed: boolean): Line[] {
   const { id, quote, text, sent, change } = comment;
   const outcome = followed && comment.path !== null ? `, ${formatOutcome(comment)}` : "";
-  const standing = sent ? span(`sent${outcome}`, change ? "good" : "warning") : span("pending", "accent");
+  const label = sent ? span(`sent${outcome}`, change ? "good" : "warning") : span("pending", "accent");
   const listed = (lines: readonly string[], sign: string, style: "faint" | "good" | "bad"): Line[] => [
     ...lines.slice(0, LISTED_LINES).map((line) => [span(`  ${sign} ${line.slice(0, 200)}`, style)]),
     ...lines.length > LISTED_LINES ? [[span(`  ${sign} … and ${lines.length - LISTED_LINES} more`, "faint")]] : [],
   ];
   return [
-    [span(`${id}  ${formatPlace(comment)}`, "strong"), gap(2), standing],
+    [span(`${id}  ${formatPlace(comment)}`, "strong"), gap(2), label],
     ...listed(quote, ">", "faint"),
     ...text.split("\n").map((row) => [gap(2), span(row)]),
     ...sent && change ? [...listed(change.removed, "-", "bad"), ...listed(change.added, "+", "good")] : [],
@@ -144,7 +137,7 @@ export function commentsOf(status: () => RunStatus): Comments {
   });
 }
 
-/** Gives `record` the decision on a claimed run. A Modify gets the pending comments added, which then count as sent. */
+/** Passes the decision to `record`. A Modify has the pending comments added to its feedback, and they count as sent. */
 export function withComments(run: Run, decision: Decision, record: (full: Decision) => Promise<void>): Promise<void> {
   const { status } = run;
   if (decision.choice !== "modify" || !status.waiting) return record(decision);

@@ -6,15 +6,16 @@ import type { Decision } from "../run/panel.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
+import { confirm } from "../ui/plain/ask.ts";
 import { approvalWords, unsentWarning } from "../ui/status/choices.ts";
 import { countUnsent } from "./comments.ts";
 import { askRun, steerRun } from "./handle.ts";
-import { type FrontOptions, interruptibly, print, type RunOptions } from "./output.ts";
-import { Front } from "./presenter.ts";
-import { refuseInsideRun, selectedStatus, selectRun } from "./select.ts";
+import { interruptibly, type PresenterOptions, print, refuseInsideRun, type RunOptions } from "./output.ts";
+import { Presenter } from "./presenter.ts";
+import { selectedStatus, selectRun } from "./select.ts";
 
 /** The options of the decisions. */
-export interface DecideOptions extends FrontOptions, DeliveryWishes {
+export interface DecideOptions extends PresenterOptions, DeliveryWishes {
   checkpoint?: string;
   step?: string;
   yes?: boolean;
@@ -30,12 +31,12 @@ export async function decideCommand(
   const state = await selectedStatus(options);
   const { waiting, run_id, repository } = state;
   checkPresentation(state, options.checkpoint);
-  const front = new Front(options);
+  const presenter = new Presenter(options);
 
   const delivery = choice === "approve" ? readWishes(options, state) : undefined;
   const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
   const mustConfirm = choice === "approve" && waiting?.delivery === true && !isSpelledOut;
-  if (mustConfirm && (!front.canAsk || options.yes)) {
+  if (mustConfirm && (!presenter.canAsk || options.yes)) {
     const what = waiting.commit?.branch ? "commit it to a new branch" : `merge it into ${repository.branch}`;
     throw new UsageError(`Run ${run_id} is at Delivery. To ${what}: gatehouse ${approvalWords(waiting)}`);
   }
@@ -43,13 +44,13 @@ export async function decideCommand(
     (choice === "reject" && waiting?.delivery === true);
   const unsent = waiting && (choice === "approve" || choice === "skip") ? countUnsent(state) : 0;
   if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
-  if (front.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
+  if (presenter.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
     const question = mustConfirm
       ? deliveryQuestion(`run ${run_id}`, waiting.commit, repository.branch)
       : discards
       ? `Discard run ${run_id} and its work?`
       : "Approve all the same?";
-    if (!await (await import("../ui/plain/ask.ts")).confirm(question)) {
+    if (!await confirm(question)) {
       print(["Nothing was decided."]);
       return waiting ? EXIT.waiting : EXIT.ok;
     }
@@ -59,17 +60,17 @@ export async function decideCommand(
     : choice === "pick"
     ? { choice, agent: words[0] }
     : { choice, delivery };
-  return await front.follow(await front.decide(state.run_dir, decision, waiting?.presentation ?? null));
+  return await presenter.follow(await presenter.decide(state.run_dir, decision, waiting?.presentation ?? null));
 }
 
-/** A decision is meant for what was on show when the command was given, and never for what came after. */
+/** Refuses unless the run is at the checkpoint named, and was already there when this command started. */
 function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: string | undefined): void {
   if (checkpoint !== undefined && !/^[1-9]\d*$/.test(checkpoint)) {
     throw new UsageError(`--checkpoint takes a checkpoint's number, not "${checkpoint}".`);
   }
   if (checkpoint !== undefined && waiting?.checkpoint !== Number(checkpoint)) {
-    const standing = waiting ? `it waits at checkpoint ${waiting.checkpoint}` : `its status is ${status}`;
-    throw new UsageError(`Run ${run_id} is not waiting at checkpoint ${checkpoint}: ${standing}.`);
+    const actual = waiting ? `it waits at checkpoint ${waiting.checkpoint}` : `its status is ${status}`;
+    throw new UsageError(`Run ${run_id} is not waiting at checkpoint ${checkpoint}: ${actual}.`);
   }
   const shown = Date.parse(waiting?.presented_at ?? "");
   if (shown > Date.now() - process.uptime() * 1000 + 1 && shown <= Date.now()) {
@@ -110,15 +111,15 @@ export async function askCommand(words: string[], options: RunOptions & { step?:
 }
 
 /** `gatehouse steer`. It returns at once from a run that is at work, and goes on with a halted one as `resume` does. */
-export async function steerCommand(words: string[], options: FrontOptions & { step?: string }): Promise<number> {
+export async function steerCommand(words: string[], options: PresenterOptions & { step?: string }): Promise<number> {
   const { step, config } = options;
-  const front = new Front(options);
+  const presenter = new Presenter(options);
   const { told, resumed } = await steerRun(await selectRun(options), words.join(" "), {
     step,
     config,
-    listener: front.listener,
+    listener: presenter.listener,
   });
-  if (resumed) return await front.follow(resumed);
+  if (resumed) return await presenter.follow(resumed);
   if (!options.json) {
     print([sanitize(`Sent to step ${told.join(", ")}. Its turn ends, and the next one begins with your text.`)]);
   }
@@ -126,11 +127,11 @@ export async function steerCommand(words: string[], options: FrontOptions & { st
 }
 
 /** `gatehouse update`. */
-export async function updateCommand(options: FrontOptions): Promise<number> {
+export async function updateCommand(options: PresenterOptions): Promise<number> {
   refuseInsideRun();
-  const front = new Front(options);
-  return await front.follow(
-    await front.claim(await selectRun(options), true, async (run) => {
+  const presenter = new Presenter(options);
+  return await presenter.follow(
+    await presenter.claim(await selectRun(options), true, async (run) => {
       if (!await update(run)) run.notice("info", `The run already has all of ${run.state.repository.branch}.`);
     }),
   );

@@ -3,15 +3,15 @@ import { createRun } from "../engine/lifecycle/create.ts";
 import { stopRun } from "../engine/lifecycle/stop.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT } from "../errors.ts";
-import { observeStatus, readStatus } from "../store/state_file.ts";
+import { readStatus } from "../store/state_file.ts";
 import { isInteractive } from "../system/device.ts";
 import { remove } from "../system/files.ts";
 import { ownCommand } from "../system/own_program.ts";
 import { renderOutcome } from "../ui/plain/summary.ts";
 import { renderCheckpoint } from "../ui/status/panel.ts";
-import { detach, openHandle } from "./handle.ts";
+import { detach } from "./handle.ts";
 import { exitCodeOf, type GlobalOptions, print } from "./output.ts";
-import { advanceHere, Front } from "./presenter.ts";
+import { advanceHere, Presenter, showScreen } from "./presenter.ts";
 
 /** How long the scripted agent pauses between lines for someone who is watching. */
 const PACE_MS = 350;
@@ -23,26 +23,28 @@ const INTRODUCTION = [
 /** `gatehouse demo`: the Full pipeline in a scratch repository, with a home of its own. */
 export async function demoCommand(options: GlobalOptions & { auto?: boolean; keep?: boolean }): Promise<number> {
   const attended = !options.auto && isInteractive();
-  const front = new Front({ ascii: options.ascii, plain: options.plain || !attended });
+  const presenter = new Presenter({ ascii: options.ascii, plain: options.plain || !attended });
   const scratch = await createScratch([...ownCommand(), "demo-agent", String(attended ? PACE_MS : 0)]);
   let runDir: string | undefined;
   try {
     const advice = attended
       ? `To reach its run from another shell: export GATEHOUSE_HOME=${scratch.home}`
       : "Nobody is asked, so the demo answers its own checkpoints.";
-    print([...INTRODUCTION, ...(front.fullScreen ? [] : [advice]), ""]);
-    const run = await createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, front.listener);
+    print([...INTRODUCTION, ...(presenter.fullScreen ? [] : [advice]), ""]);
+    const run = await createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, presenter.listener);
     runDir = run.dir;
     run.notice("info", INTRODUCTION.join(" "));
-    if (!attended) await answerAll(front, run);
-    else if (front.fullScreen) await showScreen(front, run);
-    else await front.follow(run);
+    if (!attended) await answerAll(presenter, run);
+    else if (presenter.fullScreen) {
+      detach(run, undefined);
+      await showScreen(runDir, { ascii: options.ascii }, { leaveWhenFinished: true, advice: demoAdvice });
+    } else await presenter.follow(run);
 
     await stopRun(runDir);
     const state = readStatus(runDir);
     const left = state.status === "waiting" || (attended && state.status === "interrupted");
     if (left) print(["You left the demo before its end."]);
-    else if (!attended || front.fullScreen) print(renderOutcome(state, front.theme));
+    else if (!attended || presenter.fullScreen) print(renderOutcome(state, presenter.theme));
     if (state.status === "delivered") print(["", ...await describeResult(scratch.repository)]);
     return left ? EXIT.ok : exitCodeOf(state);
   } finally {
@@ -57,24 +59,14 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
   }
 }
 
-async function showScreen({ theme }: Front, run: Run): Promise<void> {
-  detach(run, undefined);
-  const { showRun } = await import("../ui/screen.ts");
-  await showRun(openHandle(run.dir, observeStatus, {}), {
-    ascii: theme.ascii,
-    leaveWhenFinished: true,
-    advice: demoAdvice,
-  });
-}
-
-async function answerAll(front: Front, first: Run): Promise<void> {
+async function answerAll(presenter: Presenter, first: Run): Promise<void> {
   for (let run = first;;) {
     await advanceHere(run);
     const { waiting, run_dir, delivery } = run.status;
     if (!waiting) return print([""]);
-    print(["", ...renderCheckpoint(waiting, front.theme), ""]);
+    print(["", ...renderCheckpoint(waiting, presenter.theme), ""]);
     if (delivery.obstacle !== null) throw new Error(delivery.obstacle);
     print(["The demo answers for you: Approve.", ""]);
-    run = await front.decide(run_dir, { choice: "approve" }, waiting.presentation);
+    run = await presenter.decide(run_dir, { choice: "approve" }, waiting.presentation);
   }
 }

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { missingKey } from "../agents/provider_errors.ts";
 import { redactor } from "../agents/redactor.ts";
 import { runTurn } from "../agents/run_turn.ts";
@@ -29,36 +29,38 @@ import {
   examineConfined,
   examineSandbox,
   examineStrict,
-  inTrial,
+  inProbeFolder,
+  type ProbeFolder,
   type Surroundings,
-  type Trial,
 } from "./doctor_sandbox.ts";
-import { interruptibly, print } from "./output.ts";
+import { type GlobalOptions, interruptibly, print, resolvePaths } from "./output.ts";
 
 const STYLES: Record<Diagnosis["level"], Style> = { ok: "good", warn: "warning", fail: "bad" };
 const SUBJECT_WIDTH = 16;
 
+type DoctorOptions = GlobalOptions & { probe?: boolean };
+
 /** `gatehouse doctor`: checks all that a run needs, and with `probe` sends each agent one tiny prompt. */
-export async function doctor(options: { config?: string; probe?: boolean }): Promise<number> {
-  const tally = { ok: 0, warn: 0, fail: 0 };
+export async function doctorCommand(options: DoctorOptions): Promise<number> {
+  const counts = { ok: 0, warn: 0, fail: 0 };
   const completed = await interruptibly(async (signal) => {
     for await (const diagnosis of examine(options, signal)) {
       if (signal.aborted) return false;
-      tally[diagnosis.level]++;
+      counts[diagnosis.level]++;
       report(diagnosis);
     }
     return true;
   });
   if (!completed) return EXIT.interrupted;
-  const warnings = tally.warn > 0 ? `, ${count(tally.warn, "warning")}` : "";
-  const next = options.probe || tally.fail > 0
+  const warnings = counts.warn > 0 ? `, ${count(counts.warn, "warning")}` : "";
+  const next = options.probe || counts.fail > 0
     ? []
     : ["To try the agents' sign-in and model: gatehouse doctor --probe"];
-  print(["", `${tally.fail > 0 ? count(tally.fail, "problem") : "No problems"}${warnings}.`, ...next]);
-  return tally.fail > 0 ? EXIT.failed : EXIT.ok;
+  print(["", `${counts.fail > 0 ? count(counts.fail, "problem") : "No problems"}${warnings}.`, ...next]);
+  return counts.fail > 0 ? EXIT.failed : EXIT.ok;
 }
 
-async function* examine(options: Parameters<typeof doctor>[0], signal: AbortSignal): AsyncGenerator<Diagnosis> {
+async function* examine(options: DoctorOptions, signal: AbortSignal): AsyncGenerator<Diagnosis> {
   const root = repositoryRoot(process.cwd());
   const git = await examineGit();
   yield git;
@@ -137,7 +139,7 @@ function examineConfiguration(
 ): { settings?: Settings; file?: string | null; diagnosis: Diagnosis } {
   const subject = "configuration";
   try {
-    const { pipeline, settings, file } = loadConfig(root, { config: config && resolve(config) });
+    const { pipeline, settings, file } = loadConfig(root, resolvePaths({ config }));
     const text = `${file ?? "no gatehouse.yaml"}: ${pipeline.name} pipeline`;
     return { settings, file, diagnosis: { subject, level: "ok", text } };
   } catch (error) {
@@ -174,7 +176,7 @@ export interface Examination {
   probe: boolean;
 }
 
-type Result = Omit<Diagnosis, "subject">;
+type AgentDiagnosis = Omit<Diagnosis, "subject">;
 
 const PROBE_PROMPT = "Reply with the one word OK. Use no tools.";
 const PROBE_LIMIT_MS = 120_000;
@@ -218,7 +220,7 @@ function distinct(agents: AgentSettings[]): AgentSettings[] {
   return agents.filter((_, index) => keys.indexOf(keys[index]) === index);
 }
 
-async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<Result> {
+async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<AgentDiagnosis> {
   const [name] = agent.command;
   const program = findProgram(name, agent.env.PATH);
   if (program === null) {
@@ -274,12 +276,13 @@ async function probe(
   { surroundings, isConfined }: Examination,
   settings: Settings,
   signal: AbortSignal,
-): Promise<Result> {
+): Promise<AgentDiagnosis> {
   try {
-    return await inTrial(surroundings, agent, async (trial) => {
-      const send = (confine: Confine | null): Promise<Result> => sendProbe(agent, trial, confine, settings, signal);
-      const { level, text } = await (isConfined ? inSandbox(trial.walls, send) : send(null));
-      return { level, text: [text, ...trial.troubles].join("\n") };
+    return await inProbeFolder(surroundings, agent, async (probeFolder) => {
+      const send = (confine: Confine | null): Promise<AgentDiagnosis> =>
+        sendProbe(agent, probeFolder, confine, settings, signal);
+      const { level, text } = await (isConfined ? inSandbox(probeFolder.walls, send) : send(null));
+      return { level, text: [text, ...probeFolder.troubles].join("\n") };
     });
   } catch (error) {
     return { level: "fail", text: describeError(error) };
@@ -288,11 +291,11 @@ async function probe(
 
 async function sendProbe(
   agent: AgentSettings,
-  { folder, walls }: Trial,
+  { folder, walls }: ProbeFolder,
   confine: Confine | null,
   settings: Settings,
   signal: AbortSignal,
-): Promise<Result> {
+): Promise<AgentDiagnosis> {
   const limitMs = Math.min(PROBE_LIMIT_MS, settings.limits.timeout);
   const started = performance.now();
   const result = await runTurn({
@@ -315,7 +318,7 @@ async function sendProbe(
   return judgeProbe(agent, result, formatDuration(performance.now() - started));
 }
 
-function judgeProbe(agent: AgentSettings, { ending, lastWords }: TurnResult, took: string): Result {
+function judgeProbe(agent: AgentSettings, { ending, lastWords }: TurnResult, took: string): AgentDiagnosis {
   if (ending.kind === "finished") return { level: "ok", text: `answered in ${took}` };
   if (ending.kind === "fatal") return { level: "fail", text: ending.message };
   if (ending.kind === "rate-limit") {

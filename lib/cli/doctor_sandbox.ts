@@ -25,18 +25,18 @@ export interface Diagnosis {
 export type Surroundings = Pick<Occasion, "workspace" | "project" | "file">;
 
 /** An empty checkout in which to try something, inside `folder`, and the walls that a run would put around it. */
-export interface Trial {
+export interface ProbeFolder {
   folder: string;
   walls: Walls;
   /** What the sandbox's network has refused, or could not reach, so far. */
   troubles: Set<string>;
 }
 
-/** Calls `body` with a new trial, and removes its folder afterwards. */
-export async function inTrial<Result>(
+/** Calls `body` with a new probe folder, and removes it afterwards. */
+export async function inProbeFolder<Result>(
   surroundings: Surroundings,
   purpose: Purpose,
-  body: (trial: Trial) => Result | Promise<Result>,
+  body: (probeFolder: ProbeFolder) => Result | Promise<Result>,
 ): Promise<Result> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "gatehouse-probe-")));
   try {
@@ -145,7 +145,7 @@ export async function examineConfined(
 async function examinePath(surroundings: Surroundings): Promise<Diagnosis[]> {
   const folders = [...new Set(process.env.PATH?.split(delimiter))]
     .filter((folder) => isAbsolute(folder) && existsSync(folder) && namesIn(folder).length > 0);
-  const hidden = await inTrial(surroundings, "command", ({ walls }) => hiddenBy(walls, folders));
+  const hidden = await inProbeFolder(surroundings, "command", ({ walls }) => hiddenBy(walls, folders));
   if (hidden.length === 0) return [];
   const toShare = hidden.flatMap((folder) => {
     const isInstallation = /^(bin|shims|condabin)$/.test(basename(folder)) && dirname(folder) !== homedir();
@@ -158,7 +158,7 @@ async function examinePath(surroundings: Surroundings): Promise<Diagnosis[]> {
 
 /** What the program printed, if `--version` fails in the sandbox. */
 function tryToStart(agent: AgentSettings, surroundings: Surroundings, signal: AbortSignal): Promise<string | null> {
-  return inTrial(surroundings, agent, ({ walls }) =>
+  return inProbeFolder(surroundings, agent, ({ walls }) =>
     inSandbox(walls, async (confine) => {
       let output = "";
       const { code, end } = await supervise({

@@ -9,24 +9,6 @@ import { sanitize } from "../text/sanitize.ts";
 import type { Theme } from "../ui/lines/paint.ts";
 import { renderExhibits } from "../ui/plain/summary.ts";
 
-/** The exhibits as lines. */
-export async function exhibitLines(status: RunStatus, theme: Theme): Promise<string[]> {
-  const exhibits = status.has_exhibits ? exhibitsOf(status) : [];
-  return exhibits.length === 0 ? [] : [...renderExhibits(exhibits, theme), ""];
-}
-
-/** Where a delivered run's files are that were not merged. This is their only copy. */
-export function archiveLines({ status, run_dir }: RunStatus): string[] {
-  const folders = [["Its artifacts", archiveFolder(run_dir)], [
-    "The files that could not be committed",
-    keptFolder(run_dir),
-  ]];
-  return folders.filter(([, folder]) => status === "delivered" && existsSync(folder))
-    .map(([what, folder]) => `${what} are in ${sanitize(folder)}`);
-}
-
-// This loads every kind of step, with its libraries, so it is imported only when there is something to show.
-
 /** What only the person may see, such as a disputed sealed test, while they are asked to judge it. No agent is shown it. */
 export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhibit[] {
   if (!waiting || !has_exhibits || process.env.GATEHOUSE_RUN !== undefined) return [];
@@ -42,4 +24,20 @@ export function sealedTestsOf({ waiting, status, run_dir }: RunStatus): Exhibit[
   return outputsIn(pipeline, state, plan.phases).flatMap(({ step, output }) =>
     kindOf(step).sealedFiles?.(output, run_dir) ?? []
   );
+}
+
+/** The exhibits as lines. */
+export function renderedExhibits(status: RunStatus, theme: Theme): string[] {
+  const exhibits = exhibitsOf(status);
+  return exhibits.length === 0 ? [] : [...renderExhibits(exhibits, theme), ""];
+}
+
+/** Where a delivered run's files are that were not merged. This is their only copy. */
+export function archiveLines({ status, run_dir }: RunStatus): string[] {
+  const folders = [
+    ["Its artifacts", archiveFolder(run_dir)],
+    ["The files that could not be committed", keptFolder(run_dir)],
+  ];
+  return folders.filter(([, folder]) => status === "delivered" && existsSync(folder))
+    .map(([what, folder]) => `${what} are in ${sanitize(folder)}`);
 }

@@ -27,7 +27,6 @@ import { JournalReader } from "../store/journal.ts";
 import { storedPrompts } from "../store/prompts.ts";
 import { Bookmarks } from "../store/review/bookmarks.ts";
 import { observeStatus, readRun } from "../store/state_file.ts";
-import type { Observer } from "../store/status_file.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
 import { lockHolder } from "../system/lock.ts";
 import { ownCommand } from "../system/own_program.ts";
@@ -35,16 +34,15 @@ import { discards } from "../ui/status/choices.ts";
 import type { RunHandle } from "../ui/status/run_handle.ts";
 import { commentsOf, withComments } from "./comments.ts";
 import { exhibitsOf, sealedTestsOf } from "./evidence.ts";
-import type { GlobalOptions } from "./output.ts";
-import { refuseInsideRun } from "./select.ts";
+import { type GlobalOptions, refuseInsideRun } from "./output.ts";
 
 /** How much of a long journal's end a screen starts with. */
 const BACKLOG_BYTES = 512 << 10;
 
-/** A screen's view of a run. The engine is loaded only when the person acts, and always runs detached. */
-export function openHandle(runDir: string, observe: Observer, { config }: GlobalOptions): RunHandle {
+/** What a screen may read of a run and do to it. An action that sets the run going hands it to a detached engine. */
+export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle {
   const journal = new JournalReader(runDir, BACKLOG_BYTES);
-  const state = watchingOutlook(stateWatcher(runDir, observe));
+  const state = watchingOutlook(stateWatcher(runDir));
   const comments = commentsOf(state);
   const root = (): string => isFinished(state()) ? archiveFolder(runDir) : state().worktree_path;
 
@@ -123,31 +121,31 @@ export function openHandle(runDir: string, observe: Observer, { config }: Global
       throw new GatehouseError(`${artifact}: ${text.message}`);
     },
     locate: (artifact) => join(root(), artifact),
-    exhibits: async () => exhibitsOf(state()),
-    sealedTests: async () => sealedTestsOf(state()),
+    exhibits: () => exhibitsOf(state()),
+    sealedTests: () => sealedTestsOf(state()),
   };
 }
 
 /** Reads the state again only when its file has been replaced, or its engine has died. */
-function stateWatcher(runDir: string, observe: Observer): () => RunStatus {
+function stateWatcher(runDir: string): () => RunStatus {
   let seen: { stamp: string; state: RunStatus } | undefined;
   return () => {
     const { ino, mtimeMs, size } = statSync(statePath(runDir));
     const stamp = `${ino} ${mtimeMs} ${size}`;
     const died = seen !== undefined && hasEngine(seen.state) && lockHolder(lockFolder(runDir)) === null;
-    if (seen?.stamp !== stamp || died) seen = { stamp, state: observe(runDir) };
+    if (seen?.stamp !== stamp || died) seen = { stamp, state: observeStatus(runDir) };
     return seen.state;
   };
 }
 
-async function artifactsOf(state: RunStatus, root: string): Promise<string[]> {
+function artifactsOf(state: RunStatus, root: string): string[] {
   if (state.status === "aborted" || state.status === "rejected") return [];
   const run = readRun(state.run_dir);
   const first = state.waiting?.panel.artifacts ?? declaredFiles(run, [currentPhase(run.plan, run.state)], root);
   return [...new Set([...first, ...declaredFiles(run, run.plan.phases, root)])];
 }
 
-/** Gives what `stored` gives, and soon after that with its outlook. git is asked again only when the branch moves. */
+/** Wraps `stored`, adding whether the run merges cleanly once git has answered. It asks again when the target moves. */
 export function watchingOutlook(stored: () => RunStatus): () => RunStatus {
   let seen: { status: RunStatus; stamp: string; shown: RunStatus } | undefined;
   return () => {

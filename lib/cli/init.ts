@@ -9,12 +9,13 @@ import { detectCacheKey, detectCommands, starterConfig } from "../config/starter
 import { EXIT, UsageError } from "../errors.ts";
 import { readText } from "../text/decode.ts";
 import { didYouMean } from "../text/suggest.ts";
+import { print } from "./output.ts";
 
 /** Not `.gatehouse`, which Delivery leaves out of its commit. */
 const EJECT_FOLDER = "gatehouse";
 
 /** `gatehouse init`: writes a starting configuration at the repository's root, and with `eject` a pipeline to edit. */
-export function init({ eject, force }: { eject?: string; force?: boolean }): number {
+export function initCommand({ eject, force }: { eject?: string; force?: boolean }): number {
   const root = repositoryRoot(process.cwd()) ?? process.cwd();
   const existing = findConfig(root);
   if (existing && !force && eject === undefined) {
@@ -24,7 +25,7 @@ export function init({ eject, force }: { eject?: string; force?: boolean }): num
   const pipeline = eject === undefined ? "full" : `${EJECT_FOLDER}/${eject}.yaml`;
   if (existing && eject !== undefined) lines.push(`To use it, put this in ${CONFIG_NAME}:`, `  pipeline: ${pipeline}`);
   else lines.push(...writeStarter(root, existing ?? join(root, CONFIG_NAME), pipeline));
-  process.stdout.write(lines.join("\n") + "\n");
+  print(lines);
   return EXIT.ok;
 }
 
@@ -45,7 +46,7 @@ function writeStarter(root: string, file: string, pipeline: string): string[] {
   ];
 }
 
-/** The user's own file, if it settles the default agent. A project's `default` would replace that one whole. */
+/** The user's own file, if it defines the default agent. A `default` in the project's file would override it. */
 function ownAgentsFile(root: string): string | undefined {
   const config = userFile(process.env);
   return config && loadSettings(root, { config }, { ...process.env, PATH: "" }).settings.agents.default && config;
@@ -79,9 +80,9 @@ function ejectPipeline(root: string, name: string): string[] {
 }
 
 /** `gatehouse schema`: prints the JSON Schema of gatehouse.yaml, made from the schemas that check it. */
-export function schema(): number {
+export function schemaCommand(): number {
   const whole = settingsSchema.extend({ phases: phasesSchema.optional() });
   const json = { title: "gatehouse.yaml", ...z.toJSONSchema(whole, { io: "input" }), patternProperties: { "^x-": {} } };
-  process.stdout.write(JSON.stringify(json, null, 2) + "\n");
+  print([JSON.stringify(json, null, 2)]);
   return EXIT.ok;
 }

@@ -6,17 +6,17 @@ import { EXIT, UsageError } from "../errors.ts";
 import { streamDiff } from "../git/changes.ts";
 import { findRepository } from "../git/repository.ts";
 import { candidateNamed } from "../run/contest.ts";
-import { listRuns, runFolders } from "../store/catalog.ts";
+import { listRuns } from "../store/catalog.ts";
 import { lockFolder } from "../store/folders.ts";
 import { JournalReader } from "../store/journal.ts";
-import { observerOf } from "../store/status_file.ts";
+import { observeStatus } from "../store/state_file.ts";
 import { lockHolder } from "../system/lock.ts";
 import { listSome } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
 import { detectTheme } from "../ui/lines/paint.ts";
 import { colourDiff, Narrator, renderRuns, renderStatus } from "../ui/plain/summary.ts";
-import { archiveLines, exhibitLines } from "./evidence.ts";
+import { archiveLines, renderedExhibits } from "./evidence.ts";
 import { complain, jsonLine, outputClosed, print, type RunOptions, writeAndWait } from "./output.ts";
 import { Overview, selectedStatus, selectRun } from "./select.ts";
 
@@ -25,26 +25,19 @@ export async function statusCommand(options: RunOptions): Promise<number> {
   const status = await withOutlook(await selectedStatus(options));
   const theme = detectTheme(options);
   if (options.json) print([JSON.stringify(status, null, 2)]);
-  else print([...renderStatus(status, theme), ...await exhibitLines(status, theme), ...archiveLines(status)]);
+  else print([...renderStatus(status, theme), ...renderedExhibits(status, theme), ...archiveLines(status)]);
   return EXIT.ok;
 }
 
 /** `gatehouse runs`. A run that cannot be read is named on standard error, and hides no other. */
 export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
   const gitDir = options.all ? null : (await findRepository(process.cwd())).git_dir;
-  const { runs: stored, unreadable } = listRuns(gitDir, await observerOf(runFolders(gitDir)));
+  const { runs: stored, unreadable } = listRuns(gitDir, observeStatus);
   const overview = new Overview();
   await overview.refresh(stored);
   const runs = overview.listed(stored);
   if (options.json) print([JSON.stringify(runs)]);
-  else {print(
-      renderRuns(
-        runs,
-        detectTheme(options),
-        options.all === true,
-        isatty(1),
-      ),
-    );}
+  else print(renderRuns(runs, detectTheme(options), options.all === true, isatty(1)));
   for (const { error } of unreadable) complain(error);
   return EXIT.ok;
 }
@@ -80,7 +73,7 @@ const LISTED_PATHS = 3;
 
 type DiffOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean; agent?: string };
 
-/** `gatehouse diff`. Carriage returns are kept off a terminal only, so that the output of a CRLF file still applies. */
+/** `gatehouse diff`. In a pipe, CRLF line endings are kept, so that the patch still applies. */
 export async function diffCommand(named: string[], options: DiffOptions): Promise<number> {
   const { phase, since, stat, agent } = options;
   if (phase && since) throw new UsageError("Give --phase or --since, not both.");
@@ -105,7 +98,7 @@ export async function diffCommand(named: string[], options: DiffOptions): Promis
   return EXIT.ok;
 }
 
-/** A path as typed in the person's checkout or the run's worktree. Elsewhere it starts from their root. */
+/** Makes a path relative to the root that it lies in. Typed outside all of `roots`, it is taken to be so already. */
 function fromRoot(path: string, roots: string[]): string {
   const inside = roots.map((root) => posix.relative(root, posix.resolve(path))).find((it) => !/^\.\.(\/|$)/.test(it));
   const plain = inside ?? posix.normalize(path);

@@ -16,8 +16,8 @@ import { oneLine, sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
 import { detectTheme } from "../ui/lines/paint.ts";
 import { renderOutcome } from "../ui/plain/summary.ts";
-import { type GlobalOptions, print, type RunOptions } from "./output.ts";
-import { refuseInsideRun, selectRun } from "./select.ts";
+import { type GlobalOptions, print, refuseInsideRun, resolvePaths, type RunOptions } from "./output.ts";
+import { selectRun } from "./select.ts";
 
 /** `gatehouse stop`. It returns when the engine and every process that it started are gone. */
 export async function stopCommand(options: RunOptions): Promise<number> {
@@ -53,7 +53,7 @@ export async function exportCommand(name: string, options: RunOptions): Promise<
   refuseInsideRun();
   const file = resolve(name);
   checkTarget(file);
-  // The keys to leave out are known only from the settings as they are now.
+  // Load the current settings: they name the API keys to leave out.
   const run = await claimRun(await selectRun(options), { advancing: true, config: options.config });
   const ignored = await exportRun(run, file).finally(() => run.close());
   const { run_id, repository: { root, base } } = run.state;
@@ -72,7 +72,7 @@ export async function exportCommand(name: string, options: RunOptions): Promise<
 /** `gatehouse import`. */
 export async function importCommand(name: string, options: GlobalOptions): Promise<number> {
   refuseInsideRun();
-  const config = options.config && resolve(options.config);
+  const { config } = resolvePaths(options);
   const { status, commands, settings } = await importRun(resolve(name), process.cwd(), config);
   print([
     `Imported run ${status.run_id}, for ${status.repository.branch}: ${oneLine(status.goal, 200)}`,
@@ -112,8 +112,8 @@ export async function cleanCommand(ids: string[], options: RunOptions & { dryRun
   const chosen = named.length > 0 ? named : all.filter(isRemovable);
   for (const runDir of chosen) {
     const commit = options.dryRun ? null : await removeRun(runDir);
-    const regret = commit === null ? "" : `; until git collects it, its work is in commit ${commit}`;
-    print([`${options.dryRun ? "Would remove" : "Removed"} ${basename(runDir)}${regret}`]);
+    const recovery = commit === null ? "" : `; until git collects it, its work is in commit ${commit}`;
+    print([`${options.dryRun ? "Would remove" : "Removed"} ${basename(runDir)}${recovery}`]);
   }
   const kept = all.length - chosen.length;
   if (chosen.length === 0) print(["There is no finished run to remove."]);

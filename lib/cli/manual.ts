@@ -1,7 +1,15 @@
+import type { Command, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
+import { KINDS } from "../agents/traits.ts";
+import { BUILTINS } from "../config/layers.ts";
 import { EXIT, UsageError } from "../errors.ts";
-import { print, write } from "./output.ts";
-import { type CommandEntry, DESCRIPTION, GLOBAL_OPTIONS, nameOf, type OptionEntry } from "./usage.ts";
+import { print } from "./output.ts";
+
+/** What the manual page and the completions read from commander's tree. */
+interface Documented extends Command {
+  readonly examples: string[];
+  listed(): Documented[];
+}
 
 const ENVIRONMENT: [string, string][] = [
   ["GATEHOUSE_HOME", "where runs and their worktrees are kept; by default $XDG_STATE_HOME/gatehouse"],
@@ -23,7 +31,7 @@ const EXIT_CODES: [number, string][] = [
 ];
 
 /** `gatehouse man`: the manual page, in roff. */
-export function manCommand(commands: CommandEntry[]): number {
+export function manCommand(program: Documented): number {
   print([
     `.TH GATEHOUSE 1 "" "gatehouse ${manifest.version}"`,
     ".SH NAME",
@@ -31,17 +39,17 @@ export function manCommand(commands: CommandEntry[]): number {
     ".SH SYNOPSIS",
     "\\fBgatehouse\\fR [\\fIcommand\\fR] [\\fIoptions\\fR]",
     ".SH DESCRIPTION",
-    text(DESCRIPTION),
+    text(program.description()),
     ".SH OPTIONS",
-    ...terms(GLOBAL_OPTIONS),
+    ...optionTerms(globalOptions(program)),
     ".SH COMMANDS",
-    ...commands.flatMap(({ usage, summary, options, examples }) => [
-      `.SS ${text(usage)}`,
-      text(summary),
-      ...terms(options),
+    ...program.listed().flatMap((command) => [
+      `.SS ${text(usageOf(command))}`,
+      text(command.summary()),
+      ...optionTerms(command.options),
       ".PP",
       ".nf",
-      ...examples.map((example) => text(`  gatehouse ${example}`)),
+      ...command.examples.map((example) => text(`  ${example}`)),
       ".fi",
     ]),
     ".SH ENVIRONMENT",
@@ -54,10 +62,23 @@ export function manCommand(commands: CommandEntry[]): number {
   return EXIT.ok;
 }
 
-function terms(entries: [term: string | number, meaning: string, ...unknown[]][]): string[] {
+function globalOptions(program: Command): Option[] {
+  return program.options.filter(({ long }) => long !== "--version");
+}
+
+function usageOf(command: Command): string {
+  return `${command.name()} ${command.usage().replace("[options]", "").trim()}`.trim();
+}
+
+function optionTerms(options: readonly Option[]): string[] {
+  return terms(options.map(({ flags, description }) => [flags, description]));
+}
+
+function terms(entries: [term: string | number, meaning: string][]): string[] {
   return entries.flatMap(([term, meaning]) => [".TP", `\\fB${text(String(term))}\\fR`, text(meaning)]);
 }
 
+/** Escapes text for roff. */
 function text(words: string): string {
   return words.replaceAll("\\", "\\e").replaceAll("-", "\\-").replaceAll("'", "\\(aq").replace(/^\./, "\\&.");
 }
@@ -66,37 +87,55 @@ interface Flag {
   short?: string;
   long: string;
   description: string;
-  /** What follows it: nothing, a file, one of some words, or free text. */
+  /** What follows it: nothing, a file, free text, or one of some words. */
   takes: null | "file" | "text" | string[];
 }
 
-type Named = CommandEntry & { name: string };
+/** What a shell offers for one command. */
+interface Completion {
+  name: string;
+  summary: string;
+  flags: Flag[];
+  operands?: string[];
+}
 
-const SHELLS: Record<string, (commands: Named[]) => string[]> = { bash, zsh, fish };
+const SHELLS: Record<string, (commands: Completion[]) => string[]> = { bash, zsh, fish };
+
+/** The words to offer for an option. They are not commander's `choices`, since other values are allowed too. */
+const SUGGESTIONS: Record<string, string[]> = {
+  "--pipeline <name>": [...BUILTINS],
+  "--eject <pipeline>": [...BUILTINS],
+  "--agent <kind>": Object.keys(KINDS),
+};
 
 /** `gatehouse completions`. */
-export function completionsCommand(shell: string, commands: CommandEntry[]): number {
+export function completionsCommand(shell: string, program: Documented): number {
   if (!Object.hasOwn(SHELLS, shell)) {
     throw new UsageError(`There are completions for bash, zsh and fish, not "${shell}".`);
   }
-  write(SHELLS[shell](commands.map((entry) => ({ ...entry, name: nameOf(entry) }))).join("\n") + "\n");
+  const help: Flag = { long: "--help", description: "show help", takes: null };
+  print(SHELLS[shell](
+    program.listed().map((command) => ({
+      name: command.name(),
+      summary: command.summary(),
+      flags: [...[...command.options, ...globalOptions(program)].map(flagOf), help],
+      operands: command.name() === "completions" ? Object.keys(SHELLS) : undefined,
+    })),
+  ));
   return EXIT.ok;
 }
 
-function flagsOf(options: OptionEntry[]): Flag[] {
-  const all: OptionEntry[] = [...options, ...GLOBAL_OPTIONS, ["--help", "show help"]];
-  return all.map(([flags, description, values]) => {
-    const [, short, long, value] = /^(?:(-\w), )?(--[\w-]+)(?: <(.+)>)?$/.exec(flags) ?? [];
-    return { short, long, description, takes: !value ? null : values ?? (value === "file" ? "file" : "text") };
-  });
+function flagOf({ flags, short, long = "", description, required }: Option): Flag {
+  const takes = required ? SUGGESTIONS[flags] ?? (flags.endsWith("<file>") ? "file" : "text") : null;
+  return { short, long, description, takes };
 }
 
 function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-function bash(commands: Named[]): string[] {
-  const valued = new Map(commands.flatMap(({ options }) => flagsOf(options)).map((flag) => [flag.long, flag.takes]));
+function bash(commands: Completion[]): string[] {
+  const valued = new Map(commands.flatMap(({ flags }) => flags).map((flag) => [flag.long, flag.takes]));
   return [
     "_gatehouse() {",
     '  local word=${COMP_WORDS[COMP_CWORD]} command="" words="" each',
@@ -105,9 +144,9 @@ function bash(commands: Named[]): string[] {
     "  done",
     "  case $command in",
     `    "") words="${commands.map(({ name }) => name).join(" ")} --help --version" ;;`,
-    ...commands.map(({ name, options, operands }) => {
-      const flags = flagsOf(options).map(({ long }) => long).join(" ");
-      return `    ${name}) [[ $word == -* ]] && words="${flags}" || words="${operands?.join(" ") ?? ""}" ;;`;
+    ...commands.map(({ name, flags, operands }) => {
+      const longs = flags.map(({ long }) => long).join(" ");
+      return `    ${name}) [[ $word == -* ]] && words="${longs}" || words="${operands?.join(" ") ?? ""}" ;;`;
     }),
     "  esac",
     "  case ${COMP_WORDS[COMP_CWORD-1]} in",
@@ -121,7 +160,7 @@ function bash(commands: Named[]): string[] {
   ];
 }
 
-function zsh(commands: Named[]): string[] {
+function zsh(commands: Completion[]): string[] {
   const argument = ({ long, description, takes }: Flag): string => {
     const value = takes === null ? "" : Array.isArray(takes) ? `:value:(${takes.join(" ")})` : `:${takes}:`;
     return quoted(`${long}[${description.replace(/[[\]:]/g, "\\$&")}]${value}${takes === "file" ? "_files" : ""}`);
@@ -133,9 +172,9 @@ function zsh(commands: Named[]): string[] {
     "  if (( CURRENT == 2 )); then _describe command names; return; fi",
     "  shift words; (( CURRENT-- ))",
     "  case $words[1] in",
-    ...commands.map(({ name, options, operands }) => {
+    ...commands.map(({ name, flags, operands }) => {
       const rest = operands ? `:value:(${operands.join(" ")})` : "*:file:_files";
-      return `    ${name}) _arguments ${flagsOf(options).map(argument).join(" ")} ${quoted(rest)} ;;`;
+      return `    ${name}) _arguments ${flags.map(argument).join(" ")} ${quoted(rest)} ;;`;
     }),
     "  esac",
     "}",
@@ -143,13 +182,13 @@ function zsh(commands: Named[]): string[] {
   ];
 }
 
-function fish(commands: Named[]): string[] {
-  return commands.flatMap(({ name, summary, options, operands }) => {
+function fish(commands: Completion[]): string[] {
+  return commands.flatMap(({ name, summary, flags, operands }) => {
     const within = `complete -c gatehouse -n '__fish_seen_subcommand_from ${name}'`;
     return [
       `complete -c gatehouse -f -n __fish_use_subcommand -a ${name} -d ${quoted(summary)}`,
       ...(operands ? [`${within} -f -a ${quoted(operands.join(" "))}`] : []),
-      ...flagsOf(options).map(({ short, long, description, takes }) => {
+      ...flags.map(({ short, long, description, takes }) => {
         const value = Array.isArray(takes) ? ` -x -a ${quoted(takes.join(" "))}` : { file: " -r", text: " -x" }[takes!];
         return `${within}${short ? ` -s ${short[1]}` : ""} -l ${long.slice(2)}${value ?? ""} -d ${quoted(description)}`;
       }),

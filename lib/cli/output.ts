@@ -1,4 +1,5 @@
-import { describeError, EXIT } from "../errors.ts";
+import { resolve } from "node:path";
+import { describeError, EXIT, UsageError } from "../errors.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { RunStatus } from "../run/status.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -17,10 +18,29 @@ export interface RunOptions extends GlobalOptions {
 }
 
 /** The options of a command that advances a run. */
-export interface FrontOptions extends RunOptions {
+export interface PresenterOptions extends RunOptions {
   detach?: boolean;
 }
 
+/** Makes the paths among these options absolute. A pipeline with a dot or a slash in it is a path, and else a name. */
+export function resolvePaths(
+  { config, pipeline }: { config?: string; pipeline?: string },
+): { config?: string; pipeline?: string } {
+  return {
+    config: config === undefined ? undefined : resolve(config),
+    pipeline: pipeline !== undefined && /[./]/.test(pipeline) ? resolve(pipeline) : pipeline,
+  };
+}
+
+/** Throws inside an agent's turn or a run's command: only a person decides what becomes of a run. */
+export function refuseInsideRun(): void {
+  if (process.env.GATEHOUSE_RUN === undefined) return;
+  throw new UsageError(
+    "GATEHOUSE_RUN is set, so this is a process of a run, and only a person may decide on one. Use your own shell.",
+  );
+}
+
+/** Whether the reader of standard output has gone; undefined before the first write. */
 let closed: boolean | undefined;
 
 /** Writes text to standard output. A reader that has gone away is no error: a run must go on without it. */
@@ -77,7 +97,7 @@ export function complain(error: unknown): void {
 }
 
 /** Does `work` with a handler on each of these signals, and removes them afterwards. */
-export async function handling<Result>(
+export async function withSignalHandlers<Result>(
   handlers: Record<string, () => void>,
   work: () => Promise<Result>,
 ): Promise<Result> {
@@ -93,5 +113,5 @@ export async function handling<Result>(
 export function interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
-  return handling({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: interrupt }, () => work(stop.signal));
+  return withSignalHandlers({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: interrupt }, () => work(stop.signal));
 }

@@ -1,7 +1,7 @@
 import { reword } from "../engine/delivery/order.ts";
 import { withOutlook } from "../engine/delivery/outlook.ts";
 import { advance } from "../engine/lifecycle/advance.ts";
-import { type Claim, withClaim } from "../engine/lifecycle/claim.ts";
+import { withClaim } from "../engine/lifecycle/claim.ts";
 import { decide } from "../engine/lifecycle/decide.ts";
 import { stopRun } from "../engine/lifecycle/stop.ts";
 import type { Listener, Run } from "../engine/run.ts";
@@ -9,26 +9,34 @@ import { EXIT, UsageError } from "../errors.ts";
 import type { Decision } from "../run/panel.ts";
 import { hasEngine, type RunStatus } from "../run/status.ts";
 import { observeStatus } from "../store/state_file.ts";
-import { observerOf } from "../store/status_file.ts";
 import { isInteractive } from "../system/device.ts";
 import { canUseFullScreen, detectTheme, type Theme } from "../ui/lines/paint.ts";
+import { askDecision } from "../ui/plain/ask.ts";
 import { Narrator, renderOutcome, renderReview } from "../ui/plain/summary.ts";
-import { showRun } from "../ui/screen.ts";
+import type { PageOptions } from "../ui/run/page.ts";
 import { discards, editMessage, wasJustRefused } from "../ui/status/choices.ts";
 import { countUnsent, withComments } from "./comments.ts";
-import { archiveLines, exhibitLines } from "./evidence.ts";
+import { archiveLines, renderedExhibits } from "./evidence.ts";
 import { detach, openHandle } from "./handle.ts";
-import { complain, exitCodeOf, type FrontOptions, type GlobalOptions, handling, jsonLine, print } from "./output.ts";
+import {
+  complain,
+  exitCodeOf,
+  type GlobalOptions,
+  jsonLine,
+  type PresenterOptions,
+  print,
+  withSignalHandlers,
+} from "./output.ts";
 
 /** How a person or a script follows a run that a command advances: full screen, lines, JSON, or not at all. */
-export class Front {
+export class Presenter {
   readonly theme: Theme;
   readonly fullScreen: boolean;
   /** A person is there to answer a question on a line. */
   readonly canAsk: boolean;
   readonly listener: Listener | undefined;
 
-  constructor(private readonly options: FrontOptions) {
+  constructor(private readonly options: PresenterOptions) {
     const { plain, json, detach } = options;
     this.theme = detectTheme(options);
     this.fullScreen = !plain && !json && !detach && canUseFullScreen();
@@ -41,8 +49,7 @@ export class Front {
 
   /** Claims a run, and makes a change that may set it running. */
   claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
-    const claim: Claim = { advancing, listener: this.listener, config: this.options.config };
-    return withClaim(runDir, claim, change);
+    return withClaim(runDir, { advancing, listener: this.listener, config: this.options.config }, change);
   }
 
   /** Records a decision. A run that is aborted in the queue is stopped first. */
@@ -71,7 +78,7 @@ export class Front {
       return await watch(state.run_dir, this.options);
     }
     if (json) return exitCodeOf(state);
-    print(["", ...await exhibitLines(state, this.theme)]);
+    print(["", ...renderedExhibits(state, this.theme)]);
     if (!state.waiting || !this.canAsk || detach || process.env.GATEHOUSE_RUN !== undefined) {
       print([...renderOutcome(state, this.theme), ...archiveLines(state)]);
       return exitCodeOf(state);
@@ -81,11 +88,7 @@ export class Front {
       return await this.follow(await this.claim(state.run_dir, true, (run) => reword(run, message)));
     }
     print([...renderReview(state, state.waiting, this.theme), ""]);
-    const decision = await (await import("../ui/plain/ask.ts")).askDecision(
-      state.waiting,
-      state.repository.branch,
-      countUnsent(state),
-    );
+    const decision = await askDecision(state.waiting, state.repository.branch, countUnsent(state));
     if (decision === null) {
       print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
       return EXIT.waiting;
@@ -101,15 +104,21 @@ export class Front {
 /** Shows a run on the full screen until the person leaves, then prints where it stands. Gives the exit code. */
 export async function watch(runDir: string, options: GlobalOptions, leaveWhenFinished = true): Promise<number> {
   const theme = detectTheme(options);
-  const handle = openHandle(runDir, await observerOf([runDir]), options);
-  await showRun(handle, { ascii: theme.ascii, leaveWhenFinished });
-  const state = handle.state();
+  const state = await showScreen(runDir, options, { leaveWhenFinished });
   print([...renderOutcome(state, theme), ...archiveLines(state)]);
   return exitCodeOf(state);
+}
+
+/** Shows a run on the full screen, and gives its status when the person has left. */
+export async function showScreen(runDir: string, options: GlobalOptions, page: PageOptions): Promise<RunStatus> {
+  const { showRun } = await import("../ui/screen.ts");
+  const handle = openHandle(runDir, options);
+  await showRun(handle, { ascii: detectTheme(options).ascii, ...page });
+  return handle.state();
 }
 
 /** Advances a run in this process. Ctrl-C and SIGTERM stop it cleanly; a dropped connection does not stop it. */
 export function advanceHere(run: Run): Promise<void> {
   const stop = (): void => run.stop();
-  return handling({ SIGINT: stop, SIGTERM: stop, SIGHUP: () => {} }, () => advance(run));
+  return withSignalHandlers({ SIGINT: stop, SIGTERM: stop, SIGHUP: () => {} }, () => advance(run));
 }

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { resolve } from "node:path";
 import { pasteLimit } from "../agents/context_window.ts";
 import { agentLabel } from "../agents/traits.ts";
 import { loadConfig, type Overrides } from "../config/load.ts";
@@ -25,12 +24,14 @@ import { decodeFile, MIB, unreadable, UnreadableError } from "../text/decode.ts"
 import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
-import { type FrontOptions, type GlobalOptions, print } from "./output.ts";
-import { advanceHere, Front } from "./presenter.ts";
-import { refuseInsideRun, selectRun } from "./select.ts";
+import { type GlobalOptions, type PresenterOptions, print, refuseInsideRun, resolvePaths } from "./output.ts";
+import { advanceHere, Presenter } from "./presenter.ts";
+import { selectRun } from "./select.ts";
+
+const LONGEST_GOAL = 4 * MIB;
 
 /** The options of `gatehouse run`. */
-export interface StartOptions extends FrontOptions {
+export interface StartOptions extends PresenterOptions {
   goalFile?: string;
   pipeline?: string;
   express?: boolean;
@@ -52,8 +53,8 @@ export async function runCommand(words: string[], options: StartOptions): Promis
   const queue = options.queue || options.after !== undefined ? { after: options.after } : undefined;
   const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll, queue };
   if (options.dryRun) return await dryRun(request, options.json === true);
-  const front = new Front(queue ? { ...options, detach: true } : options);
-  return await front.follow(await createRun(request, front.listener));
+  const presenter = new Presenter(queue ? { ...options, detach: true } : options);
+  return await presenter.follow(await createRun(request, presenter.listener));
 }
 
 function overridesOf({ config, pipeline, express, quick, agent, model, set = [] }: StartOptions): Overrides {
@@ -62,8 +63,7 @@ function overridesOf({ config, pipeline, express, quick, agent, model, set = [] 
   );
   if (another !== undefined) throw new UsageError("Give only one of --express, --quick and --pipeline.");
   return {
-    config: config === undefined ? undefined : resolve(config),
-    pipeline: name !== undefined && /[./]/.test(name) ? resolve(name) : name,
+    ...resolvePaths({ config, pipeline: name }),
     agent,
     model,
     set: Object.fromEntries(set.map(readSetting)),
@@ -75,8 +75,6 @@ function readSetting(setting: string): [name: string, value: string] {
   if (equals < 1) throw new UsageError(`--set takes NAME=VALUE, as in --set ticket=42, not "${setting}".`);
   return [setting.slice(0, equals), setting.slice(equals + 1)];
 }
-
-const LONGEST_GOAL = 4 * MIB;
 
 /** The text of a goal file, which may be a pipe, or with `-` of standard input. */
 export async function readGoalFile(path: string): Promise<string> {
@@ -95,7 +93,26 @@ export async function readGoalFile(path: string): Promise<string> {
   }
 }
 
-interface Outlook {
+/** `gatehouse resume`. On a run that has ended it only says so, and finishes a clean-up that a crash cut short. */
+export async function resumeCommand(options: PresenterOptions & { restore?: boolean }): Promise<number> {
+  refuseInsideRun();
+  const state = readStatus(await selectRun(options));
+  const presenter = new Presenter(options);
+  if (!isFinished(state)) {
+    return await presenter.follow(await presenter.claim(state.run_dir, true, (run) => resume(run, options)));
+  }
+  if (state.status !== "delivered") await removeAllButState(state.run_dir, state.repository);
+  return await presenter.show(state);
+}
+
+/** `gatehouse engine`: the detached process that advances a run. */
+export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
+  await advanceHere(await claimRun(runDir, { advancing: true, handedOver: true, config }));
+  return EXIT.ok;
+}
+
+/** What a dry run needs to fill in a prompt. */
+interface PromptContext {
   root: string;
   goal: string;
   params: Record<string, string>;
@@ -139,7 +156,7 @@ export async function dryRun({ cwd, goal: text, overrides, skipAll = false }: Ne
   return EXIT.ok;
 }
 
-function showStep(whole: Step, { root, goal, params, settings }: Outlook): ShownStep {
+function showStep(whole: Step, { root, goal, params, settings }: PromptContext): ShownStep {
   const { id, kind, run, for_each, parallel, when, on_fail, recheck } = whole;
   const agents = (whole.agent === null ? whole.agents : [whole.agent]).map((name) => agentFor(settings, name));
   const [agent] = agents;
@@ -193,22 +210,4 @@ function describeStep(step: ShownStep, limits: Settings["limits"]): string[] {
   ]);
   const quoted = prompt?.trimEnd().split("\n").map((line) => `    | ${line}`.trimEnd()) ?? [];
   return [`  Step ${id}: ${what.join(", ")}`, ...quoted];
-}
-
-/** `gatehouse resume`. On a run that has ended it only says so, and finishes a clean-up that a crash cut short. */
-export async function resumeCommand(options: FrontOptions & { restore?: boolean }): Promise<number> {
-  refuseInsideRun();
-  const state = readStatus(await selectRun(options));
-  const front = new Front(options);
-  if (!isFinished(state)) {
-    return await front.follow(await front.claim(state.run_dir, true, (run) => resume(run, options)));
-  }
-  if (state.status !== "delivered") await removeAllButState(state.run_dir, state.repository);
-  return await front.show(state);
-}
-
-/** `gatehouse engine`: the detached process that advances a run. */
-export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
-  await advanceHere(await claimRun(runDir, { advancing: true, handedOver: true, config }));
-  return EXIT.ok;
 }

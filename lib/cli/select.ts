@@ -1,11 +1,10 @@
 import { outlookOf } from "../engine/delivery/outlook.ts";
-import { UsageError } from "../errors.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../git/changes.ts";
 import { branchTip, findRepository, workBase } from "../git/repository.ts";
 import type { Outlook } from "../run/outlook.ts";
 import type { RunStatus } from "../run/status.ts";
 import { defaultRun, findRun } from "../store/catalog.ts";
-import { observerOf } from "../store/status_file.ts";
+import { observeStatus } from "../store/state_file.ts";
 import type { ListedRun } from "../ui/status/run_handle.ts";
 import type { RunOptions } from "./output.ts";
 
@@ -16,21 +15,12 @@ export async function selectRun({ run }: RunOptions): Promise<string> {
 
 /** The status of that run. */
 export async function selectedStatus(options: RunOptions): Promise<RunStatus> {
-  const runDir = await selectRun(options);
-  return (await observerOf([runDir]))(runDir);
-}
-
-/** Throws inside an agent's turn or a run's command: only a person decides what becomes of a run. */
-export function refuseInsideRun(): void {
-  if (process.env.GATEHOUSE_RUN === undefined) return;
-  throw new UsageError(
-    "GATEHOUSE_RUN is set, so this is a process of a run, and only a person may decide on one. Use your own shell.",
-  );
+  return observeStatus(await selectRun(options));
 }
 
 type Extras = { size?: DiffStat; outlook?: Outlook };
 
-/** What git says of the runs that wait. It is asked again only when a run's work or its branch has moved. */
+/** The size and mergeability of waiting runs, for lists. git is asked again only when a run's head or its target moves. */
 export class Overview {
   readonly #known = new Map<string, Extras & { head: string; tip: string | null }>();
   #asking: Promise<void> | null = null;
@@ -44,7 +34,7 @@ export class Overview {
     });
   }
 
-  /** Brings that up to date, unless this is already being done. It takes no lock, and never fails. */
+  /** Asks git, unless a refresh is already under way. It takes no lock, and never fails. */
   refresh(runs: RunStatus[]): Promise<void> {
     return this.#asking ??= this.#ask(runs.filter(({ waiting }) => waiting)).finally(() => this.#asking = null);
   }

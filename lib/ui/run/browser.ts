@@ -53,7 +53,7 @@ export class Browser {
 
   /** Opens the tab with that index or, without one, the most useful tab, at the place where it was left. */
   async open(kind: ReviewSubject, index?: number): Promise<void> {
-    const tabs = await this.#tabs(kind);
+    const tabs = this.#tabs(kind);
     // Another builder's attempt is never what opens first: it could be taken for the work itself.
     const own = tabs.filter((tab) => "path" in tab || typeof tab.scope === "string");
     const drafted = tabs.findIndex(({ key }) => this.#bookmark.draft?.open && key === this.#bookmark.draft.tab);
@@ -83,7 +83,7 @@ export class Browser {
   async refresh(): Promise<void> {
     const { review } = this.#stage.model();
     if (!review || !this.#shown) return;
-    const tabs = await this.#tabs(review.subject.is);
+    const tabs = this.#tabs(review.subject.is);
     const index = Math.max(0, tabs.findIndex(({ label }) => label === this.#shown?.tab.label));
     const loaded = await this.#load(
       tabs[index],
@@ -143,9 +143,9 @@ export class Browser {
     }));
   }
 
-  async #tabs(kind: ReviewSubject): Promise<Tab[]> {
+  #tabs(kind: ReviewSubject): Tab[] {
     const { state, presented } = this.#stage.model();
-    return kind === "diff" ? diffTabs(state, { waiting: presented }) : await artifactTabs(this.#stage.handle, state);
+    return kind === "diff" ? diffTabs(state, { waiting: presented }) : artifactTabs(this.#stage.handle, state);
   }
 
   /** Null if something else has been opened meanwhile. */

@@ -223,16 +223,16 @@ export function attemptLabel(agent: string): string {
 }
 
 /** The artifacts, as tabs. */
-export async function artifactTabs(handle: RunHandle, state: RunStatus): Promise<Tab[]> {
-  return (await listArtifacts(handle, state)).map((path) => ({ path, label: path, key: `artifact ${path}` }));
+export function artifactTabs(handle: RunHandle, state: RunStatus): Tab[] {
+  return listArtifacts(handle, state).map((path) => ({ path, label: path, key: `artifact ${path}` }));
 }
 
-/** The artifacts, of which there is at least one. Those that a finding misses come first: they can be written by hand. */
-export async function listArtifacts(handle: RunHandle, state: RunStatus): Promise<string[]> {
+/** The run's artifacts; throws if it has none. Missing ones come first, so that the person can write them by hand. */
+export function listArtifacts(handle: RunHandle, state: RunStatus): string[] {
   const { failure, waiting } = state;
   const missing = (waiting?.panel.findings ?? failure?.findings ?? [])
     .filter(({ rule, path }) => rule === "missing" && literalPath(path) !== null);
-  const artifacts = [...new Set([...missing.map(({ path }) => path), ...await handle.artifacts()])];
+  const artifacts = [...new Set([...missing.map(({ path }) => path), ...handle.artifacts()])];
   if (artifacts.length === 0) throw new GatehouseError(`This run has no artifacts${isFinished(state) ? "" : " yet"}.`);
   return artifacts;
 }

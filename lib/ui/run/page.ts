@@ -3,7 +3,6 @@ import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
 import { formatPlace } from "../../store/review/comment.ts";
 import { count } from "../../text/format.ts";
 import { gap, type Line, span } from "../lines/line.ts";
-import { loadSyntax } from "../reader/document.ts";
 import { carryOver } from "../reader/reader.ts";
 import { viewReader } from "../reader/view.ts";
 import { arranged } from "../review/navigate.ts";
@@ -219,8 +218,6 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     const preview = state.waiting && await loadPreview(this.#handle, state.waiting);
     if (situation(state) === this.#situation) this.model = { ...this.model, preview };
     if (situation(state) === this.#situation && wasJustRefused(state)) await this.#editMessage();
-    // The diff is the likeliest thing to be opened next.
-    if (state.waiting) await loadSyntax();
   }
 
   async #read(subject: Subject, tab: number | undefined): Promise<void> {
@@ -229,12 +226,9 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   async #pickArtifact(): Promise<void> {
-    let artifacts: string[] = [];
-    await this.holdingKeys("Reading", async () => {
-      artifacts = await listArtifacts(this.#handle, this.model.state);
-      if (artifacts.length > 1) this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
-    });
-    if (artifacts.length === 1) await this.#editing.edit(artifacts[0], 1);
+    const artifacts = listArtifacts(this.#handle, this.model.state);
+    if (artifacts.length === 1) return await this.#editing.edit(artifacts[0], 1);
+    this.model = { ...this.model, dialog: { type: "pick", artifacts, selected: 0 } };
   }
 
   async #editDraft(): Promise<void> {

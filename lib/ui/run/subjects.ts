@@ -23,7 +23,7 @@ export async function readSubject(handle: RunHandle, model: RunModel, subject: S
   const { state, activity, size } = model;
   switch (subject) {
     case "findings":
-      return openReader(resultsDocument(state, activity.validation, await handle.exhibits()), ["Findings and tests"]);
+      return openReader(resultsDocument(state, activity.validation, handle.exhibits()), ["Findings and tests"]);
     case "activity": {
       const reader = openReader({ blocks: activity.blocks, sections: [] }, ["Activity"]);
       return { ...reader, top: lastPage(activity.blocks, readerViewport(reader, bodyArea(size))) };
@@ -36,7 +36,7 @@ export async function readSubject(handle: RunHandle, model: RunModel, subject: S
       return openReader(document, prompts.map(({ title }) => title), index);
     }
     case "sealed": {
-      const files = await handle.sealedTests();
+      const files = handle.sealedTests();
       if (files.length === 0) throw new GatehouseError("This run has no sealed tests.");
       const index = Math.min(tab ?? 0, files.length - 1);
       const { title, text } = files[index];

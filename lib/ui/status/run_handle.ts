@@ -43,15 +43,15 @@ export interface RunHandle {
   readonly comments: Comments;
   readonly bookmarks: Bookmarks;
   /** The artifacts worth reading now: the checkpoint's first, or the failed step's, then earlier ones. */
-  artifacts(): Promise<string[]>;
+  artifacts(): string[];
   /** An artifact's text. */
   read(artifact: string): string;
   /** An artifact's absolute path, for an editor. */
   locate(artifact: string): string;
   /** What only the person may see, such as the source of a sealed test that the builder disputes. */
-  exhibits(): Promise<Exhibit[]>;
+  exhibits(): Exhibit[];
   /** The files of the sealed tests, from Delivery on. */
-  sealedTests(): Promise<Exhibit[]>;
+  sealedTests(): Exhibit[];
 }
 
 /** The repository's runs, for the list that a bare `gatehouse` shows. */
