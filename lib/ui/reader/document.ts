@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-control-regex
 import type { createLowlight } from "lowlight";
 import { splitLines } from "../../text/line_changes.ts";
 import { gap, type Line, lineText, type Span, span, type Style } from "../lines/line.ts";
@@ -70,7 +71,6 @@ export function sectioned(groups: readonly (readonly [title: string, blocks: rea
   return { blocks, sections };
 }
 
-// deno-lint-ignore-file no-control-regex
 
 /** A line is shown up to this many characters, and then says how many more it has. */
 export const LONGEST_LINE = 2000;

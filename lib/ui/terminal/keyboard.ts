@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-control-regex
 import type { Terminal } from "./terminal.ts";
 
 /** A key as the screen gets it. */
@@ -82,7 +83,6 @@ export class Keyboard {
   }
 }
 
-// deno-lint-ignore-file no-control-regex
 
 /** A key, a paste, or the terminal's answer to a query. */
 export interface Stroke {
