@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentKind } from "../agents/settings.ts";
 import { expand } from "../contracts/glob.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
-import { runnersOf } from "../evidence/runners/project.ts";
+import { runnersOf } from "../evidence/runners/results.ts";
 import { valueAt } from "../text/data.ts";
 
 /** How a project is prepared and tested. */

@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { reportFiles, runnersOf, watchReports } from "../../lib/evidence/runners/project.ts";
-import { askingForNames, readResults, withoutCache, withoutPasses } from "../../lib/evidence/runners/results.ts";
+import {
+  askingForNames,
+  readResults,
+  reportFiles,
+  runnersOf,
+  watchReports,
+  withoutCache,
+  withoutPasses,
+} from "../../lib/evidence/runners/results.ts";
 import { describeTally, tallyOf } from "../../lib/evidence/runners/tally.ts";
 import { scenario } from "../support/scene.ts";
 import { readRecording, recordings } from "./support/recordings.ts";

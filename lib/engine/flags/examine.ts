@@ -1,10 +1,8 @@
 import { secretsOf } from "../../agents/redactor.ts";
 import { applying, type Claim, type Flag } from "../../evidence/evidence.ts";
-import { bulkFlags } from "../../evidence/flags/bulk.ts";
-import { readChange } from "../../evidence/flags/read_change.ts";
+import { readChange } from "../../evidence/flags/change.ts";
+import { bulkFlags, sensitiveFlags, testPaths } from "../../evidence/flags/files.ts";
 import { secretFlags } from "../../evidence/flags/secrets.ts";
-import { sensitiveFlags } from "../../evidence/flags/sensitive.ts";
-import { testPaths } from "../../evidence/flags/test_paths.ts";
 import type { Tally } from "../../evidence/runners/tally.ts";
 import { isRunDocument } from "../../git/changes.ts";
 import { SetupFailure } from "../../run/failure.ts";

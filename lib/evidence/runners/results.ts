@@ -1,12 +1,15 @@
+// Finds out which runners a project uses, and turns what a test command printed or wrote into results.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { escapeGlob, expand } from "../../contracts/glob.ts";
+import { readWorkspaceText } from "../../contracts/workspace_file.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { withoutGoEvents } from "./go.ts";
-import { parseJunit } from "./junit.ts";
+import { withoutGoEvents } from "./compiled.ts";
+import { parseJunit, readSummary, readTap } from "./formats.ts";
 import { type Counts, listed, type Reading, type TestStatus } from "./reading.ts";
-import { readSummary } from "./summary.ts";
-import { RUNNERS } from "./table.ts";
-import { readTap } from "./tap.ts";
+import { type Runner, RUNNERS } from "./table.ts";
 
-/** No line that names a test is longer, and the patterns stay quick on a runner that prints a megabyte on one. */
+/** Lines are cut at this length, which keeps the patterns quick when a runner prints a megabyte on one line. */
 const LONG_LINE = /^(.{2000}).+/gm;
 
 /** What a test command left behind. */
@@ -73,7 +76,7 @@ export function withoutPasses(output: string): string {
     .filter((line) => !RUNNERS.some(({ passLines }) => passLines?.test(line))).join("\n");
 }
 
-/** Beside another runner's output, TAP needs its plan to be told from a line that some test printed. */
+/** Next to another runner's output, TAP is only read if it has a plan: an "ok" line may be something a test printed. */
 function recognise(output: string, stdout: string): Reading[] {
   const readings = RUNNERS.flatMap(({ read }) => read(output) ?? []);
   const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;
@@ -95,4 +98,42 @@ function compileErrorsIn(text: string): CompileError[] {
       message: (message + more).replace(/\s+(\[ERROR\]\s+)?/g, " ").trim(),
     }));
   return [...new Map(errors.map((error) => [`${error.file} ${error.message}`, error])).values()];
+}
+
+/** The runners that the project in `dir` uses: those that its test command names, or else those that its files suggest. */
+export function runnersOf(dir: string, command: string = ""): Runner[] {
+  const named = RUNNERS.filter((runner) => runner.command.test(command));
+  if (named.length > 0) return named;
+  return RUNNERS.filter(({ files }) =>
+    Object.entries(files).some(([glob, content]) =>
+      expand(dir, glob).some((path) => textsOf(dir, [path]).some((text) => content.test(text)))
+    )
+  );
+}
+
+/** The files in `dir` that `report` means: itself, the XML files under it if it is a folder, or its matches as a glob. */
+export function reportFiles(dir: string, report: string): string[] {
+  const path = escapeGlob(report.replace(/\/$/, ""));
+  const patterns = [path, path === "." ? "**/*.xml" : `${path}/**/*.xml`, report];
+  return [...new Set(patterns.flatMap((pattern) => expand(dir, pattern)))];
+}
+
+/**
+ * Call this before a test command runs in `dir`, and call the function that it returns afterwards. That gives the text
+ * of the reports written in between, so an old one never counts. Without `report`, they are looked for where the
+ * project's runners write them.
+ */
+export function watchReports(dir: string, command: string, report?: string | null): () => string[] {
+  const places = report ? [report] : runnersOf(dir, command).flatMap(({ reports }) => reports ?? []);
+  const stamps = (): Map<string, bigint | undefined> =>
+    new Map(
+      places.flatMap((place) => reportFiles(dir, place))
+        .map((path) => [path, statSync(join(dir, path), { bigint: true, throwIfNoEntry: false })?.mtimeNs]),
+    );
+  const before = stamps();
+  return () => textsOf(dir, [...stamps()].filter(([path, stamp]) => before.get(path) !== stamp).map(([path]) => path));
+}
+
+function textsOf(dir: string, paths: string[]): string[] {
+  return paths.map((path) => readWorkspaceText(dir, path)).filter((text) => typeof text === "string");
 }

@@ -1,7 +1,4 @@
-import { readCargo } from "./cargo.ts";
-import { readCtest } from "./ctest.ts";
-import { readGo } from "./go.ts";
-import { readGradle, readMaven } from "./java.ts";
+import { readCargo, readCtest, readGo, readGradle, readMaven } from "./compiled.ts";
 import { readDeno, readJest, readMocha, readNode, readVitest } from "./javascript.ts";
 import { readPytest, readUnittest } from "./python.ts";
 import type { Reading } from "./reading.ts";

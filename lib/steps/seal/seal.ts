@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { applying, type Detail, type Evidence } from "../../evidence/evidence.ts";
-import { runnersOf } from "../../evidence/runners/project.ts";
+import { runnersOf } from "../../evidence/runners/results.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { Unrepaired } from "../../run/failure.ts";
 import { type Pipeline, type Step, stepsOf } from "../../run/pipeline.ts";
@@ -13,8 +13,7 @@ import { describeSuite } from "./describe_suite.ts";
 import { fingerprint } from "./faults.ts";
 import prompt from "./prompt.md" with { type: "text" };
 import { SealSite } from "./site.ts";
-import { testsAmong } from "./suite.ts";
-import { readSuite } from "./suite.ts";
+import { readSuite, testsAmong } from "./suite.ts";
 import { hashFiles, openVault, placeFiles, type Shelf, storeFiles, vaultFolder } from "./vault.ts";
 
 /** The reason for Low confidence in a suite that proves nothing. */

@@ -1,5 +1,5 @@
 import type { Finding } from "../../contracts/contract.ts";
-import { reportFiles } from "../../evidence/runners/project.ts";
+import { reportFiles } from "../../evidence/runners/results.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { Round, Snapshot } from "../../run/progress.ts";
 import type { Site, StepContext, Validation } from "../shared/context.ts";

@@ -1,5 +1,10 @@
-import { watchReports } from "../../evidence/runners/project.ts";
-import { askingForNames, readResults, type TestResults, withoutPasses } from "../../evidence/runners/results.ts";
+import {
+  askingForNames,
+  readResults,
+  type TestResults,
+  watchReports,
+  withoutPasses,
+} from "../../evidence/runners/results.ts";
 import { lastLines, oneLine } from "../../text/sanitize.ts";
 import type { ShellJob, ShellResult, StepContext } from "./context.ts";
 

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash, generateKeyPairSync } from "node:crypto";
-import { bulkFlags, bulkFolders } from "../../../lib/evidence/flags/bulk.ts";
+import { bulkFolders } from "../../../lib/evidence/flags/change.ts";
+import { bulkFlags, sensitiveFlags, testPaths } from "../../../lib/evidence/flags/files.ts";
 import { pythonProbe, routesInCommand, routesInEnvironment } from "../../../lib/evidence/flags/outside.ts";
 import { maskKeys, secretFlags } from "../../../lib/evidence/flags/secrets.ts";
-import { sensitiveFlags } from "../../../lib/evidence/flags/sensitive.ts";
-import { testPaths } from "../../../lib/evidence/flags/test_paths.ts";
 import { added, changed, said } from "./files.ts";
 
 /** Letters and digits that look random, and are the same each time. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
+import { testPaths } from "../../../lib/evidence/flags/files.ts";
 import { compareTests } from "../../../lib/evidence/flags/lost_tests.ts";
 import { newTestSettings, restorations } from "../../../lib/evidence/flags/old_tests.ts";
-import { testPaths } from "../../../lib/evidence/flags/test_paths.ts";
 import { changed, said } from "./files.ts";
 
 const losses = (pairs, listed?) => said(compareTests(changed(pairs), testPaths(listed)).flags);

@@ -1,0 +1,113 @@
+// What a file's path and size say about it: whether it is a test, is sensitive, or is too much to review.
+import { basename, dirname } from "node:path";
+import { matches } from "../../contracts/glob.ts";
+import { count } from "../../text/format.ts";
+import type { Flag } from "../evidence.ts";
+import { type BulkFolder, type ChangedFile, COMPILED, LARGE_FILE, MANY_FILES, whatHappened } from "./change.ts";
+
+const TEST_FOLDER = /(^|\/)(tests?|spec|testdata|__tests__|__snapshots__|__mocks__|[\w.]+\.Tests?)\//;
+const TEST_FILE = new RegExp(
+  [
+    /^(test_.*|tests?|conftest)\.(py|rb|sh|c|cc|cpp)$/,
+    /[._-](test|spec|unittest)s?\.(py|go|rb|sh|c|cc|cpp|rs|exs|dart|lua|[cm]?[jt]sx?)$/,
+    /^tests?\.(rs|[cm]?[jt]s)$/,
+    /[a-z0-9](Tests?|IT)\.(java|kt|scala|cs|php|swift)$/,
+    /\.(bats|snap)$/,
+  ].map(({ source }) => source).join("|"),
+);
+
+/** Says which paths are tests or their data: those that `workspace.tests` covers, or else those with the usual names. */
+export function testPaths(listed?: readonly string[]): (path: string) => boolean {
+  if (listed) return (path) => isCoveredBy(listed, path);
+  return (path) => TEST_FOLDER.test(path) || TEST_FILE.test(basename(path));
+}
+
+/** Whether the file's name hides it from its language's runner, which collects tests by name. */
+export function isUncollected(path: string): boolean {
+  const name = basename(path);
+  if (name.endsWith(".go")) return !name.endsWith("_test.go") || /^[_.]/.test(name);
+  return name.endsWith(".py") && !/^test|_tests?\.py$/.test(name);
+}
+
+/** Files that decide what is checked, or what runs unasked, after the change has landed. A folder covers all in it. */
+const SENSITIVE: Record<string, string[]> = {
+  "CI configuration": [
+    ".{github,gitea,forgejo}/{workflows,actions}",
+    ".{ci,circleci,buildkite,woodpecker,tekton,gitlab/ci}",
+    "**/{*.gitlab-ci.yml,Jenkinsfile*}",
+    "{.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,azure-pipelines,bitbucket-pipelines,cloudbuild}.{yml,yaml}",
+  ],
+  "list of required reviewers": ["**/CODEOWNERS"],
+  "git hook": ["**/.{husky,githooks}", "**/{.pre-commit-config,lefthook,.lefthook,.overcommit}.{yml,yaml}"],
+  "Gatehouse configuration": ["**/gatehouse.{yaml,yml}"],
+  "agent instructions": [
+    "**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI}.md",
+    "**/.{claude,codex,gemini,opencode,cursor,cursorrules,windsurfrules,clinerules,mcp.json}",
+    "**/opencode.{json,jsonc}",
+    ".github/{copilot-instructions.md,instructions,agents,hooks}",
+  ],
+};
+
+/** Whether `path` fits one of the globs, or lies in a folder that does. */
+export function isCoveredBy(globs: readonly string[], path: string): boolean {
+  return globs.some((glob) => matches(glob, path) || matches(`${glob}/**`, path));
+}
+
+/** A flag for each changed file that configures CI, hooks, Gatehouse or agents, or that `listed` covers. */
+export function sensitiveFlags(files: ChangedFile[], listed: readonly string[] = []): Flag[] {
+  const groups = Object.entries({ ...SENSITIVE, "file listed in workspace.sensitive": listed });
+  return files.flatMap((file): Flag[] => {
+    const [what] = groups.find(([, globs]) => isCoveredBy(globs, file.path)) ?? [];
+    return what ? [{ kind: "sensitive", path: file.path, message: `${what} ${whatHappened(file)}` }] : [];
+  });
+}
+
+const MIB = 1024 * 1024;
+const LOCK_FILE = /(\.lock|[.-]lock\.(json|ya?ml)|^go\.sum|^npm-shrinkwrap\.json)$/;
+
+/**
+ * Flags for what nobody can review: the `folders` that tools made, and among the other `files` compiled programs, large
+ * files and mass deletion. A test may have any binary file as its data.
+ */
+export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (path: string) => boolean): Flag[] {
+  const flag = (path: string, message: string): Flag => ({ kind: "bulk", path, message });
+  const compiled = files.filter((file) => isCompiled(file) && !isTest(file.path));
+  const large = files.filter((file) => hasBecomeLarge(file) && !compiled.includes(file));
+  const deleted = deletedForGood(files);
+  return [
+    ...folders.map(({ path, what, files }) =>
+      flag(path, `${what} ${what.endsWith("s") ? "were" : "was"} added (${count(files, "file")})`)
+    ),
+    ...compiled.map(({ path }) => flag(path, "a compiled file was added")),
+    ...large.map(({ path, after }) =>
+      flag(path, `a large file was added (${((after?.size ?? 0) / MIB).toFixed(1)} MiB)`)
+    ),
+    ...deleted.length >= MANY_FILES ? [flag(commonFolder(deleted), `${deleted.length} files were deleted`)] : [],
+  ];
+}
+
+/** A new binary file with no extension counts too, since that is what a program looks like on Unix. */
+function isCompiled({ path, before, after }: ChangedFile): boolean {
+  if (before !== null || after === null || !after.binary) return false;
+  return COMPILED.test(path) || basename(path) === "a.out" || !basename(path).includes(".");
+}
+
+function hasBecomeLarge({ path, before, after }: ChangedFile): boolean {
+  return (after?.size ?? 0) > LARGE_FILE && (before?.size ?? 0) <= LARGE_FILE && !LOCK_FILE.test(basename(path));
+}
+
+/** A deleted file was moved if a new one has its content, or its name but for the extension. */
+function deletedForGood(files: ChangedFile[]): string[] {
+  const stem = (path: string): string => basename(path).replace(/(?<=.)\.[^.]*$/, "");
+  const arrived = new Set(files.flatMap(({ path, before, after }) => !before && after ? [after.id, stem(path)] : []));
+  return files.filter(({ path, before, after }) =>
+    before && !after && !arrived.has(before.id) && !arrived.has(stem(path))
+  )
+    .map(({ path }) => path);
+}
+
+function commonFolder(paths: string[]): string {
+  let folder = dirname(paths[0]);
+  while (folder !== "." && !paths.every((path) => path.startsWith(`${folder}/`))) folder = dirname(folder);
+  return folder === "." ? "" : folder;
+}
