@@ -170,7 +170,7 @@ function examineTerminal(): Diagnosis {
 }
 
 /** How far to examine agents, and how a run would confine them. */
-export interface Examination {
+export interface AgentCheckOptions {
   surroundings: Surroundings;
   isConfined: boolean;
   probe: boolean;
@@ -186,7 +186,7 @@ const SMALLEST_USEFUL_CONTEXT = 32_000;
 /** Checks each agent's program, version and key, and with a `probe` its model too. */
 export async function* examineAgents(
   settings: Settings,
-  examination: Examination,
+  examination: AgentCheckOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Diagnosis> {
   const agents = distinct(Object.values(settings.agents));
@@ -273,7 +273,7 @@ async function askVersion(agent: AgentSettings, signal: AbortSignal): Promise<{ 
 /** One turn in an empty folder. Its session is saved there too, so that it leaves nothing in the person's history. */
 async function probe(
   agent: AgentSettings,
-  { surroundings, isConfined }: Examination,
+  { surroundings, isConfined }: AgentCheckOptions,
   settings: Settings,
   signal: AbortSignal,
 ): Promise<AgentDiagnosis> {

@@ -71,10 +71,10 @@ export async function printJournal(runDir: string, options: LogOptions): Promise
 const LONGEST_LINE = 1 << 20;
 const LISTED_PATHS = 3;
 
-type DiffOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean; agent?: string };
+type DiffCommandOptions = RunOptions & { phase?: boolean; since?: boolean; stat?: boolean; agent?: string };
 
 /** `gatehouse diff`. In a pipe, CRLF line endings are kept, so that the patch still applies. */
-export async function diffCommand(named: string[], options: DiffOptions): Promise<number> {
+export async function diffCommand(named: string[], options: DiffCommandOptions): Promise<number> {
   const { phase, since, stat, agent } = options;
   if (phase && since) throw new UsageError("Give --phase or --since, not both.");
   if (agent !== undefined && (phase || since)) throw new UsageError("Give --agent without --phase or --since.");

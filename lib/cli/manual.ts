@@ -83,7 +83,7 @@ function text(words: string): string {
   return words.replaceAll("\\", "\\e").replaceAll("-", "\\-").replaceAll("'", "\\(aq").replace(/^\./, "\\&.");
 }
 
-interface Flag {
+interface CompletedFlag {
   short?: string;
   long: string;
   description: string;
@@ -95,7 +95,7 @@ interface Flag {
 interface Completion {
   name: string;
   summary: string;
-  flags: Flag[];
+  flags: CompletedFlag[];
   operands?: string[];
 }
 
@@ -113,7 +113,7 @@ export function completionsCommand(shell: string, program: Documented): number {
   if (!Object.hasOwn(SHELLS, shell)) {
     throw new UsageError(`There are completions for bash, zsh and fish, not "${shell}".`);
   }
-  const help: Flag = { long: "--help", description: "show help", takes: null };
+  const help: CompletedFlag = { long: "--help", description: "show help", takes: null };
   print(SHELLS[shell](
     program.listed().map((command) => ({
       name: command.name(),
@@ -125,7 +125,7 @@ export function completionsCommand(shell: string, program: Documented): number {
   return EXIT.ok;
 }
 
-function flagOf({ flags, short, long = "", description, required }: Option): Flag {
+function flagOf({ flags, short, long = "", description, required }: Option): CompletedFlag {
   const takes = required ? SUGGESTIONS[flags] ?? (flags.endsWith("<file>") ? "file" : "text") : null;
   return { short, long, description, takes };
 }
@@ -161,7 +161,7 @@ function bash(commands: Completion[]): string[] {
 }
 
 function zsh(commands: Completion[]): string[] {
-  const argument = ({ long, description, takes }: Flag): string => {
+  const argument = ({ long, description, takes }: CompletedFlag): string => {
     const value = takes === null ? "" : Array.isArray(takes) ? `:value:(${takes.join(" ")})` : `:${takes}:`;
     return quoted(`${long}[${description.replace(/[[\]:]/g, "\\$&")}]${value}${takes === "file" ? "_files" : ""}`);
   };

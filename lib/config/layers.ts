@@ -19,12 +19,12 @@ import quick from "./builtin/quick.yaml" with { type: "text" };
 import recon from "./builtin/recon.yaml" with { type: "text" };
 import analysisPlan from "./builtin/schemas/analysis-plan.yaml" with { type: "text" };
 import { settingsSchema, type WrittenSettings } from "./schema.ts";
-import { diskFile, expandHome, type File, open, type Place } from "./source.ts";
+import { type ConfigFile, diskFile, expandHome, type Location, open } from "./source.ts";
 
 /** The name of a project's configuration file. */
 export const CONFIG_NAME = "gatehouse.yaml";
 
-/** The path of `gatehouse.yaml` or `gatehouse.yml` in `folder`. A file that would be ignored unnoticed is an error. */
+/** The path of `gatehouse.yaml` or `gatehouse.yml` in `folder`. A near miss, such as `Gatehouse.yaml`, is an error. */
 export function findConfig(folder: string): string | null {
   const similar = listFolder(folder).map(({ name }) => name).filter((name) =>
     /^\.?gatehouse\.ya?ml(\.txt)?$/i.test(name)
@@ -40,7 +40,7 @@ export function findConfig(folder: string): string | null {
 }
 
 /** Warns of a configuration file between `cwd` and the repository's `root`, since only the root's is read. */
-export function warnOfPassedOver(cwd: string, root: string): void {
+export function warnOfIgnoredConfig(cwd: string, root: string): void {
   for (let folder = cwd; folder.startsWith(`${root}/`); folder = dirname(folder)) {
     const file = [CONFIG_NAME, "gatehouse.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
     if (file === undefined) continue;
@@ -51,13 +51,13 @@ export function warnOfPassedOver(cwd: string, root: string): void {
   }
 }
 
-/** The nearest folder at or above `folder` that has a `.git`. It asks no git program, which may be absent. */
+/** The nearest folder at or above `folder` that has a `.git`. It works without git installed. */
 export function repositoryRoot(folder: string): string | null {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? null : repositoryRoot(dirname(folder));
 }
 
-/** What the command line says over the files. `config`, and `pipeline` if it is a path, are absolute. */
+/** What the command line overrides. `config`, and `pipeline` if it is a path, are absolute. */
 export interface Overrides {
   config?: string;
   pipeline?: string;
@@ -73,14 +73,14 @@ export type Environment = Record<string, string | undefined>;
 /** One configuration file. */
 export interface Layer {
   written: WrittenSettings;
-  place: Place;
+  where: Location;
   folder: string;
 }
 
 /** A file's top-level keys. Those that start with `x-` are left out: they only hold YAML anchors. */
-export function readTopLevel({ value, place }: { value: unknown; place: Place }): WrittenSettings {
+export function readTopLevel({ value, where }: { value: unknown; where: Location }): WrittenSettings {
   const keys = isRecord(value) && Object.entries(value).filter(([key]) => !key.startsWith("x-"));
-  return place.check(settingsSchema, keys ? Object.fromEntries(keys) : value ?? {});
+  return where.check(settingsSchema, keys ? Object.fromEntries(keys) : value ?? {});
 }
 
 /** The path of the user's own configuration, if there is one. */
@@ -99,12 +99,12 @@ export function readLayers(
   const file = overrides.config ?? findConfig(root);
   const layers = [userFile(env), file].filter((path) => typeof path === "string").map((path) => {
     const opened = open(diskFile(root, path), "configuration");
-    return { written: readTopLevel(opened), place: opened.place, folder: dirname(path) };
+    return { written: readTopLevel(opened), where: opened.where, folder: dirname(path) };
   });
   return { layers, file };
 }
 
-/** The usual prompts of these kinds of step, as files to edit. */
+/** The default prompts of these kinds of step, as files to edit. */
 function promptsOf(...kinds: string[]): Record<string, string> {
   return Object.fromEntries(kinds.map((kind) => [`prompts/${kind}.md`, kindOf({ kind }).prompt ?? ""]));
 }
@@ -141,7 +141,7 @@ export const ROLES: string[] = [
 ];
 
 /** An embedded file, to be read by the same code as a person's own. */
-export function builtinFile(path: string): File {
+export function builtinFile(path: string): ConfigFile {
   return {
     name: `built-in ${path}`,
     read: () => Object.values(BUILTIN_FILES).find((files) => path in files)![path],

@@ -10,7 +10,7 @@ import {
   type Overrides,
   readLayers,
   readTopLevel,
-  warnOfPassedOver,
+  warnOfIgnoredConfig,
 } from "./layers.ts";
 import { readPhases } from "./read_phases.ts";
 import {
@@ -22,7 +22,7 @@ import {
   type WrittenParams,
 } from "./read_settings.ts";
 import type { Limits, Settings } from "./settings.ts";
-import { diskFile, type File, open, type Place, workspacePath } from "./source.ts";
+import { type ConfigFile, diskFile, type Location, open, workspacePath } from "./source.ts";
 
 export type { Overrides };
 
@@ -45,7 +45,7 @@ export function loadConfig(
   overrides: Overrides,
   env: Environment = process.env,
 ): { pipeline: Pipeline; settings: Settings; file: string | null } {
-  if (overrides.config === undefined) warnOfPassedOver(process.cwd(), root);
+  if (overrides.config === undefined) warnOfIgnoredConfig(process.cwd(), root);
   const { layers, file } = readLayers(root, overrides, env);
   const settings = mergeSettings(layers, overrides, env);
   return { pipeline: choosePipeline(root, layers, overrides, settings), settings, file };
@@ -67,63 +67,63 @@ function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment):
     limits: { ...DEFAULT_LIMITS },
     workspace: { copy: [], sandbox: "auto" },
   };
-  for (const { written: { limits, workspace, delivery, notify }, place, folder } of layers) {
+  for (const { written: { limits, workspace, delivery, notify }, where, folder } of layers) {
     Object.assign(settings.limits, limits);
-    Object.assign(settings.workspace, workspace, workspace && readSandbox(workspace, folder, place.at("workspace")));
+    Object.assign(settings.workspace, workspace, workspace && readSandbox(workspace, folder, where.at("workspace")));
     for (const key of ["copy", "tests", "sensitive"] as const) {
-      const paths = workspace?.[key]?.map((path, index) => workspacePath(path, place.at("workspace", key, index)));
+      const paths = workspace?.[key]?.map((path, index) => workspacePath(path, where.at("workspace", key, index)));
       if (paths) settings.workspace[key] = paths;
     }
     if (delivery) settings.delivery = { ...settings.delivery, ...delivery };
     if (delivery?.push !== undefined && settings.delivery?.branch === undefined) {
-      place.at("delivery", "push").fail('"push" needs a "branch" to push, such as "agent/{{run}}"', "key");
+      where.at("delivery", "push").fail('"push" needs a "branch" to push, such as "agent/{{run}}"', "key");
     }
     if (typeof notify === "string") settings.notify = ["sh", "-c", notify];
     else if (notify?.length) settings.notify = withProgramResolved(notify, folder);
     else if (notify) delete settings.notify;
   }
-  const workspaces = layers.flatMap(({ written: { workspace }, place }) =>
-    workspace ? { written: workspace, place: place.at("workspace") } : []
+  const workspaces = layers.flatMap(({ written: { workspace }, where }) =>
+    workspace ? { written: workspace, where: where.at("workspace") } : []
   );
   Object.assign(settings.workspace, fromRoot(settings.workspace, workspaces));
   return settings;
 }
 
 function choosePipeline(root: string, layers: Layer[], { pipeline, set }: Overrides, settings: Settings): Pipeline {
-  const { name, phases, place, own } = findPipeline(root, layers, pipeline);
-  const shared = layers.map(({ written: { params }, place }) => ({
-    // What a project's own pipeline must be given is not asked of one that the command line chooses in its place.
+  const { name, phases, where, own } = findPipeline(root, layers, pipeline);
+  const shared = layers.map(({ written: { params }, where }) => ({
+    // The project's required parameters belong to its own pipeline, so `--pipeline` drops them.
     params: params && Object.fromEntries(Object.entries(params).filter(([, value]) => !pipeline || value !== null)),
-    place,
+    where,
   }));
   const params = readParams([...own ? [own] : [], ...shared], set);
   const values = Object.entries(params).flatMap(([name, value]) => value === null ? [] : [[name, value]]);
-  return { name, phases: readPhases(phases, place, { settings, params }), params: Object.fromEntries(values) };
+  return { name, phases: readPhases(phases, where, { settings, params }), params: Object.fromEntries(values) };
 }
 
 /** A pipeline as it is written, with the parameters of its `own` file. */
-interface Found {
+interface WrittenPipeline {
   name: string;
   phases: unknown;
-  place: Place;
+  where: Location;
   own?: WrittenParams;
 }
 
-function findPipeline(root: string, layers: Layer[], pipeline: string | undefined): Found {
+function findPipeline(root: string, layers: Layer[], pipeline: string | undefined): WrittenPipeline {
   const layer = layers.findLast(({ written }) => written.phases !== undefined || written.pipeline !== undefined);
   if (pipeline !== undefined || !layer) {
     const name = pipeline ?? "full";
     if (!BUILTINS.includes(name) && !isAbsolute(name)) throw new UsageError(`--pipeline: ${unknownPipeline(name)}`);
     return openPipeline(name, diskFile(root, name));
   }
-  const { written, place } = layer;
-  if (written.pipeline === undefined) return { name: "custom", phases: written.phases, place: place.at("phases") };
-  const at = place.at("pipeline");
+  const { written, where } = layer;
+  if (written.pipeline === undefined) return { name: "custom", phases: written.phases, where: where.at("phases") };
+  const at = where.at("pipeline");
   if (written.phases !== undefined) at.fail('give "pipeline" or "phases", not both', "key");
   if (!BUILTINS.includes(written.pipeline) && !/[./]/.test(written.pipeline)) {
     at.fail(unknownPipeline(written.pipeline));
   }
-  return openPipeline(written.pipeline, place.file.sibling(written.pipeline), at);
+  return openPipeline(written.pipeline, where.file.sibling(written.pipeline), at);
 }
 
 function unknownPipeline(name: string): string {
@@ -131,19 +131,19 @@ function unknownPipeline(name: string): string {
 }
 
 /** The built-in pipeline called `name` if there is one, else the one in `file`. */
-function openPipeline(name: string, file: File, namedAt?: Place): Found {
+function openPipeline(name: string, file: ConfigFile, namedAt?: Location): WrittenPipeline {
   const builtin = BUILTINS.includes(name);
   const opened = open(builtin ? builtinFile(`${name}.yaml`) : file, "configuration", namedAt);
   const { phases, params, $schema: _schema, ...others } = readTopLevel(opened);
   for (const key of Object.keys(others)) {
     const advice = `move "${key}" to gatehouse.yaml, or give this file to --config`;
-    opened.place.at(key).fail(`a pipeline's file holds only "phases" and "params"; ${advice}`, "key");
+    opened.where.at(key).fail(`a pipeline's file holds only "phases" and "params"; ${advice}`, "key");
   }
-  if (phases === undefined) opened.place.fail('"phases" is missing');
+  if (phases === undefined) opened.where.fail('"phases" is missing');
   return {
     name: builtin ? name : "custom",
     phases,
-    place: opened.place.at("phases"),
-    own: { params, place: opened.place },
+    where: opened.where.at("phases"),
+    own: { params, where: opened.where },
   };
 }

@@ -7,31 +7,31 @@ import { describeValue, isRecord } from "../text/data.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { didYouMean, editDistance } from "../text/suggest.ts";
 import type { WrittenArtifact, WrittenSection } from "./schema.ts";
-import { open, type Place } from "./source.ts";
+import { type Location, open } from "./source.ts";
 
-/** Formats that would be read as YAML, so that no repair could satisfy a schema. */
+/** Data formats that `schema` cannot check: they would be read as YAML, and always fail. */
 const OTHER_DATA = /\.(toml|ini|jsonl|ndjson|xml|csv|tsv)$/i;
 
-/** The artifact written at `place`, whose `path` has been checked already. */
-export function readArtifact(written: WrittenArtifact, path: string, place: Place): Artifact {
+/** The artifact written at `where`, whose `path` has been checked already. */
+export function readArtifact(written: WrittenArtifact, path: string, where: Location): Artifact {
   const { min_count = 1, fresh = true, headings = [], forbid = [], frontmatter, schema } = written;
   if (written.path.endsWith("/")) {
-    place.at("path").fail(`an artifact is a file; for all in a folder, write "${path}/**"`);
+    where.at("path").fail(`an artifact is a file; for all in a folder, write "${path}/**"`);
   }
   if (min_count > 1 && literalPath(path) !== null) {
-    place.at("min_count").fail(`"${path}" is one file, so it can never match ${min_count} times; use a glob`);
+    where.at("min_count").fail(`"${path}" is one file, so it can never match ${min_count} times; use a glob`);
   }
   if (schema !== undefined && isMarkdown(path, { headings, frontmatter })) {
-    place.at("schema").fail('"schema" is for YAML and JSON files; for a Markdown file use "frontmatter"', "key");
+    where.at("schema").fail('"schema" is for YAML and JSON files; for a Markdown file use "frontmatter"', "key");
   }
   if (schema !== undefined && OTHER_DATA.test(path)) {
-    place.at("schema").fail(
+    where.at("schema").fail(
       `"schema" is for YAML and JSON files; validate "${path}" with a command in "checks"`,
       "key",
     );
   }
   if (frontmatter === false || schema === false) {
-    place.at(schema === false ? "schema" : "frontmatter").fail(
+    where.at(schema === false ? "schema" : "frontmatter").fail(
       "no file can satisfy the schema false; leave the key out",
     );
   }
@@ -39,23 +39,23 @@ export function readArtifact(written: WrittenArtifact, path: string, place: Plac
     path,
     min_count,
     fresh,
-    headings: readSections(headings, place.at("headings")),
+    headings: readSections(headings, where.at("headings")),
     forbid: readForbidden(forbid),
     ...frontmatter !== undefined && {
-      frontmatter: frontmatter === true ? { minProperties: 1 } : readSchema(frontmatter, place.at("frontmatter")),
+      frontmatter: frontmatter === true ? { minProperties: 1 } : readSchema(frontmatter, where.at("frontmatter")),
     },
-    ...schema !== undefined && { schema: readSchema(schema, place.at("schema")) },
+    ...schema !== undefined && { schema: readSchema(schema, where.at("schema")) },
   };
 }
 
 /** Pieces of a regular expression. In a pattern they would be plain text, and no heading would ever fit. */
 const EXPRESSION = /\\[dswS]|\.\+|\[\w-\w\]|^\^|\$$|\(\w[^()]*\|[^()]*\)|(?:^|\s)\.\*/;
 
-/** The list of `headings` written at `place`, under the section `parent` if it is nested. */
-export function readSections(written: (string | WrittenSection)[], place: Place, parent?: Section): Section[] {
+/** The list of `headings` written at `where`, under the section `parent` if it is nested. */
+export function readSections(written: (string | WrittenSection)[], where: Location, parent?: Section): Section[] {
   return written.map((entry, index) => {
-    // One entry may stand for the list, and is then found at the list's own place.
-    const own = place.has(index) ? place.at(index) : place;
+    // A single entry may be written without the list around it.
+    const own = where.has(index) ? where.at(index) : where;
     return readSection(typeof entry === "string" ? { heading: entry } : entry, own, parent);
   });
 }
@@ -67,31 +67,31 @@ export function readForbidden(written: NonNullable<WrittenSection["forbid"]>): F
   );
 }
 
-function readSection(written: WrittenSection, place: Place, parent: Section | undefined): Section {
+function readSection(written: WrittenSection, where: Location, parent: Section | undefined): Section {
   const { pattern, also, min_items, contains, forbid, headings } = written;
-  const section = readHeading(written, place, parent);
+  const section = readHeading(written, where, parent);
   contains?.forEach((source, index) => {
     const problem = expressionProblem(source);
-    if (problem) place.at("contains", index).fail(`${describeValue(source)} is not a regular expression: ${problem}`);
+    if (problem) where.at("contains", index).fail(`${describeValue(source)} is not a regular expression: ${problem}`);
   });
   return {
     ...section,
     ...pattern !== undefined && { is_pattern: true },
-    ...also && { also: also.map((title, index) => readAlternative(title, section, place.at("also", index))) },
+    ...also && { also: also.map((title, index) => readAlternative(title, section, where.at("also", index))) },
     ...min_items === 0 ? { may_be_empty: true } : min_items && { min_items },
     ...contains && { contains },
     ...forbid && { forbid: readForbidden(forbid) },
-    ...headings && { headings: readSections(headings, place.at("headings"), section) },
+    ...headings && { headings: readSections(headings, where.at("headings"), section) },
   };
 }
 
-function readHeading({ heading, pattern }: WrittenSection, place: Place, parent: Section | undefined): Section {
+function readHeading({ heading, pattern }: WrittenSection, where: Location, parent: Section | undefined): Section {
   if (heading !== undefined && pattern !== undefined) {
-    place.at("pattern").fail('give "heading" or "pattern", not both', "key");
+    where.at("pattern").fail('give "heading" or "pattern", not both', "key");
   }
-  const text = heading ?? pattern ?? place.fail('"heading" is missing; give it, or a "pattern"');
+  const text = heading ?? pattern ?? where.fail('"heading" is missing; give it, or a "pattern"');
   const key = heading === undefined ? "pattern" : "heading";
-  const at = place.at(key);
+  const at = where.at(key);
   const title = oneLine(text, 60).replace(/^[#“”‘’^\s]+|[“”‘’]+$/g, "") || "Scope";
   const section = parseHeading(text) ??
     at.fail(`a ${key} is one line that starts with its level, as in "# ${title}", in straight quotes`);
@@ -105,10 +105,10 @@ function readHeading({ heading, pattern }: WrittenSection, place: Place, parent:
 }
 
 /** An entry of `also` has the level of its heading, which it may repeat. */
-function readAlternative(text: string, section: Section, place: Place): string {
+function readAlternative(text: string, section: Section, where: Location): string {
   const { level, title } = parseHeading(text) ?? { level: section.level, title: text.trim() };
   if (level !== section.level) {
-    place.fail(`an alternative has the level of "${formatHeading(section)}"; write "${title}"`);
+    where.fail(`an alternative has the level of "${formatHeading(section)}"; write "${title}"`);
   }
   return title;
 }
@@ -134,70 +134,70 @@ const OTHER_FORMATS = words("iri-reference");
 const OWN_SCHEMA = 'text (a field\'s own schema goes under "properties")';
 
 /**
- * The JSON Schema written at `place`, inline or as a path. Validators ignore what they do not know, so a mistake in a
+ * The JSON Schema written at `where`, inline or as a path. Validators ignore what they do not know, so a mistake in a
  * schema would let every file pass; it is refused here, before any turn is paid for.
  */
-export function readSchema(written: JsonSchema | string, place: Place): JsonSchema {
+export function readSchema(written: JsonSchema | string, where: Location): JsonSchema {
   if (typeof written === "string" && /^https?:/.test(written)) {
-    place.fail("a schema is not fetched from a URL; save it in the repository and give its path");
+    where.fail("a schema is not fetched from a URL; save it in the repository and give its path");
   }
   const source = typeof written === "string"
-    ? open(place.file.sibling(written), "schema", place)
-    : { value: written, place };
+    ? open(where.file.sibling(written), "schema", where)
+    : { value: written, where };
   const schema = source.value as JsonSchema;
-  checkSchema(schema, source.place);
+  checkSchema(schema, source.where);
   if (
     isRecord(schema) && Object.keys(schema).length > 0 && !Object.keys(schema).some((key) => KEYWORDS.includes(key))
   ) {
-    source.place.fail("this is not a JSON Schema; name fields as in { required: [status], properties: { … } }");
+    source.where.fail("this is not a JSON Schema; name fields as in { required: [status], properties: { … } }");
   }
-  checkReferences(schema, source.place);
+  checkReferences(schema, source.where);
   return schema;
 }
 
-function checkReferences(schema: JsonSchema, place: Place): void {
+function checkReferences(schema: JsonSchema, where: Location): void {
   let known: Record<string, Schema | boolean>;
   try {
     known = dereference(structuredClone(schema) as Schema);
   } catch (error) {
-    place.fail(`the schema's "$id" or "$ref" is not valid: ${(error as Error).message}`);
+    where.fail(`the schema's "$id" or "$ref" is not valid: ${(error as Error).message}`);
   }
   for (const part of Object.values(known)) {
     if (typeof part === "object" && typeof part.$ref === "string" && !(part.__absolute_ref__! in known)) {
-      place.fail(`the schema's "$ref" "${part.$ref}" leads nowhere; it can only refer to a part of the same file`);
+      where.fail(`the schema's "$ref" "${part.$ref}" leads nowhere; it can only refer to a part of the same file`);
     }
   }
 }
 
-function checkSchema(schema: unknown, place: Place): void {
+function checkSchema(schema: unknown, where: Location): void {
   if (typeof schema === "boolean") return;
   if (!isRecord(schema)) {
-    place.fail(`a JSON Schema is a map such as { type: string }, but found ${describeValue(schema)}`);
+    where.fail(`a JSON Schema is a map such as { type: string }, but found ${describeValue(schema)}`);
   }
-  for (const [keyword, value] of Object.entries(schema)) checkKeyword(keyword, value, place.at(keyword));
+  for (const [keyword, value] of Object.entries(schema)) checkKeyword(keyword, value, where.at(keyword));
 }
 
-function checkPattern(pattern: unknown, place: Place): void {
+function checkPattern(pattern: unknown, where: Location): void {
   try {
     new RegExp(pattern as string, "u");
   } catch {
-    place.fail(
+    where.fail(
       `${describeValue(pattern)} is not a regular expression (in Unicode mode, escape only special characters)`,
     );
   }
 }
 
-function checkKeyword(keyword: string, value: unknown, place: Place): void {
+function checkKeyword(keyword: string, value: unknown, where: Location): void {
   const refuse = (expected: string): never =>
-    place.fail(`"${keyword}" must be ${expected}, but found ${describeValue(value)}`);
+    where.fail(`"${keyword}" must be ${expected}, but found ${describeValue(value)}`);
   if (SCHEMA_LISTS.includes(keyword) || (keyword === "items" && Array.isArray(value))) {
-    (Array.isArray(value) ? value : refuse("a list")).forEach((entry, index) => checkSchema(entry, place.at(index)));
+    (Array.isArray(value) ? value : refuse("a list")).forEach((entry, index) => checkSchema(entry, where.at(index)));
   } else if (SCHEMA_KEYS.includes(keyword)) {
-    checkSchema(value, place);
+    checkSchema(value, where);
   } else if (SCHEMA_MAPS.includes(keyword)) {
     for (const [name, entry] of Object.entries(isRecord(value) ? value : refuse("a map"))) {
-      if (keyword === "patternProperties") checkPattern(name, place.at(name));
-      checkSchema(entry, place.at(name));
+      if (keyword === "patternProperties") checkPattern(name, where.at(name));
+      checkSchema(entry, where.at(name));
     }
   } else if (NUMBERS.includes(keyword)) {
     if (typeof value !== "number") refuse("a number");
@@ -207,35 +207,35 @@ function checkKeyword(keyword: string, value: unknown, place: Place): void {
     if (!Array.isArray(value)) refuse("a list of field names");
   } else if (keyword === "enum") {
     if (!Array.isArray(value)) refuse("a list");
-    else if (value.length === 0) place.fail('no value can satisfy an empty "enum"; list the values');
+    else if (value.length === 0) where.fail('no value can satisfy an empty "enum"; list the values');
   } else if (keyword === "format") {
     const name = typeof value === "string" ? value : refuse(OWN_SCHEMA);
     const meant = misspelt(name, Object.keys(format));
-    if (meant && !OTHER_FORMATS.includes(name)) place.fail(`unknown format "${name}" (did you mean "${meant}"?)`);
+    if (meant && !OTHER_FORMATS.includes(name)) where.fail(`unknown format "${name}" (did you mean "${meant}"?)`);
   } else if (keyword === "pattern") {
-    checkPattern(typeof value === "string" ? value : refuse("text in quotes"), place);
+    checkPattern(typeof value === "string" ? value : refuse("text in quotes"), where);
   } else if (keyword === "type") {
     for (const type of [value].flat().filter((type) => !TYPES.includes(type as string))) {
       if (typeof type === "object" && type !== null) refuse("the name of a type");
       const hint = type === null ? ' (write "null" in quotes)' : didYouMean(String(type), TYPES);
-      place.fail(`unknown type "${type}"${hint}; the types are ${TYPES.join(", ")}`);
+      where.fail(`unknown type "${type}"${hint}; the types are ${TYPES.join(", ")}`);
     }
   } else if (keyword === "id" || keyword === "$id" || keyword === "$ref") {
     if (typeof value !== "string") refuse(OWN_SCHEMA);
   } else if (keyword === "$dynamicRef") {
-    place.fail('"$dynamicRef" is not supported; use "$ref"', "key");
+    where.fail('"$dynamicRef" is not supported; use "$ref"', "key");
   } else if (keyword === "title" || keyword === "description") {
     if (isRecord(value)) refuse(OWN_SCHEMA);
   } else if (!KEYWORDS.includes(keyword) && !keyword.startsWith("x-")) {
     const meant = misspelt(keyword, KEYWORDS);
-    if (meant) place.fail(`unknown schema keyword "${keyword}" (did you mean "${meant}"?)`, "key");
+    if (meant) where.fail(`unknown schema keyword "${keyword}" (did you mean "${meant}"?)`, "key");
     if (isRecord(value) && FIELD_RULES.some((rule) => rule in value)) {
-      place.fail(`"${keyword}" is no schema keyword; a field's own schema goes under "properties"`, "key");
+      where.fail(`"${keyword}" is no schema keyword; a field's own schema goes under "properties"`, "key");
     }
   }
 }
 
-/** The one of `known` that `word` is not, but for its case or one slip. */
+/** The known word that `word` differs from only by case or by one typo. */
 function misspelt(word: string, known: string[]): string | undefined {
   if (word.length >= 30 || known.includes(word)) return undefined;
   return known.find((name) => name.length > 3 && editDistance(word.toLowerCase(), name.toLowerCase()) <= 1);

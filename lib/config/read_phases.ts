@@ -12,31 +12,36 @@ import { ROLES } from "./layers.ts";
 import { readArtifact } from "./read_artifact.ts";
 import { phasesSchema, type WrittenPhase, type WrittenStep } from "./schema.ts";
 import type { Settings } from "./settings.ts";
-import { mistakeIn, type Place, workspacePath } from "./source.ts";
+import { type Location, mistakeIn, workspacePath } from "./source.ts";
 
-/** The checked phases of the `phases` list written at `place`. */
-export function readPhases(value: unknown, place: Place, project: Project): Phase[] {
-  const claimPhase = uniqueIds("phase");
-  const claimStep = uniqueIds("step");
+/** What a pipeline is read against. */
+export interface Project {
+  settings: Settings;
+  params: TemplateScope["params"];
+}
+
+/** The checked phases of the `phases` list written at `where`. */
+export function readPhases(value: unknown, where: Location, project: Project): Phase[] {
+  const checkPhaseId = uniqueIds("phase");
+  const checkStepId = uniqueIds("step");
   const hasTests = project.settings.workspace.test !== undefined;
-  const written = place.check(phasesSchema, value);
+  const written = where.check(phasesSchema, value);
   const ids = written.flatMap(({ id, steps }) => steps?.map((step) => step.id) ?? id);
   const earlier: Step[] = [];
   return written.map((phase, index) => {
     const { id, name = id, checkpoint = true } = phase;
-    const at = place.at(index);
+    const at = where.at(index);
     const parallel = phase.steps !== undefined && phase.parallel === true;
     const before = earlier.length;
-    claimPhase(id, at.at("id"));
+    checkPhaseId(id, at.at("id"));
     const steps = stepsOf(phase, at).map(([written, at], number, all) => {
       const step = readStep(written, written.id ?? (all.length === 1 ? id : `${id}-${number + 1}`), at, project);
-      claimStep(step.id, at.at("id"));
+      checkStepId(step.id, at.at("id"));
       // Steps that run side by side cannot count on one another.
       const finished = parallel ? earlier.slice(0, before) : earlier;
       const kinds = (steps: Step[]): string[] => steps.map(({ kind }) => kind);
-      const problem = [finished, earlier].map((steps) => kindOf(step).misplaced?.(kinds(steps), { hasTests })).find(
-        Boolean,
-      );
+      const problem = [finished, earlier].map((steps) => kindOf(step).misplaced?.(kinds(steps), { hasTests }))
+        .find(Boolean);
       if (problem) at.at("uses").fail(problem);
       if (parallel && kindOf(step).undoable) {
         at.at("uses").fail(`"uses: ${step.kind}" may have to undo its work, so it cannot run side by side with others`);
@@ -55,49 +60,49 @@ export function readPhases(value: unknown, place: Place, project: Project): Phas
   });
 }
 
-function stepsOf(phase: WrittenPhase, place: Place): [WrittenStep, Place][] {
+function stepsOf(phase: WrittenPhase, where: Location): [WrittenStep, Location][] {
   const { name: _name, checkpoint: _checkpoint, gates: _gates, when: _when, steps, ...inline } = phase;
-  if (!steps) return [[inline, place]];
+  if (!steps) return [[inline, where]];
   const stray = Object.keys(inline).find((key) => key !== "id" && key !== "parallel");
-  if (stray) place.at(stray).fail(`this phase has "steps", so "${stray}" belongs in one of them`, "key");
-  return steps.map((step, index) => [step, place.at("steps", index)]);
+  if (stray) where.at(stray).fail(`this phase has "steps", so "${stray}" belongs in one of them`, "key");
+  return steps.map((step, index) => [step, where.at("steps", index)]);
 }
 
-/** Ids name files, and some file systems ignore case. */
-function uniqueIds(what: string): (id: string, place: Place) => void {
+/** Gives a check that ids are unique. It ignores case, since ids name files and some file systems do. */
+function uniqueIds(what: string): (id: string, where: Location) => void {
   const seen = new Set<string>();
-  return (id, place) => {
+  return (id, where) => {
     const key = id.normalize("NFC").toLowerCase();
-    if (key === DELIVERY) place.fail(`the id "${DELIVERY}" is taken: Delivery is appended to every pipeline`);
-    if (seen.has(key)) place.fail(`duplicate ${what} id "${id}"; give each ${what} its own`);
+    if (key === DELIVERY) where.fail(`the id "${DELIVERY}" is taken: Delivery is appended to every pipeline`);
+    if (seen.has(key)) where.fail(`duplicate ${what} id "${id}"; give each ${what} its own`);
     seen.add(key);
   };
 }
 
-function checkOnFail(step: Step, finished: Step[], ids: unknown[], place: Place): void {
+function checkOnFail(step: Step, finished: Step[], ids: unknown[], where: Location): void {
   const { on_fail: id, contract } = step;
   if (id === null) return;
   const authors = finished.filter((other) => kindOf(other).role === "author").map((other) => other.id);
   const choice = authors.length > 0 ? `choose ${authors.join(", ")}` : "no agent works on the files before this step";
   if (finished.some((other) => other.id === id) && !authors.includes(id)) {
-    place.fail(`step "${id}" has no agent that could mend the work; ${choice}`);
+    where.fail(`step "${id}" has no agent that could mend the work; ${choice}`);
   }
   if (!authors.includes(id)) {
     const fact = ids.includes(id)
       ? `step "${id}" does not end before this one`
       : `no step is named "${id}"${didYouMean(id, authors)}`;
-    place.fail(`${fact}; "on_fail" names an earlier step: ${choice}`);
+    where.fail(`${fact}; "on_fail" names an earlier step: ${choice}`);
   }
   if (kindOf(step).role === "author" && contract.checks.length === 0) {
-    place.fail('"on_fail" sends failed "checks" back, and this step has none', "key");
+    where.fail('"on_fail" sends failed "checks" back, and this step has none', "key");
   }
 }
 
-function readGates({ gates = {}, checkpoint }: WrittenPhase, steps: Step[], place: Place): Gate[] {
+function readGates({ gates = {}, checkpoint }: WrittenPhase, steps: Step[], where: Location): Gate[] {
   const known = [...new Set([...steps.flatMap(({ metrics }) => metrics.map(({ label }) => label)), ...RUN_FIGURES])];
   return Object.entries(gates).map(([metric, { min = null, max = null }]) => {
-    if (checkpoint === false) place.fail("a gate pauses at its phase's checkpoint, and this phase has none", "key");
-    const at = place.at(metric);
+    if (checkpoint === false) where.fail("a gate pauses at its phase's checkpoint, and this phase has none", "key");
+    const at = where.at(metric);
     if (!known.includes(metric)) {
       at.fail(
         `no metric is named "${metric}"${didYouMean(metric, known)}; up to here there are ${known.join(", ")}`,
@@ -110,67 +115,61 @@ function readGates({ gates = {}, checkpoint }: WrittenPhase, steps: Step[], plac
   });
 }
 
-/** What a pipeline is read against. */
-export interface Project {
-  settings: Settings;
-  params: Scope["params"];
-}
-
-/** The step written at `place`, with its prompt and schemas read in. */
-export function readStep(written: WrittenStep, id: string, place: Place, { settings, params }: Project): Step {
+/** The step written at `where`, with its prompt and schemas read in. */
+export function readStep(written: WrittenStep, id: string, where: Location, { settings, params }: Project): Step {
   const kind = kindOf({ kind: written.uses ?? (written.run === undefined ? "agent" : "run") });
   const allowed = ["id", "when", "metrics", ...kind.keys];
   for (const key of Object.keys(written).filter((key) => !allowed.includes(key))) {
     const step = written.uses ? `with "uses: ${written.uses}"` : written.run ? 'with "run"' : 'without "uses"';
-    place.at(key).fail(`"${key}" makes no sense in a step ${step}, which takes ${allowed.join(", ")}`, "key");
+    where.at(key).fail(`"${key}" makes no sense in a step ${step}, which takes ${allowed.join(", ")}`, "key");
   }
   const { run, when, for_each, parallel = false } = written;
   if (parallel && for_each === undefined) {
-    place.at("parallel").fail(
+    where.at("parallel").fail(
       '"parallel" needs several things to run: a phase\'s "steps", or a step\'s "for_each"',
       "key",
     );
   }
   const [whole, scope] = [{ hasItem: false, params }, { hasItem: for_each !== undefined, params }];
-  const { contract, metrics, inputs } = readFiles(written, place, scope);
+  const { contract, metrics, inputs } = readFiles(written, where, scope);
   contract.artifacts.push(...kind.artifacts?.({ hasTests: settings.workspace.test !== undefined }) ?? []);
   return {
     id,
     kind: kind.name,
-    ...readAgents(written, kind, place, settings),
+    ...readStepAgents(written, kind, where, settings),
     recheck: written.recheck ?? false,
-    prompt: kind.keys.includes("prompt") ? readPrompt(written, kind.prompt, place, scope) : "",
-    run: run === undefined ? null : readCommand(run, place.at("run"), scope),
+    prompt: kind.keys.includes("prompt") ? readPrompt(written, kind.prompt, where, scope) : "",
+    run: run === undefined ? null : readCommand(run, where.at("run"), scope),
     inputs,
     contract,
     metrics,
     autofix: written.autofix ?? false,
-    for_each: for_each === undefined ? null : readItemGlob(for_each, place.at("for_each"), whole),
+    for_each: for_each === undefined ? null : readItemGlob(for_each, where.at("for_each"), whole),
     parallel,
-    when: when === undefined ? null : readCommand(when, place.at("when"), whole),
+    when: when === undefined ? null : readCommand(when, where.at("when"), whole),
     on_fail: written.on_fail ?? null,
   };
 }
 
 function readFiles(
   written: WrittenStep,
-  place: Place,
-  scope: Scope,
+  where: Location,
+  scope: TemplateScope,
 ): { contract: Contract; metrics: Metric[]; inputs: string[] } {
-  const pathOrFolder = (path: string, at: Place): string => readPath(path.replace(/\/$/, "/**"), at, scope);
+  const pathOrFolder = (path: string, at: Location): string => readPath(path.replace(/\/$/, "/**"), at, scope);
   const paths = (key: string, list: string[]): string[] =>
-    list.map((path, index) => pathOrFolder(path, place.at(key, index)));
+    list.map((path, index) => pathOrFolder(path, where.at(key, index)));
   const withPath = <Entry extends { path: string }>(entry: string | Entry): Entry =>
     typeof entry === "string" ? { path: entry } as Entry : entry;
   const artifacts = (written.artifacts ?? []).map(withPath).map((artifact, index) => {
-    const at = place.at("artifacts", index);
+    const at = where.at("artifacts", index);
     return readArtifact(artifact, readPath(artifact.path, at.at("path"), scope), at);
   });
   const metrics = Object.entries(written.metrics ?? {}).map(([label, entry]) => {
     const metric = withPath(entry);
-    return { label, ...metric, path: pathOrFolder(metric.path, place.at("metrics", label, "path")) };
+    return { label, ...metric, path: pathOrFolder(metric.path, where.at("metrics", label, "path")) };
   });
-  const checks = (written.checks ?? []).map((check, index) => readCommand(check, place.at("checks", index), scope));
+  const checks = (written.checks ?? []).map((check, index) => readCommand(check, where.at("checks", index), scope));
   return {
     contract: { artifacts, ...written.writes && { writes: paths("writes", written.writes) }, checks },
     metrics,
@@ -178,49 +177,49 @@ function readFiles(
   };
 }
 
-function readAgents(
+function readStepAgents(
   { agent, agents }: WrittenStep,
   { keys }: StepKind,
-  place: Place,
+  where: Location,
   settings: Settings,
 ): Pick<Step, "agent" | "agents"> {
-  if (agent !== undefined && agents !== undefined) place.at("agents").fail('give "agent" or "agents", not both', "key");
-  if (agents?.length === 0) place.at("agents").fail('"agents" is empty; name one or more');
-  const names = agents?.map((name, index) => readAgentName(name, place.at("agents", index), settings)) ?? [];
+  if (agent !== undefined && agents !== undefined) where.at("agents").fail('give "agent" or "agents", not both', "key");
+  if (agents?.length === 0) where.at("agents").fail('"agents" is empty; name one or more');
+  const names = agents?.map((name, index) => readAgentName(name, where.at("agents", index), settings)) ?? [];
   if (!keys.includes("agent")) return { agent: null, agents: names };
   if (names.length > 1) return { agent: null, agents: names };
-  return { agent: names[0] ?? readAgentName(agent ?? "default", place.at("agent"), settings), agents: [] };
+  return { agent: names[0] ?? readAgentName(agent ?? "default", where.at("agent"), settings), agents: [] };
 }
 
-function readAgentName(name: string, place: Place, { agents }: Settings): string {
+function readAgentName(name: string, where: Location, { agents }: Settings): string {
   if (name === "default" || ROLES.includes(name) || Object.hasOwn(agents, name)) return name;
   const hint = didYouMean(name, [...Object.keys(agents), "default", ...ROLES]);
-  return place.fail(`no agent is named "${name}"${hint}; define it under "agents"`);
+  return where.fail(`no agent is named "${name}"${hint}; define it under "agents"`);
 }
 
-function readItemGlob(glob: string, place: Place, scope: Scope): string {
-  if (glob.endsWith("/")) place.fail(`"for_each" matches files, not folders; name them, as in "${glob}*.md"`);
-  return readPath(glob, place, scope);
+function readItemGlob(glob: string, where: Location, scope: TemplateScope): string {
+  if (glob.endsWith("/")) where.fail(`"for_each" matches files, not folders; name them, as in "${glob}*.md"`);
+  return readPath(glob, where, scope);
 }
 
 function readPrompt(
   { prompt, prompt_file }: WrittenStep,
-  usual: string | undefined,
-  place: Place,
-  scope: Scope,
+  defaultPrompt: string | undefined,
+  where: Location,
+  scope: TemplateScope,
 ): string {
   if (prompt !== undefined && prompt_file !== undefined) {
-    place.at("prompt_file").fail('give "prompt" or "prompt_file", not both', "key");
+    where.at("prompt_file").fail('give "prompt" or "prompt_file", not both', "key");
   }
-  if (prompt !== undefined) return readTemplate(prompt, place.at("prompt"), scope);
+  if (prompt !== undefined) return readTemplate(prompt, where.at("prompt"), scope);
   if (prompt_file === undefined) {
-    return usual ?? place.fail('a step needs "prompt" or "prompt_file" (for an agent), "run" or "uses"');
+    return defaultPrompt ?? where.fail('a step needs "prompt" or "prompt_file" (for an agent), "run" or "uses"');
   }
-  const at = place.at("prompt_file");
-  const file = place.file.sibling(prompt_file);
+  const at = where.at("prompt_file");
+  const file = where.file.sibling(prompt_file);
   const text = sanitize(at.read(file)).trimEnd().split("\n").map((line) => line.trimEnd()).join("\n");
   if (text === "") at.fail(`${file.name} is empty; write the prompt in it`);
-  for (const { message, offset, fatal } of misfitsIn(text, scope)) {
+  for (const { message, offset, fatal } of placeholderProblems(text, scope)) {
     const mistake = mistakeIn(file, positionAt(text, offset), message);
     if (fatal) throw mistake;
     warn(mistake.message);
@@ -229,14 +228,14 @@ function readPrompt(
 }
 
 /** The placeholders that have a value in a text. */
-export interface Scope {
+export interface TemplateScope {
   hasItem: boolean;
   /** A value is null where no run is being started, and the parameter has no default. */
   params: Record<string, string | null>;
 }
 
 /** What is wrong with a placeholder. One that is not `fatal` is left as text, with a warning. */
-export interface Misfit {
+export interface PlaceholderProblem {
   message: string;
   offset: number;
   fatal: boolean;
@@ -244,53 +243,50 @@ export interface Misfit {
 
 const NAMES = ["goal", "item", "item_name", "item_stem"];
 
-/** The placeholders of a template that have no value. Braces may be text for another tool, so most are only warned of. */
-export function misfitsIn(template: string, { hasItem, params }: Scope): Misfit[] {
+/** Finds placeholders that have no value. Braces may be meant for another tool, so most give only a warning. */
+export function placeholderProblems(template: string, { hasItem, params }: TemplateScope): PlaceholderProblem[] {
   const declared = Object.keys(params);
   const names = [...hasItem ? NAMES : ["goal"], ...declared.map((name) => `params.${name}`)];
   return [...template.matchAll(/\{\{\s*([A-Za-z][\w. -]{0,80}?)\s*\}\}/g)].flatMap(
     ({ 0: whole, 1: word, index: offset }) => {
-      const misfit = (message: string, fatal: boolean = true): Misfit[] => [{ message, offset, fatal }];
+      const problem = (message: string, fatal: boolean = true): PlaceholderProblem[] => [{ message, offset, fatal }];
       if (names.includes(word)) return [];
-      if (NAMES.includes(word)) return misfit(`${whole} has a value only in a step with "for_each"`);
+      if (NAMES.includes(word)) return problem(`${whole} has a value only in a step with "for_each"`);
       if (word.startsWith("params.") && declared.length > 0) {
-        return misfit(`unknown parameter in ${whole}${didYouMean(word.slice(7), declared)}; declare it under "params"`);
+        return problem(
+          `unknown parameter in ${whole}${didYouMean(word.slice(7), declared)}; declare it under "params"`,
+        );
       }
       const meant = names.find((name) => editDistance(word.toLowerCase(), name) <= 1);
-      if (meant) return misfit(`unknown placeholder ${whole} (did you mean "{{${meant}}}"?)`);
+      if (meant) return problem(`unknown placeholder ${whole} (did you mean "{{${meant}}}"?)`);
       if (template[offset - 1] === "$" || word.includes(" ")) return [];
-      return misfit(
-        `${whole} is no placeholder here, so it stays as it is; there are ${
-          names.map((name) => `{{${name}}}`).join(", ")
-        }`,
-        false,
-      );
+      const known = names.map((name) => `{{${name}}}`).join(", ");
+      return problem(`${whole} is no placeholder here, so it stays as it is; there are ${known}`, false);
     },
   );
 }
 
-/** The template written at `place`, once its placeholders have been checked. */
-export function readTemplate(template: string, place: Place, scope: Scope): string {
-  for (const { message, fatal } of misfitsIn(template, scope)) {
-    if (fatal) place.fail(message);
-    place.warn(message);
+/** The template written at `where`, once its placeholders have been checked. */
+export function readTemplate(template: string, where: Location, scope: TemplateScope): string {
+  for (const { message, fatal } of placeholderProblems(template, scope)) {
+    if (fatal) where.fail(message);
+    where.warn(message);
   }
   return template;
 }
 
-/** The shell command written at `place`. */
-export function readCommand(command: string, place: Place, scope: Scope): string {
-  const stuck = placeholdersIn(shellTemplate(readTemplate(command, place, scope), scope.params))
+/** The shell command written at `where`. */
+export function readCommand(command: string, where: Location, scope: TemplateScope): string {
+  const stuck = placeholdersIn(shellTemplate(readTemplate(command, where, scope), scope.params))
     .find((name) => NAMES.includes(name) || Object.hasOwn(scope.params, name.slice(7)));
-  if (stuck) place.fail(`the shell cannot fill in {{${stuck}}} after a backslash or in a quoted here-document`);
+  if (stuck) where.fail(`the shell cannot fill in {{${stuck}}} after a backslash or in a quoted here-document`);
   return command;
 }
 
-/** The path or glob written at `place`, with the parameters filled in. One that has no value yet matches any name. */
-export function readPath(path: string, place: Place, scope: Scope): string {
-  if (placeholdersIn(path).includes("goal")) place.fail("{{goal}} is free text, and cannot be part of a path");
-  const values = Object.entries(scope.params).map((
-    [name, value],
-  ) => [`params.${name}`, value === null ? "*" : escapeGlob(value)]);
-  return workspacePath(fill(readTemplate(path, place, scope), Object.fromEntries(values)), place);
+/** The path or glob written at `where`, with the parameters filled in. One that has no value yet matches any name. */
+export function readPath(path: string, where: Location, scope: TemplateScope): string {
+  if (placeholdersIn(path).includes("goal")) where.fail("{{goal}} is free text, and cannot be part of a path");
+  const values = Object.entries(scope.params)
+    .map(([name, value]) => [`params.${name}`, value === null ? "*" : escapeGlob(value)]);
+  return workspacePath(fill(readTemplate(path, where, scope), Object.fromEntries(values)), where);
 }

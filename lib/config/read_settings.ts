@@ -12,29 +12,22 @@ import { didYouMean } from "../text/suggest.ts";
 import type { Layer, Overrides } from "./layers.ts";
 import type { workspaceSchema, WrittenAgent } from "./schema.ts";
 import type { Settings, Shared, WorkspaceSettings } from "./settings.ts";
-import { expandHome, type Place, workspacePath } from "./source.ts";
+import { expandHome, type Location, workspacePath } from "./source.ts";
 
-/** The first agent program on PATH. */
-export function detectAgent(path?: string): AgentKind | undefined {
-  return PROGRAM_KINDS.find((kind) => findProgram(kind, path) !== null);
-}
-
-/** `command` with a relative program path resolved against `folder`. A bare name is left to PATH. */
-export function withProgramResolved([program, ...args]: string[], folder: string): string[] {
-  return [program.includes("/") ? resolve(folder, expandHome(program)) : program, ...args];
-}
-
-/** The agents of all layers, with `default` settled by the flags, by being the only agent, or by looking on PATH. */
+/** The agents of all layers. `default` is the one that `--agent` names, else the configured or only one, else on PATH. */
 export function readAgents(layers: Layer[], overrides: Overrides, path: string): Pick<Settings, "agents" | "detected"> {
   const agents = new Map<string, AgentSettings>();
-  const places = new Map<string, Place>();
-  for (const { written, place, folder } of layers) {
+  const locations = new Map<string, Location>();
+  for (const { written, where, folder } of layers) {
     for (const [name, entry] of Object.entries(written.agents ?? {})) {
-      places.set(name, place.at("agents", name));
-      agents.set(name, readAgent(name, typeof entry === "string" ? { kind: entry } : entry, places.get(name)!, folder));
+      locations.set(name, where.at("agents", name));
+      agents.set(
+        name,
+        readAgent(name, typeof entry === "string" ? { kind: entry } : entry, locations.get(name)!, folder),
+      );
     }
   }
-  for (const [name, place] of places) checkFallback(name, agents, place.at("fallback"));
+  for (const [name, where] of locations) checkFallback(name, agents, where.at("fallback"));
 
   const configured = agents.get("default") ?? (agents.size === 1 ? [...agents.values()][0] : undefined);
   const named = overrides.agent === undefined ? configured : agentNamed(overrides.agent, agents, configured);
@@ -50,10 +43,6 @@ export function readAgents(layers: Layer[], overrides: Overrides, path: string):
   return { agents: Object.fromEntries(agents), ...detected && { detected: true } };
 }
 
-function bareAgent(kind: AgentKind): AgentSettings {
-  return { name: "default", kind, command: [kind], args: [], env: {} };
-}
-
 function agentNamed(name: string, agents: Map<string, AgentSettings>, configured?: AgentSettings): AgentSettings {
   const agent = agents.get(name) ?? (configured?.kind === name ? configured : undefined);
   if (agent) return agent;
@@ -65,27 +54,41 @@ function agentNamed(name: string, agents: Map<string, AgentSettings>, configured
   );
 }
 
-function readWords(written: string | string[], place: Place): string[] {
-  if (Array.isArray(written)) return written;
-  return splitWords(written) ?? place.fail('this is not run by a shell; write it as a list, such as [sh, -c, "…"]');
+function bareAgent(kind: AgentKind): AgentSettings {
+  return { name: "default", kind, command: [kind], args: [], env: {} };
 }
 
-function readAgent(name: string, written: WrittenAgent, place: Place, folder: string): AgentSettings {
+/** The first agent program on PATH. */
+export function detectAgent(path?: string): AgentKind | undefined {
+  return PROGRAM_KINDS.find((kind) => findProgram(kind, path) !== null);
+}
+
+function readAgent(name: string, written: WrittenAgent, where: Location, folder: string): AgentSettings {
   const { kind, command = isProgramKind(kind) ? [kind] : [], args = [], env = {} } = written;
   const isPath = typeof command === "string" && command.includes("/") && existsSync(resolve(folder, command));
-  const words = isPath ? [command] : readWords(command, place.at("command"));
-  if (!words[0]) place.at("command").fail(`the agent "${name}" needs "command": the program to run, and its arguments`);
+  const words = isPath ? [command] : readWords(command, where.at("command"));
+  if (!words[0]) where.at("command").fail(`the agent "${name}" needs "command": the program to run, and its arguments`);
   const { context = Infinity, max_output = 0 } = written;
   if (max_output >= context) {
-    place.at("max_output").fail(`"max_output" leaves no room for a prompt; make it less than "context" (${context})`);
+    where.at("max_output").fail(`"max_output" leaves no room for a prompt; make it less than "context" (${context})`);
   }
   return {
     ...written,
     name,
     command: withProgramResolved(words, folder),
-    args: readWords(args, place.at("args")),
+    args: readWords(args, where.at("args")),
     env,
   };
+}
+
+function readWords(written: string | string[], where: Location): string[] {
+  if (Array.isArray(written)) return written;
+  return splitWords(written) ?? where.fail('this is not run by a shell; write it as a list, such as [sh, -c, "…"]');
+}
+
+/** `command` with a relative program path resolved against `folder`. A bare name is left to PATH. */
+export function withProgramResolved([program, ...args]: string[], folder: string): string[] {
+  return [program.includes("/") ? resolve(folder, expandHome(program)) : program, ...args];
 }
 
 /** The names that an agent falls back on in turn, ending with the first repeat. */
@@ -96,18 +99,18 @@ function fallbacksOf(agent: AgentSettings, agents: Map<string, AgentSettings>): 
   return [...names, ...next === undefined ? [] : [next]].slice(1);
 }
 
-function checkFallback(name: string, agents: Map<string, AgentSettings>, place: Place): void {
+function checkFallback(name: string, agents: Map<string, AgentSettings>, where: Location): void {
   const chain = fallbacksOf(agents.get(name)!, agents);
   if (chain.length > 0 && chain[0] !== "default" && !agents.has(chain[0])) {
-    place.fail(`no agent is named "${chain[0]}"${didYouMean(chain[0], [...agents.keys()])}; define it under "agents"`);
+    where.fail(`no agent is named "${chain[0]}"${didYouMean(chain[0], [...agents.keys()])}; define it under "agents"`);
   }
-  if (chain.includes(name)) place.fail(`fallback cycle: ${[name, ...chain].join(" -> ")}; remove one "fallback"`);
+  if (chain.includes(name)) where.fail(`fallback cycle: ${[name, ...chain].join(" -> ")}; remove one "fallback"`);
 }
 
 /** A `params` key, and where it is written. A value of null must be given with `--set`. */
 export interface WrittenParams {
   params: Record<string, string | null> | null | undefined;
-  place: Place;
+  where: Location;
 }
 
 /**
@@ -119,8 +122,8 @@ export function readParams(
   set: Record<string, string> | undefined,
 ): Record<string, string | null> {
   const declared = new Map(
-    files.flatMap(({ params, place }) =>
-      Object.entries(params ?? {}).map(([name, value]) => [name, { value, place: place.at("params", name) }] as const)
+    files.flatMap(({ params, where }) =>
+      Object.entries(params ?? {}).map(([name, value]) => [name, { value, where: where.at("params", name) }] as const)
     ),
   );
   const names = [...declared.keys()];
@@ -128,15 +131,15 @@ export function readParams(
     const message = `--set: no parameter is named "${name}"${didYouMean(name, names)}`;
     const file = files.findLast(({ params }) => params);
     if (!file) throw new UsageError(`${message}; this pipeline has no "params"`);
-    file.place.at("params").fail(`${message}; the parameters are ${names.join(", ")}`, "key");
+    file.where.at("params").fail(`${message}; the parameters are ${names.join(", ")}`, "key");
   }
-  return Object.fromEntries([...declared].map(([name, { value, place }]) => {
+  return Object.fromEntries([...declared].map(([name, { value, where }]) => {
     const variable = variableFor(`params.${name}`);
     const twin = names.find((other) => variableFor(`params.${other}`) === variable);
-    if (twin !== name) place.fail(`"${name}" and "${twin}" would both be ${variable}; rename one`, "key");
+    if (twin !== name) where.fail(`"${name}" and "${twin}" would both be ${variable}; rename one`, "key");
     const given = set && Object.hasOwn(set, name) ? set[name] : value;
     if (set && given === null) {
-      place.fail(`the parameter "${name}" has no value; give it with --set ${name}=VALUE`, "key");
+      where.fail(`the parameter "${name}" has no value; give it with --set ${name}=VALUE`, "key");
     }
     return [name, given];
   }));
@@ -148,65 +151,61 @@ type WrittenShare = string | { path: string; writable?: boolean };
 export function readSandbox(
   { share, network }: { share?: WrittenShare[]; network?: string[] },
   folder: string,
-  place: Place,
+  where: Location,
 ): { share?: Shared[]; network?: Host[] } {
   return {
-    ...share && { share: share.map((entry, index) => readShared(entry, folder, place.at("share", index))) },
-    ...network && { network: network.map((host, index) => readHost(host, place.at("network", index))) },
+    ...share && { share: share.map((entry, index) => readShared(entry, folder, where.at("share", index))) },
+    ...network && { network: network.map((host, index) => readHost(host, where.at("network", index))) },
   };
 }
 
-function readShared(
-  written: WrittenShare,
-  folder: string,
-  place: Place,
-): Shared {
+function readShared(written: WrittenShare, folder: string, where: Location): Shared {
   const { path, writable = false } = typeof written === "string" ? { path: written } : written;
   const plain = path.trim().replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => process.env.HOME || homedir());
   if (/^[~$]|\*/.test(plain)) {
-    place.fail(`"${path}" is not expanded; name one file or folder, by its full path or from "~/"`);
+    where.fail(`"${path}" is not expanded; name one file or folder, by its full path or from "~/"`);
   }
   if (/:r[ow]$/.test(plain)) {
-    place.fail(`"${path}": a path is read-only, unless written as { path: …, writable: true }`);
+    where.fail(`"${path}": a path is read-only, unless written as { path: …, writable: true }`);
   }
   return { path: resolve(folder, plain), writable };
 }
 
-function readHost(written: string, place: Place): Host {
+function readHost(written: string, where: Location): Host {
   const host = parseHost(written) ??
-    place.fail(`"${written}" is not a host; write one in each entry, as pypi.org, db.internal:5432 or "*.example.com"`);
+    where.fail(`"${written}" is not a host; write one in each entry, as pypi.org, db.internal:5432 or "*.example.com"`);
   const problem = whyUnreachable(host);
-  return problem === null ? host : place.fail(`"${written}" ${problem}`);
+  return problem === null ? host : where.fail(`"${written}" ${problem}`);
 }
 
 /** One file's `workspace`, and where it stands. */
 export interface WrittenWorkspace {
   written: z.output<typeof workspaceSchema>;
-  place: Place;
+  where: Location;
 }
 
 /**
- * The settings that `workspace.dir` bears on, restated from the repository's root, where every command starts. So
- * nothing that runs a command, or quotes it to an agent, needs to know of the folder.
+ * Applies `workspace.dir`: puts a `cd` before each command, and makes the cache's paths relative to the root. Code that
+ * runs a command, or quotes it to an agent, can then ignore the setting.
  */
 export function fromRoot(merged: WorkspaceSettings, layers: WrittenWorkspace[]): Partial<WorkspaceSettings> {
   const [withDir, withCache] = (["dir", "cache"] as const).map((key) => layers.findLast(({ written }) => written[key]));
   const isRoot = !withDir?.written.dir || /^\.\/?$/.test(withDir.written.dir.trim());
-  const dir = isRoot ? undefined : workspacePath(withDir.written.dir ?? "", withDir.place.at("dir"));
+  const dir = isRoot ? undefined : workspacePath(withDir.written.dir ?? "", withDir.where.at("dir"));
   const settings: Partial<WorkspaceSettings> = withDir ? { dir } : {};
   for (const key of ["setup", "test", "teardown"] as const) {
     const command = merged[key];
     if (dir !== undefined && command !== undefined) settings[key] = inFolder(dir, command);
   }
   if (withCache?.written.cache) {
-    const { written: { cache }, place } = withCache;
+    const { written: { cache }, where } = withCache;
     const read = (key: "key" | "paths"): string[] =>
       cache[key].map((path, index) =>
-        workspacePath(/^[/~]/.test(path) ? path : posix.join(dir ?? "", path.trim()), place.at("cache", key, index))
+        workspacePath(/^[/~]/.test(path) ? path : posix.join(dir ?? "", path.trim()), where.at("cache", key, index))
       );
     const paths = [...new Set(read("paths"))];
     const glob = paths.findIndex((path) => path.includes("*"));
-    if (glob !== -1) place.at("cache", "paths", glob).fail("a cached path cannot be a glob; list each folder");
+    if (glob !== -1) where.at("cache", "paths", glob).fail("a cached path cannot be a glob; list each folder");
     const outermost = paths.filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
     settings.cache = { key: read("key"), paths: outermost };
   }
@@ -215,6 +214,6 @@ export function fromRoot(merged: WorkspaceSettings, layers: WrittenWorkspace[]):
 
 function inFolder(dir: string, command: string): string {
   const folder = /^\w[\w./-]*$/.test(dir) ? dir : `'./${dir.replaceAll("'", "'\\''")}'`;
-  // After `&&`, only the first command of a list would be kept from running in the wrong folder.
+  // `&&` would guard only the first command of a list.
   return /[;&|\n#]/.test(command.trim()) ? `cd ${folder} || exit; ${command}` : `cd ${folder} && ${command}`;
 }

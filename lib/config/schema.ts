@@ -31,15 +31,14 @@ export function whole(least: number): z.ZodType<number> {
     .refine((value) => value >= least, `must be at least ${least}`);
 }
 
-/** More than no dollars: `2.5`, or `$2.50`. */
+/** A positive amount of dollars: `2.5`, or `$2.50`. */
 export const dollars = z.union([z.number(), z.string().regex(/^\$?\d+(?:\.\d+)?$/, "must be an amount such as 2.50")])
   .transform((value) => Number(String(value).replace("$", ""))).refine((value) => value > 0, "must be more than 0");
 
-/** A list, for which its one entry may stand. */
+/** A list, or a single entry without the list around it. */
 export function listOf<Entry extends z.ZodType>(entry: Entry): z.ZodType<z.output<Entry>[]> {
-  return z.union([z.array(entry), entry]).transform((value) => Array.isArray(value) ? value : [value]) as z.ZodType<
-    z.output<Entry>[]
-  >;
+  const list = z.union([z.array(entry), entry]).transform((value) => Array.isArray(value) ? value : [value]);
+  return list as z.ZodType<z.output<Entry>[]>;
 }
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -80,8 +79,7 @@ export const agentSchema = z.strictObject({
   base_url: z.string().regex(/^https?:\/\/\S+$/, "must be a URL such as http://localhost:8080/v1").optional()
     .describe("A model server to use in place of the agent's own."),
   api_key_env: variable.optional().describe("The name of the variable that holds the key for base_url."),
-  context: whole(1024).optional()
-    .describe("The size of the model's context window, in tokens."),
+  context: whole(1024).optional().describe("The size of the model's context window, in tokens."),
   max_output: whole(1).optional().describe("The most tokens in one reply. Default: a quarter of context."),
 });
 
@@ -185,9 +183,8 @@ const gate = z.strictObject({ min: bound, max: bound }).partial();
 
 const step = z.strictObject({
   id: identifier.describe("Unique in the pipeline."),
-  uses: z.enum(KINDS.filter(({ keys }) => keys.includes("uses")).map(({ name }) => name)).describe(
-    "A built-in kind of step.",
-  ),
+  uses: z.enum(KINDS.filter(({ keys }) => keys.includes("uses")).map(({ name }) => name))
+    .describe("A built-in kind of step."),
   run: shellCommand.describe("A shell command, in place of an agent."),
   agent: text.describe("The agent's name. Default `default`."),
   agents: listOf(identifier).describe(
@@ -259,14 +256,12 @@ export const settingsSchema = z.strictObject({
     .describe("Agents by name. A step that names none uses `default`."),
   limits: limits.nullish().describe("Budgets and time limits."),
   workspace: workspaceSchema.nullish().describe("How checkouts are prepared and tested."),
-  delivery: deliverySchema.nullish().describe(
-    "Makes Approve commit to a new branch, and push it, in place of merging.",
-  ),
+  delivery: deliverySchema.nullish()
+    .describe("Makes Approve commit to a new branch, and push it, in place of merging."),
   notify: z.union([z.array(anyText), text]).nullish()
     .describe("A command to run when a run waits, fails or is delivered. It gets JSON on stdin."),
-  pipeline: text.optional().describe(
-    "full, express, quick, factory, recon, or the path of a file that holds `phases`.",
-  ),
+  pipeline: text.optional()
+    .describe("full, express, quick, factory, recon, or the path of a file that holds `phases`."),
   params: z.record(paramName, anyText.nullable()).nullish()
     .describe("Parameters and their defaults. One that is null must be given with --set."),
   phases: z.unknown().optional(),

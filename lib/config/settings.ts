@@ -24,7 +24,7 @@ export interface Shared {
 
 /** `workspace`. */
 export interface WorkspaceSettings {
-  /** The folder of one package. The commands and the cache's paths below have been restated from the root. */
+  /** The folder of one package. The commands below already `cd` into it, and the cache's paths start at the root. */
   dir?: string;
   setup?: string;
   teardown?: string;
@@ -59,11 +59,11 @@ export interface Settings {
   detected?: boolean;
 }
 
-/** The roles that mean another role, and not `default`, until they are defined. */
-const UNDERSTUDIES: Record<string, string> = { sealer2: "sealer", builder2: "builder", expert: "builder" };
+/** If one of these roles is not defined, the role beside it is used before `default`. */
+const ROLE_FALLBACKS: Record<string, string> = { sealer2: "sealer", builder2: "builder", expert: "builder" };
 
 /** The agent that a step's `agent` means: the one so named, else `default`. */
 export function agentFor(settings: Settings, name: string): AgentSettings | undefined {
   if (Object.hasOwn(settings.agents, name)) return settings.agents[name];
-  return Object.hasOwn(UNDERSTUDIES, name) ? agentFor(settings, UNDERSTUDIES[name]) : settings.agents.default;
+  return Object.hasOwn(ROLE_FALLBACKS, name) ? agentFor(settings, ROLE_FALLBACKS[name]) : settings.agents.default;
 }

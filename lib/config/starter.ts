@@ -42,9 +42,15 @@ const PROJECTS: [string, RegExp, Commands][] = [
   }],
 ];
 
-function textOf(root: string, path: string): string | undefined {
-  const text = readWorkspaceText(root, path);
-  return typeof text === "string" ? text : undefined;
+/** The set-up and test commands that the files in `root` suggest. Nothing is run. */
+export function detectCommands(root: string): Commands {
+  const node = nodeCommands(root);
+  const fitting = PROJECTS.filter(([file, content]) => {
+    const text = textOf(root, file);
+    return text !== undefined && content.test(text);
+  }).map(([, , commands]) => commands);
+  const all = [node, ...fitting, pythonCommands(root)];
+  return { setup: all.find(({ setup }) => setup)?.setup, test: all.find(({ test }) => test)?.test };
 }
 
 function nodeCommands(root: string): Commands {
@@ -74,17 +80,6 @@ function pythonCommands(root: string): Commands {
   return { test: `${has("src/{*,*/*}.py") ? "PYTHONPATH=src " : ""}python3 -m ${runner}` };
 }
 
-/** The set-up and test commands that the files in `root` suggest. Nothing is run. */
-export function detectCommands(root: string): Commands {
-  const node = nodeCommands(root);
-  const fitting = PROJECTS.filter(([file, content]) => {
-    const text = textOf(root, file);
-    return text !== undefined && content.test(text);
-  }).map(([, , commands]) => commands);
-  const all = [node, ...fitting, pythonCommands(root)];
-  return { setup: all.find(({ setup }) => setup)?.setup, test: all.find(({ test }) => test)?.test };
-}
-
 /** The files whose content decides what a Node project installs, if a copy of its `node_modules` is as good. */
 export function detectCacheKey(root: string): string[] | undefined {
   const lock = NODE_MANAGERS.map(([lock]) => lock).find((lock) => existsSync(join(root, lock)));
@@ -101,6 +96,11 @@ export function detectCacheKey(root: string): string[] | undefined {
   ];
 }
 
+function textOf(root: string, path: string): string | undefined {
+  const text = readWorkspaceText(root, path);
+  return typeof text === "string" ? text : undefined;
+}
+
 /** A short commented gatehouse.yaml. What was not found is there as a comment to fill in. */
 export function starterConfig(
   agent: AgentKind | undefined,
@@ -109,9 +109,8 @@ export function starterConfig(
   cacheKey?: string[],
 ): string {
   const cache = cacheKey
-    ? `\n  # Stands in for set-up while these files are the same.\n  cache: { key: [${
-      cacheKey.join(", ")
-    }], paths: [node_modules] }`
+    ? "\n  # Stands in for set-up while these files are the same." +
+      `\n  cache: { key: [${cacheKey.join(", ")}], paths: [node_modules] }`
     : "";
   const unless = (found: unknown): string => found ? "" : "# ";
   return `# Gatehouse's configuration. \`gatehouse schema\` lists every key; \`gatehouse doctor\` checks this file.

@@ -83,7 +83,7 @@ export function revise(step: string, request: string): { remark: string; edits: 
   };
 }
 
-/** `text` as the next version of the file at `path`, without undoing what a Modify has asked for. */
+/** `text`, with the formula guard added if a Modify has put it into the file at `path`. */
 export function keepingGuard(path: string, text: string): string {
   return textOf(path)?.includes(GUARDED_FIELD) ? guarded(text) : text;
 }

@@ -71,7 +71,6 @@ export function sectioned(groups: readonly (readonly [title: string, blocks: rea
   return { blocks, sections };
 }
 
-
 /** A line is shown up to this many characters, and then says how many more it has. */
 export const LONGEST_LINE = 2000;
 /** Some grammars take time with the square of a line's length. */

@@ -83,7 +83,6 @@ export class Keyboard {
   }
 }
 
-
 /** A key, a paste, or the terminal's answer to a query. */
 export interface Stroke {
   /**
