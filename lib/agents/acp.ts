@@ -1,5 +1,10 @@
-import type { ClientContext, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import { PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
+import {
+  type ClientContext,
+  PROTOCOL_VERSION,
+  RequestError,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+} from "@agentclientprotocol/sdk";
 import { describeError } from "../errors.ts";
 import { AcpConnection } from "./acp_connection.ts";
 import { AcpUpdates } from "./acp_updates.ts";

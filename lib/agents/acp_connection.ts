@@ -1,11 +1,11 @@
 import type { Writable } from "node:stream";
-import type {
-  AnyMessage,
-  ClientContext,
-  RequestPermissionRequest,
-  RequestPermissionResponse,
+import {
+  type AnyMessage,
+  client,
+  type ClientContext,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
-import { client } from "@agentclientprotocol/sdk";
 import type { JsonEvent } from "./json_event.ts";
 
 // The SDK keeps a message port open if it can `unref` it, and else closes it after each use. Under Deno such a port

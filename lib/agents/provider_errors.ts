@@ -1,8 +1,7 @@
 import { meaningOf, NO_CREDIT } from "./error_table.ts";
 import { apiKeyOf } from "./redactor.ts";
 import { statedWait } from "./reset_time.ts";
-import type { AgentSettings } from "./settings.ts";
-import { isProgramKind } from "./settings.ts";
+import { type AgentSettings, isProgramKind } from "./settings.ts";
 import { KINDS } from "./traits.ts";
 import type { Ending } from "./turn.ts";
 

@@ -14,7 +14,7 @@ import { JsonEvent } from "./json_event.ts";
 import { cutoff, Judge } from "./judge.ts";
 import { opencode } from "./opencode.ts";
 import { firstRequestTooLong, missingKey, OVERFLOW } from "./provider_errors.ts";
-import { redactor } from "./redactor.ts";
+import { redactor, secretsOf } from "./redactor.ts";
 import type { AgentKind, AgentSettings } from "./settings.ts";
 import { installHint } from "./traits.ts";
 import { Transcript } from "./transcript.ts";
@@ -42,7 +42,8 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   const message = missingKey(agent);
   if (message) return { ending: { kind: "fatal", message }, lastWords: "", refused: [] };
   mkdirSync(request.scratch, { recursive: true, mode: 0o700 });
-  let mask = redactor([agent, ...request.peers]);
+  const secrets = [...secretsOf([agent, ...request.peers]), ...request.secrets ?? []];
+  let mask = redactor(secrets);
   const redact = (text: string): string => mask(text);
   const transcript = new Transcript(request.transcript, redact);
   const feed = new ActivityFeed(request, redact, transcript);
@@ -50,7 +51,7 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
     const judge = new Judge();
     const driver = await ADAPTERS[agent.kind](request, feed, judge);
     // A driver may hand the program a key that is in none of the settings.
-    mask = redactor([{ ...agent, env: { ...agent.env, ...driver.forcedEnv } }, ...request.peers]);
+    mask = redactor([...secrets, ...secretsOf([{ ...agent, env: { ...agent.env, ...driver.forcedEnv } }])]);
     const ending = await drive(request, { driver, feed, judge, transcript });
     const short = (text: string): string => oneLine(redact(sanitize(text)), 120);
     return {

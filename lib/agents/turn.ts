@@ -48,6 +48,8 @@ export interface TurnRequest {
   agent: AgentSettings;
   /** The other configured agents. This one inherits their keys, so those are masked in its output too. */
   peers: AgentSettings[];
+  /** More values to mask, beside the agents' keys. */
+  secrets?: string[];
   prompt: string;
   /** The agent's working directory. */
   workspace: string;

@@ -1,7 +1,7 @@
 import { update } from "../engine/delivery/update.ts";
 import type { Listener } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
-import { deliveryQuestion, type DeliveryWishes } from "../run/delivery.ts";
+import { acceptingRisks, deliveryQuestion, type DeliveryWishes, RISK_KINDS } from "../run/delivery.ts";
 import type { Decision } from "../run/panel.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -46,7 +46,7 @@ export async function decideCommand(
   if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
   if (presenter.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
     const question = mustConfirm
-      ? deliveryQuestion(`run ${run_id}`, waiting.commit, repository.branch)
+      ? deliveryQuestion(`run ${run_id}`, waiting, repository.branch)
       : discards
       ? `Discard run ${run_id} and its work?`
       : "Approve all the same?";
@@ -59,7 +59,7 @@ export async function decideCommand(
     ? { choice, feedback: words.join(" "), step: options.step }
     : choice === "pick"
     ? { choice, agent: words[0] }
-    : { choice, delivery };
+    : { choice, delivery: mustConfirm ? acceptingRisks(waiting, delivery) : delivery };
   return await presenter.follow(await presenter.decide(state.run_dir, decision, waiting?.presentation ?? null));
 }
 
@@ -83,20 +83,22 @@ function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: s
 
 /** What the options of `approve` say about Delivery; undefined if nothing. Throws `UsageError` if they cannot hold. */
 export function readWishes(options: DeliveryWishes, { waiting, run_id }: RunStatus): DeliveryWishes | undefined {
-  const { merge, branch, push, message, whenGreen, withTests } = options;
+  const { merge, branch, push, message, whenGreen, withTests, accept } = options;
+  const unknown = accept?.find((kind) => !RISK_KINDS.includes(kind));
+  if (unknown !== undefined) throw new UsageError(`--accept takes ${RISK_KINDS.join(" or ")}, not "${unknown}".`);
   const toBranch = branch !== undefined || push !== undefined;
   if (merge && toBranch) throw new UsageError("Give --merge, or --branch and --push, not both.");
   if (whenGreen && (toBranch || (!merge && waiting?.commit?.branch))) {
     throw new UsageError("--when-green goes with --merge. A new branch is never merged with one that has moved.");
   }
   // Scripts pass --merge at every checkpoint. Any other option would be lost there without a word.
-  const isSpecific = toBranch || message !== undefined || whenGreen || withTests;
+  const isSpecific = toBranch || message !== undefined || whenGreen || withTests || accept !== undefined;
   if (isSpecific && waiting && !waiting.delivery) {
     throw new UsageError(
       `Run ${run_id} waits at checkpoint ${waiting.checkpoint}, and those options are for Delivery. Approve without them.`,
     );
   }
-  return merge || isSpecific ? { merge, branch, push, message, whenGreen, withTests } : undefined;
+  return merge || isSpecific ? { merge, branch, push, message, whenGreen, withTests, accept } : undefined;
 }
 
 /** `gatehouse ask`. Only the answer goes to standard output. */

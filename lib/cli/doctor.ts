@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { missingKey } from "../agents/provider_errors.ts";
-import { redactor } from "../agents/redactor.ts";
+import { redactor, secretsOf } from "../agents/redactor.ts";
 import { runTurn } from "../agents/run_turn.ts";
 import { type AgentSettings, isProgramKind } from "../agents/settings.ts";
 import { agentLabel, installHint, keepsHistoryPrivate, KINDS } from "../agents/traits.ts";
@@ -199,7 +199,7 @@ export async function* examineAgents(
       "none is the default, so a step cannot start unless its own agent is defined\nDefine `agents.default`.";
     yield { subject: "agent", level: "warn", text };
   }
-  const redact = redactor(agents);
+  const redact = redactor(secretsOf(agents));
   for (const agent of agents) {
     const { level, text } = await examineAgent(agent, signal);
     yield { subject: `agent ${agent.name}`, level, text: redact(text) };

@@ -1,4 +1,4 @@
-import { redactor } from "../agents/redactor.ts";
+import { copiedSecrets, redactor, secretsOf } from "../agents/redactor.ts";
 import type { Settings } from "../config/settings.ts";
 import { Checkout } from "../git/checkout.ts";
 import type { Change } from "../run/change.ts";
@@ -42,6 +42,8 @@ export class Run implements StoredRun {
   readonly pipeline: Pipeline;
   readonly plan: Plan;
   readonly settings: Settings;
+  /** The values that are masked in what is shown, and flagged in the change. */
+  readonly secrets: string[];
   readonly lock: Lock;
   readonly worktree: Checkout;
   readonly #listener: Listener | undefined;
@@ -58,6 +60,10 @@ export class Run implements StoredRun {
     this.pipeline = frozen.pipeline;
     this.plan = planOf(frozen.pipeline, settings.limits);
     this.settings = settings;
+    this.secrets = [
+      ...secretsOf(Object.values(settings.agents)),
+      ...copiedSecrets(stored.state.repository.root, settings.workspace.copy),
+    ];
     this.lock = lock;
     this.#stored = stored;
     this.#listener = listener;
@@ -144,7 +150,7 @@ export class Run implements StoredRun {
 
   /** `text` without keys or control sequences: fit to be stored and shown. */
   clean(text: string): string {
-    return (this.#redact ??= redactor(Object.values(this.settings.agents)))(sanitize(text));
+    return (this.#redact ??= redactor(this.secrets))(sanitize(text));
   }
 
   /** Ends the work in hand, and leaves the run `interrupted`. */

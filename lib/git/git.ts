@@ -1,4 +1,4 @@
-import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { errorCode, EXIT, GatehouseError, UsageError } from "../errors.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
@@ -14,6 +14,8 @@ export interface GitPlace {
   index?: string;
   /** `key=value` settings. */
   config?: string[];
+  /** From `driverSettings`. Every place whose files an agent may have written needs them. */
+  drivers?: string[];
 }
 
 /** How a git command ended. File names that are not UTF-8 survive in `stdout`, and can be given back as input. */
@@ -35,7 +37,13 @@ class GitStopped extends GatehouseError {
 }
 
 /** Settings under which git starts no repacking of its own, and has put objects and refs on disk when it exits. */
-export const CAREFUL = ["gc.auto=0", "maintenance.auto=false", "core.fsync=loose-object,reference"];
+export const CAREFUL = [
+  "gc.auto=0",
+  "maintenance.auto=false",
+  // The default on macOS, "writeout-only", leaves the data in the drive's cache.
+  "core.fsyncMethod=fsync",
+  "core.fsync=loose-object,reference",
+];
 
 /** Gatehouse's own git work runs none of the person's hooks or daemons. */
 const OWN_CONFIG = [
@@ -50,11 +58,25 @@ const OWN_CONFIG = [
   "submodule.recurse=false",
 ];
 
+/** The hook events that Gatehouse's own git commands can fire. */
+const OWN_EVENTS = [
+  "post-index-change",
+  "reference-transaction",
+  "post-checkout",
+  "post-rewrite",
+  "pre-commit",
+  "prepare-commit-msg",
+  "commit-msg",
+  "post-commit",
+];
+
 /** The oldest git that has every option used here. */
 export const MINIMUM_GIT = "2.31";
 
 type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
+/** The names of the configured hooks, for each repository or checkout. */
+const hookNames = new Map<string, string[]>();
 let baseEnvironment: Record<string, string> | undefined;
 
 /** The `-c` arguments for `key=value` settings. */
@@ -164,11 +186,27 @@ function environment(): Record<string, string> {
 
 function startOwn(place: GitPlace, args: string[], { input, env }: GitOptions): Child {
   return start(place.cwd, [
-    ...configArguments([...OWN_CONFIG, ...CAREFUL, ...place.config ?? []]),
+    ...configArguments([...OWN_CONFIG, ...hooksOff(place), ...CAREFUL, ...place.drivers ?? [], ...place.config ?? []]),
     ...(place.gitDir ? [`--git-dir=${place.gitDir}`] : []),
     ...(place.workTree ? [`--work-tree=${place.cwd}`] : []),
     ...args,
   ], { input, env: { ...(place.index ? { GIT_INDEX_FILE: place.index } : {}), ...env } });
+}
+
+/**
+ * Settings that turn off the hooks declared in git's configuration, which `core.hooksPath` does not reach. git 2.54 can
+ * turn them off only by name. Later versions can by event, which also covers submodules and hooks that are added later.
+ */
+function hooksOff({ cwd, gitDir }: GitPlace): string[] {
+  let names = hookNames.get(gitDir ?? cwd);
+  if (names === undefined) {
+    const where = ["-C", cwd, ...gitDir ? [`--git-dir=${gitDir}`] : []];
+    const list = ["config", "-z", "--name-only", "--get-regexp", "^hook\\..*\\.command$"];
+    const { stdout } = spawnSync("git", [...where, ...list], { env: environment(), encoding: "utf8" });
+    names = entries(stdout ?? "").map((key) => key.slice("hook.".length, -".command".length));
+    hookNames.set(gitDir ?? cwd, names);
+  }
+  return [...OWN_EVENTS, ...names].map((name) => `hook.${name}.enabled=false`);
 }
 
 function start(cwd: string, args: string[], { input, env }: GitOptions): Child {

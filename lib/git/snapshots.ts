@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { GatehouseError } from "../errors.ts";
 import { statOf } from "../system/files.ts";
 import { isRunDocument } from "./changes.ts";
+import { driverSettings } from "./drivers.ts";
 import { entries, git, type GitPlace, pathList, tryGit } from "./git.ts";
 import { ignoredPaths, looksLikeOutput, untrackedFiles, untrackedPaths, writeIgnoreFile } from "./ignore.ts";
 import { Ledger, type Writer } from "./ledger.ts";
@@ -37,6 +38,7 @@ export class Snapshots {
   /** Paths that are known to be in the index as they are on disk. */
   #indexed = new Set<string>();
   #ignoring: string | null = null;
+  #drivers: Promise<string[]> | null = null;
 
   constructor(private readonly layout: Layout) {
     this.index = layout.records + "index";
@@ -55,7 +57,9 @@ export class Snapshots {
     const paths = [...copied, ...this.ledger.leftovers];
     if (this.#ignoring !== paths.join("\0")) await writeIgnoreFile(records + "ignore", repository, paths);
     this.#ignoring = paths.join("\0");
-    return { cwd: dir, gitDir, workTree: true, index: this.index, config: [`core.excludesFile=${records}ignore`] };
+    const config = [`core.excludesFile=${records}ignore`];
+    const drivers = await (this.#drivers ??= driverSettings(repository));
+    return { cwd: dir, gitDir, workTree: true, index: this.index, config, drivers };
   }
 
   /** The git tree of the files as they are, with `artifacts` in it even if git ignores them. */
@@ -73,9 +77,10 @@ export class Snapshots {
 
   /** The tree of the files as they are, for a process that does not hold the run's lock. No record is changed. */
   async peek(): Promise<string> {
-    const { dir, gitDir, records } = this.layout;
+    const { repository, dir, gitDir, records } = this.layout;
+    const drivers = await driverSettings(repository);
     const index = `${this.index}.${crypto.randomUUID()}`;
-    const place = { cwd: dir, gitDir, workTree: true, index, config: [`core.excludesFile=${records}ignore`] };
+    const place = { cwd: dir, gitDir, workTree: true, index, config: [`core.excludesFile=${records}ignore`], drivers };
     try {
       linkSync(this.index, index);
       await tryGit(place, ["add", "--all", "--ignore-errors"]);

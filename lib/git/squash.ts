@@ -4,8 +4,8 @@ import { textOf } from "../system/files.ts";
 import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
 import { entryBefore, treeOf, treeWith } from "./commits.ts";
-import { CAREFUL, configArguments, git } from "./git.ts";
-import { hooksFolder, type Repository, workBase } from "./repository.ts";
+import { askGit, CAREFUL, configArguments, entries, git } from "./git.ts";
+import { hooksFolder, type Repository, settingsFolder, workBase } from "./repository.ts";
 
 /** What Delivery would add to the target branch. */
 export interface Deliverable {
@@ -38,13 +38,15 @@ export async function deliverable(
 /** Whether the person has a hook that runs when a commit is made. */
 export async function hasCommitHooks(repository: Repository): Promise<boolean> {
   const folder = await hooksFolder(repository);
-  return COMMIT_HOOKS.some((name) => existsSync(join(folder, name)));
+  const configured = await askGit(settingsFolder(repository), ["config", "-z", "--get-regexp", "^hook\\..*\\.event$"]);
+  const events = entries(configured.stdout).map((entry) => entry.split("\n")[1]);
+  return COMMIT_HOOKS.some((name) => events.includes(name) || existsSync(join(folder, name)));
 }
 
 /** The command that commits what is staged in `scratch` as the person would, with the message on its input. */
 export async function commitCommand(scratch: Checkout): Promise<string[]> {
-  const { config = [] } = await scratch.ordinaryPlace();
-  const settings = [`core.hooksPath=${await hooksFolder(scratch.repository)}`, ...config, ...CAREFUL];
+  const { config = [], drivers = [] } = await scratch.ordinaryPlace();
+  const settings = [`core.hooksPath=${await hooksFolder(scratch.repository)}`, ...config, ...drivers, ...CAREFUL];
   return ["git", ...configArguments(settings), "commit", "--cleanup=whitespace", "--file=-"];
 }
 

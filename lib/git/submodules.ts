@@ -46,7 +46,7 @@ async function isDirty(place: GitPlace, path: string): Promise<boolean> {
   const dir = join(place.cwd, path);
   if (existsSync(join(dir, ".git"))) {
     const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
-    return (await tryGit({ cwd: dir }, status)).stdout !== "";
+    return (await tryGit({ cwd: dir, drivers: place.drivers }, status)).stdout !== "";
   }
   // Without its .git it is still a submodule to git, which passes over the files in it.
   return namesIn(dir).length > 0 &&

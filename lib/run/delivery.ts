@@ -9,8 +9,20 @@ const destination = z.object({ branch: maybeText, remote: maybeText });
 /** The commit that Approve would make, as the panel shows it. The message has no trailer yet. */
 export const proposalSchema = z.extend(destination, { message: text, with_tests: z.boolean() });
 
+/** What `--accept` can allow a push to publish. */
+export const RISK_KINDS = ["secret", "unpushed"] as const;
+
+/** Something that a push would publish, and that the person must accept first. */
+export const pushRiskSchema = z.object({ kind: z.enum(RISK_KINDS), what: text });
+
 /** What an approval at Delivery asked for. With `when_green` it stands though the target has moved. */
-export const orderSchema = z.extend(proposalSchema, { when_green: z.boolean() });
+export const orderSchema = z.extend(proposalSchema, {
+  when_green: z.boolean(),
+  /** Where the approved panel flagged secrets. */
+  secrets: z.optional(z.array(text)),
+  /** The risks that the person accepted for the push to `remote`. */
+  accepted: z.optional(z.array(z.enum(RISK_KINDS))),
+});
 
 /** How far Delivery has come. */
 export const deliverySchema = z.discriminatedUnion("is", [
@@ -36,6 +48,7 @@ export const updateSchema = z.object({
 
 export type Destination = z.infer<typeof destination>;
 export type Proposal = z.infer<typeof proposalSchema>;
+export type PushRisk = z.infer<typeof pushRiskSchema>;
 export type Order = z.infer<typeof orderSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 export type Update = z.infer<typeof updateSchema>;
@@ -48,6 +61,7 @@ export interface DeliveryWishes {
   message?: string;
   whenGreen?: boolean;
   withTests?: boolean;
+  accept?: PushRisk["kind"][];
 }
 
 /** "main", or "agent/fix on origin". */
@@ -55,9 +69,27 @@ export function describeDestination({ branch, remote }: Destination, target: str
   return branch === null ? target : remote === null ? branch : `${branch} on ${remote}`;
 }
 
-/** The question to ask before `what` is delivered. */
-export function deliveryQuestion(what: string, destination: Destination | undefined, target: string): string {
-  if (!destination?.branch) return `Merge ${what} into ${target}?`;
-  const { branch, remote } = destination;
-  return `Commit ${what} to the new branch ${branch}${remote === null ? "" : `, and push it to ${remote}`}?`;
+/** What Delivery shows of where the work goes. */
+interface Shown {
+  commit?: Destination;
+  push_risks?: PushRisk[];
+}
+
+/** The question to ask before `what` is delivered. It names the push's risks, so a yes accepts them. */
+export function deliveryQuestion(what: string, { commit, push_risks = [] }: Shown, target: string): string {
+  if (!commit?.branch) return `Merge ${what} into ${target}?`;
+  const { branch, remote } = commit;
+  const push = remote === null ? "" : `, and push it to ${remote}${push_risks.length > 0 ? " all the same" : ""}`;
+  return [...push_risks.map(describeRisk), `Commit ${what} to the new branch ${branch}${push}?`].join(" ");
+}
+
+/** The wishes of a person who has said yes to `deliveryQuestion`. */
+export function acceptingRisks({ push_risks = [] }: Shown, wishes?: DeliveryWishes): DeliveryWishes | undefined {
+  if (push_risks.length === 0) return wishes;
+  return { ...wishes, accept: [...wishes?.accept ?? [], ...push_risks.map(({ kind }) => kind)] };
+}
+
+/** A push's risk, as a sentence. */
+export function describeRisk({ what }: PushRisk): string {
+  return `The push would publish ${what}.`;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { flagSchema } from "../evidence/evidence.ts";
-import { type DeliveryWishes, proposalSchema } from "./delivery.ts";
+import { type DeliveryWishes, proposalSchema, pushRiskSchema } from "./delivery.ts";
 
 const text = z.string();
 const texts = z.array(text);
@@ -50,6 +50,8 @@ export const waitingSchema = z.object({
   tree: text,
   /** At Delivery, the commit that Approve would make. */
   commit: z.optional(proposalSchema),
+  /** What the push of that commit would publish, and Approve must accept. */
+  push_risks: z.optional(z.array(pushRiskSchema)),
   panel,
 });
 

@@ -10,6 +10,7 @@ export function writeDurably(path: string, content: string | Uint8Array, mode: n
   try {
     fs.writeFileSync(fd, content);
     fs.fsyncSync(fd);
+    flushDrive(fd);
   } catch (error) {
     fs.rmSync(temporary, { force: true });
     throw error;
@@ -27,9 +28,30 @@ export function flush(path: string): void {
   const fd = fs.openSync(namesAsBytes(path), "r");
   try {
     fs.fsyncSync(fd);
+    // A file is always followed by its folder, and emptying the drive's cache once covers both.
+    if (stat.isDirectory()) flushDrive(fd);
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** The part of `bun:ffi` that is used here. */
+interface BunFfi {
+  dlopen(library: string, functions: object): { symbols: { fcntl(fd: number, command: number): number } };
+}
+
+const F_FULLFSYNC = 51;
+let libSystem: ReturnType<BunFfi["dlopen"]> | undefined;
+
+/**
+ * On macOS, fsync leaves the data in the drive's cache. Deno empties that too, but Bun does not. A file system that cannot,
+ * such as a network share, returns an error, and fsync is then the best that there is.
+ */
+function flushDrive(fd: number): void {
+  if (process.platform !== "darwin" || process.versions.bun === undefined) return;
+  libSystem ??= (process.getBuiltinModule("bun:ffi") as BunFfi)
+    .dlopen("libSystem.B.dylib", { fcntl: { args: ["i32", "i32"], returns: "i32" } });
+  libSystem.symbols.fcntl(fd, F_FULLFSYNC);
 }
 
 /** Puts these files under `root` on disk, and every folder that leads to them. */

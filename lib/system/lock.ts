@@ -1,17 +1,33 @@
-import { mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { mkdirSync, readlinkSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "../errors.ts";
+import { errorCode, EXIT } from "../errors.ts";
 import { namesIn } from "./files.ts";
-import { identify, isRunning } from "./process_identity.ts";
+import { identify, isRunning, thisHost } from "./process_identity.ts";
 
 // A lock is a folder of numbered symbolic links. The highest names the holder. Every change of hands creates the next
 // number, which only one process can do, so two that find the same dead holder cannot both take over.
+//
+// Hosts may share the home folder, and one cannot see another's processes. So a holder keeps touching the folder, and
+// other hosts take it for alive until it has been silent for the length of a lease.
 
 const FREE = "free";
+const HEARTBEAT_MS = 2000;
+/** Long enough for NFS, which caches a folder's time for up to a minute, and for clocks that differ a little. */
+export const LEASE_MINUTES = 3;
+
+/** The timer of each lock that this process holds. */
+const heartbeats = new Map<string, ReturnType<typeof setInterval>>();
 
 /** The identity of the live process that holds the lock; null if none does. */
 export function lockHolder(folder: string): string | null {
   return liveOwner(folder, latest(folder).owner);
+}
+
+/** The name of the host whose process holds the lock; null if that is this host, or nobody holds it. */
+export function otherHostHolding(folder: string): string | null {
+  const { owner } = latest(folder);
+  const identity = liveOwner(folder, owner);
+  return identity === null || isRunning(identity) ? null : owner.split(" ")[2]?.split("/")[0] ?? null;
 }
 
 /** A lock that this process holds. If the process dies, the lock is free. */
@@ -22,6 +38,8 @@ export class Lock {
   private constructor(folder: string, number: number) {
     this.#folder = folder;
     this.#number = number;
+    clearInterval(heartbeats.get(folder));
+    heartbeats.set(folder, setInterval(() => heartbeat(folder, number), HEARTBEAT_MS).unref());
   }
 
   /** Takes the lock if it is free, its holder is dead, or it was handed to this process; otherwise null. */
@@ -57,21 +75,38 @@ export class Lock {
   }
 
   #pass(owner: string): void {
-    if (this.#number !== null) claim(this.#folder, this.#number + 1, owner);
+    if (this.#number === null) return;
+    clearInterval(heartbeats.get(this.#folder));
+    heartbeats.delete(this.#folder);
+    claim(this.#folder, this.#number + 1, owner);
     this.#number = null;
   }
+}
+
+/** Renews the lease. A process that was suspended for longer may have lost the lock, and must then write nothing more. */
+function heartbeat(folder: string, number: number): void {
+  try {
+    if (latest(folder).number <= number) return utimesSync(folder, new Date(), new Date());
+  } catch {
+    // The folder goes when its run ends, and a file server that is away may be back for the next beat.
+    return;
+  }
+  process.stderr.write("gatehouse: another host took over while this process was suspended, so it ends here.\n");
+  process.exit(EXIT.interrupted);
 }
 
 /** The name includes the folder, so that in a copy of that folder nobody holds the lock. */
 function ownerName(folder: string, pid: number): string {
   const identity = identify(pid);
-  return identity === null ? FREE : `${identity} ${statSync(folder, { throwIfNoEntry: false })?.ino}`;
+  return identity === null ? FREE : `${identity} ${statSync(folder, { throwIfNoEntry: false })?.ino} ${thisHost()}`;
 }
 
 function liveOwner(folder: string, owner: string): string | null {
-  const [identity, inode] = owner.split(" ");
-  const isHere = inode === undefined || inode === String(statSync(folder, { throwIfNoEntry: false })?.ino);
-  return owner !== FREE && isHere && isRunning(identity) ? identity : null;
+  const stat = statSync(folder, { throwIfNoEntry: false });
+  if (owner === FREE || !stat) return null;
+  const [identity, inode = String(stat.ino), host = thisHost()] = owner.split(" ");
+  if (isRunning(identity)) return inode === String(stat.ino) ? identity : null;
+  return host !== thisHost() && Date.now() - stat.mtimeMs < LEASE_MINUTES * 60_000 ? identity : null;
 }
 
 function numbers(folder: string): number[] {

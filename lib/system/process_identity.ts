@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
 
 let bootId: string | undefined;
+let host: string | undefined;
 
 /**
  * A name for a live process that no other process will ever have: its id, start time and boot. Null when there is no
@@ -21,6 +23,25 @@ export function pidOf(identity: string): number {
 /** Whether that very process still runs, whatever has since happened to its id or the machine. */
 export function isRunning(identity: string): boolean {
   return identify(pidOf(identity)) === identity;
+}
+
+/**
+ * A name for where process ids mean what they mean here: the host's name, then a slash and what tells machines and
+ * containers of one name apart. It stays the same after a reboot.
+ */
+export function thisHost(): string {
+  const orNothing = (read: () => string): string => {
+    try {
+      return read().replace(/\W/g, "");
+    } catch {
+      return "";
+    }
+  };
+  return host ??= [
+    encodeURIComponent(hostname()),
+    orNothing(() => readFileSync("/etc/machine-id", "latin1").slice(0, 8)),
+    orNothing(() => readlinkSync("/proc/self/ns/pid")),
+  ].join("/");
 }
 
 function startFromProc(pid: number): string | null {

@@ -1,5 +1,4 @@
-import { Composer, type CST, type Document, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
-import type { Node } from "yaml";
+import { Composer, type CST, type Document, isMap, isScalar, isSeq, Lexer, LineCounter, type Node, Parser } from "yaml";
 import { type DataDocument, type DataPath, isRecord, MAX_DEPTH, ParseError, TOO_DEEP, WRAPPED } from "./data.ts";
 import type { Position } from "./position.ts";
 import { explainSyntax } from "./yaml_hints.ts";

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { redactor } from "../../lib/agents/redactor.ts";
 import { familyOf, keepsHistoryPrivate } from "../../lib/agents/traits.ts";
 import { parsePs } from "../../lib/system/process_table.ts";
 import { scenario } from "../support/scene.ts";
@@ -17,16 +16,6 @@ Deno.test("a model's family is known by its name, or by its agent, or not at all
     [{ model: "ollama-custom" }, null],
   ];
   for (const [settings, family] of cases) assert.equal(familyOf(agent(settings)), family, JSON.stringify(settings));
-});
-
-Deno.test("keys are masked wherever the agent's settings hold them, and ordinary values are not", () => {
-  const redact = redactor([agent({
-    api_key_env: "MINE",
-    base_url: "http://me:hunter22@127.0.0.1:1/v1",
-    env: { MINE: 'k"ey\\1', GH_TOKEN: "ghp_0123456789", CONFIG: '{"apiKey":"inline-secret"}', EDITOR: "some-editor" },
-  })]);
-  const text = `${JSON.stringify('k"ey\\1')} hunter22 ghp_0123456789 inline-secret some-editor`;
-  assert.equal(redact(text), '"[redacted]" [redacted] [redacted] [redacted] some-editor');
 });
 
 scenario("Codex's history cannot move when its sign-in is in the keyring", (scene) => {

@@ -3,6 +3,7 @@ import type { PlannedPhase } from "../../run/plan.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { propose } from "../delivery/order.ts";
+import { flaggedSecrets, pushRisks } from "../delivery/push_guard.ts";
 import { updateNote } from "../delivery/update.ts";
 import { fitToShow } from "../findings.ts";
 import { markersLeft } from "../markers.ts";
@@ -35,6 +36,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
   if (gatesOnly && findings.length === 0 && !panel.gates.some(({ breached }) => breached)) {
     run.record({ type: "passed", phase });
   } else {
+    const commit = delivery ? await propose(run) : undefined;
     run.record({
       type: "presented",
       waiting: {
@@ -43,7 +45,8 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
         choices: delivery ? ["approve", "modify", "reject"] : ["approve", "modify", "skip", "abort"],
         presentation: run.state.presentations + 1,
         tree: await currentTree(run),
-        commit: delivery ? await propose(run) : undefined,
+        commit,
+        push_risks: commit && await pushRisks(run, commit.remote, flaggedSecrets(panel.flags)),
         presented_at: new Date().toISOString(),
         panel,
       },

@@ -7,6 +7,7 @@ import type { Delivery, DeliveryWishes, Order } from "../../run/delivery.ts";
 import type { Run } from "../run.ts";
 import { commitWork } from "./commit.ts";
 import { checkDestination, destinationOf, refuseSecondDelivery } from "./order.ts";
+import { guardPush } from "./push_guard.ts";
 
 /** Puts the work on the new branch `name`, on top of the commit with which it was last checked and shown. */
 export async function toBranch(run: Run, order: Order, name: string): Promise<Delivery> {
@@ -36,14 +37,20 @@ export async function redirect(run: Run, wishes: DeliveryWishes): Promise<void> 
   if (wishes.merge || reworded || (wishes.withTests && !order.with_tests)) {
     throw new UsageError(`This run's commit is already made, and is on ${order.branch}. Merge or amend it with git.`);
   }
-  const { branch, remote } = destinationOf(run, { ...wishes, branch: wishes.branch ?? order.branch });
+  const onlyAccepts = wishes.accept !== undefined && wishes.branch === undefined && wishes.push === undefined;
+  const { branch, remote } = onlyAccepts
+    ? order
+    : destinationOf(run, { ...wishes, branch: wishes.branch ?? order.branch });
+  // What was accepted for one remote is not accepted for another.
+  const accepted = [...remote === order.remote ? order.accepted ?? [] : [], ...wishes.accept ?? []];
   if (branch !== order.branch || remote !== order.remote) {
     // The person may have built on the run's own branch by now.
     const own = branch === order.branch ? await branchTip(repository, order.branch) : delivery.commit;
     await checkDestination(run, { branch, remote }, own);
+    await guardPush(run, { ...order, remote, accepted }, UsageError);
     if (branch !== null && branch !== order.branch) await createBranch(repository, branch, delivery.commit);
-    run.note({ type: "ordered", order: { ...order, branch, remote } });
     run.note({ type: "delivery", delivery: { ...delivery, pushed: false } });
   }
+  run.note({ type: "ordered", order: { ...order, branch, remote, accepted } });
   run.record({ type: "resumed" });
 }

@@ -8,6 +8,7 @@ import { oneLine } from "../../text/sanitize.ts";
 import { didYouMean } from "../../text/suggest.ts";
 import type { Run } from "../run.ts";
 import { checkMessage, commitMessage, trailerOf } from "./message.ts";
+import { flaggedSecrets, guardPush } from "./push_guard.ts";
 import { testsToAdd } from "./with_tests.ts";
 
 /** The commit that Approve would make. After an approval that could not be carried out, it is the same one again. */
@@ -40,9 +41,12 @@ export async function takeOrder(run: Run, waiting: Waiting, wishes: DeliveryWish
     message: wishes.message === undefined ? shown.message : await checkMessage(run, wishes.message),
     with_tests: wishes.withTests ?? (!isSpelledOut && shown.with_tests),
     when_green: wishes.whenGreen ?? false,
+    secrets: flaggedSecrets(waiting.panel.flags),
+    accepted: wishes.accept,
   };
   await refuseSecondDelivery(run, UsageError);
   await checkDestination(run, order, null);
+  await guardPush(run, order, UsageError);
   if (order.with_tests) await testsToAdd(run);
   if (wishes.message !== undefined) run.note({ type: "reworded", message: order.message });
   run.note({ type: "ordered", order });

@@ -10,6 +10,7 @@ import { removeWorkspace } from "../cleanup.ts";
 import type { Run } from "../run.ts";
 import { subjectOf } from "./message.ts";
 import { runAsPerson } from "./person.ts";
+import { guardPush } from "./push_guard.ts";
 import { reportPath } from "./report.ts";
 
 /** The file in the run's folder which says that `delivery.then` has succeeded. */
@@ -23,6 +24,7 @@ export async function publish(run: Run): Promise<void> {
   if (delivery.is !== "landed" || delivery.commit === null || !order?.branch) return;
   const { branch, remote } = order;
   if (remote !== null && !delivery.pushed) {
+    await guardPush(run, order, Failure);
     await push(run, remote, branch, delivery.commit);
     run.record({ type: "delivery", delivery: { ...delivery, pushed: true } });
   }

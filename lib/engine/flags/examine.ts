@@ -1,4 +1,3 @@
-import { secretsOf } from "../../agents/redactor.ts";
 import { applying, type Claim, type Flag } from "../../evidence/evidence.ts";
 import { readChange } from "../../evidence/flags/change.ts";
 import { bulkFlags, sensitiveFlags, testPaths } from "../../evidence/flags/files.ts";
@@ -33,7 +32,7 @@ export async function examine(
   head: string = run.state.head,
 ): Promise<Examination> {
   const { repository, merged } = run.state;
-  const { workspace, agents } = run.settings;
+  const { workspace } = run.settings;
   const [from, to] = merged ? [merged.onto, merged.commit] : [base, head];
   const change = await readChange(repository, from, to);
   const files = change.files.filter(({ path }) => !isRunDocument(path));
@@ -53,7 +52,7 @@ export async function examine(
   const flags = [
     ...lost,
     ...byRunning.flags,
-    ...await secretFlags(change.files, secretsOf(Object.values(agents)), isTest),
+    ...await secretFlags(change.files, run.secrets, isTest),
     ...sensitiveFlags(files, workspace.sensitive),
     ...bulkFlags(files, change.folders, isTest),
     ...applying<Flag>([

@@ -21,6 +21,7 @@ import { usesSandbox } from "../confinement.ts";
 import { type Listener, Run } from "../run.ts";
 import { copiesFolder, needsSetUp } from "../setup.ts";
 import { tearDownAll } from "../teardown.ts";
+import { refuseIfOnOtherHost } from "./other_host.ts";
 
 /** How long a process that has come to rest is given to let go of the lock. */
 const PATIENCE_MS = 10_000;
@@ -107,6 +108,7 @@ async function takeLock(runDir: string, handedOver: boolean): Promise<Lock> {
   const mayComeFree = (): boolean => performance.now() < deadline && (handedOver || !hasEngine(readStatus(runDir)));
   const lock = await Lock.await(lockFolder(runDir), mayComeFree);
   if (lock) return lock;
+  refuseIfOnOtherHost(runDir);
   if (readStatus(runDir).status === "waiting") {
     throw new UsageError(
       `Run ${basename(runDir)} is busy, perhaps with answering a question. Try again when that has ended.`,

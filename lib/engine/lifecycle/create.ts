@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
-import { redactor } from "../../agents/redactor.ts";
+import { copiedSecrets, redactor, secretsOf } from "../../agents/redactor.ts";
 import { agentLabel } from "../../agents/traits.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -53,7 +53,13 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   const [agent] = checkAgents(pipeline, settings);
   checkPackage(found.root, settings);
   const state = initialState({
-    run_id: runId(await maskKeysInProse(redactor(Object.values(settings.agents))(goal).slice(0, 1000))),
+    run_id: runId(
+      await maskKeysInProse(
+        redactor([...secretsOf(Object.values(settings.agents)), ...copiedSecrets(found.root, settings.workspace.copy)])(
+          goal,
+        ).slice(0, 1000),
+      ),
+    ),
     goal,
     created_at: new Date().toISOString(),
     repository: { ...found, ...start },
@@ -109,9 +115,10 @@ function runId(goal: string): string {
 
 /** The settings as they may be stored. */
 export function withoutKeys(settings: Settings): Settings {
-  const redact = redactor(Object.values(settings.agents));
+  const secrets = secretsOf(Object.values(settings.agents));
+  const redact = redactor(secrets);
   const agents = Object.entries(settings.agents).map(([name, agent]) => {
-    const env = Object.entries(agent.env).filter(([, value]) => redact(value) === value);
+    const env = Object.entries(agent.env).filter(([, value]) => !secrets.includes(value) && redact(value) === value);
     return [name, { ...agent, env: Object.fromEntries(env) }];
   });
   const text = JSON.stringify({ ...settings, agents: Object.fromEntries(agents) });

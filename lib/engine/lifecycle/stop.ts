@@ -4,6 +4,7 @@ import { readStatus } from "../../store/state_file.ts";
 import { lockHolder } from "../../system/lock.ts";
 import { isRunning, pidOf } from "../../system/process_identity.ts";
 import { withClaim } from "./claim.ts";
+import { refuseIfOnOtherHost } from "./other_host.ts";
 
 /** An engine that has not come to rest in this time is killed. */
 const PATIENCE_MS = 20_000;
@@ -12,6 +13,7 @@ const PATIENCE_MS = 20_000;
 export async function stopRun(runDir: string): Promise<boolean> {
   const isAtWork = (): boolean => hasEngine(readStatus(runDir));
   if (!isAtWork()) return false;
+  refuseIfOnOtherHost(runDir);
   const folder = lockFolder(runDir);
   const deadline = performance.now() + PATIENCE_MS;
   // The lock may change hands once, from a command to the engine that it detaches.

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { redactor } from "../../agents/redactor.ts";
+import { valueMasker } from "../../agents/redactor.ts";
 import { UsageError } from "../../errors.ts";
 import { isParcel, Parcel, refsUnder } from "../../git/bundle.ts";
 import { FORMAT_VERSION } from "../../run/status.ts";
@@ -24,7 +24,7 @@ import { isRecord, staysBehind, writeManifest } from "./manifest.ts";
 export async function exportRun(run: Run, file: string): Promise<string[]> {
   const { state, state: { repository, repository: { base } }, worktree } = run;
   refuseWhileMerging(state);
-  const redact = redactor(Object.values(run.settings.agents));
+  const redact = valueMasker(run.secrets);
   const dir = join(copiesFolder(run), "export");
   const draft = `${file}.part`;
   try {
@@ -40,7 +40,7 @@ export async function exportRun(run: Run, file: string): Promise<string[]> {
     const text = JSON.stringify([state, tree, kept]) + reviewed.join();
     const hashes = text.match(new RegExp(`(?<=")[0-9a-f]{${base.length}}(?=")`, "g"));
     await parcel.addWork(base, hashes ?? []);
-    refuseKeys([...spoilt, ...await parcel.searchWork(base, (it) => holdsKey(it, redact))]);
+    refuseKeys([...spoilt, ...await parcel.searchWork(base, (it) => redact(it) !== it)]);
     writeManifest(dir, { tree, kept, written });
     await parcel.pack(base, `${dir}.bundle`);
     remove(draft);
@@ -70,7 +70,7 @@ function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string
   const spoilt: string[] = [];
   for (const path of paths) {
     const text = namesAsText(readFileSync(namesAsBytes(join(run.dir, path))));
-    if (!isRecord(path) && holdsKey(text, redact)) spoilt.push(path);
+    if (!isRecord(path) && redact(text) !== text) spoilt.push(path);
     mkdirSync(namesAsBytes(dirname(join(dir, path))), { recursive: true });
     const content = namesAsBytes(isRecord(path) ? redact(text) : text);
     writeFileSync(namesAsBytes(join(dir, path)), content, { mode: statOf(join(run.dir, path))?.mode });
@@ -83,12 +83,6 @@ function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string
   writeFileSync(statePath(dir), JSON.stringify({ version: FORMAT_VERSION, updated_at, state: facts }) + "\n");
   writePlan(dir, masked({ ...frozen, settings: { ...frozen.settings, agents: {} } }));
   return spoilt;
-}
-
-/** The redactor also masks recorded response headers, which a project's own fixtures may have. */
-function holdsKey(text: string, redact: (text: string) => string): boolean {
-  const plain = text.replaceAll('"responseHeaders"', "");
-  return redact(plain) !== plain;
 }
 
 function refuseKeys(paths: string[]): void {

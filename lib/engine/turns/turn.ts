@@ -106,6 +106,7 @@ export async function speak(
     runTurn({
       agent,
       peers: Object.values(agents),
+      secrets: run.secrets,
       prompt,
       workspace: checkout.dir,
       session,

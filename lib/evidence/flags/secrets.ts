@@ -1,3 +1,4 @@
+import { isWord, looksRandom, MASK, PROVIDER_KEYS, usedAsPassword } from "../../agents/redactor.ts";
 import type { Flag } from "../evidence.ts";
 import { type ChangedFile, newLines, type NumberedLine } from "./change.ts";
 
@@ -10,6 +11,15 @@ interface Secret {
   guessed: boolean;
 }
 
+/** A piece of text in a key's format. */
+interface KeyMatch {
+  /** The format's name, such as "github", "privatekey" or "basicauth". */
+  form: string;
+  start: number;
+  end: number;
+}
+
+const RULE_PREFIX = "@secretlint/secretlint-rule-";
 const SECRET_NAME = /(?:secret|passw(?:or)?d|token|credentials?|(?:api|access|private|secret|auth|signing)[_.-]?key)/;
 /** `API_KEY=value`, `"token": "value"` or `password := "value"`, up to the value. */
 const ASSIGNMENT = new RegExp(`${SECRET_NAME.source}["']?\\]?[ \\t]{0,20}(?::=|=>|[:=])[ \\t]{0,20}["'\`]?`, "gi");
@@ -47,7 +57,7 @@ export async function secretFlags(
 /** `text` with everything that looks like a key masked, for showing an agent's words. */
 export async function maskKeys(text: string): Promise<string> {
   const secrets = await secretsIn(text, "words.txt", []);
-  return secrets.reduce((masked, { value }) => masked.replaceAll(value, "[redacted]"), text);
+  return secrets.reduce((masked, { value }) => masked.replaceAll(value, MASK), text);
 }
 
 /** A private key that replaces another is recognised only with the old lines that frame it. */
@@ -59,8 +69,7 @@ function linesToScan(file: ChangedFile): NumberedLine[] {
 
 /** The surest come first. */
 async function secretsIn(text: string, path: string, known: readonly string[]): Promise<Secret[]> {
-  const { scanForKeys } = await import("./key_scanner.ts");
-  const keys = (await scanForKeys(text, path)).map(({ form, start, end }): Secret => {
+  const keys = [...providerKeys(text), ...await secretlintKeys(text, path)].map(({ form, start, end }): Secret => {
     const guessed = URL_FORMS.includes(form);
     const what = guessed ? "an address with a password" : form === "privatekey" ? "a private key" : `a key (${form})`;
     return { value: text.slice(start, end), start, what, guessed };
@@ -70,28 +79,51 @@ async function secretsIn(text: string, path: string, known: readonly string[]): 
   return [...knownValues(text, known), ...keys.filter(isReal), ...opaqueValues(text)];
 }
 
-/** A local model's key is often a word such as "ollama". A word counts only where it is assigned as a secret. */
+function providerKeys(text: string): KeyMatch[] {
+  return Object.entries(PROVIDER_KEYS).flatMap(([form, format]) =>
+    [...text.matchAll(format)].map(({ 0: key, index }) => ({ form, start: index, end: index + key.length }))
+  );
+}
+
+/** The keys in the formats that secretlint knows. Some of its rules go by the file's name. */
+async function secretlintKeys(text: string, fileName: string): Promise<KeyMatch[]> {
+  const [{ lintSource }, { secretLintProfiler }, preset] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/profiler"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+  ]);
+  // The profiler is on by default, and slows every call.
+  secretLintProfiler.setEnabled(false);
+  // With the filter rule, whoever writes a key could hide it with a comment.
+  const rules = preset.rules.filter(({ meta }) => meta.id !== `${RULE_PREFIX}filter-comments`).map((rule) => ({
+    id: rule.meta.id,
+    rule,
+    options: { enableIDScanRule: true },
+    // An account's number is no secret.
+    allowMessageIds: ["AWSAccountID"],
+  }));
+  const { messages } = await lintSource({
+    source: { content: text, filePath: fileName, contentType: "text" },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  return messages.map(({ ruleId, range: [start, end] }) => ({ form: ruleId.slice(RULE_PREFIX.length), start, end }));
+}
+
+/** A value that could be a word or a name, such as "postgres" or "not-needed", counts only where it is a password. */
 function knownValues(text: string, known: readonly string[]): Secret[] {
   return known.filter((value) => value.length >= 8 && text.includes(value)).flatMap((value) => {
-    const isWord = /^[a-z_-]{0,19}$/i.test(value);
-    const start = isWord ? assignedValues(text).find((at) => text.startsWith(value, at)) : text.indexOf(value);
-    const what = "the value of a secret variable of this run";
-    return start === undefined ? [] : [{ value, start, what, guessed: isWord }];
+    const guessed = value.length < 20 && value.split(/[_-]/).every(isWord);
+    const start = guessed ? text.search(usedAsPassword(value)) : text.indexOf(value);
+    return start < 0 ? [] : [{ value, start, what: "the value of a secret variable of this run", guessed }];
   });
 }
 
 /** Values that are assigned to a secret's name and look random. */
 function opaqueValues(text: string): Secret[] {
-  return assignedValues(text).flatMap((start) => {
+  return [...text.matchAll(ASSIGNMENT)].flatMap((assignment) => {
+    const start = assignment.index + assignment[0].length;
     const [value] = OPAQUE_VALUE.exec(text.slice(start, start + 210)) ?? [];
     if (!value || PLACEHOLDER.test(value)) return [];
-    // A name has a digit or two, as in "oauth2_sha256_token". In a random value, digits and letters keep alternating.
-    const random = (value.match(/[a-z]\d|\d[a-z]/gi) ?? []).length >= 4;
-    return random ? [{ value, start, what: "what looks like a key", guessed: true }] : [];
+    return looksRandom(value) ? [{ value, start, what: "what looks like a key", guessed: true }] : [];
   });
-}
-
-/** Where each value begins that is assigned to a secret's name. */
-function assignedValues(text: string): number[] {
-  return [...text.matchAll(ASSIGNMENT)].map((match) => match.index + match[0].length);
 }

@@ -46,6 +46,26 @@ export function readResults({ stdout, stderr, reports = [] }: Printed): TestResu
   };
 }
 
+/** The results with secrets masked. A sealed suite `keepsNames`, since they must match the names that it declares. */
+export function redactResults(
+  results: TestResults,
+  redact: (text: string) => string,
+  keepsNames: boolean,
+): TestResults {
+  const named = keepsNames ? (name: string): string => name : redact;
+  return {
+    ...results,
+    cases: results.cases.map(({ name, status, message, file, groups }) => ({
+      name: named(name),
+      status,
+      message: redact(message),
+      file: named(file),
+      groups: groups.map(named),
+    })),
+    compileErrors: results.compileErrors.map((error) => ({ ...error, message: redact(error.message) })),
+  };
+}
+
 /**
  * The command to run in place of `command`, and the variables to add to `environment`, so that its runner names the
  * tests that pass. The same tests run, and the exit code is the same.

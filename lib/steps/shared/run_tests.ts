@@ -1,6 +1,7 @@
 import {
   askingForNames,
   readResults,
+  redactResults,
   type TestResults,
   watchReports,
   withoutPasses,
@@ -40,12 +41,12 @@ export async function runTests(
       if (printed[stream].length < MOST_OUTPUT) printed[stream] += line + "\n";
     },
   });
-  const reports = written().map(clean);
-  const results = readResults({ stdout: clean(printed.stdout), stderr: clean(printed.stderr), reports });
+  const reports = written();
+  const results = redactResults(readResults({ ...printed, reports }), clean, secret === true);
   const isCut = reports.length === 0 && Math.max(printed.stdout.length, printed.stderr.length) >= MOST_OUTPUT;
   return {
     ...result,
-    output: withFailures(withoutPasses(result.output), results),
+    output: clean(withFailures(withoutPasses(result.output), results)),
     results: isCut ? { ...results, counts: null } : results,
     reports: reports.length,
   };

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { acceptingRisks } from "../../run/delivery.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
@@ -26,7 +27,7 @@ export async function askDecision(waiting: Waiting, branch: string, unsent: numb
       const question = questionBefore(offer.choice, waiting, branch, unsent);
       const confirmed = question === null || await askYesOrNo(question);
       if (confirmed === undefined) return null;
-      if (confirmed) return { choice: offer.choice };
+      if (confirmed) return { choice: offer.choice, delivery: acceptingRisks(waiting) };
     }
   }
 }

@@ -1,3 +1,4 @@
+import { acceptingRisks } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted } from "../../run/status.ts";
 import { pending } from "../../store/review/comment.ts";
@@ -166,7 +167,8 @@ function choose(before: RunModel, selected: number): RunUpdate {
   if (!offer.enabled) return { model: { ...before, notice: { level: "info", text: whyDisabled(offer, waiting) } } };
   if (offer.choice === "modify") return { model: { ...model, dialog: { type: "feedback", presentation, step: null } } };
   const whenGreen = offer.choice === "approve" && meansWhenGreen(model.state);
-  const decision = { choice: offer.choice, ...whenGreen && { delivery: { whenGreen } } };
+  const delivery = whenGreen ? { whenGreen } : acceptingRisks(waiting);
+  const decision = { choice: offer.choice, ...delivery && { delivery } };
   const effect: Effect = { type: "decide", decision, presentation };
   const question = questionBefore(offer.choice, waiting, repository.branch, pending(model.comments).length);
   if (question === null) return { model, effect };

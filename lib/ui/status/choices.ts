@@ -54,7 +54,7 @@ export function confirmation(choice: Choice, waiting: Waiting, branch: string): 
   if (choice === "abort") return "Abort this run and discard its work?";
   if (choice === "reject") return "Reject this run and discard its work?";
   if (choice !== "approve" || !waiting.delivery) return null;
-  return deliveryQuestion("this work", waiting.commit, branch);
+  return deliveryQuestion("this work", waiting, branch);
 }
 
 /** The choices side by side, on as many rows as `width` needs. The one at index `selected` is marked. */
