@@ -16,9 +16,10 @@ const TOOL_NAMES = new Map([["command_execution", "shell"], ["file_change", "pat
 /** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
 export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
+  const isSandboxed = (request.sandbox?.level ?? "off") !== "off";
 
   function blocked(tool: string): string {
-    return request.confine
+    return isSandboxed
       ? tool
       : `${tool} (if Codex's sandbox cannot start here, add args: [--sandbox, danger-full-access])`;
   }
@@ -58,7 +59,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): D
   const settings = {
     approval_policy: "never",
     // Its own sandbox cannot start inside Gatehouse's, and is not needed there.
-    sandbox_mode: request.confine ? "danger-full-access" : "workspace-write",
+    sandbox_mode: isSandboxed ? "danger-full-access" : "workspace-write",
     "sandbox_workspace_write.network_access": true,
     model_reasoning_effort: agent.effort,
     model_context_window: context,

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
+import { superviseIn } from "../system/sandbox/sandbox.ts";
 import { TICK_MS } from "../system/stopwatch.ts";
-import { type Outcome, type Stream, supervise } from "../system/supervise.ts";
+import { type Job, type Outcome, type Stream, supervise } from "../system/supervise.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
 import { ActivityFeed } from "./activity_feed.ts";
 import type { Adapter, Driver, LineUse } from "./adapter.ts";
@@ -99,8 +100,10 @@ async function drive(
     }
   }, TICK_MS);
 
-  const outcome = await supervise({
-    command: request.confine?.(commandLine, [request.scratch]) ?? commandLine,
+  const { sandbox, scratch } = request;
+  const start = (job: Job): Promise<Outcome> => sandbox ? superviseIn(sandbox, job, [scratch]) : supervise(job);
+  const outcome = await start({
+    command: commandLine,
     cwd: request.workspace,
     env: { ...driver.env, ...agent.env, ...driver.forcedEnv, ...temporary, ...request.env },
     input: driver.converse ? (stdin) => driver.converse?.(stdin, prompt) : prompt,
@@ -122,7 +125,7 @@ async function drive(
   driver.poll?.();
   const concluded = driver.conclude?.(outcome);
   feed.flush();
-  const sandboxFailed = request.confine !== null && outcome.code === 1 && firstLine?.startsWith("bwrap: ");
+  const sandboxFailed = sandbox !== null && outcome.code === 1 && /^(bwrap|sandbox): /.test(firstLine ?? "");
   if (request.signal.aborted) return { kind: "interrupted" };
   if (outcome.end === "unstartable" || sandboxFailed) return cannotStart(agent, outcome.detail ?? firstLine);
   const ending = concluded ?? endingOf(judge, outcome);

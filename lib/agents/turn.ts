@@ -1,4 +1,4 @@
-import type { Confine } from "../system/sandbox/sandbox.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import type { AgentSettings } from "./settings.ts";
 
 /** Why a turn is taken; `GATEHOUSE_REASON` for kind `command`. */
@@ -62,8 +62,8 @@ export interface TurnRequest {
   scratch: string;
   /** Keep the agent's saved sessions in `scratch` too, where the agent allows it. */
   privateHistory: boolean;
-  /** Null when there is no sandbox. */
-  confine: Confine | null;
+  /** Null runs the agent as any other program, with the whole environment. */
+  sandbox: SandboxPolicy | null;
   /** The folder where live processes are recorded, for `endSurvivors`. */
   records: string;
   timeoutMs: number;

@@ -17,8 +17,8 @@ import { findRepository, hasIdentity, startingPoint } from "../git/repository.ts
 import { isInteractive } from "../system/device.ts";
 import { findProgram, whyNotFound } from "../system/find_program.ts";
 import { gatehouseHome } from "../system/home.ts";
-import { sandboxProblem } from "../system/sandbox/availability.ts";
-import { type Confine, inSandbox } from "../system/sandbox/sandbox.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
+import { mechanismFor } from "../system/sandbox/sandbox.ts";
 import { supervise } from "../system/supervise.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
@@ -70,8 +70,8 @@ async function* examine(options: DoctorOptions, signal: AbortSignal): AsyncGener
   yield diagnosis;
   const workspace = settings?.workspace ?? { copy: [], sandbox: "auto" };
   yield examineSandbox(workspace);
-  const isConfined = workspace.sandbox !== "off" && sandboxProblem(workspace.sandbox === "strict") === null;
-  const surroundings = { workspace, file, project: await findProject() };
+  const isConfined = mechanismFor(workspace.sandbox) !== null;
+  const surroundings = { settings: { workspace, agents: settings?.agents ?? {} }, file, project: await findProject() };
   if (isConfined && workspace.sandbox === "strict") yield* await examineStrict(surroundings);
   yield examineTerminal();
   if (settings) yield* examineAgents(settings, { surroundings, isConfined, probe: options.probe ?? false }, signal);
@@ -279,9 +279,8 @@ async function probe(
 ): Promise<AgentDiagnosis> {
   try {
     return await inProbeFolder(surroundings, agent, async (probeFolder) => {
-      const send = (confine: Confine | null): Promise<AgentDiagnosis> =>
-        sendProbe(agent, probeFolder, confine, settings, signal);
-      const { level, text } = await (isConfined ? inSandbox(probeFolder.walls, send) : send(null));
+      const sandbox = isConfined ? probeFolder.policy : null;
+      const { level, text } = await sendProbe(agent, probeFolder, sandbox, settings, signal);
       return { level, text: [text, ...probeFolder.troubles].join("\n") };
     });
   } catch (error) {
@@ -291,8 +290,8 @@ async function probe(
 
 async function sendProbe(
   agent: AgentSettings,
-  { folder, walls }: ProbeFolder,
-  confine: Confine | null,
+  { folder, policy }: ProbeFolder,
+  sandbox: SandboxPolicy | null,
   settings: Settings,
   signal: AbortSignal,
 ): Promise<AgentDiagnosis> {
@@ -302,13 +301,13 @@ async function sendProbe(
     agent,
     peers: Object.values(settings.agents),
     prompt: PROBE_PROMPT,
-    workspace: walls.checkout,
+    workspace: policy.checkout,
     session: null,
     env: { GATEHOUSE_RUN: "doctor", GATEHOUSE_STEP: "probe", GATEHOUSE_TURN: "1", GATEHOUSE_REASON: "start" },
     transcript: join(folder, "transcript"),
     scratch: join(folder, "scratch"),
     privateHistory: true,
-    confine,
+    sandbox,
     records: join(folder, "processes"),
     timeoutMs: limitMs,
     idleMs: limitMs,

@@ -4,14 +4,23 @@ import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { ownPaths } from "../agents/own_folders.ts";
 import { type AgentSettings, isProgramKind } from "../agents/settings.ts";
 import type { WorkspaceSettings } from "../config/settings.ts";
-import { modelServerOf, type Occasion, type Purpose, refusalText, unreachableText, wallsFor } from "../engine/walls.ts";
+import {
+  modelServerOf,
+  policyFor,
+  type PolicyOptions,
+  type Purpose,
+  refusalText,
+  SANDBOX_OFF,
+  unreachableText,
+} from "../engine/sandbox.ts";
 import { describeError } from "../errors.ts";
 import { namesIn, remove } from "../system/files.ts";
-import { sandboxProblem } from "../system/sandbox/availability.ts";
+import { gatehouseHome } from "../system/home.ts";
+import { bubblewrapProblem, overlayIn } from "../system/sandbox/bubblewrap.ts";
 import { hostText } from "../system/sandbox/hosts.ts";
-import { hiddenBy, inSandbox } from "../system/sandbox/sandbox.ts";
-import type { Walls } from "../system/sandbox/walls.ts";
-import { supervise } from "../system/supervise.ts";
+import { LANDLOCK_SINCE, landlockVersion } from "../system/sandbox/landlock.ts";
+import type { SandboxPolicy } from "../system/sandbox/policy.ts";
+import { hiddenBy, mechanismFor, sandboxProblem, superviseIn } from "../system/sandbox/sandbox.ts";
 import { lastLines } from "../text/sanitize.ts";
 
 /** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
@@ -22,12 +31,12 @@ export interface Diagnosis {
 }
 
 /** What a run from here would confine its agents with. */
-export type Surroundings = Pick<Occasion, "workspace" | "project" | "file">;
+export type Surroundings = Pick<PolicyOptions, "settings" | "project" | "file">;
 
-/** An empty checkout in which to try something, inside `folder`, and the walls that a run would put around it. */
+/** An empty checkout in which to try something, inside `folder`, and the policy that a run would give it. */
 export interface ProbeFolder {
   folder: string;
-  walls: Walls;
+  policy: SandboxPolicy;
   /** What the sandbox's network has refused, or could not reach, so far. */
   troubles: Set<string>;
 }
@@ -47,8 +56,8 @@ export async function inProbeFolder<Result>(
       onRefused: (host: string): void => void troubles.add(refusalText(host)),
       onUnreachable: (host: string, reason: string): void => void troubles.add(unreachableText(host, reason)),
     };
-    const walls = wallsFor({ ...surroundings, purpose, checkout, hidden: folder, watcher });
-    return await body({ folder, walls: { ...walls, standIn: null }, troubles });
+    const policy = policyFor({ ...surroundings, purpose, checkout, state: folder, watcher });
+    return await body({ folder, policy: { ...policy, standIn: null }, troubles });
   } finally {
     remove(folder);
   }
@@ -62,41 +71,56 @@ const TOOLCHAINS: Record<string, string[]> = {
   "~/.cargo/bin": ["~/.cargo/bin", "~/.rustup"],
 };
 
-/** Whether the sandbox works here, and what it keeps agents from. */
-export function examineSandbox({ sandbox, share = [], network = [] }: WorkspaceSettings): Diagnosis {
+/** Which mechanism confines agents here, and how far that reaches. */
+export function examineSandbox({ sandbox, network = [] }: WorkspaceSettings): Diagnosis {
   const subject = "sandbox";
-  const risk = "Agents can write your checkout and read sealed tests.";
   if (sandbox === "off") {
-    return { subject, level: "warn", text: `off\n${risk} Remove \`sandbox: off\` to confine them.` };
+    const text = "off\nAgents can do all that you can, and read sealed tests. Remove `sandbox: off` to confine them.";
+    return { subject, level: "warn", text };
   }
-  const problem = sandboxProblem(sandbox === "strict");
-  if (problem && sandbox === "auto") {
-    return { subject, level: "warn", text: `${problem.fact}\nRuns go on without it. ${risk}\n${problem.fix}` };
-  }
+  const problem = sandboxProblem(sandbox);
   if (problem) {
-    const text = `${problem.fact}\nNo run can start while \`workspace.sandbox\` is ${sandbox}.\n${problem.fix}`;
-    return { subject, level: "fail", text };
+    const refusal = `No run can start while \`workspace.sandbox\` is ${sandbox}.`;
+    return { subject, level: "fail", text: [problem.fact, refusal, problem.fix, `Or set: ${SANDBOX_OFF}`].join("\n") };
   }
   if (sandbox === "strict") {
-    return {
-      subject,
-      level: "ok",
-      text: "strict: the machine is read-only; /tmp, /run and your home folder are private",
-    };
+    const text = "bubblewrap, strict: the machine is read-only; /tmp, /run and your home folder are private";
+    return { subject, level: "ok", text };
   }
-  const fact = "bubblewrap works: your checkout is read-only, and sealed tests are hidden";
-  return share.length + network.length > 0
-    ? { subject, level: "warn", text: `${fact}\n\`share\` and \`network\` limit nothing without \`sandbox: strict\`.` }
-    : {
-      subject,
-      level: "ok",
-      text: `${fact}\nYour home folder and the network are open. \`sandbox: strict\` closes them.`,
-    };
+  const reach = mechanismFor(sandbox) === "Landlock" ? landlockReach() : bubblewrapReach();
+  return network.length > 0
+    ? { subject, level: "warn", text: `${reach}\n\`network\` limits nothing without \`sandbox: strict\`.` }
+    : { subject, level: "ok", text: `${reach}\nThe network is open. \`sandbox: strict\` closes it.` };
+}
+
+function bubblewrapReach(): string {
+  // Layers are kept in GATEHOUSE_HOME, which the first run makes.
+  let folder = gatehouseHome();
+  while (!existsSync(folder)) folder = dirname(folder);
+  return overlayIn(folder) === null
+    ? "bubblewrap: credentials are hidden, and your home folder is read-only but for download caches"
+    : "bubblewrap: credentials are hidden, and writes to your home folder go to a layer of each checkout's own";
+}
+
+function landlockReach(): string {
+  const lacks = (what: keyof typeof LANDLOCK_SINCE): boolean => landlockVersion() < LANDLOCK_SINCE[what];
+  const open = [
+    "change its own settings",
+    ...lacks("sockets") ? ["connect to sockets such as Docker's"] : [],
+    ...lacks("signals") ? ["end your processes"] : [],
+    ...lacks("truncating") ? ["empty your files"] : [],
+  ];
+  const { fact, fix } = bubblewrapProblem() ?? {};
+  return [
+    "Landlock: credentials cannot be read, and your home folder is read-only but for download caches",
+    `An agent can still ${open.join(", ")}. Bubblewrap would stop that, but ${fact}.`,
+    fix,
+  ].join("\n");
 }
 
 /** What the strict sandbox shows and lets through to every agent and command, and which programs it hides. */
 export async function examineStrict(surroundings: Surroundings): Promise<Diagnosis[]> {
-  const { share = [], network = [] } = surroundings.workspace;
+  const { share = [], network = [] } = surroundings.settings.workspace;
   const shared = share.map(({ path, writable }) => `${fromHome(path)}${writable ? " (writable)" : ""}`);
   const missing = share.filter(({ path }) => !existsSync(path))
     .map(({ path }) => `${fromHome(path)} does not exist. Make it, or take it out of \`workspace.share\`.`);
@@ -131,7 +155,7 @@ export async function examineConfined(
     const fact = `reaches ${server ? hostText(server) : "no model server"}; writes ${
       ["its checkout", ...own].join(", ")
     }`;
-    return server || surroundings.workspace.network?.length ? { subject, level: "ok", text: fact } : {
+    return server || surroundings.settings.workspace.network?.length ? { subject, level: "ok", text: fact } : {
       subject,
       level: "warn",
       text: `${fact}\nGive it a \`base_url\`, or list its provider's hosts in \`workspace.network\`. ` +
@@ -145,7 +169,7 @@ export async function examineConfined(
 async function examinePath(surroundings: Surroundings): Promise<Diagnosis[]> {
   const folders = [...new Set(process.env.PATH?.split(delimiter))]
     .filter((folder) => isAbsolute(folder) && existsSync(folder) && namesIn(folder).length > 0);
-  const hidden = await inProbeFolder(surroundings, "command", ({ walls }) => hiddenBy(walls, folders));
+  const hidden = await inProbeFolder(surroundings, "command", ({ policy }) => hiddenBy(policy, folders));
   if (hidden.length === 0) return [];
   const toShare = hidden.flatMap((folder) => {
     const isInstallation = /^(bin|shims|condabin)$/.test(basename(folder)) && dirname(folder) !== homedir();
@@ -158,20 +182,19 @@ async function examinePath(surroundings: Surroundings): Promise<Diagnosis[]> {
 
 /** What the program printed, if `--version` fails in the sandbox. */
 function tryToStart(agent: AgentSettings, surroundings: Surroundings, signal: AbortSignal): Promise<string | null> {
-  return inProbeFolder(surroundings, agent, ({ walls }) =>
-    inSandbox(walls, async (confine) => {
-      let output = "";
-      const { code, end } = await supervise({
-        command: confine([...agent.command, "--version"]),
-        cwd: walls.checkout,
-        env: agent.env,
-        timeoutMs: START_LIMIT_MS,
-        signal,
-        records: null,
-        onLine: (line) => void (output = `${output}${line}\n`.slice(-2000)),
-      });
-      return code === 0 ? null : lastLines(output, 3) || (end === "exit" ? `exit code ${code}` : end);
-    }));
+  return inProbeFolder(surroundings, agent, async ({ policy }) => {
+    let output = "";
+    const { code, end } = await superviseIn(policy, {
+      command: [...agent.command, "--version"],
+      cwd: policy.checkout,
+      env: agent.env,
+      timeoutMs: START_LIMIT_MS,
+      signal,
+      records: null,
+      onLine: (line) => void (output = `${output}${line}\n`.slice(-2000)),
+    });
+    return code === 0 ? null : lastLines(output, 3) || (end === "exit" ? `exit code ${code}` : end);
+  });
 }
 
 function fromHome(path: string): string {

@@ -8,10 +8,11 @@ import { splitWords } from "../run/shell_text.ts";
 import { variableFor } from "../run/template.ts";
 import { findProgram } from "../system/find_program.ts";
 import { type Host, parseHost, whyUnreachable } from "../system/sandbox/hosts.ts";
+import type { Shared } from "../system/sandbox/policy.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Layer, Overrides } from "./layers.ts";
 import type { workspaceSchema, WrittenAgent } from "./schema.ts";
-import type { Settings, Shared, WorkspaceSettings } from "./settings.ts";
+import type { Settings, WorkspaceSettings } from "./settings.ts";
 import { expandHome, type Location, workspacePath } from "./source.ts";
 
 /** The agents of all layers. `default` is the one that `--agent` names, else the configured or only one, else on PATH. */

@@ -168,9 +168,16 @@ export const workspaceSchema = z.strictObject({
   tests: listOf(text).describe("The paths that count as tests, in place of the usual names. Globs or folders."),
   sensitive: listOf(text).describe("Further paths whose change is flagged at the checkpoint. Globs or folders."),
   sandbox: z.enum(["auto", "required", "strict", "off"])
-    .describe("Whether, and how closely, to confine agents with bubblewrap. Default auto."),
-  share: listOf(shared).describe("Files and folders that the strict sandbox shows, such as toolchains."),
+    .describe("Whether, and how closely, to confine agents and commands. Default auto."),
+  share: listOf(shared).describe("Files and folders that the sandbox shows, or with `writable` lets be changed."),
   network: listOf(text).describe("Hosts that the strict sandbox can reach, as name, name:port or *.name."),
+  env: listOf(
+    text.refine(
+      (name) => /^[A-Za-z_]\w*$/.test(name),
+      "write only a variable's name, as in DATABASE_URL; its value comes from your shell",
+    ),
+  )
+    .describe("The names of variables to pass on, though the sandbox would withhold them."),
 }).partial();
 
 const metric = z.strictObject({

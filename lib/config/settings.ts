@@ -1,5 +1,6 @@
 import type { AgentSettings } from "../agents/settings.ts";
 import type { Host } from "../system/sandbox/hosts.ts";
+import type { SandboxLevel, Shared } from "../system/sandbox/policy.ts";
 
 /** `limits`, with durations in milliseconds. */
 export interface Limits {
@@ -16,12 +17,6 @@ export interface Limits {
   tokens?: number;
 }
 
-/** An entry of `workspace.share`. */
-export interface Shared {
-  path: string;
-  writable: boolean;
-}
-
 /** `workspace`. */
 export interface WorkspaceSettings {
   /** The folder of one package. The commands below already `cd` into it, and the cache's paths start at the root. */
@@ -33,9 +28,11 @@ export interface WorkspaceSettings {
   test?: string;
   tests?: string[];
   sensitive?: string[];
-  sandbox: "auto" | "required" | "strict" | "off";
+  sandbox: SandboxLevel;
   share?: Shared[];
   network?: Host[];
+  /** Variables that are passed on, though the sandbox would withhold or set them. */
+  env?: string[];
 }
 
 /** `delivery`. */

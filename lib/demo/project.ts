@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { git } from "../git/git.ts";
 import type { RunStatus } from "../run/status.ts";
+import { sandboxProblem } from "../system/sandbox/sandbox.ts";
 import arch from "./files/arch.md" with { type: "text" };
 import contacts from "./files/contacts.sh" with { type: "text" };
 import csvFirst from "./files/csv_first.sh" with { type: "text" };
@@ -78,7 +79,8 @@ export async function createScratch(agent: string[]): Promise<Scratch> {
   const config = [
     "agents:",
     `  default: { kind: command, model: (scripted), command: ${JSON.stringify(agent)} }`,
-    "workspace: { test: sh test/run.sh }",
+    // Its agent is Gatehouse's own script, so the demo also runs where nothing could confine it.
+    `workspace: { test: sh test/run.sh${sandboxProblem("auto") ? ", sandbox: off" : ""} }`,
   ];
   for (const [path, text] of Object.entries({ ...PROJECT, "gatehouse.yaml": config.join("\n") + "\n" })) {
     mkdirSync(dirname(join(scratch.repository, path)), { recursive: true });

@@ -10,6 +10,7 @@ import { listSome } from "../text/format.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
 import { throughCache } from "./cache.ts";
 import type { Run } from "./run.ts";
+import { withheldNotice } from "./sandbox.ts";
 import { runShell } from "./shell.ts";
 import { markSetUp, tearDown } from "./teardown.ts";
 
@@ -44,7 +45,8 @@ async function install(run: Run, checkout: Checkout, step: string, command: stri
   const job = { command, checkout, onLingerer: (name: string) => void left.add(name) };
   const { problem, output } = await runShell(run, { step, item: null }, job, "setup");
   if (problem !== null) {
-    throw new SetupFailure(`workspace.setup, \`${oneLine(command)}\`, ${problem}.\n${lastLines(output)}`.trimEnd());
+    const failure = `workspace.setup, \`${oneLine(command)}\`, ${problem}.\n${lastLines(output)}`.trimEnd();
+    throw new SetupFailure([failure, ...withheldNotice(run.settings)].join("\n"));
   }
   if (left.size === 0) return;
   run.warnOnce([

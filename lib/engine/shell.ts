@@ -3,11 +3,10 @@ import { itemValues, paramValues, type Values, variablesOf } from "../run/templa
 import { resultOf } from "../steps/shared/checks.ts";
 import type { ShellJob, ShellResult } from "../steps/shared/context.ts";
 import { recordsFolder } from "../store/folders.ts";
-import { lingererIn, namingLingerers } from "../system/lingering.ts";
-import { supervise } from "../system/supervise.ts";
+import { superviseIn } from "../system/sandbox/sandbox.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { confinedTo, type Purpose } from "./confinement.ts";
 import type { Run } from "./run.ts";
+import { type Purpose, sandboxOf } from "./sandbox.ts";
 
 /** Linux refuses to start a program with a variable of 128 KiB. */
 const LONGEST_VARIABLE = 120_000;
@@ -62,26 +61,22 @@ export async function runShell(
   }
   const step = owner.id ?? owner.step;
   if (!job.secret) run.emit({ type: "command", step, command: run.clean(command) });
-  const line = ["/bin/sh", "-c", command];
   const { timeout } = run.settings.limits;
   let output = "";
-  const outcome = await confinedTo(run, { checkout, purpose }, (confine) =>
-    supervise({
-      command: confine?.(onLingerer ? namingLingerers(line) : line) ?? line,
-      cwd: checkout.dir,
-      env,
-      timeoutMs: timeout,
-      signal: job.signal ?? run.signal,
-      onLingerer: confine ? undefined : onLingerer,
-      records: recordsFolder(run.dir),
-      onLine: (text, stream) => {
-        const lingerer = onLingerer ? lingererIn(text) : null;
-        if (lingerer !== null) return onLingerer?.(lingerer);
-        output += text + "\n";
-        if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
-        job.onLine?.(text, stream);
-      },
-    }));
+  const outcome = await superviseIn(await sandboxOf(run, checkout.dir, purpose), {
+    command: ["/bin/sh", "-c", command],
+    cwd: checkout.dir,
+    env,
+    timeoutMs: timeout,
+    signal: job.signal ?? run.signal,
+    onLingerer,
+    records: recordsFolder(run.dir),
+    onLine: (text, stream) => {
+      output += text + "\n";
+      if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
+      job.onLine?.(text, stream);
+    },
+  });
   if (!job.signal) run.checkStopped();
   return resultOf(outcome, timeout, run.clean(output));
 }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../contracts/contract.ts";
 import { flush, remove, statOf, textOf } from "../system/files.ts";
-import { sandboxFolder } from "../system/sandbox/walls.ts";
+import { disposeSandbox } from "../system/sandbox/policy.ts";
 import { detachAt, initBorrowing, isReadable } from "./borrowing.ts";
 import { changesBetween, GITLINK, RUN_FOLDER } from "./changes.ts";
 import { copyIn } from "./copy_in.ts";
@@ -80,7 +80,7 @@ export class Checkout {
 
   async remove(): Promise<void> {
     this.#known = null;
-    remove(sandboxFolder(this.dir));
+    disposeSandbox(this.dir);
     remove(this.dir);
     if (this.#spec.linked) await unregister(this.repository, this.dir);
     else remove(this.#records);

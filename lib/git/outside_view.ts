@@ -15,6 +15,9 @@ export interface OutsideView {
   settings: string;
   /** What git does not track in the person's checkout, with a wholly untracked folder as one entry. */
   untracked: string[];
+  /** Each remote's `url`, and each `pushurl`, as the settings spell them. */
+  fetchUrls: string[];
+  pushUrls: string[];
 }
 
 const SETTING = /([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g;
@@ -31,14 +34,17 @@ export async function outsideView(repository: Repository): Promise<OutsideView> 
     tryGit(shared(repository), ["count-objects", "-v"]),
     tryGit({ cwd: root }, ["ls-files", "-z", "--others", "--directory"]),
   ]);
-  const settings = [...listed.stdout.matchAll(SETTING)]
-    .map(([, scope, key, value = "true"]) => ({ scope, key, value })).filter(({ key }) => HARMLESS_KEY.test(key));
+  const all = [...listed.stdout.matchAll(SETTING)].map(([, scope, key, value = "true"]) => ({ scope, key, value }));
+  const settings = all.filter(({ key }) => HARMLESS_KEY.test(key));
+  const valuesOf = (keys: RegExp): string[] => all.flatMap(({ key, value }) => keys.test(key) && value ? value : []);
   return {
     guarded: [root, git_dir, hooks, join(homedir(), ".gitconfig"), join(userConfigFolder(), "git")],
     objects: [git_dir, ...counted.stdout.match(/(?<=^alternate: ).*/gm) ?? []],
     lfsStorage: resolve(git_dir, settings.findLast(({ key }) => key === "lfs.storage")?.value ?? "lfs"),
     settings: settings.filter(({ scope }) => scope === "global").map(asSection).join(""),
     untracked: entries(untracked.stdout).map((path) => path.replace(/\/$/, "")),
+    fetchUrls: valuesOf(/^remote\..+\.url$/),
+    pushUrls: valuesOf(/^remote\..+\.pushurl$/),
   };
 }
 

@@ -1,7 +1,9 @@
 import { basename, dirname } from "node:path";
 
-/** The first argument with which Gatehouse starts itself inside a sandbox. The rest is not its own to parse. */
+/** The first argument with which Gatehouse starts itself inside a sandbox that has no network. */
 export const RELAY_COMMAND = "sandbox-relay";
+/** The first argument with which Gatehouse starts itself to put a command under Landlock. */
+export const LANDLOCK_COMMAND = "sandbox-landlock";
 
 const FROM_SOURCE = process.versions.deno !== undefined && /^deno(\.exe)?$/.test(basename(process.execPath));
 

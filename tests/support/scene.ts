@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sandboxProblem } from "../../lib/system/sandbox/availability.ts";
+import { sandboxProblem } from "../../lib/system/sandbox/sandbox.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BINARY = [join(ROOT, "dist/gatehouse")];
@@ -12,7 +12,7 @@ export const FROM_SOURCE = [Deno.execPath(), "run", "-A", join(ROOT, "main.ts")]
 /** What a test's PATH holds besides its own programs. No agent installed on this machine can be found through it. */
 const BASE_PROGRAMS = `git sh bash bwrap awk basename cat chmod cmp cp cut date diff dirname env false find grep head id
   kill ln ls mkdir mkfifo mktemp mv nohup printf ps readlink rm rmdir sed seq setsid sleep sort stty tail tee test touch tr
-  true uname wc yes`.split(/\s+/);
+  true uname wc yes mount unshare`.split(/\s+/);
 
 /** Where a program is on the PATH that the tests were started with. */
 export function which(program) {
@@ -24,7 +24,7 @@ export function which(program) {
  * `TEST_EVERYTHING` is set, as in CI, nothing is skipped.
  */
 export function needs(...programs) {
-  const usable = (program) => which(program) && (program !== "bwrap" || sandboxProblem() === null);
+  const usable = (program) => which(program) && (program !== "bwrap" || sandboxProblem("required") === null);
   return { ignore: !process.env.TEST_EVERYTHING && !programs.every(usable) };
 }
 
@@ -90,8 +90,19 @@ export class Scene {
     for (const dir of [this.repo, this.home, this.bin, this.out]) fs.mkdirSync(dir);
     this.allow(...BASE_PROGRAMS);
     fs.writeFileSync(join(this.home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@example.invalid\n");
+    this.configureUser();
     this.git("init", "-q", "-b", "main");
     this.commit(files);
+  }
+
+  /**
+   * Writes the user's own configuration. It shows the scene to the sandbox, whose /tmp is private, and lets `out` be
+   * written. Where nothing can confine, it turns the sandbox off.
+   */
+  configureUser(settings = {}) {
+    const share = [this.dir, { path: this.out, writable: true }];
+    const workspace = { share, ...sandboxProblem("auto") && { sandbox: "off" } };
+    this.write({ ".config/gatehouse/config.yaml": JSON.stringify({ workspace, ...settings }) }, this.home);
   }
 
   /** Puts programs of this machine on the scene's PATH. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { allows, hostText, parseHost, proxyFor } from "../../lib/system/sandbox/hosts.ts";
+import { allows, hostText, parseHost } from "../../lib/system/sandbox/hosts.ts";
+import { proxyFor } from "../../lib/system/sandbox/proxy.ts";
 
 Deno.test("a host is read as people write it, and anything else is refused", () => {
   const spellings = {
@@ -40,4 +41,9 @@ Deno.test("the person's proxy is used for all but loopback and what NO_PROXY nam
   const names = ["pypi.org", "notcorp.test", "corp.test", "a.corp.test", "gpu", "localhost"];
   assert.deepEqual(names.filter((name) => proxyFor(name, true, env)?.port === "3128"), ["pypi.org", "notcorp.test"]);
   assert.equal(proxyFor("pypi.org", false, env), null);
+
+  env.NO_PROXY = "10.0.0.0/8,192.168.1.7:8000, fd00::/8,[2001:db8::1]:80,172.16.0.0/99,172.17.0.0/";
+  const direct = ["10.200.3.4", "192.168.1.7", "[fd12::5]", "[2001:db8::1]"];
+  const others = ["11.0.0.1", "192.168.1.70", "[fe80::1]", "172.16.0.1", "172.17.0.1", "10.example"];
+  assert.deepEqual([...direct, ...others].filter((name) => proxyFor(name, true, env) === null), direct);
 });

@@ -177,7 +177,7 @@ test("a stopped agent has time to save its session, and leaves no process or soc
   const model = await webServer("model");
   const url = `http://127.0.0.1:${model.port}`;
   const script =
-    `trap 'sleep 0.2; echo > saved; exit' TERM; sleep 600 & ${GET} "${url}/first?$(cd /tmp; echo gatehouse-gate-*)"; wait`;
+    `trap 'sleep 0.2; echo > saved; exit' TERM; sleep 600 & ${GET} "${url}/first?$(cd /tmp; echo gatehouse-proxy-*)"; wait`;
   configure(scene, {}, { agent: { command: ["sh", "-c", script], base_url: url } });
   const run = scene.start(RUN);
   const gate = (await until(() => model.requests[0], run.output)).url.split("?")[1];

@@ -38,7 +38,7 @@ export async function buildPanel(run: Run, phase: PlannedPhase): Promise<Panel> 
     concernsClaim(run, phases, examined.paths),
     examined.claim,
     own.uncommittedClaim(run),
-    own.refusedClaim(run),
+    own.sandboxClaim(run),
   ];
   const flags = claims.flatMap(({ flags = [] }) => flags)
     .toSorted((a, b) => Number(isLowFlag(b)) - Number(isLowFlag(a)))

@@ -67,10 +67,11 @@ export function skippedClaim({ state }: Run, phases: PlannedPhase[]): Claim {
   };
 }
 
-/** The hosts that the sandbox has refused so far. */
-export function refusedClaim({ state: { refused_hosts } }: Run): Claim {
-  const note = `The sandbox refused connections to: ${listSome(refused_hosts, LISTED)}.`;
-  return { notes: applying([refused_hosts.length > 0 && note]) };
+/** The hosts that the sandbox has refused so far, or that there was no sandbox. */
+export function sandboxClaim({ state: { refused_hosts, sandboxed } }: Run): Claim {
+  const refused = `The sandbox refused connections to: ${listSome(refused_hosts, LISTED)}.`;
+  const off = "The sandbox is off: agents and commands could do all that you can.";
+  return { notes: applying([!sandboxed && off, refused_hosts.length > 0 && refused]) };
 }
 
 /** The files that someone has written and that no commit holds. Those of an attempt that lost do not count. */

@@ -15,10 +15,10 @@ import { flushPaths, remove, statOf } from "../../system/files.ts";
 import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { usesSandbox } from "../confinement.ts";
 import { maskKeysInProse } from "../delivery/message.ts";
 import { warnIfBehind } from "../delivery/upstream.ts";
 import { type Listener, Run } from "../run.ts";
+import { usesSandbox, withheldNotice } from "../sandbox.ts";
 import { checkAgents } from "./preflight.ts";
 import { runToFollow } from "./queue.ts";
 
@@ -91,6 +91,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
     : "";
   run.notice("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
+  for (const notice of withheldNotice(settings)) run.notice("info", notice);
   await warnIfBehind(run);
   if (isDirty) {
     run.notice("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");

@@ -4,6 +4,7 @@ import { stepsOf } from "../../run/pipeline.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { rememberBaseline, testIn } from "../flags/test_runs.ts";
 import type { Run } from "../run.ts";
+import { withheldNotice } from "../sandbox.ts";
 import { inCopy, needsSetUp, setUp } from "../setup.ts";
 import { commitAfterHead } from "../worktree.ts";
 
@@ -43,7 +44,7 @@ async function checkBaseline(run: Run, test: string): Promise<void> {
   if (findings.length === 0) return await rememberBaseline(run, test, result);
   throw new Failure(
     "workspace.test already fails, before any change, so no agent was started. Mend the command, or commit a fix on " +
-      `${run.state.repository.branch}, and resume.`,
+      [`${run.state.repository.branch}, and resume.`, ...withheldNotice(run.settings)].join("\n"),
     findings,
   );
 }

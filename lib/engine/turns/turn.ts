@@ -18,8 +18,8 @@ import { recordsFolder, workFolder } from "../../store/folders.ts";
 import { waitingMessages } from "../../store/inbox.ts";
 import { storePrompt } from "../../store/prompts.ts";
 import { folderName } from "../checkouts.ts";
-import { confinedTo } from "../confinement.ts";
 import type { Run } from "../run.ts";
+import { sandboxOf } from "../sandbox.ts";
 import { variablesFor } from "../shell.ts";
 import { Recorder } from "./recorder.ts";
 
@@ -97,40 +97,40 @@ export async function speak(
 
   const [folder, name] = [secretsFolder ?? run.dir, `${node.step.id}-${turn}`];
   storePrompt(folder, name, run.clean(prompt));
+  const sandbox = await sandboxOf(run, checkout.dir, agent);
   const steered = new AbortController();
   const listening = setInterval(() => {
     if (waitingMessages(run.dir).some(({ to }) => to === node.id)) steered.abort();
   }, INBOX_POLL_MS);
   const recorder = new Recorder(run, node, dialogue.site, agent);
-  const result = await confinedTo(run, { checkout, purpose: agent }, (confine) =>
-    runTurn({
-      agent,
-      peers: Object.values(agents),
-      secrets: run.secrets,
-      prompt,
-      workspace: checkout.dir,
-      session,
-      env: {
-        ...variablesFor(run, { step: node.step.id, item: node.item }),
-        GATEHOUSE_TURN: String(turn),
-        GATEHOUSE_REASON: reason,
-      },
-      transcript: join(folder, "transcripts", `${name}.log`),
-      scratch: secretsFolder ? join(secretsFolder, "history") : sideFolder(dialogue),
-      privateHistory: secretsFolder !== undefined,
-      confine,
-      records: recordsFolder(run.dir),
-      timeoutMs: limits.timeout,
-      idleMs: limits.idle,
-      signal: AbortSignal.any([run.signal, recorder.overBudget, steered.signal]),
-      onActivity: (activity) => {
-        if (activity.type === "text") dialogue.onText?.(activity.text);
-        recorder.record(activity);
-      },
-    })).finally(() => {
-      clearInterval(listening);
-      recorder.close();
-    });
+  const result = await runTurn({
+    agent,
+    peers: Object.values(agents),
+    secrets: run.secrets,
+    prompt,
+    workspace: checkout.dir,
+    session,
+    env: {
+      ...variablesFor(run, { step: node.step.id, item: node.item }),
+      GATEHOUSE_TURN: String(turn),
+      GATEHOUSE_REASON: reason,
+    },
+    transcript: join(folder, "transcripts", `${name}.log`),
+    scratch: secretsFolder ? join(secretsFolder, "history") : sideFolder(dialogue),
+    privateHistory: secretsFolder !== undefined,
+    sandbox,
+    records: recordsFolder(run.dir),
+    timeoutMs: limits.timeout,
+    idleMs: limits.idle,
+    signal: AbortSignal.any([run.signal, recorder.overBudget, steered.signal]),
+    onActivity: (activity) => {
+      if (activity.type === "text") dialogue.onText?.(activity.text);
+      recorder.record(activity);
+    },
+  }).finally(() => {
+    clearInterval(listening);
+    recorder.close();
+  });
   if (result.ending.kind === "cutoff" && result.ending.sessionGone) {
     run.note({ type: "session", speaker: speaker.id, session: null });
   }

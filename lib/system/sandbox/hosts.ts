@@ -48,13 +48,3 @@ export function whyUnreachable({ name, port }: Host): string | null {
       "use a higher port, or the machine's host name"
     : null;
 }
-
-/** The proxy through which `env` sends requests for a host; null if they go straight there. */
-export function proxyFor(name: string, secure: boolean, env: Record<string, string | undefined>): URL | null {
-  const proxy = secure ? env.https_proxy || env.HTTPS_PROXY : env.http_proxy || env.HTTP_PROXY;
-  const exempt = (env.no_proxy || env.NO_PROXY || "").toLowerCase().split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\.|:\d+$/g, ""))
-    .some((entry) => entry === "*" || entry === name || name.endsWith(`.${entry}`));
-  if (!proxy || exempt || isLoopback(name)) return null;
-  return URL.parse(proxy.includes("://") ? proxy : `http://${proxy}`);
-}

@@ -18,6 +18,7 @@ export interface RelayPlan {
 
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "npm_config_proxy", "npm_config_https_proxy"];
 const OWN_MACHINE = "localhost,127.0.0.1,::1,0.0.0.0";
+const JAVA_OPTIONS = "-Dhttp.nonProxyHosts=localhost|127.*|[::1] -Daether.connector.http.useSystemProperties=true";
 
 /**
  * The first process of a sandbox that has no network. It listens on the sandbox's own loopback, runs the command with
@@ -33,11 +34,14 @@ export async function relay([plan, program, ...args]: string[]): Promise<void> {
 
   const env = { ...process.env, no_proxy: OWN_MACHINE, NO_PROXY: OWN_MACHINE } as NodeJS.ProcessEnv;
   for (const name of PROXY_VARIABLES) env[name] = env[name.toUpperCase()] = `http://127.0.0.1:${port}`;
+  // The JVM reads none of those, and Maven reads the JVM's settings only when it is told to.
+  const java = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`);
+  env.JAVA_TOOL_OPTIONS = [env.JAVA_TOOL_OPTIONS ?? [], java, JAVA_OPTIONS].flat().join(" ");
   spawn(program, args, { env, stdio: "inherit" })
     .on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal ?? "SIGKILL"]))
     .on("error", (error) => {
-      // Callers know a command that never started by bubblewrap's prefix and exit code.
-      console.error(`bwrap: cannot run ${program}: ${error.message}`);
+      // Callers know a command that never started by this prefix and exit code.
+      console.error(`sandbox: cannot run ${program}: ${error.message}`);
       process.exit(1);
     });
 }

@@ -1,51 +1,198 @@
-import { realpathSync } from "node:fs";
-import { ownCommand, RELAY_COMMAND } from "../own_program.ts";
-import { ISOLATION } from "./availability.ts";
-import type { Gate } from "./gate.ts";
-import { layOut } from "./layout.ts";
-import { mountArguments } from "./mounts.ts";
-import { prepareHome } from "./private_home.ts";
-import { addStandIn } from "./stand_in.ts";
-import type { Walls } from "./walls.ts";
+// Runs a job under a policy, with whichever mechanism this machine has.
+import { spawnSync } from "node:child_process";
+import { createHash, randomInt } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { inheritedEnvironment } from "../environment.ts";
+import { remove, textOf } from "../files.ts";
+import { type Job, type Outcome, supervise } from "../supervise.ts";
+import {
+  bubblewrapProblem,
+  lingererIn,
+  namingLingerers,
+  overlayIn,
+  type SandboxProblem,
+  underBubblewrap,
+} from "./bubblewrap.ts";
+import { downloadCaches, privateCaches } from "./caches.ts";
+import { LANDLOCK_SINCE, landlockVersion, underLandlock } from "./landlock.ts";
+import { isWithin, type Launch, layOut } from "./layout.ts";
+import { sandboxFolder, type SandboxLevel, type SandboxPolicy, type Variables } from "./policy.ts";
 
-/** Gives the command line that runs `command` in the sandbox, where the `writable` folders are visible too. */
-export type Confine = (command: string[], writable?: string[]) => string[];
+/** What enforces a policy. */
+export type Mechanism = "bubblewrap" | "Landlock";
+
+/** Below the ports that Linux and macOS give to outgoing connections, so that one which is free stays free. */
+const PORTS = [20_000, 32_768] as const;
+
+/** The folders of the sandboxes that are open, and the ports that this process has given out. */
+const inUse = new Set<string>();
+const givenPorts = new Set<number>();
+
+/** What enforces this level here; null if it is `off`, or nothing can. */
+export function mechanismFor(level: SandboxLevel): Mechanism | null {
+  if (level === "off") return null;
+  if (bubblewrapProblem(level === "strict") === null) return "bubblewrap";
+  return level === "auto" && landlockVersion() >= LANDLOCK_SINCE.moving ? "Landlock" : null;
+}
+
+/** Why this level cannot be enforced here; null if it can, or is `off`. */
+export function sandboxProblem(level: SandboxLevel): SandboxProblem | null {
+  if (level === "off" || mechanismFor(level) !== null) return null;
+  const problem = bubblewrapProblem(level === "strict");
+  if (level !== "auto" || problem === null) return problem;
+  return process.platform === "linux"
+    ? { ...problem, fact: `${problem.fact}, and Landlock (Linux 5.19 or later) is not available` }
+    : { ...problem, fact: "the sandbox works only on Linux" };
+}
 
 /**
- * Calls `body` with a way to run commands inside the walls. They keep the folder that they are started in, and lose
- * their network when `body` ends. Any number of sandboxes can be open at once.
+ * Like `supervise`, under a policy, and with the `writable` folders too. The job's own variables are never withheld.
+ * Any number of jobs can run at once, in one checkout too.
  */
-export async function inSandbox<Result>(walls: Walls, body: (confine: Confine) => Promise<Result>): Promise<Result> {
-  const { strict } = walls;
-  if (!strict?.network) return await body((command, writable = []) => commandLine(walls, null, command, writable));
-  const gate = new (await import("./gate.ts")).Gate();
+export async function superviseIn(policy: SandboxPolicy, job: Job, writable: string[] = []): Promise<Outcome> {
+  const problem = sandboxProblem(policy.level);
+  if (problem) return { end: "unstartable", code: null, detail: problem.fact };
+  const own = takeFolder(policy.checkout);
   try {
-    await gate.open(strict.network, strict.env);
-    return await body((command, writable = []) => commandLine(walls, gate, command, writable));
+    const name = `gatehouse-${createHash("sha256").update(policy.checkout).digest("hex").slice(0, 12)}`;
+    const set = { PORT: await portIn(own), COMPOSE_PROJECT_NAME: name };
+    const env = withGitConfig({ ...inheritedEnvironment(), ...set, ...policy.env, ...job.env }, policy.gitConfig);
+    const launch = { policy, own, writable, env };
+    const mechanism = mechanismFor(policy.level);
+    if (mechanism === null) return await supervise({ ...job, env });
+    return await (mechanism === "bubblewrap" ? withBubblewrap : withLandlock)(launch, job);
   } finally {
-    gate.close();
+    inUse.delete(own);
   }
 }
 
-/** Those of `paths`, which must exist, that cannot be seen from inside the walls. */
-export function hiddenBy(walls: Walls, paths: string[]): string[] {
-  const mounts = layOut(walls, []);
+/** Those of `paths`, which must exist, that cannot be seen under a strict policy. */
+export function hiddenBy(policy: SandboxPolicy, paths: string[]): string[] {
+  const mounts = layOut({ policy, own: sandboxFolder(policy.checkout), writable: [], env: process.env }, "emptyHome");
   return paths.filter((path) => !mounts.shows(realpathSync(path)));
 }
 
-function commandLine(walls: Walls, gate: Gate | null, command: string[], writable: string[]): string[] {
-  const inside = gate ? [...ownCommand(), RELAY_COMMAND, JSON.stringify(gate.plan), ...command] : command;
-  const mounts = layOut(walls, writable);
-  if (walls.standIn) addStandIn(mounts, walls.checkout, walls.standIn, inside);
-  if (gate) mounts.set(gate.folder, { is: "readOnly" });
-  if (gate?.hostsFile) mounts.cover("/etc/hosts", { is: "readOnly", from: gate.hostsFile });
-  return [
-    "bwrap",
-    ...mountArguments(prepareHome(mounts, walls.strict?.homeFiles ?? {})),
-    ...ISOLATION,
-    ...walls.strict ? ["--unshare-ipc"] : [],
-    ...gate ? ["--unshare-net"] : [],
-    "--",
-    ...inside,
-  ];
+async function withBubblewrap(given: Launch, job: Job): Promise<Outcome> {
+  const { level, network } = given.policy;
+  const overlay = level === "strict" ? null : overlayIn(given.own);
+  const launch = level === "strict" ? given : withCaches(given, overlay !== null);
+  const { command, onLingerer, onLine } = job;
+  const proxy = network && new (await import("./proxy.ts")).SandboxProxy();
+  try {
+    if (network) await proxy?.open(network, launch.env);
+    return await supervise({
+      ...job,
+      command: underBubblewrap(launch, onLingerer ? namingLingerers(command) : command, overlay, proxy),
+      env: launch.env,
+      onLingerer: undefined,
+      onLine(line, stream): void {
+        const lingerer = onLingerer ? lingererIn(line) : null;
+        if (lingerer === null) onLine(line, stream);
+        else onLingerer?.(lingerer);
+      },
+    });
+  } finally {
+    proxy?.close();
+  }
+}
+
+/** Landlock cannot put one folder in the place of another, so variables lead programs to the private ones. */
+async function withLandlock(given: Launch, job: Job): Promise<Outcome> {
+  const { policy, own, writable, env } = withCaches(given, false);
+  // It is not beside the checkout, because the path of a socket in it must be short.
+  const temporary = realpathSync(mkdtempSync("/tmp/gatehouse-"));
+  try {
+    const mounts = layOut({
+      policy: { ...policy, settings: [], replaced: [] },
+      own,
+      writable: [...writable, temporary],
+      env: { ...env, TMPDIR: process.env.TMPDIR },
+    }, "readOnly");
+    const java = `-Djava.io.tmpdir=${temporary} -Dorg.gradle.daemon.registry.base=${temporary}`;
+    const redirected = {
+      // An agent may have been given a private one already.
+      TMPDIR: writable.some((folder) => isWithin(env.TMPDIR ?? "", folder)) ? env.TMPDIR : temporary,
+      XDG_RUNTIME_DIR: env.XDG_RUNTIME_DIR && temporary,
+      CLAUDE_CODE_TMPDIR: temporary,
+      JAVA_TOOL_OPTIONS: `${java} ${env.JAVA_TOOL_OPTIONS ?? ""}`.trim(),
+    };
+    return await supervise({
+      ...job,
+      command: underLandlock(mounts, job.command),
+      env: withGitConfig({ ...env, ...redirected }, [[
+        "lfs.storage",
+        join(sandboxFolder(policy.checkout), "cache/git-lfs"),
+      ]]),
+    });
+  } finally {
+    remove(temporary);
+  }
+}
+
+/** Lets package managers write the download caches that no layer covers. Without a layer, other caches are private. */
+function withCaches(launch: Launch, isLayered: boolean): Launch {
+  const { policy, own, writable, env } = launch;
+  const downloads = downloadCaches(env, (path) => !isLayered || !isWithin(path, homedir()));
+  const shared = [...downloads.map((path) => ({ path, writable: true })), ...policy.shared];
+  const caches = join(sandboxFolder(policy.checkout), "cache");
+  return {
+    policy: { ...policy, shared },
+    own,
+    writable: isLayered ? writable : [...writable, caches],
+    env: isLayered ? env : { ...env, ...privateCaches(caches, env) },
+  };
+}
+
+/**
+ * The folder for one sandbox's layer and port. A layer cannot be mounted twice at once, so a job that starts beside
+ * another in the same checkout gets a further folder, which begins as a copy of the first.
+ */
+function takeFolder(checkout: string): string {
+  const numbered = (number: number): string => join(sandboxFolder(checkout), String(number));
+  let number = 0;
+  while (inUse.has(numbered(number))) number++;
+  const own = numbered(number);
+  if (!existsSync(own)) {
+    mkdirSync(own, { recursive: true, mode: 0o700 });
+    const layer = join(numbered(0), "upper");
+    // Only `cp` keeps the marks by which a layer records what was deleted.
+    if (existsSync(layer)) spawnSync("cp", ["-a", layer, own]);
+  }
+  inUse.add(own);
+  return own;
+}
+
+/** The port that is noted in `folder`. At first there is none, and a free one is chosen. */
+async function portIn(folder: string): Promise<string> {
+  const file = join(folder, "port");
+  let port = Number(textOf(file));
+  for (let tries = 0; !port; tries++) {
+    const candidate = randomInt(...PORTS);
+    // Where nothing may listen, any port is as good as another.
+    if (givenPorts.has(candidate) || (tries < 100 && !await isFree(candidate))) continue;
+    writeFileSync(file, String(port = candidate));
+  }
+  givenPorts.add(port);
+  return String(port);
+}
+
+function isFree(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on("error", () => resolve(false));
+    server.listen(port, () => server.close(() => resolve(true)));
+  });
+}
+
+/** Adds settings to those that git already gets from `env`. */
+function withGitConfig(env: Variables, settings: [string, string][]): Variables {
+  if (settings.length === 0) return env;
+  const first = Number(env.GIT_CONFIG_COUNT) || 0;
+  const added = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(added), GIT_CONFIG_COUNT: String(first + settings.length) };
 }

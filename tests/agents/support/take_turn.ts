@@ -15,7 +15,7 @@ export async function takeTurn(scene, agent, request = {}) {
     transcript,
     scratch: join(scene.dir, "scratch"),
     privateHistory: false,
-    confine: null,
+    sandbox: null,
     records: join(scene.dir, "records"),
     timeoutMs: 120_000,
     idleMs: 120_000,

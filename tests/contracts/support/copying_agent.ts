@@ -21,10 +21,7 @@ export const isCutOff = (files = {}) => ({ files, finish: "length" });
  */
 export function copyingAgent(scene, script) {
   scene.write({ agent: PROGRAM }, scene.bin);
-  scene.write(
-    { ".config/gatehouse/config.yaml": "agents: { default: { kind: command, command: agent } }" },
-    scene.home,
-  );
+  scene.configureUser({ agents: { default: { kind: "command", command: "agent" } } });
   for (const [turn, { files, finish }] of Object.entries(script)) {
     scene.write(files, join(scene.out, turn));
     fs.writeFileSync(join(scene.out, `${turn}.finish`), finish);
