@@ -1,4 +1,4 @@
-import { LANDLOCK_COMMAND, RELAY_COMMAND } from "./lib/system/own_program.ts";
+import { LANDLOCK_COMMAND, RELAY_COMMAND } from "./lib/system/programs.ts";
 
 // The sandbox's two helpers are given another program's command line, which is not Gatehouse's to parse.
 const args = process.argv.slice(2);

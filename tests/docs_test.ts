@@ -5,7 +5,7 @@ import MarkdownIt from "markdown-it";
 import * as z from "zod";
 import { phasesSchema, settingsSchema } from "../lib/config/schema.ts";
 import { expand } from "../lib/contracts/glob.ts";
-import { suggest } from "../lib/text/suggest.ts";
+import { suggest } from "../lib/text/format.ts";
 import { loadIn } from "./config/support/project.ts";
 import { inFolder } from "./contracts/support/folder.ts";
 import { page, yamlBlocks } from "./support/docs.ts";

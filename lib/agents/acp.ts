@@ -1,4 +1,9 @@
+// The adapter for the Agent Client Protocol: the conversation, the connection that carries it, and the updates it streams.
+
+import type { Writable } from "node:stream";
 import {
+  type AnyMessage,
+  client,
   type ClientContext,
   PROTOCOL_VERSION,
   RequestError,
@@ -6,11 +11,9 @@ import {
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
 import { describeError } from "../errors.ts";
-import { AcpConnection } from "./acp_connection.ts";
-import { AcpUpdates } from "./acp_updates.ts";
+import { LineSplitter } from "../system/supervise.ts";
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, type LineUse, settingsAsVariables } from "./adapter.ts";
-import { JsonEvent } from "./json_event.ts";
+import { type Driver, JsonEvent, type LineUse, settingsAsVariables, subjectOf } from "./adapter.ts";
 import { cutoff, type Judge, LOST_SESSION, UNCONFIRMED } from "./judge.ts";
 import { endingOfError } from "./provider_errors.ts";
 import type { AgentSettings } from "./settings.ts";
@@ -48,7 +51,7 @@ export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Dri
     const sessionId = session?.id ?? opened.text("sessionId");
     // A program that cannot reopen a session is given the whole task in each turn.
     if (reopen) feed.session(sessionId);
-    const refusal = await choose(program, sessionId, opened, agent, feed);
+    const refusal = await setModelOptions(program, sessionId, opened, agent, feed);
     if (refusal) return refusal;
 
     prompted = sessionId;
@@ -61,13 +64,13 @@ export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Dri
 
   /** The program's answer on opening the session; null when it no longer has it. */
   async function open(program: ClientContext, reopen: string | null): Promise<JsonEvent | null> {
-    const place = { cwd: request.workspace, mcpServers: [] };
-    if (!session) return new JsonEvent(await program.request("session/new", place));
+    const folder = { cwd: request.workspace, mcpServers: [] };
+    if (!session) return new JsonEvent(await program.request("session/new", folder));
     if (!reopen) return null;
     try {
-      return new JsonEvent(await program.request(reopen, { ...place, sessionId: session.id }));
+      return new JsonEvent(await program.request(reopen, { ...folder, sessionId: session.id }));
     } catch (error) {
-      // Programs have no common word for a lost session. Any other fault shows again in the new one.
+      // ACP has no error code for a lost session. If the cause is something else, the new session fails too.
       if (error instanceof RequestError) return null;
       throw error;
     }
@@ -122,7 +125,7 @@ function permit({ options, toolCall }: RequestPermissionRequest, judge: Judge): 
 }
 
 /** Sets the agent's `model` and `effort` where the session offers that choice. Returns an ending if one is refused. */
-async function choose(
+async function setModelOptions(
   program: ClientContext,
   sessionId: string,
   opened: JsonEvent,
@@ -155,4 +158,157 @@ async function choose(
 
 function fatal({ name }: AgentSettings, problem: string): Ending {
   return { kind: "fatal", message: `Agent "${name}" ${problem}` };
+}
+
+// The SDK keeps a message port open if it can `unref` it, and else closes it after each use. Under Deno such a port
+// still keeps the process from exiting.
+if ("Deno" in globalThis) Object.assign(MessagePort.prototype, { unref: undefined });
+
+/**
+ * The SDK's client, joined to a supervised program. The SDK prints to the terminal about any message that it does not
+ * expect, so it is given only the program's requests and the answers that it waits for.
+ */
+export class AcpConnection {
+  #program: ClientContext | undefined;
+  #incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
+  readonly #awaited = new Set<unknown>();
+  #cancelled = false;
+
+  constructor(private readonly permit: (question: RequestPermissionRequest) => RequestPermissionResponse) {}
+
+  /** Whether the program can still answer. */
+  get isOpen(): boolean {
+    return this.#incoming !== undefined;
+  }
+
+  /** Connects to the program, and returns the means to send it requests. */
+  open(stdin: Writable): ClientContext {
+    const readable = new ReadableStream<AnyMessage>({
+      start: (controller) => void (this.#incoming = controller),
+      cancel: () => this.#incoming = undefined,
+    });
+    const writable = new WritableStream<AnyMessage>({
+      write: (message) => {
+        if ("method" in message && "id" in message) this.#awaited.add(message.id);
+        stdin.write(JSON.stringify(message) + "\n");
+      },
+    });
+    return this.#program = client({ name: "gatehouse" })
+      .onRequest(
+        "session/request_permission",
+        ({ params }) => this.#cancelled ? { outcome: { outcome: "cancelled" } } : this.permit(params),
+      )
+      .connect({ readable, writable }).agent;
+  }
+
+  /** Takes a line of the program's output. Returns false if it is not a message of the protocol. */
+  receive(event: JsonEvent): boolean {
+    if (event.text("jsonrpc") !== "2.0") return false;
+    const id = event.value("id");
+    if (typeof id !== "string" && typeof id !== "number") return true;
+    const method = event.text("method");
+    const result = event.value("result");
+    if (method) this.#incoming?.enqueue({ jsonrpc: "2.0", id, method, params: event.value("params") });
+    else if (!this.#awaited.delete(id)) return true;
+    else if (result !== undefined) this.#incoming?.enqueue({ jsonrpc: "2.0", id, result });
+    else {
+      const code = Math.trunc(Number(event.value("error.code"))) || 0;
+      const error = { code, message: event.text("error.message"), data: event.value("error.data") };
+      this.#incoming?.enqueue({ jsonrpc: "2.0", id, error });
+    }
+    return true;
+  }
+
+  /** Asks the program to stop work on a session's prompt. No further tool is allowed. */
+  async cancel(sessionId: string): Promise<void> {
+    this.#cancelled = true;
+    if (this.isOpen) await this.#program?.notify("session/cancel", { sessionId });
+  }
+
+  /** The program is gone: requests that it has not answered fail. */
+  close(): void {
+    this.#incoming?.close();
+    this.#incoming = undefined;
+  }
+}
+
+/** What the updates of one tool call have said so far. Each holds only what has changed. */
+interface ToolCall {
+  kind: string;
+  subject: string;
+  paths: string[];
+}
+
+const MOST_OPEN_CALLS = 1000;
+
+/** Turns the `session/update` notifications of one ACP prompt into activities. */
+export class AcpUpdates {
+  readonly #calls = new Map<string, ToolCall>();
+  readonly #words: LineSplitter;
+
+  constructor(private readonly feed: ActivityFeed, private readonly judge: Judge) {
+    this.#words = new LineSplitter((line) => feed.joined(line));
+  }
+
+  /** Reads one update. Kinds that are not known here change nothing. */
+  read(update: JsonEvent): LineUse {
+    switch (update.text("sessionUpdate")) {
+      case "agent_message_chunk":
+        this.#words.push(new TextEncoder().encode(update.text("content.text")));
+        return "fragment";
+      case "agent_thought_chunk":
+        return "fragment";
+      case "tool_call":
+      case "tool_call_update":
+        return this.readCall(update);
+      case "usage_update": {
+        const cost_usd = update.text("cost.currency") === "USD" && update.amount("cost.amount") || null;
+        return this.feed.sessionTotal({ input_tokens: 0, output_tokens: 0, cost_usd });
+      }
+    }
+  }
+
+  /** Reads the answer to the prompt. Not every program gives its tokens, which the protocol does not yet require. */
+  finish(answer: JsonEvent): void {
+    this.flush();
+    const usage = answer.at("usage");
+    const output_tokens = usage.sum("outputTokens", "thoughtTokens");
+    // Programs differ on whether the input includes what was cached. The total always does.
+    const input_tokens = Math.max(usage.sum("inputTokens"), usage.sum("totalTokens") - output_tokens);
+    if (input_tokens + output_tokens > 0) this.feed.spent({ input_tokens, output_tokens, cost_usd: null });
+  }
+
+  /** Passes on the last, unfinished line of what the agent said. */
+  flush(): void {
+    this.#words.end();
+  }
+
+  /** Reads an update of a tool call. A request for permission sets `isStarting`: some programs give no other sign. */
+  readCall(update: JsonEvent, isStarting: boolean = false): void {
+    this.flush();
+    const [id, status] = [update.text("toolCallId"), update.text("status")];
+    const known = this.#calls.get(id);
+    const paths = [...update.items("locations"), ...update.items("content")].map((item) => item.text("path"))
+      .filter(Boolean);
+    const call = {
+      kind: update.text("kind") || known?.kind || "tool",
+      subject: subjectOf(update.at("rawInput")) || known?.subject || update.text("title"),
+      paths: paths.length > 0 ? paths : known?.paths ?? [],
+    };
+    if (this.#calls.size >= MOST_OPEN_CALLS) this.#calls.clear();
+    this.#calls.set(id, call);
+    this.judge.replied();
+    // A pending call may still be streaming from the model, unless its input is there.
+    const hasStarted = isStarting || !["", "pending"].includes(status) || subjectOf(update.at("rawInput")) !== "";
+    if (hasStarted) this.feed.toolStarted(id, call.kind, call.subject);
+    if (status !== "completed" && status !== "failed") return;
+    this.#calls.delete(id);
+    this.feed.toolEnded(id, exitCodeOf(update.at("rawOutput")));
+    if (status === "completed" && call.kind === "edit") new Set(call.paths).forEach((path) => this.feed.file(path));
+  }
+}
+
+/** The protocol leaves a tool's output to the program. These are the places where opencode and Copilot put a command's status. */
+function exitCodeOf(output: JsonEvent): number | null {
+  return output.amount("metadata.exit") ?? output.amount("contents.0.exitCode");
 }

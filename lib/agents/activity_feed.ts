@@ -1,8 +1,9 @@
-import { realpathSync } from "node:fs";
-import { relative, resolve } from "node:path";
+// Where an agent's output goes: a bounded feed of activities for the journal, and all of it to the transcript.
+
+import { closeSync, mkdirSync, openSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
-import type { Transcript } from "./transcript.ts";
-import type { Activity, TurnRequest, Usage } from "./turn.ts";
+import type { AgentActivity, TurnRequest, Usage } from "./turn.ts";
 
 /** A turn may report this many activities at once, and `REFILL` more at each tick. */
 const BURST = 2000;
@@ -11,11 +12,11 @@ const LONGEST_TEXT = 2000;
 const MOST_FILES = 10_000;
 const MOST_RUNNING_TOOLS = 1000;
 const LAST_LINES = 30;
-const NOTHING: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
+const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
 
 /**
- * What an agent does, made fit for the journal: sanitized, free of keys, and bounded in length and rate. In a flood, text
- * and tools are left to the transcript, while usage and the session are only delayed.
+ * Reports what an agent does, sanitized, with keys masked, and limited in length and rate. Over the rate limit, text and
+ * tool calls go only to the transcript. Usage and the session id are delayed, and never dropped.
  */
 export class ActivityFeed {
   #allowance = BURST;
@@ -35,26 +36,26 @@ export class ActivityFeed {
     private readonly transcript: Transcript,
   ) {
     this.#session = request.session?.id;
-    this.#counted = request.session?.counted ?? NOTHING;
+    this.#counted = request.session?.counted ?? NO_USAGE;
   }
 
-  /** The id of the agent's session. Repeats, and ids that could not be handed back, are ignored. */
+  /** The id of the agent's session. Repeats are ignored, and so is an id that masking or sanitizing would change. */
   session(id: string): void {
     if (id === this.#session || !/^[^\p{Cc}]{1,500}$/u.test(id) || this.#clean(id) !== id) return;
     this.#session = id;
-    this.#counted = NOTHING;
+    this.#counted = NO_USAGE;
     this.#unsentSession = true;
-    if (this.#spend()) this.flush();
+    if (this.#maySend()) this.flush();
   }
 
   /** Something that the agent said, or an error that it reported. */
   text(text: string): void {
     if (text.includes("\n")) return text.split("\n").forEach((line) => this.text(line));
     if (text === "") return;
-    // A key that straddles the cut must still be whole when it is looked for.
+    // Mask first and cut to the final length after, so that a key which crosses that point is still found.
     const kept = text.length > 2 * LONGEST_TEXT ? detached(text.slice(0, 2 * LONGEST_TEXT)) : text;
     if (this.#said.push(kept) >= 2 * LAST_LINES) this.#said = this.#said.slice(-LAST_LINES);
-    if (!this.#spend()) return this.#warn();
+    if (!this.#maySend()) return this.#warn();
     const clean = this.#clean(kept).trimEnd();
     if (clean === "") return;
     this.#send({ type: "text", text: clean.length > LONGEST_TEXT ? clean.slice(0, LONGEST_TEXT) + "…" : clean });
@@ -71,14 +72,14 @@ export class ActivityFeed {
     return this.#running.size > 0;
   }
 
-  /** The agent uses a tool on `subject`. `id` names the call; one that is already running is not told again. */
+  /** The agent uses a tool on `subject`. `id` names the call; one that is already running is not reported again. */
   toolStarted(id: string, name: string, subject: string): void {
     if (this.#running.has(id)) return;
     if (this.#running.size >= MOST_RUNNING_TOOLS) this.#running.clear();
     const short = this.#clean(subject.slice(0, 2 * LONGEST_TEXT)).replaceAll(this.request.workspace + "/", "");
     const tool = { name: oneLine(this.#clean(name), 60), detail: oneLine(short) };
     this.#running.set(id, tool);
-    if (this.#spend()) this.#send({ type: "tool", ...tool });
+    if (this.#maySend()) this.#send({ type: "tool", ...tool });
     else this.#warn();
   }
 
@@ -86,7 +87,7 @@ export class ActivityFeed {
   toolEnded(id: string, code: number | null = null): string {
     const tool = this.#running.get(id);
     this.#running.delete(id);
-    if (tool && code !== null && this.#spend()) this.#send({ type: "exit", ...tool, code });
+    if (tool && code !== null && this.#maySend()) this.#send({ type: "exit", ...tool, code });
     return tool?.name ?? "";
   }
 
@@ -96,14 +97,14 @@ export class ActivityFeed {
     if (inside === null || this.#clean(inside) !== inside) return;
     const isNew = !this.#files.has(inside) && this.#files.size < MOST_FILES;
     if (isNew) this.#files.add(inside);
-    if (this.#spend() || isNew) this.#send({ type: "file", path: inside });
+    if (this.#maySend() || isNew) this.#send({ type: "file", path: inside });
   }
 
   /** Usage that has not been reported before. */
   spent(usage: Usage): void {
-    this.#counted = add(this.#counted, usage);
-    this.#unsentUsage = add(this.#unsentUsage ?? NOTHING, usage);
-    if (this.#spend()) this.flush();
+    this.#counted = addUsage(this.#counted, usage);
+    this.#unsentUsage = addUsage(this.#unsentUsage ?? NO_USAGE, usage);
+    if (this.#maySend()) this.flush();
   }
 
   /** The whole session's usage, of which only the part not yet counted is passed on. */
@@ -141,7 +142,7 @@ export class ActivityFeed {
     return this.redact(sanitize(text));
   }
 
-  #spend(): boolean {
+  #maySend(): boolean {
     return this.#allowance > 0 && this.#allowance-- > 0;
   }
 
@@ -150,7 +151,7 @@ export class ActivityFeed {
     this.#warned = true;
   }
 
-  #send(activity: Activity): void {
+  #send(activity: AgentActivity): void {
     this.request.onActivity(activity);
   }
 }
@@ -160,7 +161,7 @@ function detached(text: string): string {
   return new TextDecoder().decode(new TextEncoder().encode(text));
 }
 
-function add(a: Usage, b: Usage): Usage {
+function addUsage(a: Usage, b: Usage): Usage {
   return {
     input_tokens: a.input_tokens + b.input_tokens,
     output_tokens: a.output_tokens + b.output_tokens,
@@ -178,5 +179,46 @@ function insideWorkspace(workspace: string, path: string): string | null {
     return within(workspace) ?? within(realpathSync(workspace));
   } catch {
     return null; // The agent has removed its own workspace.
+  }
+}
+
+/** The most characters that one turn adds to a transcript, before its last words. */
+const TRANSCRIPT_LIMIT = 64 << 20;
+const BUFFER_SIZE = 32 << 10;
+
+/** The file that keeps a turn's output, with keys removed. Its methods throw when the disk is full. */
+export class Transcript {
+  readonly #file: number;
+  #buffer = "";
+  #room = TRANSCRIPT_LIMIT;
+
+  constructor(path: string, private readonly redact: (text: string) => string) {
+    mkdirSync(dirname(path), { recursive: true });
+    this.#file = openSync(path, "a", 0o600);
+  }
+
+  /** Adds a line, unless the limit has been reached. */
+  add(line: string): void {
+    if (this.#room <= 0) return;
+    this.#room -= line.length + 1;
+    this.#buffer += line + "\n";
+    if (this.#buffer.length >= BUFFER_SIZE) this.flush();
+  }
+
+  /** Writes the lines added so far. */
+  flush(): void {
+    const text = this.#buffer;
+    this.#buffer = "";
+    if (text !== "") writeFileSync(this.#file, this.redact(text));
+  }
+
+  /** Closes the file. One that reached the limit says so, and ends with `lastWords`. */
+  close(lastWords: string): void {
+    try {
+      if (this.#room <= 0) this.#buffer += `[The transcript is full. The output ended with:]\n${lastWords}\n`;
+      this.flush();
+    } finally {
+      closeSync(this.#file);
+    }
   }
 }

@@ -1,12 +1,10 @@
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, flag, givenVariables, type LineUse, NO_KEY, subjectOf } from "./adapter.ts";
+import { type Driver, flag, givenVariables, type JsonEvent, type LineUse, NO_KEY, subjectOf } from "./adapter.ts";
 import { claudeHome } from "./claude_home.ts";
-import { windowOf } from "./context_window.ts";
-import type { JsonEvent } from "./json_event.ts";
 import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
 import { endingOfError } from "./provider_errors.ts";
 import { apiKeyOf } from "./redactor.ts";
-import type { AgentSettings } from "./settings.ts";
+import { type AgentSettings, windowOf } from "./settings.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
 /** The tokens that it keeps free in a context window. */
@@ -35,7 +33,7 @@ export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
     for (const block of event.items("message.content")) {
       const id = block.text("tool_use_id");
       const failed = block.value("is_error") === true && /^Exit code (\d{1,3})\b/.exec(block.text("content"));
-      // It tells no status for a command that went well.
+      // It gives no exit code for a command that succeeded.
       feed.toolEnded(id, failed ? Number(failed[1]) : null);
     }
     // Only a successful Write or Edit has a patch.
@@ -88,7 +86,7 @@ export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
     });
     for (const denial of result.items("permission_denials")) judge.refuse(denial.text("tool_name"));
     const ending = untilReset(endingOf(result, agent));
-    // It goes on when a background task ends. A subagent will, but a command may be a server that never does.
+    // It continues when a background task ends. A subagent will end, but a shell command may be a server that does not.
     if (ending.kind !== "finished" || background.length === 0) judge.result(ending);
     else if (background.every((type) => type === "local_bash")) judge.result(ending, { lingers: true });
     else judge.pending(ending);
@@ -164,8 +162,8 @@ function providerSettings(agent: AgentSettings): Record<string, string | undefin
 }
 
 /**
- * It summarizes once only its reserve is left of the window. In a small window that is after every reply, and it soon
- * gives up. So it is told of a window that is just large enough to make it summarize at the right size.
+ * Claude Code summarizes when the free part of the window falls to its reserve. In a small window that happens after
+ * every reply, and it soon gives up. So we report a larger window, which makes it summarize at the right size.
  */
 function windowSettings(agent: AgentSettings): Record<string, string> {
   const { context, output, summarizeAt = 0 } = windowOf(agent);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { textOf } from "../system/files.ts";
+import { JsonEvent } from "./adapter.ts";
 import { ownFolder, share, usualFolder, variableOf } from "./agent_home.ts";
-import { JsonEvent } from "./json_event.ts";
 import type { AgentSettings } from "./settings.ts";
 import type { TurnRequest } from "./turn.ts";
 

@@ -1,16 +1,16 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, flag, type LineUse } from "./adapter.ts";
+import { type Driver, flag, type JsonEvent, type LineUse } from "./adapter.ts";
 import { ownFolder, share, usualFolder } from "./agent_home.ts";
-import { windowOf } from "./context_window.ts";
-import type { JsonEvent } from "./json_event.ts";
 import { FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
 import { endingOfError } from "./provider_errors.ts";
 import { apiKeyOf } from "./redactor.ts";
-import type { AgentSettings } from "./settings.ts";
-import { keepsHistoryPrivate } from "./traits.ts";
+import { type AgentSettings, windowOf } from "./settings.ts";
 import type { TurnRequest } from "./turn.ts";
 
 const SETTINGS = /^(auth\.json|\.env|(.*\.)?config\.toml|AGENTS.*\.md|hooks\.json|agents|prompts|rules|skills)$/;
+const KEYRING_SIGN_IN = /^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m;
 const TOOL_NAMES = new Map([["command_execution", "shell"], ["file_change", "patch"]]);
 
 /** Codex CLI. A turn is complete at `turn.completed`; `error` events also occur in good turns. */
@@ -79,7 +79,7 @@ export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): D
       "-",
     ],
     env: agent.api_key_env && !agent.base_url ? { CODEX_API_KEY: apiKeyOf(agent) } : {},
-    forcedEnv: request.privateHistory && keepsHistoryPrivate(agent) ? privateHome(request) : {},
+    forcedEnv: request.privateHistory && canMoveCodexHome(agent) ? privateHome(request) : {},
     decode(event): LineUse {
       switch (event.text("type")) {
         case "thread.started":
@@ -126,6 +126,13 @@ function providerSettings({ base_url, api_key_env }: AgentSettings): Record<stri
     "features.apps": false,
     "features.unbounded_connection_retries": false,
   };
+}
+
+/** A sign-in in the system's keyring is tied to the usual home folder, so Codex would lose it in another. */
+export function canMoveCodexHome(agent: AgentSettings): boolean {
+  if (agent.base_url || agent.api_key_env) return true;
+  const settings = join(usualFolder(agent, "CODEX_HOME", ".codex"), "config.toml");
+  return !existsSync(settings) || !KEYRING_SIGN_IN.test(readFileSync(settings, "utf8"));
 }
 
 function privateHome({ agent, scratch }: TurnRequest): Record<string, string> {

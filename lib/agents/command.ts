@@ -1,6 +1,5 @@
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, type LineUse, settingsAsVariables } from "./adapter.ts";
-import type { JsonEvent } from "./json_event.ts";
+import { type Driver, type JsonEvent, type LineUse, settingsAsVariables } from "./adapter.ts";
 import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 

@@ -1,14 +1,11 @@
 import { join } from "node:path";
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, flag, givenVariables, type LineUse, subjectOf } from "./adapter.ts";
+import { type Driver, flag, givenVariables, JsonEvent, type LineUse, SideFile, subjectOf } from "./adapter.ts";
 import { ownFolder, share, usualFolder } from "./agent_home.ts";
-import { windowOf } from "./context_window.ts";
-import { JsonEvent } from "./json_event.ts";
 import { cutoff, endingOfReason, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
 import { endingOfError } from "./provider_errors.ts";
 import { apiKeyOf } from "./redactor.ts";
-import type { AgentSettings } from "./settings.ts";
-import { SideFile } from "./side_file.ts";
+import { type AgentSettings, windowOf } from "./settings.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
 const SETTINGS = /^((.*-)?config\.json|settings\.json|copilot-instructions\.md|agents|hooks|instructions|skills)$/;

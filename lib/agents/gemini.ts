@@ -1,13 +1,11 @@
-import { LineSplitter } from "../system/line_splitter.ts";
+import { LineSplitter } from "../system/supervise.ts";
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, flag, type LineUse, NO_KEY, subjectOf } from "./adapter.ts";
+import { type Driver, flag, type JsonEvent, type LineUse, NO_KEY, SideFile, subjectOf } from "./adapter.ts";
 import { geminiHome } from "./gemini_home.ts";
-import type { JsonEvent } from "./json_event.ts";
 import { cutoff, endingOfReason, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
 import { endingOfError } from "./provider_errors.ts";
 import { apiKeyOf } from "./redactor.ts";
 import type { AgentSettings } from "./settings.ts";
-import { SideFile } from "./side_file.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
 /** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, GatehouseError } from "../errors.ts";
+import { JsonEvent } from "./adapter.ts";
 import { ownFile, ownFolder, returnSignIn, share, usualFolder } from "./agent_home.ts";
-import { windowOf } from "./context_window.ts";
-import { JsonEvent } from "./json_event.ts";
-import type { AgentSettings } from "./settings.ts";
+import { type AgentSettings, windowOf } from "./settings.ts";
 import type { TurnRequest } from "./turn.ts";
 
 /** Everything but the settings, which are replaced, and the folders that hold conversations. */

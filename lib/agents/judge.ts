@@ -1,9 +1,9 @@
-import { Stopwatch } from "../system/stopwatch.ts";
+import { Stopwatch } from "../system/processes.ts";
 import type { Ending } from "./turn.ts";
 
 /** A turn that the agent is known to have finished. */
 export const FINISHED: Ending = { kind: "finished", confirmed: true };
-/** A turn that the agent calls a success, where nothing can show whether its last reply was whole. */
+/** A turn that the agent calls a success, with no way to tell whether its last reply was cut off. */
 export const UNCONFIRMED: Ending = { kind: "finished", confirmed: false };
 /** A turn that could not begin, because the agent no longer has the session. */
 export const LOST_SESSION: Ending = { kind: "cutoff", cause: "lost session", sessionGone: true };
@@ -13,7 +13,7 @@ export function cutoff(cause: string): Ending {
   return { kind: "cutoff", cause };
 }
 
-/** What the finish reason of a reply makes of a turn that the agent calls a success; null: the reason is not known. */
+/** The ending of a turn that the agent calls a success, given its last reply's finish reason (null if unknown). */
 export function endingOfReason(reason: string | null): Ending {
   if (reason === null) return UNCONFIRMED;
   if (/^(stop|end_turn|stop_sequence|completed|tool_calls|tool_use)$/i.test(reason)) return FINISHED;
@@ -29,7 +29,7 @@ const MOST_REFUSALS = 20;
 
 /** Judges from an agent's events how its turn ends, and whether to wait for more of them. */
 export class Judge {
-  /** The ending if nothing more is heard; null while nothing points to one. */
+  /** How the turn ends if the agent says nothing more; null if that is not known yet. */
   ending: Ending | null = null;
   /** The tools that the agent was not permitted to use. */
   readonly refused = new Set<string>();
@@ -84,7 +84,7 @@ export class Judge {
     this.#unfinished = 0;
   }
 
-  /** A reply failed or was cut off, and the agent may ask again. Some would for ever, so this is where it ends. */
+  /** A reply failed or was cut off, and the agent may ask again. Some never stop asking, so this may end the turn. */
   unfinished(ending: Ending): void {
     if (this.decided.aborted) return;
     // After one refusal an agent may renew its token, so only the second in a row is final.
@@ -98,7 +98,7 @@ export class Judge {
     this.count(ending);
   }
 
-  /** Counts a reply towards the five unfinished ones, and no more: a side file may tell of it after later events. */
+  /** Counts a reply towards the limit of five unfinished ones. It leaves the ending alone, since side files lag behind. */
   count(reply: Ending): void {
     if (reply.kind === "finished") this.replied();
     if (reply.kind === "cutoff" && reply.cause === "length") this.hasReplied = true;

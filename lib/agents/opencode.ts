@@ -1,11 +1,13 @@
+// The adapter for opencode: its events, the settings that it is given, and the plugin that fills the gaps in its output.
+
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { ActivityFeed } from "./activity_feed.ts";
-import { type Driver, flag, type LineUse, subjectOf } from "./adapter.ts";
-import { JsonEvent } from "./json_event.ts";
+import { type Driver, flag, givenVariables, JsonEvent, type LineUse, subjectOf } from "./adapter.ts";
+import { ownFile, ownFolder, share, usualFolder, variableOf } from "./agent_home.ts";
 import { cutoff, FINISHED, type Judge, LOST_SESSION } from "./judge.ts";
-import { IMPATIENT_NPM } from "./opencode_plugin.ts";
-import { modelName, opencodeSettings } from "./opencode_settings.ts";
-import { endingOfError, rateLimit, UNKNOWN_ERROR } from "./provider_errors.ts";
-import { retryAfter } from "./reset_time.ts";
+import { endingOfError, rateLimit, retryAfter, UNKNOWN_ERROR } from "./provider_errors.ts";
+import { type AgentSettings, windowOf } from "./settings.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
 const OFFLINE = {
@@ -78,7 +80,7 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
     judge.unfinished(endingOfError(agent, { message, status: error.amount("data.statusCode"), code, retryAfterMs }));
   }
 
-  /** It retries after a lost connection, a 429 or a 5xx. The status and the code are told only when it gives up. */
+  /** It retries after a lost connection, a 429 or a 5xx. It reports the status and the code only when it gives up. */
   function readRetry(retry: JsonEvent): void {
     const [message, wait] = [retry.text("message"), retry.sum("wait")];
     feed.text(`Request failed: ${message}`);
@@ -108,7 +110,7 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_PERMISSION: process.env.OPENCODE_PERMISSION ?? '{"external_directory":"deny"}',
-      ...(agent.base_url ? OFFLINE : IMPATIENT_NPM),
+      ...(agent.base_url ? OFFLINE : SHORT_NPM_TIMEOUT),
     },
     forcedEnv: opencodeSettings(request),
     decode(event): LineUse {
@@ -149,4 +151,91 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
 
 function cutoffOf(reason: string): Ending {
   return cutoff(reason === "unknown" || reason === "" ? "no finish reason" : reason);
+}
+
+/** The agent's model as opencode names it: "provider/model". The server at `base_url` is the provider `local`. */
+export function modelName({ base_url, model }: AgentSettings): string | undefined {
+  return base_url ? `local/${model?.replace(/^local\//, "") ?? "default"}` : model;
+}
+
+/** The variables that give opencode the agent's settings and Gatehouse's plugin, beside the person's own. */
+export function opencodeSettings(request: TurnRequest): Record<string, string> {
+  const { agent, scratch, privateHistory } = request;
+  const theirs = JsonEvent.parse(variableOf(agent, "OPENCODE_CONFIG_CONTENT") ?? "") ?? new JsonEvent({});
+  const config = theirs.merged({ plugin: [opencodePlugin(scratch)], ...providerSettings(agent) });
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    // Without this it asks for no more than 32,000, whatever the model's limit.
+    ...givenVariables({ OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX: agent.max_output }),
+    ...(privateHistory && privateData(request)),
+  };
+}
+
+function providerSettings(agent: AgentSettings): object {
+  const { base_url, api_key_env, effort } = agent;
+  const [, id, model] = /^(.+?)\/(.+)$/.exec(modelName(agent) ?? "") ?? [];
+  const { context, output } = windowOf(agent);
+  if (!id || !(base_url || api_key_env || context)) return {};
+  const options = { baseURL: base_url, apiKey: api_key_env && `{env:${api_key_env}}` };
+  const limit = context && { context, output };
+  if (!base_url) return { provider: { [id]: { options, models: limit && { [model]: { limit } } } } };
+  const variants = effort && { [effort]: { reasoningEffort: effort } };
+  const provider = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: { variants, limit } } };
+  return { share: "disabled", enabled_providers: [id], provider: { [id]: provider } };
+}
+
+/** Its database, snapshots, logs and long tool output all lie in the data folder, which other programs need too. */
+function privateData({ agent, scratch }: TurnRequest): Record<string, string> {
+  const [usual, data] = [usualFolder(agent, "XDG_DATA_HOME", ".local/share"), ownFolder(scratch, "data")];
+  const own = ownFolder(data, "opencode");
+  share(usual, data, /./);
+  share(join(usual, "opencode"), own, /auth\.json$|^account\.json$|^bin$/);
+  return { XDG_DATA_HOME: data, OPENCODE_DB: join(own, "opencode.db") };
+}
+
+/**
+ * opencode loads no plugin until it has tried to fetch a package from npm, which takes minutes on a machine with no
+ * network. These variables cut that short. The plugin removes them again, so that they do not reach the agent's commands.
+ */
+export const SHORT_NPM_TIMEOUT = { npm_config_fetch_timeout: "2000", npm_config_fetch_retries: "0" };
+
+/**
+ * opencode prints nothing while a tool runs, a reply streams or a request is retried, and nothing of its subagents.
+ * This plugin adds those to its output, as events of the types `tool_start`, `streaming`, `retry` and `subagent`.
+ */
+const PLUGIN = `
+export const Gatehouse = async () => {
+  for (const [name, value] of Object.entries(${JSON.stringify(SHORT_NPM_TIMEOUT)})) {
+    if (process.env[name] === value) delete process.env[name];
+  }
+  const started = new Set();
+  let main;
+  let streamed = 0;
+  const print = (event) => process.stdout.write(JSON.stringify(event) + "\\n");
+  return {
+    async event({ event: { type, properties: { sessionID, status, part } = {} } }) {
+      if (type === "session.status") {
+        main ??= sessionID;
+        if (status.type === "retry") print({ ...status, wait: Math.max(0, status.next - Date.now()) });
+      }
+      if (type === "message.part.delta" && performance.now() - streamed > 500) {
+        streamed = performance.now();
+        print({ type: "streaming" });
+      }
+      if (type !== "message.part.updated" || main === undefined) return;
+      const state = part.state?.status;
+      if (state === "running" && !started.has(part.id)) {
+        started.add(part.id);
+        print({ type: "tool_start", sessionID: main, part });
+      }
+      const counts = part.type === "step-finish" || state === "completed" || state === "error";
+      if (counts && part.sessionID !== main) print({ type: "subagent", part });
+    },
+  };
+};
+`;
+
+/** Writes the plugin into `scratch`, and returns its address for opencode's configuration. */
+export function opencodePlugin(scratch: string): string {
+  return pathToFileURL(ownFile(scratch, "opencode-plugin.js", PLUGIN)).href;
 }

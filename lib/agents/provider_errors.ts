@@ -1,8 +1,7 @@
-import { meaningOf, NO_CREDIT } from "./error_table.ts";
+// What a failed request to a model means for the turn: the table of known errors, and how long a rate limit lasts.
+
 import { apiKeyOf } from "./redactor.ts";
-import { statedWait } from "./reset_time.ts";
-import { type AgentSettings, isProgramKind } from "./settings.ts";
-import { KINDS } from "./traits.ts";
+import { AGENT_PROGRAMS, type AgentSettings, isProgramKind } from "./settings.ts";
 import type { Ending } from "./turn.ts";
 
 /** A failed request, as an agent reports it in an error event. The model's own words never come here. */
@@ -47,7 +46,7 @@ export function endingOfError(agent: AgentSettings, error: ProviderError, now: n
   }
 }
 
-/** An ending that is waited out. `cause` says what else than a rate limit it is. */
+/** An ending after which Gatehouse waits and tries again. `cause` is given if that is not for a rate limit. */
 export function rateLimit(retryAfterMs?: number, cause?: string): Ending {
   return { kind: "rate-limit", ...(retryAfterMs !== undefined && { retryAfterMs }), ...(cause && { cause }) };
 }
@@ -77,5 +76,176 @@ function signInFix({ kind, api_key_env, base_url }: AgentSettings): string {
   if (api_key_env) return `Check the key in ${api_key_env}.`;
   if (kind === "acp") return "Run the program by itself and sign in, or check its key.";
   if (base_url || !isProgramKind(kind)) return "Name the variable that holds its key as `api_key_env`.";
-  return `Run \`${KINDS[kind].signIn}\` to sign in, or check its key.`;
+  return `Run \`${AGENT_PROGRAMS[kind].signIn}\` to sign in, or check its key.`;
+}
+
+/** What a failed request means for the run. */
+export type ErrorMeaning =
+  /** Waiting helps. `cause` is left out for a plain rate limit. */
+  | { is: "wait"; cause?: string }
+  /** Only a person can help. `problem` follows the agent's name, and `fix` says what to do. */
+  | { is: "fatal"; problem: string; fix: string }
+  /** The key or the sign-in was refused. */
+  | { is: "sign-in" }
+  /** A quota that lasts for weeks is used up: fatal, unless a fallback can take over. */
+  | { is: "spent" }
+  /** The request does not fit the model's context window. */
+  | { is: "overflow" }
+  /** Another try may go better. */
+  | { is: "cutoff"; cause: string };
+
+/** A row applies to an error that has one of its HTTP statuses, or whose message or code has its words. */
+type KnownError = ErrorMeaning & { status?: number[]; words?: RegExp };
+
+/** What to say when an account has no credit. */
+export const NO_CREDIT = { problem: "has no credit", fix: "Check the account's billing, or use another agent." };
+
+/**
+ * Every error that Gatehouse knows. The first row that applies decides, and any other error is a cutoff.
+ * To teach it another, add the words here and the provider's message to fixtures/provider_errors.tsv.
+ */
+const KNOWN_ERRORS: KnownError[] = [
+  // Some providers send these with status 429.
+  {
+    is: "fatal",
+    ...NO_CREDIT,
+    words: /insufficient.(quota|balance|credit|funds)|credit balance is too low|out of credits|billing_error/i,
+  },
+  { is: "fatal", ...NO_CREDIT, words: /quota exceeded\. check your plan|current quota.*platform\.openai\.com/i },
+  { is: "spent", words: /you have no quota/i },
+  { is: "fatal", ...NO_CREDIT, status: [402] },
+  { is: "wait", status: [429] },
+
+  { is: "sign-in", status: [401, 403] },
+  { is: "sign-in", words: /(invalid|incorrect|missing|no) (x-)?api[ -]key|api key (is )?(not valid|missing|expired)/i },
+  { is: "sign-in", words: /not (logged|signed) in|(log|sign) in again|unauthorized|missing environment variable/i },
+  { is: "sign-in", words: /no authentication|authentication required|invalid auth method|set an auth method/i },
+
+  // Local servers send some of these with status 500.
+  { is: "overflow", words: /context.{0,30}(length|window|size|overflow)|prompt.{1,4}too.long/i },
+  { is: "overflow", words: /token count.{0,30}exceeds|n_keep.{0,30}n_ctx/i },
+  {
+    is: "fatal",
+    words: /--enable-auto-tool-choice|--tool-call-parser|requires --jinja/i,
+    problem: "has a server that cannot call tools",
+    fix: "Start the server again with the options that it names.",
+  },
+  {
+    is: "fatal",
+    words: /does not support tools|support tool use/i,
+    problem: "has a model that cannot call tools",
+    fix: "Set its `model` to one that can.",
+  },
+  {
+    is: "fatal",
+    words: /no models? loaded/i,
+    problem: "has a server with no model",
+    fix: "Load the model on the server.",
+  },
+  {
+    is: "fatal",
+    words: /requires more system memory/i,
+    problem: "has a model that is too large for its server",
+    fix: "Set its `model` to a smaller one, or give the server a smaller context window.",
+  },
+
+  { is: "wait", words: /rate.?limit|too many requests|quota|usage limit|hit your .{0,30}limit|resource.exhausted/i },
+  { is: "wait", cause: "model loading", words: /loading model|model is (still |currently )?loading/i },
+  { is: "wait", cause: "overloaded", status: [529], words: /overloaded|at capacity|high demand|server (is )?busy/i },
+  {
+    is: "fatal",
+    status: [404],
+    words: /model.?not.?found|unknown model|model.{0,80}(not found|does not exist|not available|not supported)/i,
+    problem: "cannot find its model",
+    fix: "Check its `model`, and its `base_url` if it has one.",
+  },
+
+  // A server that is down is not waited for, even where a proxy reports that with a 5xx.
+  {
+    is: "cutoff",
+    cause: "no connection to the model",
+    words:
+      /ECONNREFUSED|connection refused|(not|unable to) connect|waiting for network|fetch failed|error sending req/i,
+  },
+  {
+    is: "wait",
+    cause: "server error",
+    status: [500, 502, 503, 504, 520, 522, 524],
+    words: /internal server error|bad gateway|service unavailable|gateway time-?out/i,
+  },
+
+  { is: "cutoff", cause: "length", words: /max_(output_)?tokens|output token max/i },
+  { is: "cutoff", cause: "content filter", words: /content.?filter|refusal/i },
+  { is: "cutoff", cause: "no finish reason", words: /finish.reason|closed before/i },
+  {
+    is: "cutoff",
+    cause: "dropped stream",
+    words: /disconnect|ECONNRESET|connection|terminated|socket|transport|decoding response/i,
+  },
+];
+
+/** What an error with these words and this HTTP status means; undefined when the table does not know it. */
+export function meaningOf(words: string, status: number | null): ErrorMeaning | undefined {
+  return KNOWN_ERRORS.find((row) => row.status?.includes(status ?? 0) || row.words?.test(words));
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const AMOUNT = String.raw`(\d{1,9}(?:\.\d+)?) ?(ms|milli|[smhd])[a-z]*`;
+const AMOUNTS = `((?:${AMOUNT}(?:,? and |,? )?){1,4})`;
+/** A time to retry is preferred to a time of reset. An agent that gives both has added a margin to the first. */
+const DURATIONS = ["retry(?:ing)?|try again", "resets?"].map((verb) =>
+  new RegExp(`(?:${verb}) (?:in|after) ${AMOUNTS}`, "i")
+);
+const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const DATE = String.raw`(?<month>${MONTHS.join("|")})[a-z]* (?<day>\d\d?)[a-z]*,?(?: (?<year>\d{4}),?)?(?: at)? `;
+const CLOCK_TIME = new RegExp(
+  String.raw`(?:try again at|resets(?: at)?) (?:${DATE})?(?<hour>\d\d?)(?::(?<minute>\d\d))?\s?(?<half>[ap])m` +
+    String.raw`(?: \((?<zone>[\w/+-]+)\))?`,
+  "i",
+);
+
+/** The wait that a `Retry-After` header asks for, in seconds or as a date. */
+export function retryAfter(header: string): number | undefined {
+  const wait = /^\d{1,9}(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return wait >= 0 ? wait : undefined;
+}
+
+/**
+ * The milliseconds to wait by a message such as "try again in 15 hours 23 minutes" or "resets Dec 28, 4:25pm (UTC)".
+ * A time with no zone of its own is in `zone`, by default this machine's.
+ */
+export function statedWait(message: string, zone: string | undefined, now: number): number | undefined {
+  const amounts = DURATIONS.map((pattern) => pattern.exec(message)?.[1]).find(Boolean);
+  if (amounts) {
+    return [...amounts.toLowerCase().matchAll(new RegExp(AMOUNT, "g"))]
+      .reduce((total, [, amount, unit]) => total + Math.round(Number(amount) * (UNIT_MS[unit] ?? 1)), 0);
+  }
+  const time = CLOCK_TIME.exec(message)?.groups;
+  try {
+    const wait = time && momentOf(time, time.zone ?? zone, now) - now;
+    return wait && wait > 0 ? wait : undefined;
+  } catch {
+    return undefined; // The zone is not one that the runtime knows.
+  }
+}
+
+/** The next moment at which clocks in `zone` show this time, or the last one if that was within the hour. */
+function momentOf(time: Record<string, string | undefined>, zone: string | undefined, now: number): number {
+  const today = new Date(now + offsetAt(now, zone));
+  const shown = new Date(today);
+  const hour = Number(time.hour) % 12 + (time.half?.toLowerCase() === "p" ? 12 : 0);
+  shown.setUTCHours(hour, Number(time.minute ?? 0), 0, 0);
+  if (time.month) {
+    const month = MONTHS.indexOf(time.month.toLowerCase());
+    const isNextYear = month < today.getUTCMonth() - 1;
+    shown.setUTCFullYear(Number(time.year ?? today.getUTCFullYear() + Number(isNextYear)), month, Number(time.day));
+  } else if (shown.getTime() < today.getTime() - UNIT_MS.h) shown.setUTCDate(shown.getUTCDate() + 1);
+  // Summer time may begin or end before then.
+  return shown.getTime() - offsetAt(shown.getTime() - offsetAt(now, zone), zone);
+}
+
+/** How far clocks in a zone are ahead of UTC at a moment. */
+function offsetAt(moment: number, timeZone: string | undefined): number {
+  const shown = new Date(moment).toLocaleString("sv-SE", { timeZone });
+  return Date.parse(`${shown.replace(" ", "T")}Z`) - Math.floor(moment / 1000) * 1000;
 }

@@ -1,24 +1,21 @@
 import { mkdirSync } from "node:fs";
+import { TICK_MS } from "../system/processes.ts";
 import { superviseIn } from "../system/sandbox/sandbox.ts";
-import { TICK_MS } from "../system/stopwatch.ts";
 import { type Job, type Outcome, type Stream, supervise } from "../system/supervise.ts";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
-import { ActivityFeed } from "./activity_feed.ts";
-import type { Adapter, Driver, LineUse } from "./adapter.ts";
+import { ActivityFeed, Transcript } from "./activity_feed.ts";
+import { type Adapter, type Driver, JsonEvent, type LineUse } from "./adapter.ts";
 import { ownFolder } from "./agent_home.ts";
 import { claude } from "./claude.ts";
-import { codex } from "./codex.ts";
+import { canMoveCodexHome, codex } from "./codex.ts";
 import { command } from "./command.ts";
 import { copilot } from "./copilot.ts";
 import { gemini } from "./gemini.ts";
-import { JsonEvent } from "./json_event.ts";
 import { cutoff, Judge } from "./judge.ts";
 import { opencode } from "./opencode.ts";
 import { firstRequestTooLong, missingKey, OVERFLOW } from "./provider_errors.ts";
 import { redactor, secretsOf } from "./redactor.ts";
-import type { AgentKind, AgentSettings } from "./settings.ts";
-import { installHint } from "./traits.ts";
-import { Transcript } from "./transcript.ts";
+import { type AgentKind, type AgentSettings, installHint } from "./settings.ts";
 import type { Ending, TurnRequest, TurnResult } from "./turn.ts";
 
 const ADAPTERS: Record<AgentKind, Adapter> = {
@@ -27,7 +24,7 @@ const ADAPTERS: Record<AgentKind, Adapter> = {
   codex,
   copilot,
   gemini,
-  // Its library is loaded only when it is needed.
+  // The ACP library is large, and most runs do not need it.
   acp: async (...turn) => (await import("./acp.ts")).acp(...turn),
   command,
 };
@@ -35,8 +32,8 @@ const ADAPTERS: Record<AgentKind, Adapter> = {
 const PROMPT_START = "Your task:\n\n";
 
 /**
- * Runs one turn of an agent, and resolves when its whole process tree is gone. It rejects, also only then, when the
- * transcript cannot be written or `onActivity` throws.
+ * Runs one turn of an agent, and resolves when its whole process tree is gone. If the transcript cannot be written
+ * or `onActivity` throws, it ends the tree and then rejects.
  */
 export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   const { agent } = request;
@@ -113,7 +110,7 @@ async function drive(
     signal: AbortSignal.any([request.signal, judge.decided]),
     records: request.records,
     onLine,
-    // What an agent says of being ended is not how its turn ended.
+    // Settle the ending now, so that what the agent prints while it is being killed does not change it.
     onLimit: (outcome) => judge.decide(endingOf(judge, outcome)),
     askToStop: driver.askToStop,
   }).finally(() => {
@@ -151,4 +148,12 @@ function endingOf({ ending, isFinal }: Judge, { end, code, detail }: Outcome): E
   if (end === "idle") return cutoff("silence");
   if (code === 0) return cutoff("no finish reason");
   return cutoff(code === null ? `killed by ${detail ?? "a signal"}` : `exit code ${code}`);
+}
+
+/**
+ * Whether `privateHistory` really keeps the agent's saved sessions in the turn's `scratch`. ACP has no way to say where
+ * sessions are saved. Kind `command` is trusted to do so.
+ */
+export function keepsHistoryPrivate(agent: AgentSettings): boolean {
+  return agent.kind === "codex" ? canMoveCodexHome(agent) : agent.kind !== "acp";
 }

@@ -1,9 +1,6 @@
 import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import type { AgentSettings } from "./settings.ts";
 
-/** Why a turn is taken; `GATEHOUSE_REASON` for kind `command`. */
-export type Reason = "start" | "retry" | "repair" | "modify" | "harden";
-
 /** Tokens and money. A cost that the agent did not report is null, never 0. */
 export interface Usage {
   input_tokens: number;
@@ -12,17 +9,17 @@ export interface Usage {
 }
 
 /** A conversation that an agent can continue. */
-export interface Session {
+export interface AgentSession {
   id: string;
-  /** What has been counted for it so far, so that an agent's session totals are counted once. */
+  /** The usage reported so far. Some agents give only a running total, from which this is subtracted. */
   counted: Usage;
 }
 
 /** How a turn ended, judged from events, errors and side files, and never from the model's prose. */
 export type Ending =
-  /** `confirmed` is false where the agent reports success and nothing could show whether that is true. */
+  /** `confirmed` is false if the agent reports success, but there is no finish reason to check that against. */
   | { kind: "finished"; confirmed: boolean }
-  /** `cause` is a few words: "length", "dropped stream", "silence". `sessionGone`: lost, or its context overflowed. */
+  /** `cause` is a few words: "length", "dropped stream", "silence". `sessionGone` if it was lost or overflowed. */
   | { kind: "cutoff"; cause: string; sessionGone?: boolean }
   /** Waiting will help. `cause` is a few words, such as "overloaded", when it is not the account's rate limit. */
   | { kind: "rate-limit"; retryAfterMs?: number; cause?: string }
@@ -32,7 +29,7 @@ export type Ending =
   | { kind: "interrupted" };
 
 /** What an agent does during a turn. Text is sanitized, free of keys and bounded in length. */
-export type Activity =
+export type AgentActivity =
   | { type: "session"; id: string }
   | { type: "text"; text: string }
   | { type: "tool"; name: string; detail: string }
@@ -53,7 +50,7 @@ export interface TurnRequest {
   prompt: string;
   /** The agent's working directory. */
   workspace: string;
-  session: Session | null;
+  session: AgentSession | null;
   /** Added to the environment: `GATEHOUSE_RUN`, `GATEHOUSE_STEP`, `GATEHOUSE_TURN`, `GATEHOUSE_REASON`, and so on. */
   env: Record<string, string>;
   /** The file that receives the agent's output, with keys removed. */
@@ -69,7 +66,7 @@ export interface TurnRequest {
   timeoutMs: number;
   idleMs: number;
   signal: AbortSignal;
-  onActivity: (activity: Activity) => void;
+  onActivity: (activity: AgentActivity) => void;
 }
 
 /** What is known when a turn's whole process tree is gone. */

@@ -23,9 +23,8 @@ import {
 import { kindOf } from "../steps/kinds.ts";
 import { commandFinding, resultOf } from "../steps/shared/checks.ts";
 import { supervise } from "../system/supervise.ts";
-import { count } from "../text/format.ts";
+import { count, didYouMean } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
-import { didYouMean } from "../text/suggest.ts";
 import { warn } from "../text/warnings.ts";
 import { interruptibly, print, resolvePaths } from "./output.ts";
 

@@ -3,9 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { missingKey } from "../agents/provider_errors.ts";
 import { redactor, secretsOf } from "../agents/redactor.ts";
-import { runTurn } from "../agents/run_turn.ts";
-import { type AgentSettings, isProgramKind } from "../agents/settings.ts";
-import { agentLabel, installHint, keepsHistoryPrivate, KINDS } from "../agents/traits.ts";
+import { keepsHistoryPrivate, runTurn } from "../agents/run_turn.ts";
+import { AGENT_PROGRAMS, agentLabel, type AgentSettings, installHint, isProgramKind } from "../agents/settings.ts";
 import type { TurnResult } from "../agents/turn.ts";
 import { repositoryRoot, ROLES } from "../config/layers.ts";
 import { loadConfig } from "../config/load.ts";
@@ -14,16 +13,15 @@ import { describeError, EXIT } from "../errors.ts";
 import { gitVersion, isAtLeast, MINIMUM_GIT } from "../git/git.ts";
 import { outsideView } from "../git/outside_view.ts";
 import { findRepository, hasIdentity, startingPoint } from "../git/repository.ts";
-import { isInteractive } from "../system/device.ts";
-import { findProgram, whyNotFound } from "../system/find_program.ts";
 import { gatehouseHome } from "../system/home.ts";
+import { findProgram, whyNotFound } from "../system/programs.ts";
 import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { mechanismFor } from "../system/sandbox/sandbox.ts";
 import { supervise } from "../system/supervise.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
 import { span, type Style } from "../ui/lines/line.ts";
-import { canUseFullScreen, detectTheme, paint } from "../ui/lines/paint.ts";
+import { canUseFullScreen, detectTheme, isInteractive, paint } from "../ui/lines/paint.ts";
 import {
   type Diagnosis,
   examineConfined,
@@ -191,8 +189,9 @@ export async function* examineAgents(
 ): AsyncGenerator<Diagnosis> {
   const agents = distinct(Object.values(settings.agents));
   if (agents.length === 0) {
-    const fix = `Install one (such as \`npm install -g ${KINDS.opencode.npm}\`), or define one of kind command.`;
-    const text = `none is configured, and none of ${Object.keys(KINDS).join(", ")} is on PATH\n${fix}`;
+    const fix =
+      `Install one (such as \`npm install -g ${AGENT_PROGRAMS.opencode.npm}\`), or define one of kind command.`;
+    const text = `none is configured, and none of ${Object.keys(AGENT_PROGRAMS).join(", ")} is on PATH\n${fix}`;
     yield { subject: "agent", level: "fail", text };
   } else if (ROLES.some((role) => !agentFor(settings, role))) {
     const text =
@@ -234,7 +233,7 @@ async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<
   if (!version) {
     return { level: "fail", text: `\`${program} --version\` failed: ${output}\n${installHint(agent.kind)}` };
   }
-  const { npm, tested } = KINDS[agent.kind];
+  const { npm, tested } = AGENT_PROGRAMS[agent.kind];
   const fact = `${agentLabel(agent)}, version ${version}, ${program}`;
   const advice = [
     version.localeCompare(tested, "en", { numeric: true }) < 0 &&

@@ -29,7 +29,7 @@ import { Bookmarks } from "../store/review/bookmarks.ts";
 import { observeStatus, readRun } from "../store/state_file.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
 import { lockHolder } from "../system/lock.ts";
-import { ownCommand } from "../system/own_program.ts";
+import { ownCommand } from "../system/programs.ts";
 import { discards } from "../ui/status/choices.ts";
 import type { RunHandle } from "../ui/status/run_handle.ts";
 import { commentsOf, withComments } from "./comments.ts";

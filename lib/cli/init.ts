@@ -8,7 +8,7 @@ import { phasesSchema, settingsSchema } from "../config/schema.ts";
 import { detectCacheKey, detectCommands, starterConfig } from "../config/starter.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { readText } from "../text/decode.ts";
-import { didYouMean } from "../text/suggest.ts";
+import { didYouMean } from "../text/format.ts";
 import { print } from "./output.ts";
 
 /** Not `.gatehouse`, which Delivery leaves out of its commit. */

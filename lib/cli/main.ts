@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { EXIT, GatehouseError, UsageError } from "../errors.ts";
+import { suggest } from "../text/format.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { suggest } from "../text/suggest.ts";
 import { complain } from "./output.ts";
 import { buildProgram, type Program } from "./program.ts";
 

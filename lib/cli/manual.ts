@@ -1,6 +1,6 @@
 import type { Command, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
-import { KINDS } from "../agents/traits.ts";
+import { AGENT_PROGRAMS } from "../agents/settings.ts";
 import { BUILTINS } from "../config/layers.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { print } from "./output.ts";
@@ -105,7 +105,7 @@ const SHELLS: Record<string, (commands: Completion[]) => string[]> = { bash, zsh
 const SUGGESTIONS: Record<string, string[]> = {
   "--pipeline <name>": [...BUILTINS],
   "--eject <pipeline>": [...BUILTINS],
-  "--agent <kind>": Object.keys(KINDS),
+  "--agent <kind>": Object.keys(AGENT_PROGRAMS),
 };
 
 /** `gatehouse completions`. */

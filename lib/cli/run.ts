@@ -1,10 +1,9 @@
 import { createReadStream } from "node:fs";
-import { pasteLimit } from "../agents/context_window.ts";
-import { agentLabel } from "../agents/traits.ts";
+import { agentLabel, pasteLimit } from "../agents/settings.ts";
 import { loadConfig, type Overrides } from "../config/load.ts";
 import { agentFor, type Settings } from "../config/settings.ts";
 import { expand } from "../contracts/glob.ts";
-import { readInputs } from "../contracts/inputs.ts";
+import { readInputs } from "../contracts/workspace_file.ts";
 import { removeAllButState } from "../engine/cleanup.ts";
 import { claimRun } from "../engine/lifecycle/claim.ts";
 import { checkGoal, createRun, type NewRun } from "../engine/lifecycle/create.ts";

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { UsageError } from "../errors.ts";
 import type { Pipeline } from "../run/pipeline.ts";
-import { didYouMean } from "../text/suggest.ts";
+import { didYouMean } from "../text/format.ts";
 import {
   builtinFile,
   BUILTINS,

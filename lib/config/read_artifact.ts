@@ -1,11 +1,11 @@
 import { dereference, format, type Schema } from "@cfworker/json-schema";
-import { expressionProblem } from "../contracts/content_pattern.ts";
+import { expressionProblem } from "../contracts/content.ts";
 import { type Artifact, type Forbidden, isMarkdown, type JsonSchema, type Section } from "../contracts/contract.ts";
 import { literalPath } from "../contracts/glob.ts";
 import { formatHeading, parseHeading } from "../contracts/headings.ts";
 import { describeValue, isRecord } from "../text/data.ts";
+import { didYouMean, editDistance } from "../text/format.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { didYouMean, editDistance } from "../text/suggest.ts";
 import type { WrittenArtifact, WrittenSection } from "./schema.ts";
 import { type Location, open } from "./source.ts";
 

@@ -4,9 +4,9 @@ import { DELIVERY, type Gate, type Phase, RUN_FIGURES, type Step } from "../run/
 import { fill, placeholdersIn, shellTemplate } from "../run/template.ts";
 import { kindOf } from "../steps/kinds.ts";
 import type { StepKind } from "../steps/shared/kind.ts";
-import { positionAt } from "../text/position.ts";
+import { positionAt } from "../text/decode.ts";
+import { didYouMean, editDistance } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
-import { didYouMean, editDistance } from "../text/suggest.ts";
 import { warn } from "../text/warnings.ts";
 import { ROLES } from "./layers.ts";
 import { readArtifact } from "./read_artifact.ts";

@@ -6,10 +6,10 @@ import { type AgentKind, type AgentSettings, isProgramKind, PROGRAM_KINDS } from
 import { UsageError } from "../errors.ts";
 import { splitWords } from "../run/shell_text.ts";
 import { variableFor } from "../run/template.ts";
-import { findProgram } from "../system/find_program.ts";
+import { findProgram } from "../system/programs.ts";
 import { type Host, parseHost, whyUnreachable } from "../system/sandbox/hosts.ts";
 import type { Shared } from "../system/sandbox/policy.ts";
-import { didYouMean } from "../text/suggest.ts";
+import { didYouMean } from "../text/format.ts";
 import type { Layer, Overrides } from "./layers.ts";
 import type { workspaceSchema, WrittenAgent } from "./schema.ts";
 import type { Settings, WorkspaceSettings } from "./settings.ts";

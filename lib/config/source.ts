@@ -4,14 +4,12 @@ import * as z from "zod";
 import { hasSegment } from "../contracts/glob.ts";
 import { UsageError } from "../errors.ts";
 import { type DataDocument, type DataPath, describeValue, isRecord, ParseError, valueAt } from "../text/data.ts";
-import { decodeFile, MIB, readBytes, unreadable } from "../text/decode.ts";
+import { decodeFile, MIB, readBytes, type TextPosition, unreadable } from "../text/decode.ts";
+import { didYouMean, suggest } from "../text/format.ts";
 import { parseDataFile } from "../text/json.ts";
-import type { Position } from "../text/position.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { didYouMean, suggest } from "../text/suggest.ts";
 import { warn } from "../text/warnings.ts";
-import { parseYamlDocument } from "../text/yaml.ts";
-import type { IsText } from "../text/yaml_survey.ts";
+import { type IsText, parseYamlDocument } from "../text/yaml.ts";
 
 const MAX_BYTES = MIB;
 const TYPED_KEYS = new Set<PropertyKey | undefined>([
@@ -49,7 +47,7 @@ export function diskFile(root: string, path: string): ConfigFile {
 }
 
 /** The error for a mistake in `file`, as `name:line:column: message`. */
-export function mistakeIn(file: ConfigFile, { line, column }: Position, message: string): UsageError {
+export function mistakeIn(file: ConfigFile, { line, column }: TextPosition, message: string): UsageError {
   return new UsageError(`${file.name}:${line}:${column}: ${message}`);
 }
 

@@ -1,9 +1,9 @@
 import { count } from "../text/format.ts";
 import { oneLine, sanitize } from "../text/sanitize.ts";
+import { spelledOut } from "./content.ts";
 import { type Artifact, type Contract, type Finding, type Forbidden, formatFinding, type Section } from "./contract.ts";
 import { literalPath } from "./glob.ts";
 import { formatHeading, titlesOf } from "./headings.ts";
-import { spelledOut } from "./placeholders.ts";
 
 const MAX_LISTED = 40;
 const MAX_CHARACTERS = 8000;
@@ -87,7 +87,7 @@ export function describeContract({ artifacts, writes, checks }: Contract): strin
 }
 
 /** The first of each rule, then the second of each, and so on: a flood of one kind must not hide another. */
-function byTurns(findings: Finding[]): Finding[] {
+function interleavedByRule(findings: Finding[]): Finding[] {
   const seen = new Map<string, number>();
   const ranked = findings.map((finding) => {
     seen.set(finding.rule, (seen.get(finding.rule) ?? 0) + 1);
@@ -109,7 +109,7 @@ function listItem(finding: Finding): string {
 export function describeFindings(findings: Finding[]): string {
   const listed = new Map<Finding, string>();
   let room = MAX_CHARACTERS;
-  for (const finding of byTurns(findings).slice(0, MAX_LISTED)) {
+  for (const finding of interleavedByRule(findings).slice(0, MAX_LISTED)) {
     const item = listItem(finding);
     if (item.length > room) continue;
     room -= item.length;

@@ -4,8 +4,8 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { decodeText, readBytes, UnreadableError } from "../text/decode.ts";
 import type { Artifact, Section } from "./contract.ts";
 import { expand } from "./glob.ts";
+import { allMatches, isLabel, type Match, matchSections } from "./headings.ts";
 import { type Heading, outlineOf } from "./markdown.ts";
-import { allMatches, isLabel, type Match, matchSections } from "./matching.ts";
 import { resolveInside } from "./workspace_file.ts";
 
 /**
@@ -45,8 +45,8 @@ function replaceFile(file: string, bytes: Uint8Array): void {
   }
 }
 
-/** A title must stand only once. The headings of a pattern must carry its label, or all have the same wrong level. */
-function isPlain({ section, misleveled }: Match): boolean {
+/** Whether the fix is certain: a title occurs once, or a pattern's headings have its label or share one wrong level. */
+function isUnambiguous({ section, misleveled }: Match): boolean {
   if (!section.is_pattern) return misleveled.length === 1;
   return isLabel(section) || misleveled.every(({ level }) => level === misleveled[0].level);
 }
@@ -58,7 +58,7 @@ function corrections(text: string, sections: Section[]): [Heading, number][] {
   for (const { section, misleveled } of matches) {
     for (const heading of misleveled) wanted.set(heading, (wanted.get(heading) ?? new Set()).add(section.level));
   }
-  return matches.filter(isPlain).flatMap(({ section, misleveled }) =>
+  return matches.filter(isUnambiguous).flatMap(({ section, misleveled }) =>
     misleveled.filter((heading) => wanted.get(heading)!.size === 1)
       .map((heading): [Heading, number] => [heading, section.level])
   );

@@ -85,7 +85,7 @@ export function literalPath(pattern: string): string | null {
   return others.length === 0 && segments.every((segment) => typeof segment === "string") ? segments.join("/") : null;
 }
 
-/** Whether some reading of `pattern` goes through a folder or file called `name`, in any case. */
+/** Whether any alternative of `pattern` goes through a folder or file called `name`, in any case. */
 export function hasSegment(pattern: string, name: string): boolean {
   return compile(pattern).flat().some((segment) => typeof segment === "string" && segment.toLowerCase() === name);
 }
@@ -113,7 +113,7 @@ export function listFolder(path: string): Dirent[] {
   }
 }
 
-/** Whether `path` is how its folder lists a name that is not UTF-8. Nothing can be opened by such a path. */
+/** Whether `path` is the lossy listing of a name that is not UTF-8. Such a path cannot be opened. */
 export function isMisnamed(path: string): boolean {
   if (!basename(path).includes("\ufffd")) return false;
   try {

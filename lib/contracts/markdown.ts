@@ -1,4 +1,6 @@
-import { eachBlock } from "./markdown_parser.ts";
+// Reads a Markdown document into an outline: its frontmatter, its headings, and what stands under each.
+
+import MarkdownIt from "markdown-it";
 
 /** A top-level heading, and what stands between it and the next heading of any level. Lines count from 1. */
 export interface Heading {
@@ -8,11 +10,11 @@ export interface Heading {
   line: number;
   /** For an underlined heading, the line of the underline; else `line`. */
   lastLine: number;
-  /** Whether anything but scaffolding follows: comments, rules, empty bullets, a table's header, an ellipsis. */
+  /** Whether real content follows. Comments, rules, empty bullets, a table's header and an ellipsis do not count. */
   filled: boolean;
   /** Whether any of that is outside lists and tables. */
   prose: boolean;
-  /** Outermost list items and table rows, but for those that say only "None". */
+  /** Outermost list items and table rows, except those that say only "None". */
   items: number;
 }
 
@@ -25,7 +27,7 @@ export interface Outline {
   code: [number, number][];
   /** What is still open when the document ends. */
   unclosed: { what: "frontmatter" | "code fence" | "comment"; line: number } | null;
-  /** The line at which reading stopped, because quotes and lists were nested or interleaved beyond reason. */
+  /** The line at which reading stopped, because quotes and lists were nested or mixed too deeply. */
   tangled: number | null;
 }
 
@@ -107,4 +109,103 @@ export function outlineOf(text: string): Outline {
     }
   });
   return outline;
+}
+
+/** What stands under a heading, its subsections included. */
+export interface SectionBody {
+  filled: boolean;
+  items: number;
+  /** The line of the heading that ends it; Infinity at the end of the document. */
+  endLine: number;
+}
+
+/** A binary search by line, since a document may have very many headings. */
+function indexOf(headings: Heading[], heading: Heading): number {
+  let [low, high] = [0, headings.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (headings[middle].line < heading.line) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A subsection counts as one item. If it has only lists or tables, and no number in its title, its items count instead. */
+function itemsIn({ title, prose, items }: Heading): number {
+  return items > 0 && !prose && !/\d/.test(title) ? items : 1;
+}
+
+/** The body of `heading`. It ends at the next heading of its level or higher. */
+export function bodyOf(headings: Heading[], heading: Heading): SectionBody {
+  let { filled, items } = heading;
+  let subsection: Heading | undefined;
+  let counted = false;
+  for (let index = indexOf(headings, heading) + 1; index < headings.length; index++) {
+    const next = headings[index];
+    if (next.level <= heading.level) return { filled, items, endLine: next.line };
+    if (!subsection || next.level <= subsection.level) [subsection, counted] = [next, false];
+    if (!next.filled) continue;
+    if (!counted) items += itemsIn(subsection);
+    filled = counted = true;
+  }
+  return { filled, items, endLine: Infinity };
+}
+
+/** How deep blocks may nest. A list and its item count as two levels. */
+const MAX_NESTING = 100;
+/** How often, on average, the parser may ask of a line whether it ends a quote. Ordinary documents stay below 1. */
+const LOOKS_PER_LINE = 4;
+const FREE_LOOKS = 1_000_000;
+
+type MarkdownToken = ReturnType<InstanceType<typeof MarkdownIt>["parse"]>[number];
+
+class TooNested extends Error {
+  constructor(readonly line: number) {
+    super();
+  }
+}
+
+let looksLeft = 0;
+
+// At its own limit the library silently drops the rest of the document, so ours is lower.
+const parser = new MarkdownIt("commonmark", { maxNesting: MAX_NESTING + 3 }).enable("table");
+// Each quote looks ahead over all unquoted lines that might continue it, which can take quadratic time.
+parser.block.ruler.before("table", "limits", (state, line, _end, lookingAhead): boolean => {
+  if (lookingAhead ? --looksLeft < 0 : state.level > MAX_NESTING) throw new TooNested(line + 1);
+  return false;
+}, { alt: ["blockquote"] });
+
+/**
+ * Runs the block parser alone, handing over each token once it is filled in and keeping none. Returns null, or the
+ * line at which it gave up on a document that is over the limits.
+ */
+export function eachBlock(source: string, visit: (token: MarkdownToken) => void): number | null {
+  const { block } = parser;
+  const state = new block.State(source, parser, {}, []);
+  const push = state.push.bind(state);
+  state.push = (type, tag, nesting): MarkdownToken => {
+    if (state.tokens.length > 0) visit(state.tokens.pop()!);
+    return push(type, tag, nesting);
+  };
+  looksLeft = FREE_LOOKS + LOOKS_PER_LINE * state.lineMax;
+  try {
+    block.tokenize(state, 0, state.lineMax);
+  } catch (error) {
+    if (error instanceof TooNested) return error.line;
+    throw error;
+  }
+  state.tokens.forEach(visit);
+  return null;
+}
+
+/** A title is matched apart from its document, so `[Scope]` is taken for a link whether or not it is defined. */
+const EVERY_REFERENCE = new Proxy({}, { get: () => ({ href: "", title: "" }) });
+
+/** What a reader sees of a heading's inline markup. */
+export function plainText(markup: string): string {
+  if (!/[*_`[<&\\]/.test(markup)) return markup;
+  const tokens = parser.parseInline(markup, { references: EVERY_REFERENCE })[0].children ?? [];
+  return tokens.map(({ type, content }) =>
+    type.endsWith("break") ? " " : type === "html_inline" || type === "image" ? "" : content
+  ).join("");
 }

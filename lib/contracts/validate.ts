@@ -1,16 +1,30 @@
+// Checks a step's files against its contract: that they exist, are fresh and well formed, and that nothing else changed.
+
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
 import { isRecord } from "../text/data.ts";
-import type { Warn } from "../text/decode.ts";
+import { readBytes, UnreadableError, type Warn } from "../text/decode.ts";
 import { count } from "../text/format.ts";
 import { endsInsideBrackets, isJsonFile, parseDataFile } from "../text/json.ts";
-import { type Artifact, type Finding, formatFinding, isMarkdown, type JsonSchema, type Problem } from "./contract.ts";
-import { expand, literalPath } from "./glob.ts";
-import { markdownProblems } from "./markdown_problems.ts";
-import { Lines } from "./placeholders.ts";
-import { schemaProblems } from "./schema_problems.ts";
-import { missingFile, readWorkspaceText } from "./workspace_file.ts";
+import { Lines } from "./content.ts";
+import {
+  type Artifact,
+  type Contract,
+  type Finding,
+  type Fingerprints,
+  formatFinding,
+  isMarkdown,
+  type JsonSchema,
+  type Problem,
+} from "./contract.ts";
+import { expand, literalPath, matches } from "./glob.ts";
+import { type Outline, outlineOf } from "./markdown.ts";
+import { frontmatterProblems, schemaProblems } from "./schema.ts";
+import { sectionProblems } from "./sections.ts";
+import { missingFile, readWorkspaceText, resolveInside } from "./workspace_file.ts";
 
 /** The verdict on a step's artifacts. */
-export interface Validation {
+export interface ArtifactValidation {
   /** Schema findings first, then frontmatter, then the rest. */
   findings: Finding[];
   /** Every file that the artifacts name or match, and each required one that is missing. */
@@ -24,10 +38,14 @@ const FIRST_RULES = ["schema", "frontmatter"];
 const IMPLYING: Record<string, string[]> = { object: ["required", "properties"], array: ["items", "minItems"] };
 
 /**
- * Checks the files under `root` against `artifacts`. `fresh` holds the paths that the step wrote; with null, age plays
- * no part. Of a glob that must be fresh only the step's own files are counted and judged: older ones are not its work.
+ * Checks the files under `root` against `artifacts`. `fresh` holds the paths that the step wrote; null turns the freshness
+ * check off. For a glob that must be fresh, only the files that the step wrote are counted and checked.
  */
-export function validateArtifacts(root: string, artifacts: Artifact[], fresh: ReadonlySet<string> | null): Validation {
+export function validateArtifacts(
+  root: string,
+  artifacts: Artifact[],
+  fresh: ReadonlySet<string> | null,
+): ArtifactValidation {
   const paths = new Set<string>();
   const warnings = new Set<string>();
   const warn: Warn = (warning) => warnings.add(warning);
@@ -98,9 +116,87 @@ function unfinishedJson(path: string, text: string): Problem[] {
   return [{ line: text.trimEnd().split("\n").length, rule: "truncated", message }];
 }
 
-/** To JSON Schema any text satisfies `required` or `items`, which would let an apology pass for a plan. */
+/** In JSON Schema a string satisfies `required` and `items`, so without a `type` an apology would pass as a plan. */
 function withImpliedType(schema: JsonSchema): JsonSchema {
   if (!isRecord(schema)) return schema;
   const type = Object.keys(IMPLYING).filter((name) => IMPLYING[name].some((keyword) => keyword in schema));
   return type.length > 0 ? { type, ...schema } : schema;
+}
+
+const HIDDEN_BY_A_FENCE = ["heading-missing", "frontmatter", "truncated"];
+
+/** Every way in which a Markdown text falls short of `artifact`. */
+export function markdownProblems(text: string, artifact: Artifact): Problem[] {
+  const outline = outlineOf(text);
+  if (outline.tangled !== null) {
+    const message = "quotes and lists are nested too deeply or run together here; put blank lines between them";
+    return [{ line: outline.tangled, rule: "unreadable", message }];
+  }
+  const problems = contentProblems(text, outline, artifact);
+  // A valid document may begin and end with code, so report a wrapping fence only if it explains another problem.
+  const hides = outline.headings.length === 0 || problems.some(({ rule }) => HIDDEN_BY_A_FENCE.includes(rule));
+  const wrapper = hides ? wrapperLine(text, artifact) : null;
+  if (wrapper === null) return problems;
+  const message = "the whole document is wrapped in a code fence; remove the first and last fence lines";
+  return [{ line: wrapper, rule: "wrapped", message }];
+}
+
+function contentProblems(text: string, outline: Outline, artifact: Artifact): Problem[] {
+  const lines = new Lines(text, outline.code);
+  const { unclosed } = outline;
+  return [
+    ...artifact.frontmatter === undefined || unclosed?.what === "frontmatter"
+      ? []
+      : frontmatterProblems(outline, artifact.frontmatter),
+    ...unclosed
+      ? [{
+        line: unclosed.line,
+        rule: "truncated",
+        message: `the file ends inside the ${unclosed.what} that opens here; close it and finish the document`,
+      }]
+      : [],
+    ...sectionProblems(lines, outline, artifact.headings),
+    ...lines.placeholders(artifact.forbid),
+  ];
+}
+
+/** The line of a fence that holds the whole document, as when a chat reply is saved as it came. */
+function wrapperLine(text: string, { headings, frontmatter }: Artifact): number | null {
+  const opening = /^(\s*)(?:`{3,}|~{3,}) *(?:(markdown|md) *)?\n\s*(#|---)?/i.exec(text);
+  if (!opening || !/(?:```|~~~)$/.test(text.trimEnd().slice(-3))) return null;
+  const structured = opening[3] !== undefined && (headings.length > 0 || frontmatter !== undefined);
+  return opening[2] || structured ? opening[1].split("\n").length : null;
+}
+
+/** A finding for each changed path outside `writes`. A folder's name allows all in it, and artifacts are always allowed. */
+export function checkWrites({ writes, artifacts }: Contract, changedPaths: string[]): Finding[] {
+  if (writes === undefined) return [];
+  const allowed = [...writes.flatMap((glob) => [glob, `${glob}/**`]), ...artifacts.map((artifact) => artifact.path)];
+  const limit = writes.length > 0 ? writes.join(", ") : "its artifacts";
+  const message = `this step may change only ${limit}; undo this change`;
+  return changedPaths
+    .filter((path) => !allowed.some((glob) => matches(glob, path)))
+    .map((path) => ({ path, line: null, rule: "writes", message }));
+}
+
+/** The content hash of every file that `artifacts` match. Modification times are not used. */
+export function fingerprint(root: string, artifacts: Artifact[]): Fingerprints {
+  const paths = new Set(artifacts.flatMap((artifact) => expand(root, artifact.path)));
+  return Object.fromEntries([...paths].map((path) => [path, hashOf(root, path)]));
+}
+
+/** The files of `now` whose content differs from `before`, or which are among the relative paths `reported`. */
+export function writtenSince(before: Fingerprints, now: Fingerprints, reported: string[]): string[] {
+  const written = new Set(reported.map((path) => posix.normalize(path)));
+  return Object.keys(now).filter((path) => now[path] !== before[path] || written.has(path)).sort();
+}
+
+/** For an unreadable file this is the reason, so that writing such a file still counts as a change. */
+function hashOf(root: string, path: string): string {
+  try {
+    return createHash("sha256").update(readBytes(resolveInside(root, path))).digest("hex");
+  } catch (error) {
+    if (error instanceof UnreadableError) return error.reason;
+    throw error;
+  }
 }

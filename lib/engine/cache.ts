@@ -5,8 +5,7 @@ import { expand } from "../contracts/glob.ts";
 import { describeError } from "../errors.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { cacheFolder } from "../store/folders.ts";
-import { namesAsBytes } from "../system/file_names.ts";
-import { filesUnder, remove, statOf, textOf } from "../system/files.ts";
+import { filesUnder, namesAsBytes, remove, statOf, textOf } from "../system/files.ts";
 import {
   fillEntry,
   type Inventory,

@@ -9,7 +9,7 @@ import { headOf, laneOf, type StepNode } from "../run/tree.ts";
 import { kindOf } from "../steps/kinds.ts";
 import { branchOf, keptFolder, workFolder } from "../store/folders.ts";
 import { copyDurably } from "../system/files.ts";
-import { type OneAtATime, oneAtATime } from "../system/one_at_a_time.ts";
+import { type OneAtATime, oneAtATime } from "../system/lock.ts";
 import { listSome } from "../text/format.ts";
 import type { Run } from "./run.ts";
 import { setUp } from "./setup.ts";

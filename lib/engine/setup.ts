@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { projectSettings } from "../agents/traits.ts";
+import { projectSettings } from "../agents/settings.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { copyIn, untrackedAmong } from "../git/copy_in.ts";
 import { SetupFailure } from "../run/failure.ts";

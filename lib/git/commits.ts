@@ -1,5 +1,4 @@
-import { namesAsText } from "../system/file_names.ts";
-import { remove } from "../system/files.ts";
+import { namesAsText, remove } from "../system/files.ts";
 import { ABSENT, type FileChange } from "./changes.ts";
 import { git } from "./git.ts";
 import { type Repository, shared } from "./repository.ts";

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { namesAsBytes } from "../system/file_names.ts";
-import { statOf } from "../system/files.ts";
+import { namesAsBytes, statOf } from "../system/files.ts";
 import { GITLINK, parseChanges } from "./changes.ts";
 import { git, type GitPlace, pathList } from "./git.ts";
 

@@ -1,6 +1,5 @@
 import { repositoryLockFolder } from "../system/home.ts";
-import { Lock } from "../system/lock.ts";
-import { oneAtATime } from "../system/one_at_a_time.ts";
+import { Lock, oneAtATime } from "../system/lock.ts";
 import type { Repository } from "./repository.ts";
 
 /** The lock keeps other processes out, and this queue the other work of this one. */

@@ -2,7 +2,7 @@ import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { errorCode, EXIT, GatehouseError, UsageError } from "../errors.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
-import { namesAsBytes, namesAsText } from "../system/file_names.ts";
+import { namesAsBytes, namesAsText } from "../system/files.ts";
 
 /** Where a git command runs. With `gitDir`, git discovers nothing from files that an agent could have changed. */
 export interface GitPlace {

@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { namesAsBytes } from "../system/file_names.ts";
-import { textOf } from "../system/files.ts";
+import { namesAsBytes, textOf } from "../system/files.ts";
 import { entries, git, type GitPlace } from "./git.ts";
 import { globalIgnoreFile, type Repository } from "./repository.ts";
 

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { namesAsBytes } from "../system/file_names.ts";
-import { filesUnder, statOf, textOf, writeDurably } from "../system/files.ts";
+import { filesUnder, namesAsBytes, statOf, textOf, writeDurably } from "../system/files.ts";
 import { isCacheFile, isCacheFolder } from "./ignore.ts";
 
 interface Entries {

@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.ts";
-import { didYouMean } from "../text/suggest.ts";
+import { didYouMean } from "../text/format.ts";
 import { restartAfter } from "./invalidate.ts";
 import type { Plan } from "./plan.ts";
 import type { Ranking } from "./progress.ts";

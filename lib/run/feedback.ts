@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.ts";
-import { didYouMean } from "../text/suggest.ts";
+import { didYouMean } from "../text/format.ts";
 import type { Plan, PlannedPhase } from "./plan.ts";
 import { nodeState, type State } from "./state.ts";
 import { currentPhase, leavesOf, type StepNode, stepNodes } from "./tree.ts";

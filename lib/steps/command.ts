@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { Transcript } from "../agents/transcript.ts";
+import { Transcript } from "../agents/activity_feed.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { Failure } from "../run/failure.ts";
 import { roundOf } from "../run/progress.ts";

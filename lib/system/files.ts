@@ -1,7 +1,9 @@
+// Reading, writing and removing files: durably where a crash matters, and with names that need not be UTF-8.
+
+import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../errors.ts";
-import { namesAsBytes, namesAsText } from "./file_names.ts";
 
 /** Replaces a file so that a crash or a full disk leaves the old content or the new, and the new is on disk on return. */
 export function writeDurably(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -72,7 +74,7 @@ export function statOf(path: string): fs.Stats | undefined {
   }
 }
 
-/** The paths of all that is not a folder under `root`, without the folders that `enters` refuses. */
+/** Every file and link under `root`. Folders for which `enters` is false are skipped. */
 export function filesUnder(
   root: string,
   enters: (folder: string) => boolean = () => true,
@@ -144,4 +146,29 @@ function makeRemovable(path: string): void {
   if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
   fs.chmodSync(path, 0o700);
   for (const name of fs.readdirSync(path)) makeRemovable(join(path, name));
+}
+
+// A file's name is bytes, and need not be UTF-8. To keep such a name in a string, each of its non-ASCII bytes is
+// stored as a lone surrogate, which real text never has.
+
+const ESCAPE = 0xdc00;
+
+/** Zero-separated names as text, with nothing lost. */
+export function namesAsText(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString("latin1").split("\0").map((name) => {
+    const own = Buffer.from(name, "latin1");
+    return isUtf8(own)
+      ? own.toString()
+      : name.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPE + byte.charCodeAt(0)));
+  }).join("\0");
+}
+
+/** The bytes that `namesAsText` was given. Text that is all Unicode stays a string. */
+export function namesAsBytes(text: string): string | Buffer {
+  if (text.isWellFormed()) return text;
+  const parts = text.split(/([\udc80-\udcff])/u);
+  return Buffer.concat(
+    parts.map((part, index) => Buffer.from(index % 2 ? Uint8Array.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))),
+  );
 }

@@ -9,8 +9,8 @@ import { namesIn, remove, statOf, textOf } from "./files.ts";
 // checkout unchanged, and are moved into the next one. No checkout shares a file with the cache or with another.
 
 /**
- * A stamp for everything under some paths. It starts with the mode. A file's also holds the time of its last change,
- * which no program can set.
+ * A stamp for each file and folder under some paths. It starts with the mode. A file's stamp also has its ctime, which
+ * no program can set.
  */
 export type Inventory = Record<string, string>;
 
@@ -44,12 +44,12 @@ export async function takeFromEntry(entry: string, root: string, paths: string[]
   utimesSync(entry, new Date(), new Date());
   return await withDraft(entry, async (draft) => {
     const files = join(draft, "files");
-    let inventory = SPARES.some((name) => tryRename(join(entry, name), draft)) ? checked(draft, paths) : null;
+    let inventory = SPARES.some((name) => tryRename(join(entry, name), draft)) ? intactInventory(draft, paths) : null;
     if (inventory === null) {
       remove(draft);
       await copyPaths(join(original, "files"), files, paths);
-      // Looked at afterwards, so that a change in the middle of the copying is seen too.
-      if (checked(original, paths) === null) {
+      // Check the original after copying, so that a change made during the copy is noticed too.
+      if (intactInventory(original, paths) === null) {
         remove(entry);
         return null;
       }
@@ -83,7 +83,7 @@ export function inventoryOf(root: string, paths: string[]): Inventory {
       inventory[path] = `${stat.mode}`;
       for (const name of namesIn(`${root}/${path}`).sort()) add(`${path}/${name}`);
     } else if (stat.isFile() && paths.includes(path)) {
-      // Moving a file changes its time.
+      // This file is itself moved, which changes its ctime, so its content is hashed.
       inventory[path] = `${stat.mode} ${createHash("sha256").update(readFileSync(join(root, path))).digest("hex")}`;
     } else inventory[path] = `${stat.mode} ${stat.size} ${stat.ctimeMs}`;
   };
@@ -97,7 +97,7 @@ export function isLink(inventory: Inventory, path: string): boolean {
 }
 
 /** The inventory of an original or a spare; null unless it is what was stored. */
-function checked(folder: string, paths: string[]): Inventory | null {
+function intactInventory(folder: string, paths: string[]): Inventory | null {
   const inventory = inventoryOf(join(folder, "files"), paths);
   const stored = textOf(join(folder, "inventory"));
   return JSON.stringify(inventory) === stored ? inventory : null;

@@ -19,7 +19,7 @@ export function repositoryLockFolder(gitDir: string): string {
   return join(gatehouseHome(), "locks", "repository-" + repositoryKey(gitDir));
 }
 
-/** A readable name, made unique by the path's 64-bit FNV-1a hash. (Loading `node:crypto` would slow `status`.) */
+/** A readable name, made unique by the path's 64-bit FNV-1a hash. Stored runs are found by it, so it must not change. */
 function repositoryKey(gitDir: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const character of gitDir) {

@@ -2,10 +2,10 @@ import { mkdirSync, readlinkSync, rmSync, statSync, symlinkSync, utimesSync } fr
 import { join } from "node:path";
 import { errorCode, EXIT } from "../errors.ts";
 import { namesIn } from "./files.ts";
-import { identify, isRunning, thisHost } from "./process_identity.ts";
+import { identify, isRunning, thisHost } from "./processes.ts";
 
-// A lock is a folder of numbered symbolic links. The highest names the holder. Every change of hands creates the next
-// number, which only one process can do, so two that find the same dead holder cannot both take over.
+// A lock is a folder of numbered symbolic links. The highest names the holder. Taking or releasing it creates the next
+// number. Only one process can do that, so two that find the same dead holder cannot both take over.
 //
 // Hosts may share the home folder, and one cannot see another's processes. So a holder keeps touching the folder, and
 // other hosts take it for alive until it has been silent for the length of a lease.
@@ -48,7 +48,7 @@ export class Lock {
     const self = ownerName(folder, process.pid);
     const { number, owner } = latest(folder);
     if (owner !== self && liveOwner(folder, owner) !== null) return null;
-    return claim(folder, number + 1, self) ? new Lock(folder, number + 1) : null;
+    return createLink(folder, number + 1, self) ? new Lock(folder, number + 1) : null;
   }
 
   /** Takes the lock as soon as it can be had; null once `keepTrying` says no. */
@@ -78,7 +78,7 @@ export class Lock {
     if (this.#number === null) return;
     clearInterval(heartbeats.get(this.#folder));
     heartbeats.delete(this.#folder);
-    claim(this.#folder, this.#number + 1, owner);
+    createLink(this.#folder, this.#number + 1, owner);
     this.#number = null;
   }
 }
@@ -95,7 +95,7 @@ function heartbeat(folder: string, number: number): void {
   process.exit(EXIT.interrupted);
 }
 
-/** The name includes the folder, so that in a copy of that folder nobody holds the lock. */
+/** The process, the folder's inode and the host. With the inode, a copy of the folder is not locked. */
 function ownerName(folder: string, pid: number): string {
   const identity = identify(pid);
   return identity === null ? FREE : `${identity} ${statSync(folder, { throwIfNoEntry: false })?.ino} ${thisHost()}`;
@@ -124,7 +124,7 @@ function latest(folder: string): { number: number; owner: string } {
   }
 }
 
-function claim(folder: string, number: number, owner: string): boolean {
+function createLink(folder: string, number: number, owner: string): boolean {
   try {
     symlinkSync(owner, join(folder, String(number)));
   } catch (error) {
@@ -137,4 +137,17 @@ function claim(folder: string, number: number, owner: string): boolean {
   const highest = Math.max(...present);
   for (const old of present) if (old < highest) rmSync(join(folder, String(old)), { force: true });
   return highest === number;
+}
+
+/** Runs `work` after all earlier jobs have ended, whether or not they succeeded. */
+export type OneAtATime = <T>(work: () => Promise<T>) => Promise<T>;
+
+/** A lock within this process: a queue whose jobs run one after another. */
+export function oneAtATime(): OneAtATime {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
 }

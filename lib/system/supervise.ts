@@ -1,15 +1,22 @@
+// Runs a command within time limits, reads its output by lines, and leaves none of its processes behind.
+
+import { Buffer } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeError } from "../errors.ts";
 import { inheritedEnvironment } from "./environment.ts";
-import { LineSplitter } from "./line_splitter.ts";
-import { identify } from "./process_identity.ts";
-import { currentPids } from "./process_table.ts";
+import {
+  currentPids,
+  forgetTree,
+  identify,
+  ProcessTree,
+  recordTree,
+  Stopwatch,
+  TICK_MS,
+  TREE_VARIABLE,
+} from "./processes.ts";
 import { discarded } from "./runtime_hints.ts";
-import { ProcessTree, TREE_VARIABLE } from "./process_tree.ts";
-import { Stopwatch, TICK_MS } from "./stopwatch.ts";
-import { forgetTree, recordTree } from "./survivors.ts";
 
 /** One of a process's two outputs. */
 export type Stream = "stdout" | "stderr";
@@ -18,7 +25,7 @@ export type Stream = "stdout" | "stderr";
 export interface Job {
   command: string[];
   cwd: string;
-  /** Laid over the inherited environment; `undefined` removes a variable. */
+  /** Added to the inherited environment; `undefined` removes a variable. */
   env: Record<string, string | undefined>;
   /** Written to stdin, which is then closed. A function is handed stdin instead, and closes it when it is done. */
   input?: string | ((stdin: Writable) => void);
@@ -54,7 +61,7 @@ const TRACK_EVERY_MS = 1000;
 const STOP_GRACE_MS = 1000;
 /** How long output may still come from children once the command itself has exited. */
 const LINGER_MS = 200;
-/** For this long, a pid that existed before the command started is taken not to have been reused by its tree. */
+/** After a command this short, pids that existed before it are not examined: they cannot have been reused yet. */
 const YOUNG_MS = 500;
 
 /** Runs a command in a session of its own, and resolves only when every process that it started is gone. */
@@ -71,7 +78,7 @@ export async function supervise(job: Job): Promise<Outcome> {
 
 async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
   const started = performance.now();
-  const strangers = currentPids();
+  const earlierPids = currentPids();
   let child: ChildProcessWithoutNullStreams;
   try {
     child = await start(job, tree.marker);
@@ -119,7 +126,7 @@ async function run(job: Job, tree: ProcessTree): Promise<Outcome> {
   if (outcome?.end !== "exit") {
     if (job.askToStop) await within(STOP_GRACE_MS, job.askToStop().catch(() => {}));
     await tree.end();
-  } else if (tree.members(performance.now() - started < YOUNG_MS ? strangers : undefined).length > 0) {
+  } else if (tree.members(performance.now() - started < YOUNG_MS ? earlierPids : undefined).length > 0) {
     await (job.onLingerer ? sleep(LINGER_MS) : within(LINGER_MS, output.closed));
     if (job.onLingerer) tree.members().forEach(({ name }) => job.onLingerer?.(name));
     await tree.end();
@@ -200,4 +207,61 @@ function within(ms: number, event: Promise<unknown>): Promise<boolean> {
       resolve(true);
     });
   });
+}
+
+/** The most bytes of one line that are kept. */
+export const LONGEST_LINE = 2 << 20;
+const CUT_NOTE = " [the rest of this line was dropped]";
+const NEWLINE = 10;
+
+/**
+ * Turns a stream of bytes into lines, without their endings, in bounded memory. An unfinished line waits in one reused
+ * buffer and is decoded once: joining strings would leave several times its size for the garbage collector.
+ */
+export class LineSplitter {
+  #pending: Buffer = Buffer.alloc(0);
+  #length = 0;
+  #dropping = false;
+
+  constructor(private readonly onLine: (line: string) => void) {}
+
+  /** Passes on every line that `chunk` completes. */
+  push(chunk: Uint8Array): void {
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    let start = 0;
+    for (let end = bytes.indexOf(NEWLINE); end !== -1; end = bytes.indexOf(NEWLINE, start)) {
+      if (this.#length === 0 && !this.#dropping && end - start <= LONGEST_LINE) this.#emit(bytes, start, end);
+      else {
+        this.#keep(bytes.subarray(start, end));
+        this.end();
+      }
+      start = end + 1;
+    }
+    this.#keep(bytes.subarray(start));
+  }
+
+  /** Passes on a last line that has no ending. */
+  end(): void {
+    const length = this.#length;
+    this.#length = 0;
+    this.#dropping = false;
+    if (length > 0) this.#emit(this.#pending, 0, length);
+  }
+
+  #keep(bytes: Buffer): void {
+    if (this.#dropping) return;
+    const needed = this.#length + bytes.length;
+    if (needed > this.#pending.length && this.#pending.length < LONGEST_LINE) {
+      this.#pending = Buffer.concat([this.#pending], Math.min(2 * needed, LONGEST_LINE));
+    }
+    this.#length += bytes.copy(this.#pending, this.#length);
+    if (needed <= LONGEST_LINE) return;
+    this.#length = 0;
+    this.#dropping = true;
+    this.onLine(this.#pending.toString("utf8") + CUT_NOTE);
+  }
+
+  #emit(bytes: Buffer, start: number, end: number): void {
+    this.onLine(bytes.toString("utf8", start, end > start && bytes[end - 1] === 13 ? end - 1 : end));
+  }
 }

@@ -1,13 +1,13 @@
 import { GatehouseError } from "../errors.ts";
-import type { Position } from "./position.ts";
+import type { TextPosition } from "./decode.ts";
 
 /** The deepest nesting of lists and maps that is read. */
 export const MAX_DEPTH = 100;
 
-/** What is said of data that is nested deeper. */
+/** The message for data that is nested deeper. */
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep`;
 
-/** What is said of data that was saved as a chat reply came. */
+/** The message for data that was saved with the code fence of a chat reply. */
 export const WRAPPED = "the whole file is wrapped in a code fence; remove the ``` lines";
 
 /** The keys and indexes that lead to a value. */
@@ -17,21 +17,21 @@ export type DataPath = readonly PropertyKey[];
 export interface DataDocument {
   value: unknown;
   /** Where the value at `path`, or its key, starts. For a path that does not exist, its nearest parent. */
-  locate(path: DataPath, part?: "key" | "value"): Position;
+  locate(path: DataPath, part?: "key" | "value"): TextPosition;
 }
 
 /** Text that is not valid YAML or JSON, or is over a limit. The message does not repeat the position. */
 export class ParseError extends GatehouseError {
   readonly line: number;
   readonly column: number;
-  constructor(message: string, { line, column }: Position) {
+  constructor(message: string, { line, column }: TextPosition) {
     super(message);
     this.line = line;
     this.column = column;
   }
 }
 
-/** What is said of a key that a map has twice. */
+/** The message for a key that a map has twice. */
 export function duplicateKey(name: string): string {
   return `duplicate key "${name.slice(0, 80)}"; keep one of the two`;
 }

@@ -1,8 +1,9 @@
+// Reads files as text, however they were saved, and says why one cannot be read.
+
 import { Buffer, isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { errorCode, GatehouseError } from "../errors.ts";
-import { positionAt } from "./position.ts";
 
 /** The bytes in a mebibyte. */
 export const MIB = 1024 * 1024;
@@ -98,4 +99,16 @@ export function readText(path: string, maxBytes?: number): string {
   } catch (error) {
     throw unreadable(error, path);
   }
+}
+
+/** A place in a text, counted from 1. */
+export interface TextPosition {
+  line: number;
+  column: number;
+}
+
+/** Where the character at `offset` stands. */
+export function positionAt(text: string, offset: number): TextPosition {
+  const before = text.slice(0, offset).split("\n");
+  return { line: before.length, column: before.at(-1)!.length + 1 };
 }

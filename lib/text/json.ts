@@ -1,16 +1,16 @@
 import { createScanner, printParseErrorCode, visit } from "jsonc-parser";
 import { type DataDocument, duplicateKey, MAX_DEPTH, ParseError, TOO_DEEP, WRAPPED } from "./data.ts";
-import { type Position, positionAt } from "./position.ts";
+import { positionAt, type TextPosition } from "./decode.ts";
 import { parseYamlDocument } from "./yaml.ts";
 
 /** Where a value and its key stand, and the same for each value inside it. */
 interface Located {
-  value: Position;
-  key?: Position;
+  value: TextPosition;
+  key?: TextPosition;
   inner?: Map<string, Located | null>;
 }
 
-const START: Position = { line: 1, column: 1 };
+const START: TextPosition = { line: 1, column: 1 };
 /** Beyond this many characters, remembering every position would take too much memory. */
 const MAX_LOCATED = 2_000_000;
 
@@ -27,7 +27,7 @@ export function parseJsonDocument(text: string): DataDocument {
   const root = locateValues(text);
   return {
     value: JSON.parse(text),
-    locate(path, part = "value"): Position {
+    locate(path, part = "value"): TextPosition {
       let found = root;
       for (const name of path) {
         const next = found.inner?.get(String(name));
@@ -44,7 +44,7 @@ function locateValues(text: string): Located {
   const remember = text.length <= MAX_LOCATED;
   const open: Located[] = [];
   let root: Located = { value: START };
-  let key: { name: string; at: Position } | undefined;
+  let key: { name: string; at: TextPosition } | undefined;
 
   const add = (line: number, column: number, inner?: Located["inner"]): void => {
     const located = { value: { line: line + 1, column: column + 1 }, key: key?.at, inner };

@@ -1,4 +1,5 @@
 // deno-lint-ignore-file no-control-regex
+// Makes other people's text safe and short enough to show.
 
 const CSI = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]/;
 const STRING_SEQUENCE = /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]{0,4096}(?:\x07|\x1b\\|\x9c)/;
@@ -20,4 +21,17 @@ export function oneLine(text: string, limit: number = 200): string {
 /** The sanitized end of `text`: at most `lines` lines and `characters` characters. */
 export function lastLines(text: string, lines: number = 30, characters: number = 3000): string {
   return sanitize(text.trimEnd().slice(-characters)).split("\n").slice(-lines).join("\n");
+}
+
+/**
+ * `text`, or if that is longer than `limit`, as many of its words as fit, and "…". Text without spaces is cut where its
+ * language ends a word. A first word that is too long by itself is kept whole.
+ */
+export function cutAtWord(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const space = text.slice(0, limit).search(/\s\S*$/);
+  if (space > 0) return text.slice(0, space).trimEnd() + "…";
+  const word = new Intl.Segmenter("en", { granularity: "word" }).segment(text).containing(limit - 1);
+  const end = word?.index || word?.segment.length;
+  return end === text.length ? text : text.slice(0, end) + "…";
 }

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { endingOfError } from "../../lib/agents/provider_errors.ts";
-import { retryAfter, statedWait } from "../../lib/agents/reset_time.ts";
+import { endingOfError, retryAfter, statedWait } from "../../lib/agents/provider_errors.ts";
 import { ROOT } from "../support/scene.ts";
 
 const AGENT = { name: "default", kind: "opencode", command: [], args: [], env: { TZ: "UTC" } };

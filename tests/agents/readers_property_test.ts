@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { LineSplitter, LONGEST_LINE } from "../../lib/system/line_splitter.ts";
+import { LineSplitter, LONGEST_LINE } from "../../lib/system/supervise.ts";
 import { sanitize } from "../../lib/text/sanitize.ts";
 import { scenario } from "../support/scene.ts";
 import { KINDS, recording, RECORDINGS } from "./support/recordings.ts";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { familyOf, keepsHistoryPrivate } from "../../lib/agents/traits.ts";
-import { parsePs } from "../../lib/system/process_table.ts";
+import { keepsHistoryPrivate } from "../../lib/agents/run_turn.ts";
+import { familyOf } from "../../lib/agents/settings.ts";
+import { parsePs } from "../../lib/system/processes.ts";
 import { scenario } from "../support/scene.ts";
 
 const agent = (settings) => ({ name: "default", kind: "opencode", command: [], args: [], env: {}, ...settings });

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import spec from "commonmark-spec";
-import { outlineOf } from "../../lib/contracts/markdown.ts";
-import { plainText } from "../../lib/contracts/markdown_parser.ts";
+import { outlineOf, plainText } from "../../lib/contracts/markdown.ts";
 
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
 const collapse = (text) => text.replace(/\s+/g, " ").trim();

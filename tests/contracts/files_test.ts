@@ -3,10 +3,9 @@ import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { fingerprint, writtenSince } from "../../lib/contracts/freshness.ts";
 import { escapeGlob, expand, matches } from "../../lib/contracts/glob.ts";
-import { readInputs } from "../../lib/contracts/inputs.ts";
-import { checkWrites } from "../../lib/contracts/writes.ts";
+import { checkWrites, fingerprint, writtenSince } from "../../lib/contracts/validate.ts";
+import { readInputs } from "../../lib/contracts/workspace_file.ts";
 import { artifact, assertLines, findingsOf, inFolder, printed } from "./support/folder.ts";
 
 const filesNamed = (...paths) => Object.fromEntries(paths.map((path) => [path, "text\n"]));

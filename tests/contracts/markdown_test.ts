@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { measureMetric } from "../../lib/contracts/metrics.ts";
+import { measureMetric } from "../../lib/contracts/sections.ts";
 import { SAVED_FORMS } from "../text/saved_forms.ts";
 import { assertLines, findingsOf, inFolder } from "./support/folder.ts";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
-import { markdownProblems } from "../../lib/contracts/markdown_problems.ts";
-import { schemaProblems } from "../../lib/contracts/schema_problems.ts";
+import { schemaProblems } from "../../lib/contracts/schema.ts";
+import { markdownProblems } from "../../lib/contracts/validate.ts";
 import { ParseError } from "../../lib/text/data.ts";
 import { decodeText, UnreadableError } from "../../lib/text/decode.ts";
 import { parseJsonDocument } from "../../lib/text/json.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFrontmatter } from "../../lib/contracts/frontmatter.ts";
+import { readFrontmatter } from "../../lib/contracts/schema.ts";
 import { SAVED_FORMS } from "../text/saved_forms.ts";
 import { assertLines, findingsOf, inFolder } from "./support/folder.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { withTrailer } from "../../lib/engine/delivery/message.ts";
-import { cutAtWord } from "../../lib/text/cut.ts";
+import { cutAtWord } from "../../lib/text/sanitize.ts";
 import { start } from "../support/delivery.ts";
 import { scenario } from "../support/scene.ts";
 import { given, panelText, promptOf } from "../support/scripted.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { identify } from "../../lib/system/process_identity.ts";
+import { identify } from "../../lib/system/processes.ts";
 import { BINARY, needs, scenario, which } from "../support/scene.ts";
 import { documentStep, given, turns } from "../support/scripted.ts";
 

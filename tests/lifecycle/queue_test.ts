@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { lockFolder } from "../../lib/store/folders.ts";
 import { observeStatus } from "../../lib/store/state_file.ts";
 import { lockHolder } from "../../lib/system/lock.ts";
-import { pidOf } from "../../lib/system/process_identity.ts";
+import { pidOf } from "../../lib/system/processes.ts";
 import { scenario, until } from "../support/scene.ts";
 import { given, reconfigure } from "../support/scripted.ts";
 

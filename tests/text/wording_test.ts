@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { formatCost, formatDuration, formatTokens } from "../../lib/text/format.ts";
+import { formatCost, formatDuration, formatTokens, suggest } from "../../lib/text/format.ts";
 import { lastLines, oneLine, sanitize } from "../../lib/text/sanitize.ts";
-import { suggest } from "../../lib/text/suggest.ts";
 
 Deno.test("escape sequences and direction overrides are removed, and the text between them stays", () => {
   assert.equal(sanitize("\x1b[31mred\x1b[0m\x1b]0;title\x07 \u202eé\x00\r\tz\n"), "red é\tz\n");

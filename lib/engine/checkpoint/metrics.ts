@@ -1,4 +1,4 @@
-import { measureMetric } from "../../contracts/metrics.ts";
+import { measureMetric } from "../../contracts/sections.ts";
 import type { PlannedPhase } from "../../run/plan.ts";
 import { nodeState } from "../../run/state.ts";
 import { placeholdersIn } from "../../run/template.ts";

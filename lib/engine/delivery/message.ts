@@ -2,7 +2,7 @@ import { UsageError } from "../../errors.ts";
 import { maskKeys } from "../../evidence/flags/secrets.ts";
 import { outputsIn } from "../../steps/claims.ts";
 import { kindOf } from "../../steps/kinds.ts";
-import { cutAtWord } from "../../text/cut.ts";
+import { cutAtWord } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
 
 const LONGEST_SUBJECT = 72;

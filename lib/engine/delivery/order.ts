@@ -4,8 +4,8 @@ import { findOnBranches, isBranchName, remotesOf, remoteTip } from "../../git/br
 import { branchTip } from "../../git/repository.ts";
 import type { DeliveryWishes, Destination, Order, Proposal } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
+import { didYouMean } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { didYouMean } from "../../text/suggest.ts";
 import type { Run } from "../run.ts";
 import { checkMessage, commitMessage, trailerOf } from "./message.ts";
 import { flaggedSecrets, guardPush } from "./push_guard.ts";

@@ -14,7 +14,7 @@ import { type PlanFile, readPlan } from "../../store/plan_file.ts";
 import { readState, readStatus, type StoredState } from "../../store/state_file.ts";
 import { remove } from "../../system/files.ts";
 import { Lock } from "../../system/lock.ts";
-import { endSurvivors } from "../../system/survivors.ts";
+import { endSurvivors } from "../../system/processes.ts";
 import { recover } from "../checkouts.ts";
 import { isCopy, unlockRefs } from "../cleanup.ts";
 import { type Listener, Run } from "../run.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { copiedSecrets, redactor, secretsOf } from "../../agents/redactor.ts";
-import { agentLabel } from "../../agents/traits.ts";
+import { agentLabel } from "../../agents/settings.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";

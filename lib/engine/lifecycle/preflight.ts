@@ -1,10 +1,9 @@
 import { missingKey } from "../../agents/provider_errors.ts";
-import { type AgentSettings, PROGRAM_KINDS } from "../../agents/settings.ts";
-import { installHint } from "../../agents/traits.ts";
+import { type AgentSettings, installHint, PROGRAM_KINDS } from "../../agents/settings.ts";
 import { agentFor, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
 import type { Pipeline } from "../../run/pipeline.ts";
-import { findProgram, whyNotFound } from "../../system/find_program.ts";
+import { findProgram, whyNotFound } from "../../system/programs.ts";
 
 /** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
 export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {

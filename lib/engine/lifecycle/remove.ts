@@ -9,7 +9,7 @@ import { branchOf, lockFolder, recordsFolder, statePath, workFolder, worktreeFol
 import { readStatus } from "../../store/state_file.ts";
 import { remove, textOf } from "../../system/files.ts";
 import { Lock, lockHolder } from "../../system/lock.ts";
-import { endSurvivors } from "../../system/survivors.ts";
+import { endSurvivors } from "../../system/processes.ts";
 import { warn } from "../../text/warnings.ts";
 import { isCopy, removeAllButState } from "../cleanup.ts";
 import { peekWorktree } from "../diff.ts";

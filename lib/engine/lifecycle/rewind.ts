@@ -4,7 +4,7 @@ import { nodeState } from "../../run/state.ts";
 import { phaseNode, stepNodes } from "../../run/tree.ts";
 import { kindOf } from "../../steps/kinds.ts";
 import { keptRefs } from "../../store/folders.ts";
-import { didYouMean } from "../../text/suggest.ts";
+import { didYouMean } from "../../text/format.ts";
 import { begunIn } from "../artifacts.ts";
 import { ownerOf, removeCheckout } from "../checkouts.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";

@@ -2,7 +2,7 @@ import { hasEngine } from "../../run/status.ts";
 import { lockFolder } from "../../store/folders.ts";
 import { readStatus } from "../../store/state_file.ts";
 import { lockHolder } from "../../system/lock.ts";
-import { isRunning, pidOf } from "../../system/process_identity.ts";
+import { isRunning, pidOf } from "../../system/processes.ts";
 import { withClaim } from "./claim.ts";
 import { refuseIfOnOtherHost } from "./other_host.ts";
 

@@ -7,8 +7,16 @@ import { FORMAT_VERSION } from "../../run/status.ts";
 import { withFailpoint } from "../../store/failpoint.ts";
 import { keptRefs, statePath } from "../../store/folders.ts";
 import { writePlan } from "../../store/plan_file.ts";
-import { namesAsBytes, namesAsText } from "../../system/file_names.ts";
-import { copyDurably, filesUnder, flush, remove, statOf, textOf } from "../../system/files.ts";
+import {
+  copyDurably,
+  filesUnder,
+  flush,
+  namesAsBytes,
+  namesAsText,
+  remove,
+  statOf,
+  textOf,
+} from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";
 import { unmergedWork } from "../lifecycle/discard.ts";

@@ -24,8 +24,7 @@ import {
 import { writePlan } from "../../store/plan_file.ts";
 import { statusOf, type StoredRun } from "../../store/projection.ts";
 import { readRun, readState } from "../../store/state_file.ts";
-import { namesAsBytes } from "../../system/file_names.ts";
-import { copyDurably, filesUnder, flushPaths, remove } from "../../system/files.ts";
+import { copyDurably, filesUnder, flushPaths, namesAsBytes, remove } from "../../system/files.ts";
 import { gatehouseHome, runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { removeAllButState } from "../cleanup.ts";

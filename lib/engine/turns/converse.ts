@@ -1,4 +1,5 @@
-import { familyOf, keepsHistoryPrivate } from "../../agents/traits.ts";
+import { keepsHistoryPrivate } from "../../agents/run_turn.ts";
+import { familyOf } from "../../agents/settings.ts";
 import type { TurnResult } from "../../agents/turn.ts";
 import type { Finding } from "../../contracts/contract.ts";
 import { Failure, Unrepaired } from "../../run/failure.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { AgentSettings } from "../../agents/settings.ts";
-import type { Activity, Usage } from "../../agents/turn.ts";
+import type { AgentActivity, Usage } from "../../agents/turn.ts";
 import { spentBudget } from "../../run/budget.ts";
 import { roundOf, UNTOUCHED } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";
@@ -33,7 +33,7 @@ export class Recorder {
     return this.#stopper.signal;
   }
 
-  record(activity: Activity): void {
+  record(activity: AgentActivity): void {
     const { run, site: { secretsFolder }, node: { id: step } } = this;
     if (activity.type === "session") return this.#session(activity.id);
     if (activity.type === "usage") this.#usage(activity);

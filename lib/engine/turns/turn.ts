@@ -1,8 +1,7 @@
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTurn } from "../../agents/run_turn.ts";
-import type { AgentSettings } from "../../agents/settings.ts";
-import { agentLabel, familyOf } from "../../agents/traits.ts";
+import { agentLabel, type AgentSettings, familyOf } from "../../agents/settings.ts";
 import type { TurnResult } from "../../agents/turn.ts";
 import { agentFor } from "../../config/settings.ts";
 import type { Finding } from "../../contracts/contract.ts";

@@ -1,4 +1,4 @@
-import { readInputs } from "../../contracts/inputs.ts";
+import { readInputs } from "../../contracts/workspace_file.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { candidatesIn } from "../../run/contest.ts";
 import { Failure } from "../../run/failure.ts";

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { pasteLimit } from "../../agents/context_window.ts";
+import { pasteLimit } from "../../agents/settings.ts";
 import { agentFor } from "../../config/settings.ts";
 import { roundOf } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";

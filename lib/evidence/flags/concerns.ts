@@ -1,4 +1,4 @@
-import { eachBlock } from "../../contracts/markdown_parser.ts";
+import { eachBlock } from "../../contracts/markdown.ts";
 import { oneLine } from "../../text/sanitize.ts";
 
 /** Where an agent lists what a person should decide, or would be surprised by. */

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Artifact } from "../../contracts/contract.ts";
-import { readFrontmatter } from "../../contracts/frontmatter.ts";
+import { readFrontmatter } from "../../contracts/schema.ts";
 import { applying } from "../../evidence/evidence.ts";
 import { tallySchema } from "../../evidence/runners/tally.ts";
 import { listSome } from "../../text/format.ts";

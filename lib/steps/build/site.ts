@@ -1,5 +1,5 @@
 import type { Finding } from "../../contracts/contract.ts";
-import { readFrontmatter } from "../../contracts/frontmatter.ts";
+import { readFrontmatter } from "../../contracts/schema.ts";
 import type { Tally } from "../../evidence/runners/tally.ts";
 import { changesBetween, isRunDocument, RUN_FOLDER, sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";

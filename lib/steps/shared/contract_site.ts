@@ -1,10 +1,8 @@
 import { basename, join } from "node:path";
 import type { Finding } from "../../contracts/contract.ts";
 import { fixHeadings } from "../../contracts/fix.ts";
-import { fingerprint, writtenSince } from "../../contracts/freshness.ts";
 import { matches } from "../../contracts/glob.ts";
-import { inOrder, validateArtifacts } from "../../contracts/validate.ts";
-import { checkWrites } from "../../contracts/writes.ts";
+import { checkWrites, fingerprint, inOrder, validateArtifacts, writtenSince } from "../../contracts/validate.ts";
 import { changesBetween } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { Round, Snapshot } from "../../run/progress.ts";

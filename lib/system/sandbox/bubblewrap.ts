@@ -14,8 +14,7 @@ import {
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { clearPath, remove, statOf, textOf } from "../files.ts";
-import { findProgram } from "../find_program.ts";
-import { ownCommand, RELAY_COMMAND } from "../own_program.ts";
+import { findProgram, ownCommand, RELAY_COMMAND } from "../programs.ts";
 import { addStandIn, coverSockets, type Launch, layOut, type Mount, type Mounts } from "./layout.ts";
 import type { SandboxProxy } from "./proxy.ts";
 

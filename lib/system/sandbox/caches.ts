@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { namesIn, statOf } from "../files.ts";
-import { findProgram } from "../find_program.ts";
+import { findProgram } from "../programs.ts";
 import type { Variables } from "./policy.ts";
 
 /** Entries of `~/.cache` that hold compiled code, and so could hold the sealed tests. */

@@ -2,7 +2,7 @@
 // bubblewrap would mount something else at a path, the path is closed. The names of files stay visible everywhere.
 import { closeSync, existsSync, fstatSync, openSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
-import { LANDLOCK_COMMAND, ownCommand } from "../own_program.ts";
+import { LANDLOCK_COMMAND, ownCommand } from "../programs.ts";
 import type { Mounts } from "./layout.ts";
 
 /** A path, and the rights below it, as far as no rule for a longer path says otherwise. */

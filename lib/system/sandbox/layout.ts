@@ -15,8 +15,7 @@ import {
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { namesIn, statOf, textOf } from "../files.ts";
-import { findProgram } from "../find_program.ts";
-import { ownFiles } from "../own_program.ts";
+import { findProgram, ownFiles } from "../programs.ts";
 import type { SandboxPolicy, Setting, StandIn, Variables } from "./policy.ts";
 
 /** What stands at one path in the sandbox. */

@@ -1,4 +1,4 @@
-import { isInteractive } from "../../system/device.ts";
+import { isatty } from "node:tty";
 import type { Line, Span, Style, Tint } from "./line.ts";
 
 /** What the output device can show. */
@@ -166,4 +166,9 @@ export function paint(lines: readonly Line[], theme: Theme): string[] {
     const row = line.map(({ text, style }) => theme.colour ? styled(text, style, true) : text).join("").trimEnd();
     return theme.ascii ? asciiGlyphs(row) : row;
   });
+}
+
+/** Whether a person can both read and type: standard input and output are terminals. */
+export function isInteractive(): boolean {
+  return isatty(0) && isatty(1);
 }

@@ -1,15 +1,84 @@
+// Checks data files and frontmatter against a JSON Schema, and words the validator's errors for people.
+
 import { type OutputUnit, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import { type DataDocument, type DataPath, describeValue, isRecord, ParseError, valueAt } from "../text/data.ts";
 import { oneLine } from "../text/sanitize.ts";
+import { parseYamlDocument } from "../text/yaml.ts";
 import type { JsonSchema, Problem } from "./contract.ts";
+import { type Outline, outlineOf } from "./markdown.ts";
+import { readWorkspaceText } from "./workspace_file.ts";
 
 /** Keywords whose error only announces the errors that follow it. */
 const WRAPPERS = new Set([
   ...["properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "dependentSchemas"],
   ...["items", "prefixItems", "additionalItems", "unevaluatedItems", "allOf", "if", "$ref", "$recursiveRef"],
 ]);
-/** Keywords whose inner errors are alternatives, not all of which need mending. */
+/** Keywords whose inner errors are alternatives, of which only one needs fixing. */
 const CHOICES = new Set(["anyOf", "oneOf", "contains"]);
+
+/** Parses a document and checks it against `schema`. Each problem gives the line and the field. */
+export function schemaProblems(schema: JsonSchema, rule: string, parse: () => DataDocument): Problem[] {
+  let document: DataDocument;
+  let value: unknown;
+  let errors: OutputUnit[];
+  try {
+    document = parse();
+    value = comparable(document.value);
+    errors = errorsOf(schema, value);
+  } catch (error) {
+    if (error instanceof ParseError) return [{ line: error.line, rule, message: error.message }];
+    return [{ line: null, rule, message: `the schema could not be applied: ${oneLine(String(error))}` }];
+  }
+  const describe = (unit: OutputUnit): string => {
+    const path = pathOf(unit);
+    const detail = explain(unit, valueAt(value, path));
+    const wanted = unit.keyword === "pattern" ? patternAt(schema, unit.keywordLocation) : "";
+    return `${path.length > 0 ? `${fieldName(path)}: ` : ""}${detail}${wanted}`;
+  };
+  const problems: Problem[] = [];
+  for (let index = 0; index < errors.length; index++) {
+    const unit = errors[index];
+    if (WRAPPERS.has(unit.keyword)) continue;
+    const inner: OutputUnit[] = [];
+    while (CHOICES.has(unit.keyword) && isInside(errors[index + 1], unit, errors[index])) inner.push(errors[++index]);
+    const reasons = inner.filter((reason) => !WRAPPERS.has(reason.keyword)).slice(0, 3).map(describe);
+    const message = describe(unit) + (reasons.length > 0 ? ` (${reasons.join(" | ")})` : "");
+    problems.push({ line: document.locate(pathOf(unit), "key").line, rule, message: oneLine(message, 400) });
+  }
+  return problems;
+}
+
+/** How a document's frontmatter fails `schema`. A document needs none if the schema requires no field. */
+export function frontmatterProblems({ frontmatter }: Outline, schema: JsonSchema): Problem[] {
+  const rule = "frontmatter";
+  const problems = schemaProblems(schema, rule, () => {
+    const document = parseYamlDocument(frontmatter?.text ?? "");
+    const value = document.value ?? {};
+    if (!isRecord(value)) {
+      throw new ParseError('expected "key: value" lines, with a space after the colon', document.locate([]));
+    }
+    return { ...document, value };
+  });
+  if (frontmatter) return problems.map((problem) => ({ ...problem, line: (problem.line ?? 1) + frontmatter.line - 1 }));
+  if (problems.length === 0) return [];
+  const message = 'found no frontmatter; expected "key: value" lines between two "---" lines at the very top: ' +
+    problems.map((problem) => problem.message).join("; ");
+  return [{ line: 1, rule, message }];
+}
+
+/** The fields of a file's frontmatter; null if the file or its frontmatter is absent or broken. */
+export function readFrontmatter(root: string, path: string): Record<string, unknown> | null {
+  const text = readWorkspaceText(root, path);
+  const frontmatter = typeof text === "string" ? outlineOf(text).frontmatter : null;
+  if (!frontmatter) return null;
+  try {
+    const value = parseYamlDocument(frontmatter.text).value ?? {};
+    return isRecord(value) ? value : null;
+  } catch (error) {
+    if (error instanceof ParseError) return null;
+    throw error;
+  }
+}
 
 /** A path as people write it: `units[0].language`. */
 function fieldName(path: DataPath): string {
@@ -64,38 +133,6 @@ function explain({ keyword, error }: OutputUnit, value: unknown): string {
   }
   const sentence = error.replace(/^Instance/, "it").replace(/\.$/, "").replace(/ +/g, " ");
   return `${typeof value === "string" ? `${found}; ` : ""}${sentence[0].toLowerCase()}${sentence.slice(1)}`;
-}
-
-/** Parses a document and checks it against `schema`. Each problem gives the line and the field. */
-export function schemaProblems(schema: JsonSchema, rule: string, parse: () => DataDocument): Problem[] {
-  let document: DataDocument;
-  let value: unknown;
-  let errors: OutputUnit[];
-  try {
-    document = parse();
-    value = comparable(document.value);
-    errors = errorsOf(schema, value);
-  } catch (error) {
-    if (error instanceof ParseError) return [{ line: error.line, rule, message: error.message }];
-    return [{ line: null, rule, message: `the schema could not be applied: ${oneLine(String(error))}` }];
-  }
-  const describe = (unit: OutputUnit): string => {
-    const path = pathOf(unit);
-    const detail = explain(unit, valueAt(value, path));
-    const wanted = unit.keyword === "pattern" ? patternAt(schema, unit.keywordLocation) : "";
-    return `${path.length > 0 ? `${fieldName(path)}: ` : ""}${detail}${wanted}`;
-  };
-  const problems: Problem[] = [];
-  for (let index = 0; index < errors.length; index++) {
-    const unit = errors[index];
-    if (WRAPPERS.has(unit.keyword)) continue;
-    const inner: OutputUnit[] = [];
-    while (CHOICES.has(unit.keyword) && isInside(errors[index + 1], unit, errors[index])) inner.push(errors[++index]);
-    const reasons = inner.filter((reason) => !WRAPPERS.has(reason.keyword)).slice(0, 3).map(describe);
-    const message = describe(unit) + (reasons.length > 0 ? ` (${reasons.join(" | ")})` : "");
-    problems.push({ line: document.locate(pathOf(unit), "key").line, rule, message: oneLine(message, 400) });
-  }
-  return problems;
 }
 
 function isInside(next: OutputUnit | undefined, choice: OutputUnit, previous: OutputUnit): boolean {
