@@ -29,7 +29,7 @@ import { warn } from "../text/warnings.ts";
 import { interruptibly, print, resolvePaths } from "./output.ts";
 
 /** The options of `gatehouse check`. */
-export interface CheckOptions {
+interface CheckOptions {
   config?: string;
   pipeline?: string;
   step?: string;
@@ -41,7 +41,7 @@ export interface CheckOptions {
 }
 
 /** What `gatehouse check` looked at, changed and found. */
-export interface CheckReport {
+interface CheckReport {
   files: number;
   commands: number;
   fixed: string[];
@@ -50,7 +50,7 @@ export interface CheckReport {
 }
 
 /** A step's contract as it applies to one item of `for_each`, or to the step as a whole. */
-export interface CheckTask {
+interface CheckTask {
   step: Step;
   item: string | null;
 }
@@ -80,7 +80,7 @@ function summary({ files, commands, findings }: CheckReport): string {
 }
 
 /** Applies the configured contracts: all of them, or with `files` only what they ask of those files. */
-export async function checkPipeline(files: string[], options: CheckOptions): Promise<CheckReport> {
+async function checkPipeline(files: string[], options: CheckOptions): Promise<CheckReport> {
   const here = process.cwd();
   const { config, pipeline: chosen } = resolvePaths(options);
   const root = config !== undefined || findConfig(here) ? here : repositoryRoot(here) ?? here;
@@ -155,7 +155,7 @@ function narrowed(artifacts: Artifact[], root: string, named: string): Artifact[
 const NESTED = "GATEHOUSE_CHECKING";
 
 /** Runs the tasks' `checks` in `root`, one after another. */
-export async function runChecks(
+async function runChecks(
   root: string,
   tasks: CheckTask[],
   { params, dir, timeoutMs }: { params: Record<string, string>; dir: string; timeoutMs: number },
@@ -196,7 +196,7 @@ function needsNoRun(command: string, values: Values): boolean {
 }
 
 /** `check --heading`: requires the headings of the files that `args` name, with no configuration. */
-export function checkHeadings(
+function checkHeadings(
   args: string[],
   { heading = [], fix, config, pipeline, step }: CheckOptions,
 ): CheckReport {
@@ -234,7 +234,7 @@ export function checkHeadings(
 }
 
 /** The files that arguments name: a folder stands for its Markdown files, and a quoted glob for its matches. */
-export function namedFiles(args: string[]): string[] {
+function namedFiles(args: string[]): string[] {
   const paths = args.flatMap((argument) => {
     const exists = existsSync(argument);
     if (exists ? !statSync(argument).isDirectory() : literalPath(argument) !== null) return [argument];

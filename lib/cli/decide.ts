@@ -15,7 +15,7 @@ import { Presenter } from "./presenter.ts";
 import { selectedStatus, selectRun } from "./select.ts";
 
 /** The options of the decisions. */
-export interface DecideOptions extends PresenterOptions, DeliveryWishes {
+interface DecideOptions extends PresenterOptions, DeliveryWishes {
   checkpoint?: string;
   step?: string;
   yes?: boolean;
@@ -82,7 +82,7 @@ function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: s
 }
 
 /** What the options of `approve` say about Delivery; undefined if nothing. Throws `UsageError` if they cannot hold. */
-export function readWishes(options: DeliveryWishes, { waiting, run_id }: RunStatus): DeliveryWishes | undefined {
+function readWishes(options: DeliveryWishes, { waiting, run_id }: RunStatus): DeliveryWishes | undefined {
   const { merge, branch, push, message, whenGreen, withTests, accept } = options;
   const unknown = accept?.find((kind) => !RISK_KINDS.includes(kind));
   if (unknown !== undefined) throw new UsageError(`--accept takes ${RISK_KINDS.join(" or ")}, not "${unknown}".`);

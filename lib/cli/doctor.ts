@@ -168,7 +168,7 @@ function examineTerminal(): Diagnosis {
 }
 
 /** How far to examine agents, and how a run would confine them. */
-export interface AgentCheckOptions {
+interface AgentCheckOptions {
   surroundings: Surroundings;
   isConfined: boolean;
   probe: boolean;
@@ -182,7 +182,7 @@ const VERSION_LIMIT_MS = 60_000;
 const SMALLEST_USEFUL_CONTEXT = 32_000;
 
 /** Checks each agent's program, version and key, and with a `probe` its model too. */
-export async function* examineAgents(
+async function* examineAgents(
   settings: Settings,
   examination: AgentCheckOptions,
   signal: AbortSignal,

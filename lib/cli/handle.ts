@@ -146,7 +146,7 @@ function artifactsOf(state: RunStatus, root: string): string[] {
 }
 
 /** Wraps `stored`, adding whether the run merges cleanly once git has answered. It asks again when the target moves. */
-export function watchingOutlook(stored: () => RunStatus): () => RunStatus {
+function watchingOutlook(stored: () => RunStatus): () => RunStatus {
   let seen: { status: RunStatus; stamp: string; shown: RunStatus } | undefined;
   return () => {
     const status = stored();
@@ -161,7 +161,7 @@ export function watchingOutlook(stored: () => RunStatus): () => RunStatus {
 }
 
 /** What `ask` and `steer` may be given. */
-export interface TalkOptions {
+interface TalkOptions {
   step?: string;
   config?: string;
   listener?: Listener;

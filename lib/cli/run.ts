@@ -30,7 +30,7 @@ import { selectRun } from "./select.ts";
 const LONGEST_GOAL = 4 * MIB;
 
 /** The options of `gatehouse run`. */
-export interface StartOptions extends PresenterOptions {
+interface StartOptions extends PresenterOptions {
   goalFile?: string;
   pipeline?: string;
   express?: boolean;
@@ -132,7 +132,7 @@ interface ShownPhase extends Omit<Phase, "checkpoint" | "steps"> {
 const DELIVERY = { name: "Delivery", when: null, gates: [], steps: [] };
 
 /** `gatehouse run --dry-run`: prints the phases, checkpoints, agents and first prompts, and changes nothing. */
-export async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, json: boolean): Promise<number> {
+async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, json: boolean): Promise<number> {
   const goal = checkGoal(text);
   const { root } = await findRepository(cwd);
   const { pipeline, settings } = loadConfig(root, overrides);

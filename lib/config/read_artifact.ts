@@ -52,7 +52,7 @@ export function readArtifact(written: WrittenArtifact, path: string, where: Loca
 const EXPRESSION = /\\[dswS]|\.\+|\[\w-\w\]|^\^|\$$|\(\w[^()]*\|[^()]*\)|(?:^|\s)\.\*/;
 
 /** The list of `headings` written at `where`, under the section `parent` if it is nested. */
-export function readSections(written: (string | WrittenSection)[], where: Location, parent?: Section): Section[] {
+function readSections(written: (string | WrittenSection)[], where: Location, parent?: Section): Section[] {
   return written.map((entry, index) => {
     // A single entry may be written without the list around it.
     const own = where.has(index) ? where.at(index) : where;
@@ -61,7 +61,7 @@ export function readSections(written: (string | WrittenSection)[], where: Locati
 }
 
 /** The placeholders of a `forbid`, each in its shortest form. */
-export function readForbidden(written: NonNullable<WrittenSection["forbid"]>): Forbidden[] {
+function readForbidden(written: NonNullable<WrittenSection["forbid"]>): Forbidden[] {
   return written.map((entry) =>
     typeof entry === "string" ? entry : entry.in_code ? { text: entry.text, in_code: true } : entry.text
   );
@@ -137,7 +137,7 @@ const OWN_SCHEMA = 'text (a field\'s own schema goes under "properties")';
  * The JSON Schema written at `where`, inline or as a path. Validators ignore what they do not know, so a mistake in a
  * schema would let every file pass; it is refused here, before any turn is paid for.
  */
-export function readSchema(written: JsonSchema | string, where: Location): JsonSchema {
+function readSchema(written: JsonSchema | string, where: Location): JsonSchema {
   if (typeof written === "string" && /^https?:/.test(written)) {
     where.fail("a schema is not fetched from a URL; save it in the repository and give its path");
   }

@@ -15,7 +15,7 @@ import type { Settings } from "./settings.ts";
 import { type Location, mistakeIn, workspacePath } from "./source.ts";
 
 /** What a pipeline is read against. */
-export interface Project {
+interface Project {
   settings: Settings;
   params: TemplateScope["params"];
 }
@@ -116,7 +116,7 @@ function readGates({ gates = {}, checkpoint }: WrittenPhase, steps: Step[], wher
 }
 
 /** The step written at `where`, with its prompt and schemas read in. */
-export function readStep(written: WrittenStep, id: string, where: Location, { settings, params }: Project): Step {
+function readStep(written: WrittenStep, id: string, where: Location, { settings, params }: Project): Step {
   const kind = kindOf({ kind: written.uses ?? (written.run === undefined ? "agent" : "run") });
   const allowed = ["id", "when", "metrics", ...kind.keys];
   for (const key of Object.keys(written).filter((key) => !allowed.includes(key))) {
@@ -228,14 +228,14 @@ function readPrompt(
 }
 
 /** The placeholders that have a value in a text. */
-export interface TemplateScope {
+interface TemplateScope {
   hasItem: boolean;
   /** A value is null where no run is being started, and the parameter has no default. */
   params: Record<string, string | null>;
 }
 
 /** What is wrong with a placeholder. One that is not `fatal` is left as text, with a warning. */
-export interface PlaceholderProblem {
+interface PlaceholderProblem {
   message: string;
   offset: number;
   fatal: boolean;
@@ -244,7 +244,7 @@ export interface PlaceholderProblem {
 const NAMES = ["goal", "item", "item_name", "item_stem"];
 
 /** Finds placeholders that have no value. Braces may be meant for another tool, so most give only a warning. */
-export function placeholderProblems(template: string, { hasItem, params }: TemplateScope): PlaceholderProblem[] {
+function placeholderProblems(template: string, { hasItem, params }: TemplateScope): PlaceholderProblem[] {
   const declared = Object.keys(params);
   const names = [...hasItem ? NAMES : ["goal"], ...declared.map((name) => `params.${name}`)];
   return [...template.matchAll(/\{\{\s*([A-Za-z][\w. -]{0,80}?)\s*\}\}/g)].flatMap(
@@ -267,7 +267,7 @@ export function placeholderProblems(template: string, { hasItem, params }: Templ
 }
 
 /** The template written at `where`, once its placeholders have been checked. */
-export function readTemplate(template: string, where: Location, scope: TemplateScope): string {
+function readTemplate(template: string, where: Location, scope: TemplateScope): string {
   for (const { message, fatal } of placeholderProblems(template, scope)) {
     if (fatal) where.fail(message);
     where.warn(message);
@@ -276,7 +276,7 @@ export function readTemplate(template: string, where: Location, scope: TemplateS
 }
 
 /** The shell command written at `where`. */
-export function readCommand(command: string, where: Location, scope: TemplateScope): string {
+function readCommand(command: string, where: Location, scope: TemplateScope): string {
   const stuck = placeholdersIn(shellTemplate(readTemplate(command, where, scope), scope.params))
     .find((name) => NAMES.includes(name) || Object.hasOwn(scope.params, name.slice(7)));
   if (stuck) where.fail(`the shell cannot fill in {{${stuck}}} after a backslash or in a quoted here-document`);
@@ -284,7 +284,7 @@ export function readCommand(command: string, where: Location, scope: TemplateSco
 }
 
 /** The path or glob written at `where`, with the parameters filled in. One that has no value yet matches any name. */
-export function readPath(path: string, where: Location, scope: TemplateScope): string {
+function readPath(path: string, where: Location, scope: TemplateScope): string {
   if (placeholdersIn(path).includes("goal")) where.fail("{{goal}} is free text, and cannot be part of a path");
   const values = Object.entries(scope.params)
     .map(([name, value]) => [`params.${name}`, value === null ? "*" : escapeGlob(value)]);

@@ -180,7 +180,7 @@ function readHost(written: string, where: Location): Host {
 }
 
 /** One file's `workspace`, and where it stands. */
-export interface WrittenWorkspace {
+interface WrittenWorkspace {
   written: z.output<typeof workspaceSchema>;
   where: Location;
 }

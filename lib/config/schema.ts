@@ -4,39 +4,39 @@ import { KINDS } from "../steps/kinds.ts";
 import { RUN_PLACEHOLDER } from "./settings.ts";
 
 /** Text, which YAML may have been given without quotes. It can be empty. */
-export const anyText = z.union([z.string(), z.number(), z.boolean()]).transform(String)
+const anyText = z.union([z.string(), z.number(), z.boolean()]).transform(String)
   .refine((value) => !value.includes("\0"), "must not hold a zero byte");
 
 /** Text that is not blank. */
-export const text = anyText.refine((value) => value.trim() !== "", "must not be empty");
+const text = anyText.refine((value) => value.trim() !== "", "must not be empty");
 
 /** A shell command. One copied from a web page may hold spaces that the shell takes for letters. */
-export const shellCommand = text.refine(
+const shellCommand = text.refine(
   (command) =>
     command.includes("<<") || !/[\u00a0\u2007\u202f\u3000]/.test(command.replace(/'[^']*'|"[^"]*"|#.*/g, "")),
   "holds a non-breaking space, which the shell does not take for a space; retype it, or put it in quotes",
 );
 
 /** True or false, also as YAML 1.1 spelt them. */
-export const flag = z.union([
+const flag = z.union([
   z.boolean(),
   z.string().regex(/^(?:true|false|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$/, "must be true or false")
     .transform((word) => /^(?:true|yes|on)$/i.test(word)),
 ]);
 
 /** A whole number from `least` on, with or without quotes. */
-export function whole(least: number): z.ZodType<number> {
+function whole(least: number): z.ZodType<number> {
   const digits = z.string().regex(/^\d+(?:[_,]\d{3})*$/, "must be a whole number");
   return z.union([z.int().min(least), digits]).transform((value) => Number(String(value).replace(/[_,]/g, "")))
     .refine((value) => value >= least, `must be at least ${least}`);
 }
 
 /** A positive amount of dollars: `2.5`, or `$2.50`. */
-export const dollars = z.union([z.number(), z.string().regex(/^\$?\d+(?:\.\d+)?$/, "must be an amount such as 2.50")])
+const dollars = z.union([z.number(), z.string().regex(/^\$?\d+(?:\.\d+)?$/, "must be an amount such as 2.50")])
   .transform((value) => Number(String(value).replace("$", ""))).refine((value) => value > 0, "must be more than 0");
 
 /** A list, or a single entry without the list around it. */
-export function listOf<Entry extends z.ZodType>(entry: Entry): z.ZodType<z.output<Entry>[]> {
+function listOf<Entry extends z.ZodType>(entry: Entry): z.ZodType<z.output<Entry>[]> {
   const list = z.union([z.array(entry), entry]).transform((value) => Array.isArray(value) ? value : [value]);
   return list as z.ZodType<z.output<Entry>[]>;
 }
@@ -52,13 +52,13 @@ function milliseconds(value: string | number): number {
 }
 
 /** "90s", "1h30m" or a number of seconds, as milliseconds. */
-export const duration = z.union([
+const duration = z.union([
   z.string().regex(DURATION, "must be a duration such as 90s, 10m or 1h30m (units: ms, s, m, h, d)"),
   z.number().min(0),
 ]).transform(milliseconds);
 
 /** An id, which also names files and so holds no slash or space. */
-export const identifier = text.refine(
+const identifier = text.refine(
   (id) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,59}$/u.test(id),
   'must be at most 60 letters, digits, "-", "_" and ".", with no spaces',
 );
@@ -67,7 +67,7 @@ const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an envi
 const words = z.union([z.array(anyText), text]);
 
 /** An entry of `agents`. */
-export const agentSchema = z.strictObject({
+const agentSchema = z.strictObject({
   kind: z.enum(AGENT_KINDS).describe("Which agent program this is."),
   model: text.optional().describe("The model, as the agent names it."),
   effort: text.optional().describe("The reasoning effort, as the agent names it."),
@@ -118,7 +118,7 @@ const section: z.ZodType<WrittenSection> = z.strictObject({
 });
 
 /** An entry of `artifacts`, written in full. */
-export const artifactSchema = z.strictObject({
+const artifactSchema = z.strictObject({
   path: text.describe("A path or glob, relative to the repository's root."),
   min_count: whole(0).optional().describe("The least number of matching files. Default 1."),
   fresh: flag.optional().describe("Whether this step must have written it. Default true."),
@@ -140,7 +140,7 @@ const branch = text.refine(
 ).refine((name) => !/^gatehouse(\/|$)/.test(name), "must not start with gatehouse/, which the runs' own branches do");
 
 /** The value of `delivery`. */
-export const deliverySchema = z.strictObject({
+const deliverySchema = z.strictObject({
   branch: branch.describe("The new branch that Approve commits to, in place of merging. {{run}} is the run's id."),
   push: text.describe("The remote to which that branch is pushed."),
   then: shellCommand.describe("A shell command to run after the push, such as one that opens a pull request."),

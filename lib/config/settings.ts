@@ -36,7 +36,7 @@ export interface WorkspaceSettings {
 }
 
 /** `delivery`. */
-export interface DeliverySettings {
+interface DeliverySettings {
   branch?: string;
   push?: string;
   then?: string;

@@ -138,7 +138,7 @@ export function workspacePath(written: string, where: { fail(message: string): n
 }
 
 /** One mistake in a configuration file, and whether to point at its key or its value. */
-export interface Mistake {
+interface Mistake {
   path: DataPath;
   message: string;
   part: "key" | "value";
@@ -178,7 +178,7 @@ const SYNONYMS = new Map(Object.entries({
 }));
 
 /** The first few of zod's issues, reworded for whoever wrote the file. `top` is the checked value's key, or "". */
-export function describeIssues(schema: z.ZodType, issues: Issue[], top: string): Mistake[] {
+function describeIssues(schema: z.ZodType, issues: Issue[], top: string): Mistake[] {
   const shape = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   const all = issues.slice(0, MAX_MISTAKES).flatMap((issue) => translate(issue, [], shape, top));
   // A misspelt key also shows as a missing one, which would only distract.

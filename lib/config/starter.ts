@@ -7,7 +7,7 @@ import { runnersOf } from "../evidence/runners/results.ts";
 import { valueAt } from "../text/data.ts";
 
 /** How a project is prepared and tested. */
-export interface Commands {
+interface Commands {
   setup?: string;
   test?: string;
 }

@@ -59,7 +59,7 @@ const COMMENT = /^Comment \d+, on (\S+):(?:\d+-)?(\d+)\b.*\n(?:>.*\n)*\n(.*)/gm;
  * What the demo's agent does about a Modify. It knows how to answer its own concern, and it writes whatever is said
  * about its document into that document. Everything else it leaves as it is.
  */
-export function revise(step: string, request: string): { remark: string; edits: Record<string, string> } {
+function revise(step: string, request: string): { remark: string; edits: Record<string, string> } {
   const code = textOf("csv.sh");
   if (/formula/i.test(request) && code !== null && !code.includes(GUARDED_FIELD)) {
     return {
@@ -84,7 +84,7 @@ export function revise(step: string, request: string): { remark: string; edits: 
 }
 
 /** `text`, with the formula guard added if a Modify has put it into the file at `path`. */
-export function keepingGuard(path: string, text: string): string {
+function keepingGuard(path: string, text: string): string {
   return textOf(path)?.includes(GUARDED_FIELD) ? guarded(text) : text;
 }
 

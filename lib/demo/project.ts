@@ -17,7 +17,7 @@ import tests from "./files/tests.sh" with { type: "text" };
 export const DEMO_GOAL = "add CSV export";
 
 /** The project as the demo finds it. Its scripts use nothing but the shell. */
-export const PROJECT = {
+const PROJECT = {
   "README.md": "# Contacts\n\nA contact book: `name|note` on each line of `book.txt`. Run `sh contacts.sh list`.\n",
   "book.txt": 'Front desk|open 9 to 5\nPrint shop|posters, flyers\nHardware store|ask for 3" nails\n',
   "contacts.sh": contacts,
@@ -55,7 +55,7 @@ export const WORK: Record<string, Record<string, string>> = {
 };
 
 /** Where a demo lives. Removing `folder` removes all of it. */
-export interface Scratch {
+interface Scratch {
   folder: string;
   repository: string;
   home: string;

@@ -26,7 +26,7 @@ export type Style =
   /** An empty span that shows where the terminal's cursor belongs. */
   | "cursor";
 
-/** The part that a piece of text plays in a diff. It shows behind the text's style. */
+/** What a piece of text is in a diff. It sets the background, under the text's style. */
 export type Tint = "unchanged" | "added" | "removed" | "added-word" | "removed-word";
 
 /** Text in one style, free of control characters. Only `span` makes one from outside text. */
@@ -138,11 +138,11 @@ export function columns(rows: readonly (readonly Line[])[]): Line[] {
 
 /** Anything but Latin, Greek, Cyrillic, punctuation, arrows, box drawing and ticks, which all take one column. */
 const UNCOMMON = /[^ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗]/;
-/** A simple emoji takes two columns. The library would first compile its list of all emoji, a quarter of a `status`. */
+/** These take two columns. Testing for them first spares the library's very large pattern of all emoji. */
 const SIMPLE_EMOJI = /^(?:\p{Emoji_Presentation}|\p{Emoji}\ufe0f)$/u;
-const MAX_REMEMBERED = 10_000;
+const MAX_CACHED = 10_000;
 
-const remembered = new Map<string, number>();
+const widthCache = new Map<string, number>();
 const segmenter = new Intl.Segmenter();
 
 /** Whether every terminal gives each UTF-16 unit of `text` exactly one column. */
@@ -159,7 +159,7 @@ export function* graphemes(text: string): Generator<string> {
 /** The columns that sanitized `text` takes. */
 export function textWidth(text: string): number {
   if (isNarrow(text)) return text.length;
-  const known = remembered.get(text);
+  const known = widthCache.get(text);
   if (known !== undefined) return known;
   let width = 0;
   for (const grapheme of graphemes(text)) width += graphemeWidth(grapheme);
@@ -182,7 +182,7 @@ export function takeColumns(text: string, columns: number): string {
 
 function graphemeWidth(grapheme: string): number {
   if (isNarrow(grapheme)) return grapheme.length;
-  const width = remembered.get(grapheme) ?? (SIMPLE_EMOJI.test(grapheme) ? 2 : stringWidth(grapheme));
-  if (remembered.size < MAX_REMEMBERED) remembered.set(grapheme, width);
+  const width = widthCache.get(grapheme) ?? (SIMPLE_EMOJI.test(grapheme) ? 2 : stringWidth(grapheme));
+  if (widthCache.size < MAX_CACHED) widthCache.set(grapheme, width);
   return width;
 }

@@ -104,7 +104,7 @@ const RENDITIONS: Record<Style, [colour: string, monochrome: string]> = {
   cursor: ["", ""],
 };
 
-/** What stands for a tint where there are no shades. It takes the place of the style. */
+/** How a tint is drawn on a terminal without background shades. It replaces the style. */
 const UNSHADED: Partial<Record<Tint, [colour: string, monochrome: string]>> = {
   "removed": ["31", ""],
   "removed-word": ["7;31", "1;4"],

@@ -150,7 +150,7 @@ export function wrapCopyable(
   return rows.map((row) => row.map((piece) => ({ ...piece, text: piece.text.replaceAll(GLUE, " ") })));
 }
 
-/** For a screen, where no row can be wider than `width`: such a row goes on in the next, and each is padded to the edge. */
+/** Breaks the rows that are `longerThan` that into rows of exactly `width`. The full screen cannot leave them to wrap. */
 export function foldLong(rows: Line[], longerThan: number, width: number): Line[] {
   return rows.flatMap((row) => {
     if (row.length === 0 || lineWidth(row) <= longerThan) return [row];

@@ -6,10 +6,22 @@ import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { clip, columns, gap, type Line, span, type Style } from "../lines/line.ts";
 import { paint, styled, type Theme } from "../lines/paint.ts";
+import { quote, wrapText } from "../lines/wrap.ts";
 import { approvalWords, meetsConflict, offers } from "../status/choices.ts";
-import { exhibitLines, outcomeBody, outcomeTitle, renderCheckpoint } from "../status/panel.ts";
-import * as progress from "../status/progress.ts";
-import { runTable } from "../status/progress.ts";
+import { outcomeBody, outcomeTitle, renderCheckpoint } from "../status/panel.ts";
+import {
+  elapsedMs,
+  phaseDisplayStatus,
+  queueNote,
+  runBadge,
+  runTable,
+  spending,
+  spent,
+  statusMark,
+  stepDisplayStatus,
+  stepProgress,
+  workedMs,
+} from "../status/progress.ts";
 import type { ListedRun } from "../status/run_handle.ts";
 import { clockTime, formatGap, Story } from "../status/story.ts";
 
@@ -18,7 +30,7 @@ type Command = [words: string, meaning: string];
 /** Outside boxes and tables nothing is wrapped, so that paths and commands can be copied and searched for. */
 const UNWRAPPED = Infinity;
 const LISTED_FINDINGS = 50;
-const LEAST_GOAL_COLUMNS = 30;
+const MIN_GOAL_COLUMNS = 30;
 
 /** What a foreground command prints last: where the run stands, and the commands that take it further. */
 export function renderOutcome(state: RunStatus, theme: Theme): string[] {
@@ -35,12 +47,12 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
     return [...renderReview(state, waiting, theme), ...paint(how, theme)];
   }
   if (hasEngine(state)) {
-    const doing = status === "queued" ? `is queued. ${progress.queueNote(state)}` : "goes on in the background.";
-    const title = [progress.standingMark(status), span(` Run ${run_id} ${doing}`, "strong")];
+    const doing = status === "queued" ? `is queued. ${queueNote(state)}` : "goes on in the background.";
+    const title = [statusMark(status), span(` Run ${run_id} ${doing}`, "strong")];
     return paint([title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]])], theme);
   }
   const lines = [
-    [progress.standingMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
+    [statusMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
     ...outcomeBody(state, UNWRAPPED, LISTED_FINDINGS),
   ];
   if (isHalted(state) && state.delivery.branch) {
@@ -62,11 +74,11 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
   const now = Date.now();
   const fact = (label: string, value: string): Line[][] => value ? [[[span(label, "faint")], [span(value)]]] : [];
   const facts = columns([
-    [[span("Run", "faint")], [span(state.run_id, "strong"), gap(2), progress.runStanding(state)]],
+    [[span("Run", "faint")], [span(state.run_id, "strong"), gap(2), runBadge(state)]],
     ...fact("Goal", oneLine(state.goal)),
     ...fact("Pipeline", state.mode + (state.skip_all ? " (skipping checkpoints until Delivery)" : "")),
     ...fact("Agent", state.agent),
-    ...fact("Spent", [formatDuration(progress.elapsedMs(state, now)), ...progress.spending(state)].join(" · ")),
+    ...fact("Spent", [formatDuration(elapsedMs(state, now)), ...spending(state)].join(" · ")),
     ...fact("Gap score", state.gap_score === null ? "" : formatGap(state.gap_score)),
   ]);
   const phases = columns(state.phases.flatMap((phase) => [
@@ -87,13 +99,16 @@ export function renderRuns(
   const width = onTerminal ? theme.width : undefined;
   const rows = runTable(states, Date.now(), { withRepositories, width, wholeIds: true });
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
-  const most = width ?? Math.max(theme.width, beforeGoal + LEAST_GOAL_COLUMNS);
+  const most = width ?? Math.max(theme.width, beforeGoal + MIN_GOAL_COLUMNS);
   return paint(rows[0].at(-1)?.text === "GOAL" ? rows.map((row) => clip(row, most)) : rows, theme);
 }
 
 /** What only the person may see; nothing if there are none. */
 export function renderExhibits(exhibits: readonly Exhibit[], theme: Theme): string[] {
-  return paint(exhibitLines(exhibits, UNWRAPPED), theme);
+  const lines = (
+    { title, text }: Exhibit,
+  ): Line[] => [[], ...wrapText(title, UNWRAPPED, "strong"), ...quote(text, UNWRAPPED)];
+  return paint(exhibits.flatMap(lines), theme);
 }
 
 function files(state: RunStatus, uses: Command[]): Line[] {
@@ -112,31 +127,31 @@ function answer(choice: Choice, waiting: Waiting): string {
 }
 
 function phaseRow(state: RunStatus, phase: PhaseStatus, now: number): Line[] {
-  const standing = progress.phaseStanding(state, phase);
-  const worked = progress.workedMs(state, phase, now);
-  const decided = standing === "waiting" ? "waiting" : state.checkpoints[`${phase.checkpoint}`]?.status ?? "";
+  const status = phaseDisplayStatus(state, phase);
+  const worked = workedMs(state, phase, now);
+  const decided = status === "waiting" ? "waiting" : state.checkpoints[`${phase.checkpoint}`]?.status ?? "";
   const checkpoint = phase.checkpoint === null ? "" : `checkpoint ${phase.checkpoint} ${decided}`.trimEnd();
   return [
-    [progress.standingMark(standing), span(` ${phase.name}`, standing === "pending" ? "plain" : "strong")],
+    [statusMark(status), span(` ${phase.name}`, status === "pending" ? "plain" : "strong")],
     [span(worked > 0 ? formatDuration(worked) : "")],
-    [span(standing === "skipped" ? standing : checkpoint, "faint")],
+    [span(status === "skipped" ? status : checkpoint, "faint")],
   ];
 }
 
 function stepRow(state: RunStatus, step: StepStatus, now: number): Line[] {
-  const standing = progress.stepStanding(state, step);
-  const worked = progress.workedMs(state, step, now);
-  const until = standing === "running" ? step.waits[0]?.until : null;
+  const status = stepDisplayStatus(state, step);
+  const worked = workedMs(state, step, now);
+  const until = status === "running" ? step.waits[0]?.until : null;
   const details = [
-    standing === "done" || standing === "pending" ? "" : standing,
-    progress.stepProgress(step),
+    status === "done" || status === "pending" ? "" : status,
+    stepProgress(step),
     step.turns > 0 ? count(step.turns, "turn") : "",
-    ...progress.spent({ ...step.usage, unpriced_turns: 0 }),
+    ...spent({ ...step.usage, unpriced_turns: 0 }),
     ...step.marks,
     until ? `waits for the provider until ${clockTime(until)}` : "",
   ];
   return [
-    [gap(2), progress.standingMark(standing), span(` ${step.id}`)],
+    [gap(2), statusMark(status), span(` ${step.id}`)],
     [span(worked > 0 ? formatDuration(worked) : "", "faint")],
     [span(details.filter(Boolean).join(", "), "faint")],
   ];

@@ -3,10 +3,10 @@ import type { createLowlight } from "lowlight";
 import { splitLines } from "../../text/line_changes.ts";
 import { gap, type Line, lineText, type Span, span, type Style } from "../lines/line.ts";
 import { chopLine, wrap } from "../lines/wrap.ts";
-import { BLANK, type Block, block } from "../widgets/blocks.ts";
+import { BLANK, block, type TextBlock } from "../widgets/blocks.ts";
 
 /** An entry of a document's outline: a heading, or a file of a diff. */
-export interface Section {
+export interface OutlineEntry {
   title: string;
   depth: number;
   /** Shown at the right, such as a file's added and removed lines. */
@@ -18,28 +18,28 @@ export interface Section {
 }
 
 /** Something to read. */
-export interface Document {
-  blocks: readonly Block[];
-  sections: readonly Section[];
+export interface TextDocument {
+  blocks: readonly TextBlock[];
+  sections: readonly OutlineEntry[];
 }
 
 /** A block that knows which lines of its file it shows, counted from 1. Those between paragraphs show none. */
-export interface SourceBlock extends Block {
+export interface SourceBlock extends TextBlock {
   readonly lines?: { first: number; last: number };
 }
 
 /** A file to read. */
-export interface FileDocument extends Document {
+export interface FileDocument extends TextDocument {
   blocks: readonly SourceBlock[];
 }
 
 /** A block of wrapped prose. */
-export function paragraph(line: Line, lead: Line = []): Block {
+export function paragraph(line: Line, lead: Line = []): TextBlock {
   return block(lineText(line), (width) => wrap(line, width, lead));
 }
 
 /** A document that only says `text`. */
-export function remark(text: string): Document {
+export function messageDocument(text: string): TextDocument {
   return { blocks: [paragraph([span(text, "faint")])], sections: [] };
 }
 
@@ -60,9 +60,9 @@ export function sourceDocument(text: string, path: string): FileDocument {
 }
 
 /** Titled groups of blocks as one document. Empty groups are left out. */
-export function sectioned(groups: readonly (readonly [title: string, blocks: readonly Block[]])[]): Document {
-  let blocks: Block[] = [];
-  const sections: Section[] = [];
+export function sectioned(groups: readonly (readonly [title: string, blocks: readonly TextBlock[]])[]): TextDocument {
+  let blocks: TextBlock[] = [];
+  const sections: OutlineEntry[] = [];
   for (const [title, body] of groups.filter(([, body]) => body.length > 0)) {
     if (blocks.length > 0) blocks.push(BLANK);
     sections.push({ title, depth: 0, detail: [], block: blocks.length });
@@ -72,7 +72,7 @@ export function sectioned(groups: readonly (readonly [title: string, blocks: rea
 }
 
 /** A line is shown up to this many characters, and then says how many more it has. */
-export const LONGEST_LINE = 2000;
+const LONGEST_LINE = 2000;
 /** Some grammars take time with the square of a line's length. */
 const LONGEST_COLOURED = 300;
 /** Lines are coloured in pieces of about this many, and of at most `LONGEST_PIECE`. */
@@ -134,7 +134,7 @@ export class Source {
   }
 }
 
-/** What must still come to close a comment or string after `line`, given what had to before it. */
+/** The delimiter of the comment or string that is open at the end of `line`. `closer` is the one open at its start. */
 function stillOpen(line: string, closer: string | null): string | null {
   for (let at = 0;;) {
     if (closer !== null) {
@@ -150,7 +150,7 @@ function stillOpen(line: string, closer: string | null): string | null {
 }
 
 type Lowlight = ReturnType<typeof createLowlight>;
-type Node = ReturnType<Lowlight["highlight"]>["children"][number];
+type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
 
 /** The style of each of highlight.js's scopes. Any other keeps the style around it. */
 const STYLES: Record<string, Style> = {
@@ -191,7 +191,7 @@ export async function loadSyntax(): Promise<void> {
 }
 
 /** The language of a file's path or of a code fence's label; null if it is not known. */
-export function languageOf(name: string): string | null {
+function languageOf(name: string): string | null {
   const language = name.toLowerCase().split(/[/.]/).at(-1) ?? "";
   return /^[a-z\d+#-]+$/.test(language) && language !== "constructor" && lowlight?.registered(language)
     ? language
@@ -199,9 +199,9 @@ export function languageOf(name: string): string | null {
 }
 
 /** Consecutive lines, which are safe to show, in the colours of their syntax. */
-export function colourLines(lines: readonly string[], language: string): Line[] {
+function colourLines(lines: readonly string[], language: string): Line[] {
   const coloured: Span[][] = [[]];
-  const visit = (node: Node, style: Style): void => {
+  const visit = (node: SyntaxNode, style: Style): void => {
     if (node.type === "element") {
       const [scope] = node.properties.className as string[];
       for (const child of node.children) visit(child, STYLES[scope] ?? style);

@@ -16,7 +16,7 @@ import {
 } from "../lines/line.ts";
 import { chopLine, wrap } from "../lines/wrap.ts";
 import { block } from "../widgets/blocks.ts";
-import { type FileDocument, type Section, Source, type SourceBlock } from "./document.ts";
+import { type FileDocument, type OutlineEntry, Source, type SourceBlock } from "./document.ts";
 
 const FRONTMATTER = /^\ufeff?---[ \t]*\r?\n([^]*?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
 const INLINE_STYLES: Record<string, Style> = { strong: "strong", em: "emphasis", s: "struck", a: "link" };
@@ -28,17 +28,17 @@ export function markdownDocument(text: string): FileDocument {
   const builder = new Builder();
   const frontmatter = FRONTMATTER.exec(text);
   if (frontmatter) builder.code(frontmatter[1], 2, "frontmatter", "yaml");
-  // Empty lines in the place of the frontmatter keep the numbers of the others.
+  // The frontmatter is replaced by empty lines, so that line numbers stay right.
   builder.add(new MarkdownIt().parse(text.replace(FRONTMATTER, (it) => it.replace(/[^\n]/g, "")), {}));
   return { blocks: builder.blocks, sections: builder.sections };
 }
 
 class Builder {
   readonly blocks: SourceBlock[] = [];
-  readonly sections: Section[] = [];
+  readonly sections: OutlineEntry[] = [];
   /** For each open quote or list item: what starts its next row, and what starts the rows after that. */
   readonly #margins: { first: Span; rest: Span }[] = [];
-  #spaceOwed = false;
+  #needsBlank = false;
   /** The lines of the file that the next block shows. */
   #lines = { first: 1, last: 1 };
 
@@ -55,7 +55,7 @@ class Builder {
       else if (type === "blockquote_open") this.#indent(span("│ ", "faint"), span("│ ", "faint"));
       else if (type === "list_item_open") this.#item(token.info === "" ? "• " : `${token.info}${token.markup} `);
       else if (type === "blockquote_close" || type === "list_item_close") this.#margins.pop();
-      else if (type.endsWith("_list_close") && this.#margins.length === 0) this.#spaceOwed = true;
+      else if (type.endsWith("_list_close") && this.#margins.length === 0) this.#needsBlank = true;
     });
   }
 
@@ -69,7 +69,7 @@ class Builder {
       this.#lines = { first: first + index, last: first + index };
       this.#push(line, (width) => chopLine(source.coloured(index), width - 2).map((row) => [bar, ...row]), false);
     });
-    this.#spaceOwed = true;
+    this.#needsBlank = true;
   }
 
   #heading(level: number, line: Line): void {
@@ -95,7 +95,7 @@ class Builder {
       this.#lines = { first: line, last: line };
       this.#push(row.map(lineText).join(" "), (width) => layOut(index, width), false);
     });
-    this.#spaceOwed = true;
+    this.#needsBlank = true;
   }
 
   #item(marker: string): void {
@@ -109,8 +109,8 @@ class Builder {
 
   #space(): void {
     const margin = this.#margins.map(({ rest }) => rest);
-    if (this.#spaceOwed) this.blocks.push({ ...block("", (width) => [clip(margin, width)]), spacer: true });
-    this.#spaceOwed = false;
+    if (this.#needsBlank) this.blocks.push({ ...block("", (width) => [clip(margin, width)]), spacer: true });
+    this.#needsBlank = false;
   }
 
   #push(text: string, layOut: (width: number) => Line[], spaceAfter: boolean = true): void {
@@ -122,7 +122,7 @@ class Builder {
       return rows.map((row, index) => clip([...(index === 0 ? first : rest), ...row], width));
     });
     this.blocks.push({ ...laidOut, lines: this.#lines });
-    this.#spaceOwed = spaceAfter;
+    this.#needsBlank = spaceAfter;
   }
 }
 
@@ -158,18 +158,18 @@ function readTable(tokens: Token[], start: number): Table {
 }
 
 /** A table's cells, with the heading in the first row. */
-export interface Table {
+interface Table {
   rows: Line[][];
   rightAligned: boolean[];
 }
 
-const LEAST_CELL = 6;
+const MIN_CELL = 6;
 
 /**
  * Lays a table out one row at a time, with the borders above and below it. Cells wrap; where the columns cannot all
  * fit, each row becomes a list of "heading: value".
  */
-export function tableLayout({ rows, rightAligned }: Table): (index: number, width: number) => Line[] {
+function tableLayout({ rows, rightAligned }: Table): (index: number, width: number) => Line[] {
   const natural = rows[0].map((_, column) => Math.max(1, widest(rows.map((row) => row[column] ?? []))));
   return (index, width) => {
     const widths = share(natural, width - 3 * natural.length - 1);
@@ -203,7 +203,7 @@ export function tableLayout({ rows, rightAligned }: Table): (index: number, widt
 /** Narrow columns keep their width and the wide ones share the rest; null if that leaves too little. */
 function share(natural: number[], room: number): number[] | null {
   const capped = (cap: number): number[] => natural.map((width) => Math.min(width, cap));
-  for (let cap = Math.min(room, Math.max(LEAST_CELL, ...natural)); cap >= LEAST_CELL; cap--) {
+  for (let cap = Math.min(room, Math.max(MIN_CELL, ...natural)); cap >= MIN_CELL; cap--) {
     if (capped(cap).reduce((sum, width) => sum + width) <= room) return capped(cap);
   }
   return null;

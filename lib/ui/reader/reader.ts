@@ -2,33 +2,33 @@ import { escapeRegExp } from "../../contracts/glob.ts";
 import { fit, type Line, lineText, markRanges, span, widest } from "../lines/line.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import {
-  type Block,
   isBefore,
   lastPage,
-  type Position,
   rowsInView,
   scrolled,
+  type ScrollPosition,
+  type TextBlock,
   TOP,
   type Viewport,
 } from "../widgets/blocks.ts";
-import { type Binding, type Described, dispatch, keyLabel } from "../widgets/page.ts";
+import { type Binding, dispatch, type KeyHelp, keyLabel } from "../widgets/page.ts";
 import { edit, type TextBox, textBox } from "../widgets/text_box.ts";
-import { type Document, paragraph, sectioned } from "./document.ts";
+import { paragraph, sectioned, type TextDocument } from "./document.ts";
 
 /** A document on the screen: where it is scrolled to, and what is being looked for. */
 export interface Reader {
-  readonly document: Document;
+  readonly document: TextDocument;
   /** The names of the documents beside it, and which one it is. */
   readonly tabs: readonly string[];
   readonly tab: number;
-  readonly top: Position;
+  readonly top: ScrollPosition;
   /** The index of the block under the cursor; null in a reader that only scrolls. */
   readonly cursor: number | null;
   /** The block at the other end of a selected range. */
   readonly anchor: number | null;
   /** The section that was jumped to. Near the end it may not be the one at the top. */
   readonly section: number | null;
-  /** The outline has the keys. */
+  /** The outline has the focus. */
   readonly choosing: boolean;
   /** The search that is being typed. */
   readonly typing: TextBox | null;
@@ -36,18 +36,18 @@ export interface Reader {
 }
 
 /** A reader with the room that its text has. */
-export interface Reading {
+export interface SizedReader {
   reader: Reader;
   viewport: Viewport;
 }
 
-type ReaderBinding = Binding<Reading, Reader>;
+type ReaderBinding = Binding<SizedReader, Reader>;
 
-const hasOutline = ({ reader }: Reading): boolean => reader.document.sections.length > 0;
-const hasMatches = ({ reader }: Reading): boolean => (reader.search?.blocks.length ?? 0) > 0;
+const hasOutline = ({ reader }: SizedReader): boolean => reader.document.sections.length > 0;
+const hasMatches = ({ reader }: SizedReader): boolean => (reader.search?.blocks.length ?? 0) > 0;
 
-/** The keys of a reader while neither its outline nor its search has them. */
-export const READING: readonly ReaderBinding[] = [
+/** A reader's keys while neither its outline nor its search box has the focus. */
+export const READER_KEYS: readonly ReaderBinding[] = [
   { keys: ["down", "j", "enter"], help: "down a line", hint: ["j/k", "scroll"], act: (it) => step(it, 1) },
   { keys: ["up", "k"], help: "up a line", act: (it) => step(it, -1) },
   { keys: ["pagedown", " ", "ctrl-f"], help: "down a page", act: (it) => scroll(it, it.viewport.height - 1) },
@@ -70,7 +70,7 @@ export const READING: readonly ReaderBinding[] = [
   { keys: ["["], help: "previous heading or file", when: hasOutline, act: (it) => stepSection(it, -1) },
 ];
 
-const CHOOSING: readonly ReaderBinding[] = [
+const OUTLINE_KEYS: readonly ReaderBinding[] = [
   { keys: ["down", "j"], help: "next entry", hint: ["j/k", "move"], act: (it) => stepSection(it, 1) },
   { keys: ["up", "k"], help: "previous entry", act: (it) => stepSection(it, -1) },
   {
@@ -81,7 +81,7 @@ const CHOOSING: readonly ReaderBinding[] = [
   },
 ];
 
-const TYPING: readonly ReaderBinding[] = [
+const SEARCH_KEYS: readonly ReaderBinding[] = [
   { keys: ["enter"], help: "search", hint: ["Enter", "search"], act: startSearch },
   {
     keys: ["esc", "ctrl-c"],
@@ -92,10 +92,10 @@ const TYPING: readonly ReaderBinding[] = [
 ];
 
 /** The keys with which a reader's owner closes it. */
-export const CLOSE_KEY: Described = { keys: ["esc", "q", "ctrl-c"], help: "go back", hint: ["Esc", "back"] };
+export const CLOSE_KEY: KeyHelp = { keys: ["esc", "q", "ctrl-c"], help: "go back", hint: ["Esc", "back"] };
 
 /** A reader at the start of `document`. */
-export function openReader(document: Document, tabs: readonly string[], tab: number = 0): Reader {
+export function openReader(document: TextDocument, tabs: readonly string[], tab: number = 0): Reader {
   const idle = { cursor: null, anchor: null, section: null, choosing: false, typing: null, search: null };
   return { document, tabs, tab, top: TOP, ...idle };
 }
@@ -107,20 +107,20 @@ export function carryOver(old: Reader, next: Reader): Reader {
 }
 
 /** Whether the reader's outline or search takes every key. */
-export function isAbsorbed({ choosing, typing }: Reader): boolean {
+export function capturesKeys({ choosing, typing }: Reader): boolean {
   return choosing || typing !== null;
 }
 
 /** The reader's own bindings for what it is doing now. */
 export function readerBindings({ choosing, typing }: Reader): readonly ReaderBinding[] {
-  return typing ? TYPING : choosing ? CHOOSING : READING;
+  return typing ? SEARCH_KEYS : choosing ? OUTLINE_KEYS : READER_KEYS;
 }
 
 /** The reader after a key; undefined if the key is not for it. */
-export function pressInReader(reading: Reading, key: Key): Reader | undefined {
+export function pressInReader(reading: SizedReader, key: Key): Reader | undefined {
   const { reader } = reading;
   const result = dispatch(readerBindings(reader), reading, key);
-  if (result || !isAbsorbed(reader)) return result;
+  if (result || !capturesKeys(reader)) return result;
   return { ...reader, typing: reader.typing && edit(reader.typing, { ...key, text: key.text.replaceAll("\n", " ") }) };
 }
 
@@ -129,20 +129,20 @@ export function currentSection({ section, document, top, cursor }: Reader): numb
   return section ?? document.sections.findLastIndex(({ block }) => block <= (cursor ?? top.block));
 }
 
-/** The first and last of the selected blocks, or twice the cursor's; null without a cursor. */
+/** The first and last selected block. With no range, both are the cursor's; null without a cursor. */
 export function selection({ cursor, anchor }: Reader): [first: number, last: number] | null {
   return cursor === null ? null : [Math.min(cursor, anchor ?? cursor), Math.max(cursor, anchor ?? cursor)];
 }
 
 /** The reader with that block `above` rows from the top, and with any cursor on it. */
-export function showBlock({ reader, viewport }: Reading, block: number, above: number, row: number = 0): Reader {
+export function showBlock({ reader, viewport }: SizedReader, block: number, above: number, row: number = 0): Reader {
   const { blocks } = reader.document;
   const top = scrolled(blocks, { block, row }, -above, viewport);
   return { ...reader, top, section: null, cursor: reader.cursor === null ? null : nearestText(blocks, block) };
 }
 
 /** The reader with its cursor on that block. One that is not in view is brought well into it. */
-export function jumpTo(reading: Reading, block: number): Reader {
+export function jumpTo(reading: SizedReader, block: number): Reader {
   const { reader, viewport } = reading;
   const { top } = pointAt(reader.document.blocks, reader.top, block, viewport);
   if (top === reader.top) return { ...reader, cursor: block, section: null };
@@ -150,30 +150,30 @@ export function jumpTo(reading: Reading, block: number): Reader {
   return { ...near, ...pointAt(reader.document.blocks, near.top, block, viewport) };
 }
 
-function step(reading: Reading, by: number): Reader {
+function step(reading: SizedReader, by: number): Reader {
   const { reader, reader: { document, cursor, top }, viewport } = reading;
   if (cursor === null) return scroll(reading, by);
   return { ...reader, ...stepCursor(document.blocks, { cursor, top }, by, viewport), section: null };
 }
 
-function scroll({ reader, viewport }: Reading, rows: number): Reader {
+function scroll({ reader, viewport }: SizedReader, rows: number): Reader {
   const { document: { blocks }, cursor, top } = reader;
   if (cursor === null) return { ...reader, top: scrolled(blocks, top, rows, viewport), section: null };
   return { ...reader, ...scrollCursor(blocks, { cursor, top }, rows, viewport), section: null };
 }
 
-function toEnd(reading: Reading): Reader {
+function toEnd(reading: SizedReader): Reader {
   const { blocks } = reading.reader.document;
   return { ...showBlock(reading, blocks.length - 1, 0), top: lastPage(blocks, reading.viewport) };
 }
 
-function stepSection(reading: Reading, by: number): Reader {
+function stepSection(reading: SizedReader, by: number): Reader {
   const { reader, reader: { document: { sections } } } = reading;
   const section = Math.max(0, Math.min(sections.length - 1, currentSection(reader) + by));
   return { ...showBlock(reading, sections[section].block, 0), section };
 }
 
-function startSearch({ reader, viewport }: Reading): Reader {
+function startSearch({ reader, viewport }: SizedReader): Reader {
   const query = reader.typing?.text ?? "";
   const blocks = findBlocks(reader.document.blocks, query);
   const current = Math.max(0, blocks.findIndex((block) => block >= (reader.cursor ?? reader.top.block)));
@@ -182,7 +182,7 @@ function startSearch({ reader, viewport }: Reading): Reader {
 }
 
 /** Shows the match `by` further on, with a little of what comes before it. */
-function stepMatch(reading: Reading, by: number): Reader {
+function stepMatch(reading: SizedReader, by: number): Reader {
   const { reader, reader: { search, document: { blocks } }, viewport } = reading;
   if (!search || search.blocks.length === 0) return reader;
   const current = (search.current + by + search.blocks.length) % search.blocks.length;
@@ -193,16 +193,21 @@ function stepMatch(reading: Reading, by: number): Reader {
 }
 
 /** A cursor on one of a document's blocks, and where the document is scrolled to. */
-export interface Pointer {
+interface Pointer {
   cursor: number;
-  top: Position;
+  top: ScrollPosition;
 }
 
 /** The rows that stay in view beyond the cursor. */
 const MARGIN = 2;
 
 /** The cursor on that block, scrolled into view by as little as it takes. */
-export function pointAt(blocks: readonly Block[], top: Position, cursor: number, viewport: Viewport): Pointer {
+export function pointAt(
+  blocks: readonly TextBlock[],
+  top: ScrollPosition,
+  cursor: number,
+  viewport: Viewport,
+): Pointer {
   const margin = Math.min(MARGIN, viewport.height >> 2);
   const latest = scrolled(blocks, { block: cursor, row: 0 }, -margin, viewport);
   const earliest = scrolled(blocks, { block: cursor + 1, row: 0 }, margin - viewport.height, viewport);
@@ -211,7 +216,12 @@ export function pointAt(blocks: readonly Block[], top: Position, cursor: number,
 }
 
 /** The cursor on the next or previous block. A block that is taller than the view is scrolled through first. */
-export function stepCursor(blocks: readonly Block[], { cursor, top }: Pointer, by: number, view: Viewport): Pointer {
+function stepCursor(
+  blocks: readonly TextBlock[],
+  { cursor, top }: Pointer,
+  by: number,
+  view: Viewport,
+): Pointer {
   const moved = scrolled(blocks, top, by, view);
   const isCut = by > 0
     ? rowsInView(blocks, top, { ...view, height: view.height + 1 })[view.height]?.block === cursor
@@ -223,7 +233,12 @@ export function stepCursor(blocks: readonly Block[], { cursor, top }: Pointer, b
 }
 
 /** Scrolled by `rows`, with the cursor at the same height on the screen, or at the end that it cannot scroll past. */
-export function scrollCursor(blocks: readonly Block[], pointer: Pointer, rows: number, viewport: Viewport): Pointer {
+function scrollCursor(
+  blocks: readonly TextBlock[],
+  pointer: Pointer,
+  rows: number,
+  viewport: Viewport,
+): Pointer {
   const top = scrolled(blocks, pointer.top, rows, viewport);
   const shown = rowsInView(blocks, top, viewport);
   const isStuck = !isBefore(top, pointer.top) && !isBefore(pointer.top, top);
@@ -232,12 +247,12 @@ export function scrollCursor(blocks: readonly Block[], pointer: Pointer, rows: n
 }
 
 /** The row of the view in which the cursor's block starts. */
-export function cursorRow(blocks: readonly Block[], { cursor, top }: Pointer, viewport: Viewport): number {
+export function cursorRow(blocks: readonly TextBlock[], { cursor, top }: Pointer, viewport: Viewport): number {
   return Math.max(0, rowsInView(blocks, top, viewport).findIndex(({ block }) => block === cursor));
 }
 
 /** `index`, or the nearest block to it that is not a spacer. */
-export function nearestText(blocks: readonly Block[], index: number): number {
+export function nearestText(blocks: readonly TextBlock[], index: number): number {
   for (let distance = 0; distance < blocks.length; distance++) {
     for (const at of [index + distance, index - distance]) if (blocks[at] && !blocks[at].spacer) return at;
   }
@@ -245,12 +260,12 @@ export function nearestText(blocks: readonly Block[], index: number): number {
 }
 
 /** Finds `query` as it is written. Case matters only if the query has a capital. */
-export function searchPattern(query: string): RegExp {
+function searchPattern(query: string): RegExp {
   return new RegExp(escapeRegExp(query), query === query.toLowerCase() ? "giu" : "gu");
 }
 
 /** The indexes of the blocks that hold `query`. */
-export function findBlocks(blocks: readonly Block[], query: string): number[] {
+export function findBlocks(blocks: readonly TextBlock[], query: string): number[] {
   const pattern = searchPattern(query);
   return query === "" ? [] : blocks.flatMap(({ text }, index) => text.search(pattern) >= 0 ? [index] : []);
 }
@@ -263,23 +278,23 @@ export function highlight(line: Line, query: string): Line {
 }
 
 /** Bindings under the name of the place where they work. */
-export type HelpGroup = readonly [title: string, bindings: readonly Described[]];
+export type HelpGroup = readonly [title: string, bindings: readonly KeyHelp[]];
 
-const LEAST_KEY_COLUMNS = 12;
+const MIN_KEY_COLUMNS = 12;
 /** These belong to the display, under every page. */
-const DISPLAY_KEYS: Described[] = [
+const DISPLAY_KEYS: KeyHelp[] = [
   { keys: ["ctrl-z"], help: "suspend to the shell; the run goes on" },
   { keys: ["ctrl-l"], help: "draw the screen again" },
 ];
 
 /** The key that opens the help. */
-export const HELP_KEY: Described = { keys: ["?"], help: "show this help", hint: ["?", "help"] };
+export const HELP_KEY: KeyHelp = { keys: ["?"], help: "show this help", hint: ["?", "help"] };
 
 /** The help, made from the bindings themselves. */
 export function helpReader(groups: readonly HelpGroup[]): Reader {
   const document = sectioned([...groups, ["Anywhere", DISPLAY_KEYS] as const].map(([title, bindings]) => {
     const labels = bindings.map(({ keys }) => [span(`  ${keys.map(keyLabel).join(" ")}`, "strong")]);
-    const width = Math.max(LEAST_KEY_COLUMNS, widest(labels) + 2);
+    const width = Math.max(MIN_KEY_COLUMNS, widest(labels) + 2);
     return [title, bindings.map(({ help }, index) => paragraph([span(help)], fit(labels[index], width)))];
   }));
   return openReader(document, ["Keys"]);

@@ -1,9 +1,11 @@
 import { gap, joinLines, type Line, lineWidth, type Span, span, spread } from "../lines/line.ts";
+import type { Size } from "../terminal/terminal.ts";
 import {
   around,
   beside,
   frame,
   FRAME_EDGES,
+  type FrameContent,
   isAtEnd,
   listRow,
   rowsInView,
@@ -11,11 +13,12 @@ import {
   type Viewport,
   WIDE,
 } from "../widgets/blocks.ts";
+import { bodyArea } from "../widgets/page.ts";
 import { textBoxRows } from "../widgets/text_box.ts";
-import { currentSection, highlight, type Reader, selection } from "./reader.ts";
+import { currentSection, highlight, type Reader, selection, type SizedReader } from "./reader.ts";
 
 /** What a reader's owner adds to it. */
-export interface Additions {
+interface Additions {
   /** In the lower border. */
   status?: Line;
   /** Rows that stand directly under the cursor's block, or under the selection. */
@@ -23,7 +26,7 @@ export interface Additions {
 }
 
 const OUTLINE_COLUMNS = 34;
-/** Where the outline lies over the text, only while it is chosen from. */
+/** On a narrow screen the outline covers part of the text, and only while it has the focus. */
 const CHOOSING_COLUMNS = 42;
 
 /** The room that the text has in a reader that fills `area`. */
@@ -32,24 +35,26 @@ export function readerViewport({ document }: Pick<Reader, "document">, area: Vie
   return { width: Math.max(1, area.width - side - FRAME_EDGES), height: Math.max(1, area.height - 2) };
 }
 
+/** A reader that fills the body of a page of this size. */
+export function fullPage(reader: Reader, size: Size): SizedReader {
+  return { reader, viewport: readerViewport(reader, bodyArea(size)) };
+}
+
 /** The reader across `area`: its text, and its outline where there is room or the person is choosing from it. */
 export function viewReader(reader: Reader, area: Viewport, { status = [], inset = [] }: Additions = {}): Line[] {
   const viewport = readerViewport(reader, area);
-  const standing = area.width - viewport.width - FRAME_EDGES;
-  const side = standing > 0 ? standing : reader.choosing ? Math.min(CHOOSING_COLUMNS, area.width >> 1) : 0;
+  const outline = area.width - viewport.width - FRAME_EDGES;
+  const side = outline > 0 ? outline : reader.choosing ? Math.min(CHOOSING_COLUMNS, area.width >> 1) : 0;
   const rows = textRows(reader, viewport, inset);
   const statuses = [searchStatus(reader, viewport.width >> 1), reader.typing ? [] : status, position(reader, viewport)];
-  const text = frame(
-    {
-      title: tabTitle(reader, area.width - side - FRAME_EDGES - 2),
-      body: rows.map(({ line }) => line),
-      margin: rows.map(({ mark }) => mark),
-      status: joinLines(statuses, span(" · ", "faint")),
-      border: reader.choosing || inset.length > 0 ? "faint" : "accent",
-    },
-    area.width - side,
-    area.height,
-  );
+  const pane: FrameContent = {
+    title: tabTitle(reader, area.width - side - FRAME_EDGES - 2),
+    body: rows.map(({ line }) => line),
+    margin: rows.map(({ mark }) => mark),
+    status: joinLines(statuses, span(" · ", "faint")),
+    border: reader.choosing || inset.length > 0 ? "faint" : "accent",
+  };
+  const text = frame(pane, area.width - side, area.height);
   return side === 0 ? text : beside(viewOutline(reader, side, area.height), text);
 }
 
@@ -104,7 +109,7 @@ function position({ document: { blocks }, top }: Reader, viewport: Viewport): Li
 const DEEPEST = 5;
 
 /** A reader's outline in a frame: its headings, or its files under their folders. */
-export function viewOutline(reader: Reader, width: number, height: number): Line[] {
+function viewOutline(reader: Reader, width: number, height: number): Line[] {
   const { sections } = reader.document;
   const current = currentSection(reader);
   const room = width - FRAME_EDGES;
@@ -122,14 +127,11 @@ export function viewOutline(reader: Reader, width: number, height: number): Line
     const entry = spread([...indent(depth), span(title)], [...detail, ...mark], room - 2);
     rows.push(listRow(entry, section === sections[current], room));
   }
-  return frame(
-    {
-      title: [span(sections.at(-1)?.file ? "Files" : "Outline", "strong")],
-      body: around(rows, focus, height - 2),
-      status: [span(`${Math.max(1, current + 1)} of ${sections.length}`, "faint")],
-      border: reader.choosing ? "accent" : "faint",
-    },
-    width,
-    height,
-  );
+  const pane: FrameContent = {
+    title: [span(sections.at(-1)?.file ? "Files" : "Outline", "strong")],
+    body: around(rows, focus, height - 2),
+    status: [span(`${Math.max(1, current + 1)} of ${sections.length}`, "faint")],
+    border: reader.choosing ? "accent" : "faint",
+  };
+  return frame(pane, width, height);
 }

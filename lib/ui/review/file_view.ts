@@ -20,7 +20,7 @@ export interface FileView {
   readonly folded: boolean;
 }
 
-const MOST_LINES = 200_000;
+const MAX_LINES = 200_000;
 /** Git looks this far into a file for the NUL that makes it binary. */
 const SNIFFED = 8000;
 
@@ -46,7 +46,7 @@ export function withContent(view: FileView, diff: FileDiff): FileView {
   return {
     ...view,
     counts,
-    content: counts.added + counts.removed > MOST_LINES ? tooLarge(file) : new Content(file.path, diff),
+    content: counts.added + counts.removed > MAX_LINES ? tooLarge(file) : new Content(file.path, diff),
   };
 }
 
@@ -56,7 +56,7 @@ export function versionOf({ after }: ChangedFile): string {
 }
 
 /** The bytes that reading the file takes. */
-export function weightOf({ file: { before, after } }: FileView): number {
+export function bytesOf({ file: { before, after } }: FileView): number {
   return (before?.size ?? 0) + (after?.size ?? 0);
 }
 
@@ -65,14 +65,14 @@ export function describeFile({ file: { before, after }, content }: FileView): st
   const kind = (mode: string): string =>
     ({ "100755": "executable", "120000": "link", [GITLINK]: "submodule" })[mode] ?? "file";
   if (!before || !after) return [after ? `new ${kind(after.mode)}` : "deleted"];
-  const told = before.path === after.path ? [] : [`moved from ${before.path}`];
-  if (before.mode !== after.mode) told.push(`${kind(before.mode)} → ${kind(after.mode)}`);
-  if (!(content instanceof Content) || content.diff.before === "" || content.diff.after === "") return told;
+  const facts = before.path === after.path ? [] : [`moved from ${before.path}`];
+  if (before.mode !== after.mode) facts.push(`${kind(before.mode)} → ${kind(after.mode)}`);
+  if (!(content instanceof Content) || content.diff.before === "" || content.diff.after === "") return facts;
   const [was, is] = [content.diff.before, content.diff.after];
   const ending = (text: string): string => text.includes("\r\n") ? "CRLF" : "LF";
-  if (ending(was) !== ending(is)) told.push(`line endings ${ending(was)} → ${ending(is)}`);
-  if (was.endsWith("\n") !== is.endsWith("\n")) told.push(`last newline ${is.endsWith("\n") ? "added" : "removed"}`);
-  return told;
+  if (ending(was) !== ending(is)) facts.push(`line endings ${ending(was)} → ${ending(is)}`);
+  if (was.endsWith("\n") !== is.endsWith("\n")) facts.push(`last newline ${is.endsWith("\n") ? "added" : "removed"}`);
+  return facts;
 }
 
 function tooLarge(file: ChangedFile): string {
@@ -92,7 +92,7 @@ function sizes({ before, after }: ChangedFile): string {
 /** The unchanged lines that are shown around a change. */
 export const CONTEXT = 3;
 /** In a longer change, lines are paired by their position alone. */
-const MOST_PAIRED = 200;
+const MAX_PAIRED = 200;
 
 /** The two texts of a changed file, ready to be shown. */
 export class Content {
@@ -128,7 +128,7 @@ export class Content {
 
   #pair(change: LineChange, side: "removed" | "added", index: number): [old: number, now: number] | undefined {
     const { oldStart, oldEnd, newStart, newEnd } = change;
-    if (oldEnd - oldStart === newEnd - newStart || Math.max(oldEnd - oldStart, newEnd - newStart) > MOST_PAIRED) {
+    if (oldEnd - oldStart === newEnd - newStart || Math.max(oldEnd - oldStart, newEnd - newStart) > MAX_PAIRED) {
       const offset = index - (side === "removed" ? oldStart : newStart);
       return oldStart + offset < oldEnd && newStart + offset < newEnd
         ? [oldStart + offset, newStart + offset]
@@ -143,20 +143,20 @@ export class Content {
 }
 
 /** Parts of a line, as indexes into its text. */
-export type Ranges = [start: number, end: number][];
+type Ranges = [start: number, end: number][];
 
 const WORD = /[\p{L}\p{M}\p{N}_]+|\s+|[^]/gu;
 const LONGEST_COMPARED = 400;
-const MOST_EDITS = 40;
+const MAX_EDITS = 40;
 /** Lines that have less in common than this are different lines, and not two versions of one. */
-const LEAST_SHARED = 0.45;
+const MIN_SHARED = 0.45;
 /** How many lines further on a line's other version is looked for. */
 const REACH = 8;
 
 /** The words that differ between two versions of a line; null if they have too little in common for that to help. */
-export function changedWords(before: string, after: string): { removed: Ranges; added: Ranges } | null {
+function changedWords(before: string, after: string): { removed: Ranges; added: Ranges } | null {
   if (Math.max(before.length, after.length) > LONGEST_COMPARED) return null;
-  const parts = diffArrays<string>(before.match(WORD) ?? [], after.match(WORD) ?? [], { maxEditLength: MOST_EDITS });
+  const parts = diffArrays<string>(before.match(WORD) ?? [], after.match(WORD) ?? [], { maxEditLength: MAX_EDITS });
   if (!parts) return null;
   const found: { removed: Ranges; added: Ranges } = { removed: [], added: [] };
   let [oldAt, newAt, shared] = [0, 0, 0];
@@ -164,25 +164,25 @@ export function changedWords(before: string, after: string): { removed: Ranges; 
     const text = value.join("");
     if (removed) extend(found.removed, before, oldAt, oldAt + text.length);
     else if (added) extend(found.added, after, newAt, newAt + text.length);
-    else shared += ink(text);
+    else shared += nonSpaceLength(text);
     if (!added) oldAt += text.length;
     if (!removed) newAt += text.length;
   }
-  return 2 * shared >= LEAST_SHARED * (ink(before) + ink(after)) ? found : null;
+  return 2 * shared >= MIN_SHARED * (nonSpaceLength(before) + nonSpaceLength(after)) ? found : null;
 }
 
 /** Pairs removed lines with the added lines that are versions of them, in order, as indexes into the two lists. */
-export function pairLines(removed: readonly string[], added: readonly string[]): [old: number, now: number][] {
+function pairLines(removed: readonly string[], added: readonly string[]): [old: number, now: number][] {
   const [oldWords, newWords] = [removed, added].map((lines) =>
     lines.map((line) => new Set(line.slice(0, LONGEST_COMPARED).match(/[\p{L}\p{N}_]+/gu)))
   );
   const pairs: [number, number][] = [];
   let next = 0;
   oldWords.forEach((words, old) => {
-    const scores = newWords.slice(next, next + REACH).map((other) => likeness(words, other));
+    const scores = newWords.slice(next, next + REACH).map((other) => similarity(words, other));
     const best = Math.max(...scores);
     const now = next + scores.indexOf(best);
-    if (best < LEAST_SHARED || oldWords.slice(old + 1, old + REACH).some((it) => likeness(it, newWords[now]) > best)) {
+    if (best < MIN_SHARED || oldWords.slice(old + 1, old + REACH).some((it) => similarity(it, newWords[now]) > best)) {
       return;
     }
     pairs.push([old, now]);
@@ -198,10 +198,10 @@ function extend(ranges: Ranges, text: string, start: number, end: number): void 
   else ranges.push([start, end]);
 }
 
-function ink(text: string): number {
+function nonSpaceLength(text: string): number {
   return text.replace(/\s/g, "").length;
 }
 
-function likeness(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
+function similarity(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
   return 2 * [...one].filter((word) => other.has(word)).length / (one.size + other.size || 1);
 }

@@ -1,27 +1,27 @@
 import { type Target, wholeFile } from "../../store/review/comment.ts";
 import { bareLines } from "../../store/review/comments.ts";
-import { isAbsorbed, pressInReader, readerBindings } from "../reader/reader.ts";
+import { capturesKeys, pressInReader, readerBindings } from "../reader/reader.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { active, type Described, dispatch } from "../widgets/page.ts";
-import { compose, COMPOSING, textBox } from "../widgets/text_box.ts";
+import { active, dispatch, type KeyHelp } from "../widgets/page.ts";
+import { compose, COMPOSER_KEYS, textBox } from "../widgets/text_box.ts";
 import {
+  type CommentDraft,
   currentFile,
   currentRow,
   type Note,
-  type Review,
   type ReviewBinding,
+  type ReviewModel,
   type ReviewUpdate,
-  type Writing,
 } from "./model.ts";
 import {
-  arranged,
   changeFile,
+  clearSelection,
   isSelecting,
   isSplit,
-  isStop,
-  letGo,
+  needsAnswer,
   noteAt,
   readingOf,
+  rebuild,
   selectedDrop,
   selectedTarget,
   spansFiles,
@@ -33,14 +33,19 @@ import {
 
 const WHOLE_FILE = [{ first: 1, last: Infinity }];
 
-const isDiff = ({ subject }: Review): boolean => subject.is === "diff";
-const isForeign = ({ subject }: Review): boolean => subject.is === "diff" && subject.foreign === true;
-const inFile = (review: Review): boolean => currentFile(review) !== undefined;
-const isOn = (kind: string) => (review: Review): boolean => currentRow(review).spot.is === kind;
-const more = (review: Review): ReviewUpdate => ({ review: widen(review) });
+const isDiff = ({ subject }: ReviewModel): boolean => subject.is === "diff";
+const isForeign = ({ subject }: ReviewModel): boolean => subject.is === "diff" && subject.foreign === true;
+const inFile = (review: ReviewModel): boolean => currentFile(review) !== undefined;
+const isOn = (kind: string) => (review: ReviewModel): boolean => currentRow(review).spot.is === kind;
+const more = (review: ReviewModel): ReviewUpdate => ({ review: widen(review) });
+
+const mayComment = ({ may }: ReviewModel): boolean => may.comment;
+const isOnPending = (review: ReviewModel): boolean => noteAt(review)?.comment?.sent === null;
+const isOnQuestion = (review: ReviewModel): boolean =>
+  currentRow(review).spot.is === "text" && needsAnswer(currentRow(review));
 
 /** The keys for getting through a diff. */
-export const WALKING: readonly ReviewBinding[] = [
+export const DIFF_KEYS: readonly ReviewBinding[] = [
   { keys: ["enter"], help: "on a gap: show more of it", hint: ["Enter", "more"], when: isOn("gap"), act: more },
   {
     keys: ["enter"],
@@ -73,12 +78,12 @@ export const WALKING: readonly ReviewBinding[] = [
     keys: ["s"],
     help: "side by side, or one above the other",
     when: isDiff,
-    act: (review) => ({ review: arranged(review, { split: !isSplit(review) }) }),
+    act: (review) => ({ review: rebuild(review, { split: !isSplit(review) }) }),
   },
 ];
 
 /** The keys that change the work. */
-export const ACTING: readonly ReviewBinding[] = [
+export const CHANGE_KEYS: readonly ReviewBinding[] = [
   {
     keys: ["U"],
     help: "undo the last drop or deletion",
@@ -95,8 +100,8 @@ export const ACTING: readonly ReviewBinding[] = [
     guarded: true,
     act: (review) => {
       const drop = spansFiles(review) ? null : selectedDrop(review);
-      if (!drop) return { review, told: "Put the cursor on a change, or select lines of one file." };
-      return { review: letGo(review), effect: { type: "drop", drop } };
+      if (!drop) return { review, message: "Put the cursor on a change, or select lines of one file." };
+      return { review: clearSelection(review), effect: { type: "drop", drop } };
     },
   },
   {
@@ -113,23 +118,8 @@ export const ACTING: readonly ReviewBinding[] = [
   },
 ];
 
-/** Of a diff, only ordinary files are opened: a link could lead the editor out of the worktree. */
-function isOnEditable(review: Review): boolean {
-  return !isDiff(review) || currentFile(review)?.file.after?.mode.startsWith("100") === true;
-}
-
-const mayComment = ({ may }: Review): boolean => may.comment;
-const isOnPending = (review: Review): boolean => noteAt(review)?.comment?.sent === null;
-const isOnQuestion = (review: Review): boolean => currentRow(review).spot.is === "text" && isStop(currentRow(review));
-
-/** During a search, `n` and `N` belong to that. */
-function hasStops({ reader, subject, notes, rows }: Review): boolean {
-  if ((reader.search?.blocks.length ?? 0) > 0) return false;
-  return subject.is === "diff" ? notes.length > 0 : rows.some(isStop);
-}
-
 /** The keys for comments and other notes. */
-export const COMMENTING: readonly ReviewBinding[] = [
+export const COMMENT_KEYS: readonly ReviewBinding[] = [
   {
     keys: ["c"],
     help: "comment on this line, range or note",
@@ -148,7 +138,7 @@ export const COMMENTING: readonly ReviewBinding[] = [
     help: "let go of the range",
     hint: ["Esc", "let go"],
     when: isSelecting,
-    act: (review) => ({ review: letGo(review) }),
+    act: (review) => ({ review: clearSelection(review) }),
   },
   {
     keys: ["C"],
@@ -190,76 +180,92 @@ export const COMMENTING: readonly ReviewBinding[] = [
     keys: ["n"],
     help: "next flag, finding, comment or open question",
     hint: ["n", "next note"],
-    when: hasStops,
+    when: hasNotes,
     act: (review) => toNote(review, 1),
   },
-  { keys: ["N"], help: "the previous one", when: hasStops, act: (review) => toNote(review, -1) },
+  { keys: ["N"], help: "the previous one", when: hasNotes, act: (review) => toNote(review, -1) },
 ];
 
-const BINDINGS = [...COMMENTING, ...WALKING, ...ACTING];
+const BINDINGS = [...COMMENT_KEYS, ...DIFF_KEYS, ...CHANGE_KEYS];
 
 /** The review after a key; undefined if the key is not for it. */
-export function pressInReview(review: Review, key: Key): ReviewUpdate | undefined {
+export function pressInReview(review: ReviewModel, key: Key): ReviewUpdate | undefined {
   if (review.writing) return pressInComment(review, review.writing, key);
-  const own = isAbsorbed(review.reader) ? undefined : dispatch(BINDINGS, review, key);
+  const own = capturesKeys(review.reader) ? undefined : dispatch(BINDINGS, review, key);
   const reader = own ? undefined : pressInReader(readingOf(review), key);
   return reader ? { review: { ...review, reader } } : own;
 }
 
 /** Whether a box or the file list takes every key. */
-export function takesEveryKey({ writing, reader }: Review): boolean {
-  return writing !== null || isAbsorbed(reader);
+export function takesEveryKey({ writing, reader }: ReviewModel): boolean {
+  return writing !== null || capturesKeys(reader);
 }
 
 /** The review's keys that work now, for the footer, with the most useful first. */
-export function reviewKeys(review: Review): Described[] {
-  if (review.writing) return COMPOSING.map((it) => it.keys[0] === "enter" ? { ...it, hint: ["Enter", "save"] } : it);
+export function reviewKeys(review: ReviewModel): KeyHelp[] {
+  if (review.writing) {
+    return COMPOSER_KEYS.map((it) => it.keys[0] === "enter" ? { ...it, hint: ["Enter", "save"] } : it);
+  }
   const reading = active(readerBindings(review.reader), readingOf(review));
-  if (isAbsorbed(review.reader)) return reading;
-  const withKey = (key: string): Described[] => reading.filter((it) => it.keys[0] === key);
-  const outline = withKey("o").map((it): Described =>
+  if (capturesKeys(review.reader)) return reading;
+  const withKey = (key: string): KeyHelp[] => reading.filter((it) => it.keys[0] === key);
+  const outline = withKey("o").map((it): KeyHelp =>
     review.subject.is === "diff" ? { ...it, hint: ["o", "files"] } : it
   );
   return [
     ...withKey("n"),
-    ...active([...COMMENTING, ...WALKING], review).filter(({ hint }) => hint),
+    ...active([...COMMENT_KEYS, ...DIFF_KEYS], review).filter(({ hint }) => hint),
     ...outline,
-    ...active(ACTING, review),
+    ...active(CHANGE_KEYS, review),
     ...withKey("/"),
   ];
 }
 
 /** The review after a key in the box of a comment. */
-export function pressInComment(review: Review, writing: Writing, key: Key): ReviewUpdate {
-  const { box, wish } = compose(writing.box, key);
-  if (wish === "cancel") return { review: { ...review, writing: null, shelved: box.text ? writing : review.shelved } };
-  if (wish === "editor") return { review, effect: { type: "edit-comment" } };
-  if (wish === "send") return { review, effect: { type: "save-comment", writing } };
+function pressInComment(review: ReviewModel, writing: CommentDraft, key: Key): ReviewUpdate {
+  const { box, action } = compose(writing.box, key);
+  if (action === "cancel") {
+    return { review: { ...review, writing: null, cancelled: box.text ? writing : review.cancelled } };
+  }
+  if (action === "editor") return { review, effect: { type: "edit-comment" } };
+  if (action === "send") return { review, effect: { type: "save-comment", writing } };
   return { review: { ...review, writing: { ...writing, box } } };
 }
 
-function comment(review: Review): ReviewUpdate {
-  if (spansFiles(review)) return { review, told: "A comment is about one file. Select lines of only one." };
+function comment(review: ReviewModel): ReviewUpdate {
+  if (spansFiles(review)) return { review, message: "A comment is about one file. Select lines of only one." };
   const note = noteAt(review);
   return note ? write(review, fromNote(review, note)) : begin(review, selectedTarget(review));
 }
 
-function begin(review: Review, about: Pick<Writing, "target" | "seen">): ReviewUpdate {
+function begin(review: ReviewModel, about: Pick<CommentDraft, "target" | "seen">): ReviewUpdate {
   return write(review, { ...about, box: textBox(), id: null });
 }
 
-function write(review: Review, writing: Writing): ReviewUpdate {
-  const { shelved } = review;
-  const place = ({ target: { path, range, origin }, id }: Writing): string => JSON.stringify([path, range, origin, id]);
-  if (!shelved || place(shelved) !== place(writing)) return { review: { ...review, writing } };
-  return { review: { ...review, writing: { ...writing, box: shelved.box }, shelved: null } };
+function write(review: ReviewModel, writing: CommentDraft): ReviewUpdate {
+  const { cancelled } = review;
+  const place = ({ target: { path, range, origin }, id }: CommentDraft): string =>
+    JSON.stringify([path, range, origin, id]);
+  if (!cancelled || place(cancelled) !== place(writing)) return { review: { ...review, writing } };
+  return { review: { ...review, writing: { ...writing, box: cancelled.box }, cancelled: null } };
 }
 
 /** The comment that a note is, or would become. */
-function fromNote(review: Review, { key, path, range, text, comment, secret }: Note): Writing {
+function fromNote(review: ReviewModel, { key, path, range, text, comment, secret }: Note): CommentDraft {
   const { seen } = selectedTarget(review);
   const isQuotable = range !== null && !secret && seen !== undefined;
   const quote = isQuotable ? bareLines(seen).slice(range.first - 1, range.last) : comment?.quote ?? [];
   const target: Target = { path, range, removed: null, quote, origin: comment ? null : key };
   return { target, seen, box: textBox(text), id: comment?.sent === null ? comment.id : null };
+}
+
+/** Of a diff, only ordinary files are opened: a link could lead the editor out of the worktree. */
+function isOnEditable(review: ReviewModel): boolean {
+  return !isDiff(review) || currentFile(review)?.file.after?.mode.startsWith("100") === true;
+}
+
+/** False during a search, when `n` and `N` go to its matches. */
+function hasNotes({ reader, subject, notes, rows }: ReviewModel): boolean {
+  if ((reader.search?.blocks.length ?? 0) > 0) return false;
+  return subject.is === "diff" ? notes.length > 0 : rows.some(needsAnswer);
 }

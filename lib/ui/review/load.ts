@@ -1,15 +1,15 @@
 import { describeError } from "../../errors.ts";
 import type { ChangedFile, Comparison } from "../../git/comparison.ts";
-import { type FileDocument, loadSyntax, remark, sourceDocument } from "../reader/document.ts";
+import { type FileDocument, loadSyntax, messageDocument, sourceDocument } from "../reader/document.ts";
 import { markdownDocument } from "../reader/markdown.ts";
-import { Content, type FileView, fileView, weightOf, withContent } from "./file_view.ts";
-import { type Artifact, type Diff, fileTree, inTreeOrder } from "./model.ts";
+import { bytesOf, Content, type FileView, fileView, withContent } from "./file_view.ts";
+import { type ArtifactView, type Diff, fileTree, inTreeOrder } from "./model.ts";
 
 /** Where a diff's files come from. */
 export type Changes = Pick<Comparison, "files" | "counts" | "read">;
 
 /** What is known when a diff is opened. */
-export interface Opening extends Pick<Diff, "since" | "foreign"> {
+interface LoadOptions extends Pick<Diff, "since" | "foreign"> {
   marks: ReadonlyMap<string, string>;
   /** The file that will be looked at first. */
   path?: string | null;
@@ -17,7 +17,7 @@ export interface Opening extends Pick<Diff, "since" | "foreign"> {
   old?: Diff;
 }
 
-const MOST_FILES = 3000;
+const MAX_FILES = 3000;
 /** One read takes at most this many files and, unless it is a single file, this many bytes. */
 const BATCH_FILES = 40;
 const BATCH_BYTES = 512 << 10;
@@ -25,9 +25,9 @@ const BATCH_BYTES = 512 << 10;
 const KEPT_BYTES = 12 << 20;
 
 /** Lists a diff's files, and reads those that will be seen first. */
-export async function loadDiff(changes: Changes, { marks, path, old, ...kind }: Opening): Promise<Diff> {
+export async function loadDiff(changes: Changes, { marks, path, old, ...kind }: LoadOptions): Promise<Diff> {
   const [all] = await Promise.all([changes.files(), loadSyntax()]);
-  const listed = inTreeOrder(all).slice(0, MOST_FILES);
+  const listed = inTreeOrder(all).slice(0, MAX_FILES);
   const before = new Map(old?.files.map((view) => [identity(view.file), view]));
   const files = listed.map((file) => before.get(identity(file)) ?? fileView(file, marks));
   const fill = await readAround(changes, files, Math.max(0, listed.findIndex((file) => file.path === path)));
@@ -35,16 +35,13 @@ export async function loadDiff(changes: Changes, { marks, path, old, ...kind }: 
   return { is: "diff", files: fill ? files.map(fill) : files, tree, unlisted: all.length - listed.length, ...kind };
 }
 
-/** A diff that took a while to load, with whatever the person has done meanwhile to the files of the one it replaces. */
-export function caughtUp(next: Diff, old: Diff): Diff {
+/** `next`, with the folds, read marks and opened lines that the person has set in `old` while it was loading. */
+export function withViewState(next: Diff, old: Diff): Diff {
   const shown = new Map(old.files.map((view) => [identity(view.file), view]));
   const files = next.files.map((view) => {
     const now = shown.get(identity(view.file));
-    return now === undefined
-      ? view
-      : now.content === null
-      ? { ...now, content: view.content, counts: view.counts }
-      : now;
+    if (now === undefined) return view;
+    return now.content === null ? { ...now, content: view.content, counts: view.counts } : now;
   });
   return { ...next, files };
 }
@@ -76,17 +73,14 @@ export function readAround(
 function nearest(files: readonly FileView[], focus: number): FileView[] {
   const distance = (index: number): number => index >= focus ? index - focus : 4 * (focus - index) - 2.5;
   const open = files.flatMap((view, index) => view.folded || typeof view.content === "string" ? [] : [{ view, index }]);
-  return withinBudget(
-    open.sort((a, b) => distance(a.index) - distance(b.index)).map(({ view }) => view),
-    KEPT_BYTES,
-    3,
-  );
+  open.sort((a, b) => distance(a.index) - distance(b.index));
+  return withinBudget(open.map(({ view }) => view), KEPT_BYTES, 3);
 }
 
 /** The first files that together stay within `bytes`, but no fewer than `least`. */
 function withinBudget(files: readonly FileView[], bytes: number, least: number): FileView[] {
   let total = 0;
-  return files.filter((view, index) => (total += weightOf(view)) <= bytes || index < least);
+  return files.filter((view, index) => (total += bytesOf(view)) <= bytes || index < least);
 }
 
 function identity({ before, after }: ChangedFile): string {
@@ -97,21 +91,21 @@ function identity({ before, after }: ChangedFile): string {
 const LONGEST_MARKDOWN = 1 << 20;
 
 /** An artifact as Markdown or as source. One that cannot be read says why, so that the others can still be reached. */
-export async function loadArtifact(path: string, read: (path: string) => string): Promise<Artifact> {
+export async function loadArtifact(path: string, read: (path: string) => string): Promise<ArtifactView> {
   let text: string;
   try {
     text = read(path);
   } catch (error) {
-    return { is: "artifact", path, text: "", document: remark(describeError(error)) };
+    return { is: "artifact", path, text: "", document: messageDocument(describeError(error)) };
   }
   return { is: "artifact", path, text, document: await fileDocument(path, text) };
 }
 
 /** A file's text as a document, by the kind that its name tells. */
 export async function fileDocument(path: string, text: string): Promise<FileDocument> {
-  if (text.includes("\0")) return remark("This file is not text.");
+  if (text.includes("\0")) return messageDocument("This file is not text.");
   const isMarkdown = /\.(md|markdown)$/i.test(path) && text.length <= LONGEST_MARKDOWN;
   if (!isMarkdown || /^\ufeff?---|```|~~~/.test(text)) await loadSyntax();
   const document = isMarkdown ? markdownDocument(text) : sourceDocument(text, path);
-  return document.blocks.length === 0 ? remark("This file is empty.") : document;
+  return document.blocks.length === 0 ? messageDocument("This file is empty.") : document;
 }

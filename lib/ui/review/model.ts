@@ -7,7 +7,7 @@ import type { LineChange } from "../../text/line_changes.ts";
 import type { Style } from "../lines/line.ts";
 import type { FileDocument } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
-import type { Block, Viewport } from "../widgets/blocks.ts";
+import type { TextBlock, Viewport } from "../widgets/blocks.ts";
 import type { Binding } from "../widgets/page.ts";
 import { type TextBox, textBox } from "../widgets/text_box.ts";
 import type { FileView } from "./file_view.ts";
@@ -17,7 +17,7 @@ export interface Diff {
   readonly is: "diff";
   readonly files: readonly FileView[];
   /** One entry for each of `files`. */
-  readonly tree: readonly Branch[];
+  readonly tree: readonly FileTreeEntry[];
   /** The files beyond the most that are listed. */
   readonly unlisted: number;
   /** It shows what changed after the last Modify. */
@@ -27,7 +27,7 @@ export interface Diff {
 }
 
 /** An artifact, as it reads. */
-export interface Artifact {
+export interface ArtifactView {
   readonly is: "artifact";
   readonly path: string;
   readonly text: string;
@@ -35,7 +35,7 @@ export interface Artifact {
 }
 
 /** A comment that is being typed. */
-export interface Writing {
+export interface CommentDraft {
   readonly target: Target;
   readonly box: TextBox;
   /** The comment that it will replace. */
@@ -45,7 +45,7 @@ export interface Writing {
 }
 
 /** What the person may do to the work just now. */
-export interface Powers {
+export interface AllowedActions {
   comment: boolean;
   edit: boolean;
   drop: boolean;
@@ -53,20 +53,20 @@ export interface Powers {
 }
 
 /** A diff or an artifact under review: a reader with a cursor, and notes between its lines. */
-export interface Review {
-  readonly subject: Diff | Artifact;
+export interface ReviewModel {
+  readonly subject: Diff | ArtifactView;
   readonly notes: readonly Note[];
   /** The room that it fills. */
   readonly area: Viewport;
   /** Whether a diff is side by side; null leaves that to the room. */
   readonly split: boolean | null;
-  /** What `arranged` makes of all that. The reader's blocks are `rows`. */
-  readonly rows: readonly Row[];
+  /** `rebuild` derives these from the fields above. The reader's blocks are `rows`. */
+  readonly rows: readonly ReviewRow[];
   readonly reader: Reader;
-  readonly writing: Writing | null;
+  readonly writing: CommentDraft | null;
   /** A comment that was begun and cancelled. Its text comes back at the same place. */
-  readonly shelved: Writing | null;
-  readonly may: Powers;
+  readonly cancelled: CommentDraft | null;
+  readonly may: AllowedActions;
 }
 
 /** Some of a file's changes, or with null all of them, to be taken back. */
@@ -75,9 +75,9 @@ export interface Drop {
   changes: readonly LineChange[] | null;
 }
 
-/** What a review asks of the world. */
+/** What a key in a review asks the page to do. */
 export type ReviewEffect =
-  | { type: "save-comment"; writing: Writing }
+  | { type: "save-comment"; writing: CommentDraft }
   | { type: "delete-comment"; id: number }
   | { type: "edit-comment" }
   | { type: "mark-read"; path: string; version: string | null }
@@ -87,27 +87,16 @@ export type ReviewEffect =
 
 /** A review after a key, what is then to be done, and what the person is told. */
 export interface ReviewUpdate {
-  review: Review;
+  review: ReviewModel;
   effect?: ReviewEffect;
-  told?: string;
+  message?: string;
 }
 
 /** A binding of a review. */
-export type ReviewBinding = Binding<Review, ReviewUpdate>;
-
-/** The row under the cursor. */
-export function currentRow({ rows, reader }: Review): Row {
-  return rows[reader.cursor ?? 0];
-}
-
-/** The file of a diff that the cursor is in. */
-export function currentFile(review: Review): FileView | undefined {
-  const { path } = currentRow(review);
-  return review.subject.is === "diff" ? review.subject.files.find(({ file }) => file.path === path) : undefined;
-}
+export type ReviewBinding = Binding<ReviewModel, ReviewUpdate>;
 
 /** What the cursor is on. Lines are counted from 1. */
-export type Spot =
+export type RowContent =
   /** A file's heading, or something that is said about the file. */
   | { is: "file" }
   /** A file that has not been read yet. */
@@ -121,17 +110,28 @@ export type Spot =
   | { is: "note"; note: Note };
 
 /** A block of a review, and the place in the work that it shows. */
-export interface Row extends Block {
+export interface ReviewRow extends TextBlock {
   /** Null above the first file. */
   readonly path: string | null;
   /** The line of the new file at which it stands; 0 above the first. */
   readonly line: number;
-  readonly spot: Spot;
+  readonly spot: RowContent;
 }
 
 /** A block that belongs to a file as a whole. */
-export function fileRow(path: string | null, block: Block): Row {
+export function fileRow(path: string | null, block: TextBlock): ReviewRow {
   return { ...block, path, line: 0, spot: { is: "file" } };
+}
+
+/** The row under the cursor. */
+export function currentRow({ rows, reader }: ReviewModel): ReviewRow {
+  return rows[reader.cursor ?? 0];
+}
+
+/** The file of a diff that the cursor is in. */
+export function currentFile(review: ReviewModel): FileView | undefined {
+  const { path } = currentRow(review);
+  return review.subject.is === "diff" ? review.subject.files.find(({ file }) => file.path === path) : undefined;
 }
 
 /** Something that is shown at its place in the work: a comment, a flag or a reviewer's finding. */
@@ -150,7 +150,7 @@ export interface Note {
 }
 
 /** What Gatehouse and its agents have to say about places in the work. */
-export interface Remarks {
+interface Remarks {
   flags: readonly { kind: string; path: string; line?: number; message: string }[];
   findings: readonly { step: string; path: string; line: number | null; severity: string; message: string }[];
 }
@@ -177,7 +177,7 @@ export function notesOf(remarks: Remarks, comments: readonly PlacedComment[], ch
 }
 
 /** The comments that the last Modify sent, if that was at `checkpoint`. */
-export function lastSent(comments: readonly PlacedComment[], checkpoint: number | null): PlacedComment[] {
+function lastSent(comments: readonly PlacedComment[], checkpoint: number | null): PlacedComment[] {
   const latest = comments.map(({ sent }) => sent?.at ?? "").sort().at(-1);
   return comments.filter(({ sent }) => sent?.at === latest && sent?.checkpoint === checkpoint);
 }
@@ -208,7 +208,7 @@ function commentNote(comment: PlacedComment): Note {
 }
 
 /** A file's place in the tree, and the folders that open just before it. */
-export interface Branch {
+interface FileTreeEntry {
   name: string;
   depth: number;
   folders: { name: string; depth: number }[];
@@ -220,13 +220,12 @@ export function inTreeOrder<File extends { path: string }>(files: readonly File[
     const names = path.split("/");
     return Number(isRunDocument(path)) + names.map((name, at) => Number(at === names.length - 1) + name).join("\0");
   };
-  return files.map((file) => ({ file, key: keyOf(file.path) })).sort((a, b) => a.key < b.key ? -1 : 1).map(({ file }) =>
-    file
-  );
+  const keyed = files.map((file) => ({ file, key: keyOf(file.path) }));
+  return keyed.sort((a, b) => a.key < b.key ? -1 : 1).map(({ file }) => file);
 }
 
 /** The tree of paths that are in that order. A folder that holds only one other folder shares its row. */
-export function fileTree(paths: readonly string[]): Branch[] {
+export function fileTree(paths: readonly string[]): FileTreeEntry[] {
   const children = new Map<string, Set<string>>();
   for (const names of paths.map((path) => path.split("/"))) {
     for (let depth = 1; depth < names.length; depth++) {
@@ -237,7 +236,7 @@ export function fileTree(paths: readonly string[]): Branch[] {
   const listed = new Set<string>();
   return paths.map((path) => {
     const names = path.split("/");
-    const folders: Branch["folders"] = [];
+    const folders: FileTreeEntry["folders"] = [];
     let [depth, start] = [0, 0];
     for (let end = 1; end < names.length; end++) {
       const folder = names.slice(0, end).join("/");
@@ -253,10 +252,10 @@ export function fileTree(paths: readonly string[]): Branch[] {
 const KEPT_PLACES = 50;
 
 /** The bookmark with the place of the review's cursor, and any comment that is being typed. `tab` names the review. */
-export function withPlace(bookmark: Bookmark, tab: string, review: Review): Bookmark {
+export function withPlace(bookmark: Bookmark, tab: string, review: ReviewModel): Bookmark {
   const { path, line } = currentRow(review);
   const { split } = review;
-  const writing = review.writing ?? review.shelved;
+  const writing = review.writing ?? review.cancelled;
   const places = [...bookmark.places.filter((place) => place.tab !== tab), { tab, path: path ?? "", line }];
   const elsewhere = bookmark.draft?.tab === tab ? null : bookmark.draft;
   const draft = writing
@@ -266,11 +265,11 @@ export function withPlace(bookmark: Bookmark, tab: string, review: Review): Book
 }
 
 /** The review with the comment that was begun in it. If its screen was lost meanwhile, its box is open again. */
-export function withDraft(review: Review, { draft }: Bookmark, tab: string): Review {
+export function withDraft(review: ReviewModel, { draft }: Bookmark, tab: string): ReviewModel {
   if (draft?.tab !== tab || !review.may.comment) return review;
   const id = review.notes.some(({ comment }) => comment?.id === draft.id && !comment.sent) ? draft.id : null;
   const writing = { target: draft.target, box: textBox(draft.text), id };
-  return draft.open ? { ...review, writing } : { ...review, shelved: writing };
+  return draft.open ? { ...review, writing } : { ...review, cancelled: writing };
 }
 
 /** Of these tabs, the index of the one to open: where the person was last, unless they have not seen the first yet. */
@@ -287,7 +286,7 @@ export function describeDrop({ file, changes }: Drop): string {
   return `the change to ${file.path}:${formatRange({ first, last })}`;
 }
 
-/** The drops as one for each file. All were chosen from the same diff, which the first would otherwise put out of date. */
+/** Merges the drops of each file into one, since applying one would shift the line numbers of the next. */
 export function byFile(drops: readonly Drop[]): Drop[] {
   return [...Map.groupBy(drops, ({ file }) => file.path).values()].map((own) => {
     const changes = new Map(

@@ -9,42 +9,42 @@ import {
   nearestText,
   openReader,
   pointAt,
-  type Reading,
   selection,
   showBlock,
+  type SizedReader,
 } from "../reader/reader.ts";
 import { readerViewport } from "../reader/view.ts";
 import { isAtEnd } from "../widgets/blocks.ts";
 import { Content, CONTEXT, type FileView, versionOf } from "./file_view.ts";
 import {
+  type CommentDraft,
   currentFile,
   currentRow,
   type Drop,
   type Note,
-  type Review,
+  type ReviewModel,
+  type ReviewRow,
   type ReviewUpdate,
-  type Row,
-  type Spot,
-  type Writing,
+  type RowContent,
 } from "./model.ts";
-import { composeArtifact, type Composed, composeDiff } from "./view.ts";
+import { composeArtifact, composeDiff, type ReviewDocument } from "./view.ts";
 
 /** What a review is made from. */
-export type Makings = Pick<Review, "subject" | "notes" | "area" | "split">;
+type ReviewInputs = Pick<ReviewModel, "subject" | "notes" | "area" | "split">;
 
 /** From this width on, a diff is side by side unless the person has said otherwise. */
 const ROOM_FOR_TWO = 160;
 
 /** A review with its cursor at `place`, or else at the start. */
 export function openReview(
-  makings: Makings & Pick<Review, "may">,
+  inputs: ReviewInputs & Pick<ReviewModel, "may">,
   tabs: readonly string[],
   tab: number,
   place?: { path: string; line: number },
-): Review {
-  const document = compose(makings);
+): ReviewModel {
+  const document = compose(inputs);
   const reader = { ...openReader(document, tabs, tab), cursor: nearestText(document.blocks, 0) };
-  const review = { ...makings, rows: document.blocks, reader, writing: null, shelved: null };
+  const review = { ...inputs, rows: document.blocks, reader, writing: null, cancelled: null };
   const index = place ? rowAt(document.blocks, place.path, place.line) : -1;
   if (index < 0) return review;
   const reading = readingOf(review);
@@ -52,14 +52,14 @@ export function openReview(
 }
 
 /** The review made anew with these changes. The cursor stays on the same text, at the same height on the screen. */
-export function arranged(old: Review, changes: Partial<Makings>): Review {
+export function rebuild(old: ReviewModel, changes: Partial<ReviewInputs>): ReviewModel {
   const document = compose({ ...old, ...changes });
   const { blocks } = document;
   const { reader, rows } = old;
   const here = currentRow(old);
   const cursor = reader.cursor ?? 0;
   const within = reader.top.block === cursor ? reader.top.row : 0;
-  // Whoever has gone to the very end while the last file was being read wants the end of that file.
+  // If the person jumped to the end while the last file was loading, stay at the end.
   const wantsEnd = here.spot.is === "loading" && isAtEnd(rows, reader.top, readingOf(old).viewport);
   const found = wantsEnd
     ? blocks.findLastIndex(({ path, spacer }) => path === here.path && !spacer)
@@ -87,34 +87,34 @@ export function arranged(old: Review, changes: Partial<Makings>): Review {
 }
 
 /** The review with each of its diff's files passed through `change`. */
-export function withFiles(review: Review, change: (view: FileView, index: number) => FileView): Review {
+export function withFiles(review: ReviewModel, change: (view: FileView, index: number) => FileView): ReviewModel {
   const { subject } = review;
   return subject.is === "diff"
-    ? arranged(review, { subject: { ...subject, files: subject.files.map(change) } })
+    ? rebuild(review, { subject: { ...subject, files: subject.files.map(change) } })
     : review;
 }
 
 /** The review's reader, with the room that its text has. */
-export function readingOf({ reader, area }: Pick<Review, "reader" | "area">): Reading {
+export function readingOf({ reader, area }: Pick<ReviewModel, "reader" | "area">): SizedReader {
   return { reader, viewport: readerViewport(reader, area) };
 }
 
 /** Whether the old file stands beside the new one. */
-export function isSplit({ split, area }: Pick<Review, "split" | "area">): boolean {
+export function isSplit({ split, area }: Pick<ReviewModel, "split" | "area">): boolean {
   return split ?? area.width >= ROOM_FOR_TWO;
 }
 
-function compose(makings: Makings): Composed {
-  const { subject, notes } = makings;
+function compose(inputs: ReviewInputs): ReviewDocument {
+  const { subject, notes } = inputs;
   return subject.is === "diff"
-    ? composeDiff(subject, subject.foreign ? [] : notes, isSplit(makings))
+    ? composeDiff(subject, subject.foreign ? [] : notes, isSplit(inputs))
     : composeArtifact(subject, notes);
 }
 
 /** The index among `rows` of what `row` showed, or of what is nearest to it in its file; -1 if that file is gone. */
-function sameRow(row: Row, rows: readonly Row[]): number {
+function sameRow(row: ReviewRow, rows: readonly ReviewRow[]): number {
   const { path, line, spot } = row;
-  const isSame = (other: Row): boolean => {
+  const isSame = (other: ReviewRow): boolean => {
     if (other.path !== path) return false;
     const its = other.spot;
     if (spot.is === "note") return its.is === "note" && its.note.key === spot.note.key;
@@ -126,7 +126,7 @@ function sameRow(row: Row, rows: readonly Row[]): number {
 }
 
 /** The index of the row that shows a line of a file, or else of the last one before it; -1 without that file. */
-function rowAt(rows: readonly Row[], path: string, line: number): number {
+function rowAt(rows: readonly ReviewRow[], path: string, line: number): number {
   let best = -1;
   for (let index = 0; index < rows.length; index++) {
     const row = rows[index];
@@ -140,22 +140,22 @@ function rowAt(rows: readonly Row[], path: string, line: number): number {
 const MORE_CONTEXT = 10;
 
 /** Whether a row is something to answer: a note, or an open question. */
-export function isStop({ spot }: Row): boolean {
+export function needsAnswer({ spot }: ReviewRow): boolean {
   return spot.is === "note" || (spot.is === "text" && spot.question);
 }
 
 /** The cursor on the next or previous note or open question, going round at the ends. */
-export function toNote(review: Review, by: number): ReviewUpdate {
+export function toNote(review: ReviewModel, by: number): ReviewUpdate {
   const { rows, reader } = review;
   for (let distance = 1; distance <= rows.length; distance++) {
     const index = ((reader.cursor ?? 0) + by * distance + rows.length) % rows.length;
-    if (isStop(rows[index])) return { review: withCursor(review, index) };
+    if (needsAnswer(rows[index])) return { review: withCursor(review, index) };
   }
-  return { review, told: "There is no flag, finding or comment here." };
+  return { review, message: "There is no flag, finding or comment here." };
 }
 
 /** The cursor on the first line of the next or previous change. */
-export function toChange(review: Review, by: number): ReviewUpdate {
+export function toChange(review: ReviewModel, by: number): ReviewUpdate {
   const { rows, reader } = review;
   const changeAt = (index: number): unknown => {
     const { spot } = rows[index];
@@ -165,17 +165,17 @@ export function toChange(review: Review, by: number): ReviewUpdate {
     const starts = changeAt(index) && changeAt(index) !== changeAt(index - 1);
     if (starts || rows[index].spot.is === "loading") return { review: withCursor(review, index) };
   }
-  return { review, told: `This is the ${by > 0 ? "last" : "first"} change.` };
+  return { review, message: `This is the ${by > 0 ? "last" : "first"} change.` };
 }
 
 /** The cursor on the note with that key, if it is shown. */
-export function toKey(review: Review, key: string): Review {
+export function toKey(review: ReviewModel, key: string): ReviewModel {
   const index = review.rows.findIndex(({ spot }) => spot.is === "note" && spot.note.key === key);
   return index < 0 ? review : withCursor(review, index);
 }
 
 /** Marks the cursor's file as read, folds it and goes to the next one that is not; or takes the mark away. */
-export function toggleRead(review: Review): ReviewUpdate {
+export function toggleRead(review: ReviewModel): ReviewUpdate {
   const view = currentFile(review);
   if (!view) return { review };
   const read = !view.read;
@@ -186,17 +186,19 @@ export function toggleRead(review: Review): ReviewUpdate {
   const here = files.findIndex(({ file }) => file === view.file);
   const unread = files.flatMap((other, index) => other.read ? [] : [index]);
   const next = unread.find((index) => index > here) ?? unread[0];
-  if (next === undefined) return { review: marked, effect, told: "Every file is read. Esc goes back to the choices." };
+  if (next === undefined) {
+    return { review: marked, effect, message: "Every file is read. Esc goes back to the choices." };
+  }
   const reader = showBlock(readingOf(marked), marked.reader.document.sections[next].block, Number(next === here + 1));
   return { review: { ...marked, reader }, effect };
 }
 
 /** More unchanged lines: in the gap under the cursor, or else in the nearest gaps above and below it. */
-export function widen(review: Review): Review {
+export function widen(review: ReviewModel): ReviewModel {
   const { rows, reader } = review;
   const cursor = reader.cursor ?? 0;
   const { path, spot } = currentRow(review);
-  const gapsOf = (part: readonly Row[]): LineRange[] =>
+  const gapsOf = (part: readonly ReviewRow[]): LineRange[] =>
     part.flatMap((row) => row.path === path && row.spot.is === "gap" ? [row.spot.hidden] : []);
   const end = ({ last }: LineRange): LineRange => ({ first: last - MORE_CONTEXT + 1, last });
   const start = ({ first }: LineRange): LineRange => ({ first, last: first + MORE_CONTEXT - 1 });
@@ -217,19 +219,19 @@ export function widen(review: Review): Review {
 }
 
 /** The review with some fields of the cursor's file replaced. */
-export function changeFile(review: Review, change: Partial<FileView>): Review {
+export function changeFile(review: ReviewModel, change: Partial<FileView>): ReviewModel {
   const current = currentFile(review);
   return withFiles(review, (view) => view === current ? { ...view, ...change } : view);
 }
 
-function withCursor(review: Review, index: number): Review {
+function withCursor(review: ReviewModel, index: number): ReviewModel {
   return { ...review, reader: jumpTo(readingOf(review), index) };
 }
 
-type Code = Extract<Spot, { is: "code" }>;
+type Code = Extract<RowContent, { is: "code" }>;
 
 /** What a comment on the selected lines would be about. Where no line is selected, that is the cursor's file. */
-export function selectedTarget(review: Review): Pick<Writing, "target" | "seen"> {
+export function selectedTarget(review: ReviewModel): Pick<CommentDraft, "target" | "seen"> {
   const { subject } = review;
   const target = wholeFile(currentRow(review).path);
   if (subject.is === "artifact") {
@@ -248,7 +250,7 @@ export function selectedTarget(review: Review): Pick<Writing, "target" | "seen">
 }
 
 /** What `x` would take back: the selected lines, the hunk under the cursor, or on its heading the whole file. */
-export function selectedDrop(review: Review): Drop | null {
+export function selectedDrop(review: ReviewModel): Drop | null {
   const view = currentFile(review);
   if (!view) return null;
   const { file, content } = view;
@@ -269,33 +271,33 @@ export function selectedDrop(review: Review): Drop | null {
 }
 
 /** Whether the selection reaches into a second file. */
-export function spansFiles({ reader, rows }: Review): boolean {
+export function spansFiles({ reader, rows }: ReviewModel): boolean {
   const [first, last] = selection(reader) ?? [0, 0];
   return rows[first].path !== rows[last].path;
 }
 
 /** Whether a range has been started. */
-export function isSelecting({ reader }: Review): boolean {
+export function isSelecting({ reader }: ReviewModel): boolean {
   return reader.anchor !== null;
 }
 
 /** The review without its range. */
-export function letGo(review: Review): Review {
+export function clearSelection(review: ReviewModel): ReviewModel {
   return { ...review, reader: { ...review.reader, anchor: null } };
 }
 
 /** The note under the cursor, unless a range is selected. */
-export function noteAt(review: Review): Note | null {
+export function noteAt(review: ReviewModel): Note | null {
   const { spot } = currentRow(review);
   return spot.is === "note" && !isSelecting(review) ? spot.note : null;
 }
 
-function selectedSpots({ reader, rows }: Review): Spot[] {
+function selectedSpots({ reader, rows }: ReviewModel): RowContent[] {
   const [first, last] = selection(reader) ?? [0, 0];
   return rows.slice(first, last + 1).map(({ spot }) => spot);
 }
 
-function selectedCode(review: Review): Code[] {
+function selectedCode(review: ReviewModel): Code[] {
   return selectedSpots(review).filter((spot) => spot.is === "code");
 }
 

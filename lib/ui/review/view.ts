@@ -4,30 +4,30 @@ import { count } from "../../text/format.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import { clip, fit, gap, joinLines, type Line, lineWidth, rule, span, type Tint } from "../lines/line.ts";
 import { chopLine, wrapText } from "../lines/wrap.ts";
-import { paragraph, type Section } from "../reader/document.ts";
+import { type OutlineEntry, paragraph } from "../reader/document.ts";
 import { readerViewport, viewReader } from "../reader/view.ts";
-import { BLANK, type Block, block, frame, FRAME_EDGES, shortPath, type Viewport } from "../widgets/blocks.ts";
+import { BLANK, block, frame, FRAME_EDGES, shortPath, type TextBlock, type Viewport } from "../widgets/blocks.ts";
 import { viewComposer } from "../widgets/text_box.ts";
 import { Content, CONTEXT, describeFile, type FileView } from "./file_view.ts";
 import {
-  type Artifact,
+  type ArtifactView,
+  type CommentDraft,
   type Diff,
   fileRow,
   type Note,
-  type Review,
-  type Row,
-  type Spot,
-  type Writing,
+  type ReviewModel,
+  type ReviewRow,
+  type RowContent,
 } from "./model.ts";
 
 /** The review across `area`, with the box of a comment that is being written under its lines. */
-export function viewReview(review: Review, area: Viewport, status: Line = []): Line[] {
+export function viewReview(review: ReviewModel, area: Viewport, status: Line = []): Line[] {
   const { reader, writing } = review;
   const inset = writing ? viewWriting(writing, readerViewport(reader, area)) : [];
   return viewReader(reader, area, { status: joinLines([status, progress(review)], span(" · ", "faint")), inset });
 }
 
-function viewWriting({ target, box, id }: Writing, viewport: Viewport): Line[] {
+function viewWriting({ target, box, id }: CommentDraft, viewport: Viewport): Line[] {
   const { indent, width } = noteBox(viewport.width);
   const place = formatPlace({ ...target, path: target.path && shortPath(target.path, width - 40) });
   const labels = {
@@ -38,7 +38,7 @@ function viewWriting({ target, box, id }: Writing, viewport: Viewport): Line[] {
   return viewComposer(box, labels, width, Math.max(3, viewport.height >> 1)).map((row) => [gap(indent), ...row]);
 }
 
-function progress({ subject, notes }: Review): Line {
+function progress({ subject, notes }: ReviewModel): Line {
   const unsent = notes.filter(({ comment }) => comment?.sent === null).length;
   const files = subject.is === "diff" && !subject.foreign ? subject.files : [];
   const read = files.filter((view) => view.read).length;
@@ -48,25 +48,29 @@ function progress({ subject, notes }: Review): Line {
   ], span(" · ", "faint"));
 }
 
-/** A document whose blocks know their places. */
-export interface Composed {
-  blocks: readonly Row[];
-  sections: readonly Section[];
+/** A document whose blocks know their file and line. */
+export interface ReviewDocument {
+  blocks: readonly ReviewRow[];
+  sections: readonly OutlineEntry[];
 }
 
-/** Each file's rows, for as long as nothing that they are made from changes. */
-const known = new WeakMap<FileView, { manner: string; notes: readonly Note[]; rows: Row[] }>();
+/** Each file's rows, cached until its notes or the style change. */
+const rowCache = new WeakMap<FileView, { style: string; notes: readonly Note[]; rows: ReviewRow[] }>();
 
 /** A diff's files one after the other. Notes about none of them come first. */
-export function composeDiff({ files, tree, unlisted, since }: Diff, notes: readonly Note[], split: boolean): Composed {
+export function composeDiff(
+  { files, tree, unlisted, since }: Diff,
+  notes: readonly Note[],
+  split: boolean,
+): ReviewDocument {
   const byPath = Map.groupBy(notes, ({ path }) => path);
   const paths = new Set<string | null>(files.map(({ file }) => file.path));
   const apart = noteList(notes.filter(({ path }) => !paths.has(path)));
-  const parts: Row[][] = [apart.length > 0 ? [...apart, fileRow(null, BLANK)] : []];
+  const parts: ReviewRow[][] = [apart.length > 0 ? [...apart, fileRow(null, BLANK)] : []];
   let block = parts[0].length;
-  const sections = files.map((view, index): Section => {
+  const sections = files.map((view, index): OutlineEntry => {
     const own = byPath.get(view.file.path) ?? [];
-    const rows = rememberedRows(view, own, { split, changeInView: since });
+    const rows = cachedRows(view, own, { split, changeInView: since });
     parts.push(rows);
     block += rows.length;
     const { name, depth, folders } = tree[index];
@@ -76,25 +80,25 @@ export function composeDiff({ files, tree, unlisted, since }: Diff, notes: reado
     const file = { mark: [view.read ? span("✓", "good") : gap(1)], folders };
     return { title: name, depth, detail: [...noted, ...countsLine(view)], block: block - rows.length, file };
   });
-  const remark = (text: string): Row[] => [fileRow(null, paragraph([span(text, "faint")]))];
+  const remark = (text: string): ReviewRow[] => [fileRow(null, paragraph([span(text, "faint")]))];
   if (files.length === 0) parts.push(remark("Nothing changed."));
   if (unlisted > 0) parts.push(remark(`And ${count(unlisted, "more file")}. To list them all: gatehouse diff --stat`));
-  return { blocks: ([] as Row[]).concat(...parts), sections };
+  return { blocks: ([] as ReviewRow[]).concat(...parts), sections };
 }
 
 /** An artifact with each of its notes under the paragraph that it is about, or else at the top. */
-export function composeArtifact({ path, document }: Artifact, notes: readonly Note[]): Composed {
+export function composeArtifact({ path, document }: ArtifactView, notes: readonly Note[]): ReviewDocument {
   const byBlock = Map.groupBy(
     notes.filter((note) => note.path === path),
     ({ range }) => range ? document.blocks.findLastIndex(({ lines }) => lines && lines.first <= range.last) : -1,
   );
-  const noted = (index: number): Row[] =>
+  const noted = (index: number): ReviewRow[] =>
     (byBlock.get(index) ?? []).map((note) =>
       noteRow(note, { under: index < 0 ? "file" : "lines", changeInView: false })
     );
   const headings = new Map(document.sections.map((section) => [section.block, section]));
   const blocks = noted(-1);
-  const sections: Section[] = [];
+  const sections: OutlineEntry[] = [];
   let asks = false;
   document.blocks.forEach((block, index) => {
     const { lines } = block;
@@ -111,38 +115,38 @@ export function composeArtifact({ path, document }: Artifact, notes: readonly No
 }
 
 /** Notes by themselves, each with its place. */
-export function noteList(notes: readonly Note[]): Row[] {
+export function noteList(notes: readonly Note[]): ReviewRow[] {
   return notes.map((note) => noteRow(note, { under: "nothing", changeInView: false }));
 }
 
-function rememberedRows(view: FileView, notes: readonly Note[], manner: Manner): Row[] {
-  const key = `${manner.split} ${manner.changeInView}`;
-  const before = known.get(view);
-  const same = before?.manner === key && before.notes.length === notes.length &&
+function cachedRows(view: FileView, notes: readonly Note[], style: DiffStyle): ReviewRow[] {
+  const key = `${style.split} ${style.changeInView}`;
+  const before = rowCache.get(view);
+  const same = before?.style === key && before.notes.length === notes.length &&
     before.notes.every((note, index) => note === notes[index]);
   if (same) return before.rows;
-  const rows = fileRows(view, notes, manner);
-  known.set(view, { manner: key, notes, rows });
+  const rows = fileRows(view, notes, style);
+  rowCache.set(view, { style: key, notes, rows });
   return rows;
 }
 
 /** How a diff is drawn. */
-export interface Manner {
+interface DiffStyle {
   split: boolean;
   /** The diff is what changed after the last comments were sent. */
   changeInView: boolean;
 }
 
-/** So few hidden lines are shown instead of being announced. */
-const LEAST_GAP = 2;
+/** A shorter gap is shown in full. */
+const MIN_GAP = 2;
 /** A file that is still being read fills any screen, so that what follows it does not flash by. */
-const LOADING: Block = block("", () => [[span("    Reading…", "faint")], ...Array<Line>(120).fill([])]);
+const LOADING: TextBlock = block("", () => [[span("    Reading…", "faint")], ...Array<Line>(120).fill([])]);
 
 /** One file of a diff: its heading, then its changed lines and those around them, with its notes at their places. */
-export function fileRows(view: FileView, notes: readonly Note[], { split, changeInView }: Manner): Row[] {
+function fileRows(view: FileView, notes: readonly Note[], { split, changeInView }: DiffStyle): ReviewRow[] {
   const { file: { path, before, after }, content, folded } = view;
   const heading = fileRow(path, block(path, (width) => [headingLine(view, width)]));
-  const underHeading = (notes: readonly Note[]): Row[] =>
+  const underHeading = (notes: readonly Note[]): ReviewRow[] =>
     notes.map((it) => noteRow(it, { under: "file", changeInView }));
   if (folded) return [heading, ...underHeading(notes)];
   if (content === null) {
@@ -163,7 +167,7 @@ export function fileRows(view: FileView, notes: readonly Note[], { split, change
 }
 
 /** A file's added and removed lines, as "+3 -1". */
-export function countsLine({ counts }: FileView): Line {
+function countsLine({ counts }: FileView): Line {
   const { added = 0, removed = 0 } = counts ?? {};
   return joinLines(
     [added > 0 ? [span(`+${added}`, "good")] : [], removed > 0 ? [span(`-${removed}`, "bad")] : []],
@@ -183,9 +187,9 @@ function headingLine(view: FileView, width: number): Line {
   return [...start, rule("━", width - lineWidth([...start, ...end]), style), ...end];
 }
 
-function codeRows(listing: Listing, wanted: readonly LineRange[]): Row[] {
+function codeRows(listing: Listing, wanted: readonly LineRange[]): ReviewRow[] {
   const { content, split } = listing;
-  const rows: Row[] = [];
+  const rows: ReviewRow[] = [];
   const ordered = wanted.toSorted((a, b) => a.first - b.first);
   let [old, now] = [0, 0];
 
@@ -194,8 +198,8 @@ function codeRows(listing: Listing, wanted: readonly LineRange[]): Row[] {
     const own = [...near, ...ordered.filter((range) => range.last > now && range.first <= last)];
     for (const range of [...own.sort((a, b) => a.first - b.first), { first: last + 1, last }]) {
       const hidden = Math.min(range.first - 1, last) - now;
-      if (hidden >= LEAST_GAP) {
-        // The function that the next change is in is named only if its own line is not about to be shown.
+      if (hidden >= MIN_GAP) {
+        // Name the enclosing function only if its first line is hidden.
         const isNamed = range.last >= last &&
           !content.after.lines.slice(now + hidden, last).some((line) => line.startsWith(heading));
         rows.push(gapRow(listing, { first: now + 1, last: now + hidden }, isNamed ? heading : ""));
@@ -216,7 +220,7 @@ function codeRows(listing: Listing, wanted: readonly LineRange[]): Row[] {
   return rows;
 }
 
-function gapRow({ path, content }: Listing, hidden: LineRange, heading: string): Row {
+function gapRow({ path, content }: Listing, hidden: LineRange, heading: string): ReviewRow {
   const text = `   ${count(hidden.last - hidden.first + 1, "unchanged line")}`;
   const line = [
     span("···".padStart(gutterWidth(content)), "gutter"),
@@ -228,7 +232,7 @@ function gapRow({ path, content }: Listing, hidden: LineRange, heading: string):
 }
 
 /** The index of the row under which a note stands; -1 for the file's heading. */
-function rowOf({ range, comment }: Note, rows: readonly Row[], content: Content): number {
+function rowOf({ range, comment }: Note, rows: readonly ReviewRow[], content: Content): number {
   const removed = comment?.removed?.last;
   const isQuoted = removed !== undefined &&
     comment?.quote.at(-1) === `-${content.before.lines[removed - 1]?.replace(/\r$/, "")}`;
@@ -242,7 +246,7 @@ function widened({ first, last }: LineRange, by: number): LineRange {
 }
 
 /** What the lines of one file's diff have in common. */
-export interface Listing {
+interface Listing {
   path: string;
   content: Content;
   /** The old file stands beside the new one. */
@@ -252,12 +256,12 @@ export interface Listing {
 const SIGNS = { unchanged: span("  "), added: span("+ ", "good"), removed: span("- ", "bad") };
 
 /** A line of a diff or, side by side, two. It is a class because a diff may have a great many, of which few are drawn. */
-export class CodeRow implements Row {
+class CodeRow implements ReviewRow {
   readonly #listing: Listing;
   readonly #old: number | null;
   readonly #now: number | null;
   readonly #change: LineChange | null;
-  #known: { width: number; rows: Line[] } | null = null;
+  #cached: { width: number; rows: Line[] } | null = null;
 
   /** `old` and `now` are the line's numbers in the old and the new file, counted from 1. */
   constructor(listing: Listing, old: number | null, now: number | null, change: LineChange | null) {
@@ -275,7 +279,7 @@ export class CodeRow implements Row {
     return this.#now ?? Math.max(1, this.#change?.newStart ?? 0);
   }
 
-  get spot(): Spot {
+  get spot(): RowContent {
     return { is: "code", old: this.#old, now: this.#now, change: this.#change };
   }
 
@@ -286,8 +290,8 @@ export class CodeRow implements Row {
   }
 
   rows(width: number): readonly Line[] {
-    if (this.#known?.width !== width) this.#known = { width, rows: this.#layOut(width) };
-    return this.#known.rows;
+    if (this.#cached?.width !== width) this.#cached = { width, rows: this.#layOut(width) };
+    return this.#cached.rows;
   }
 
   #layOut(width: number): Line[] {
@@ -318,12 +322,12 @@ export class CodeRow implements Row {
 }
 
 /** The columns that a file's line numbers take. */
-export function gutterWidth({ before, after }: Content): number {
+function gutterWidth({ before, after }: Content): number {
   return Math.max(3, `${Math.max(before.lines.length, after.lines.length)}`.length);
 }
 
-/** How much a note must say of its place, given what is shown around it. */
-export interface Setting {
+/** What is shown around a note, so that the note need not repeat it. */
+interface NoteContext {
   /** It stands under its lines, under its file's heading, or apart from both. */
   under: "lines" | "file" | "nothing";
   /** The diff around it is what changed after a comment was sent. */
@@ -335,24 +339,23 @@ const WIDEST = 100;
 const QUOTED_LINES = 6;
 
 /** A note in its box. */
-export function noteRow(note: Note, setting: Setting): Row {
+function noteRow(note: Note, context: NoteContext): ReviewRow {
   const laidOut = block(note.text, (width) => {
-    const box = noteBox(width, setting.under === "nothing" ? 0 : INDENT);
-    const body = [...wrapText(note.text, box.width - FRAME_EDGES), ...evidence(note, setting, box.width - FRAME_EDGES)];
-    const title = [span(note.title, note.style), span(placeLabel(note, setting), "faint")];
-    return frame({ title, body, border: note.style }, box.width, body.length + 2).map((
-      row,
-    ) => [gap(box.indent), ...row]);
+    const box = noteBox(width, context.under === "nothing" ? 0 : INDENT);
+    const body = [...wrapText(note.text, box.width - FRAME_EDGES), ...evidence(note, context, box.width - FRAME_EDGES)];
+    const title = [span(note.title, note.style), span(placeLabel(note, context), "faint")];
+    return frame({ title, body, border: note.style }, box.width, body.length + 2)
+      .map((row) => [gap(box.indent), ...row]);
   });
   return { ...laidOut, path: note.path, line: note.range?.last ?? 0, spot: { is: "note", note } };
 }
 
 /** Where a note's box stands in `width` columns. The box for writing one stands there too. */
-export function noteBox(width: number, indent: number = INDENT): { indent: number; width: number } {
+function noteBox(width: number, indent: number = INDENT): { indent: number; width: number } {
   return width < 40 ? { indent: 0, width } : { indent, width: Math.min(WIDEST, width - indent) };
 }
 
-function placeLabel({ path, range, comment }: Note, { under }: Setting): string {
+function placeLabel({ path, range, comment }: Note, { under }: NoteContext): string {
   const removed = comment?.removed ?? null;
   if (under === "nothing") return path === null ? "" : ` · ${formatPlace({ path, range, removed })}`;
   const lines = removed ?? range;
@@ -361,7 +364,7 @@ function placeLabel({ path, range, comment }: Note, { under }: Setting): string 
 }
 
 /** What changed at a comment's lines or, if nothing did, the lines themselves. Neither is repeated if it is in view. */
-function evidence({ comment }: Note, { under, changeInView }: Setting, width: number): Line[] {
+function evidence({ comment }: Note, { under, changeInView }: NoteContext, width: number): Line[] {
   if (!comment || !comment.range) return [];
   const quoted = (lines: readonly string[], sign: string, tint: Tint): Line[] => {
     const rows: Line[] = lines.slice(0, QUOTED_LINES).map((line) =>

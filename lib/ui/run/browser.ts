@@ -1,20 +1,21 @@
 import type { Waiting } from "../../run/panel.ts";
 import type { Bookmark } from "../../store/review/bookmarks.ts";
 import { currentSection } from "../reader/reader.ts";
-import { caughtUp, type Changes, loadArtifact, loadDiff, readAround } from "../review/load.ts";
-import { currentRow, type Diff, type Review, tabToOpen, withDraft, withPlace } from "../review/model.ts";
-import { arranged, openReview, withFiles } from "../review/navigate.ts";
+import type { FileView } from "../review/file_view.ts";
+import { type Changes, loadArtifact, loadDiff, readAround, withViewState } from "../review/load.ts";
+import { currentRow, type Diff, type ReviewModel, tabToOpen, withDraft, withPlace } from "../review/model.ts";
+import { openReview, rebuild, withFiles } from "../review/navigate.ts";
 import { composeArtifact, composeDiff, noteList } from "../review/view.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import { bodyArea } from "../widgets/page.ts";
 import {
+  allowedActions,
   artifactTabs,
   diffTabs,
-  powers,
+  type PageContext,
   type Preview,
   type ReviewSubject,
   type RunModel,
-  type Stage,
   type Tab,
   withReview,
 } from "./model.ts";
@@ -24,25 +25,25 @@ const PLACE_MS = 1000;
 /** What a review shows, and for a diff where its files come from. */
 interface Loaded {
   tab: Tab;
-  subject: Review["subject"];
+  subject: ReviewModel["subject"];
   changes: Changes | null;
 }
 
 /** Opens diffs and artifacts for review, reads their files as they are needed, and keeps the person's place. */
 export class Browser {
-  readonly #stage: Stage;
+  readonly #context: PageContext;
   #bookmark: Bookmark;
   #kept: { bookmark: Bookmark; at: number };
   #shown: Loaded | null = null;
   /** Counts the times that something was opened, so that a slow load does not replace a later one. */
   #loads = 0;
   #reading: Changes | null = null;
-  /** The files and the place for which nothing more had to be read. */
+  /** The files and cursor position at which `readOn` last found nothing to read. */
   #settled: { files: Diff["files"]; focus: number } | null = null;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
-    this.#bookmark = stage.handle.bookmarks.bookmark();
+  constructor(context: PageContext) {
+    this.#context = context;
+    this.#bookmark = context.handle.bookmarks.bookmark();
     this.#kept = { bookmark: this.#bookmark, at: 0 };
   }
 
@@ -64,16 +65,11 @@ export class Browser {
     const place = this.#bookmark.places.find(({ tab }) => tab === tabs[chosen].key);
     const loaded = await this.#load(tabs[chosen], place?.path);
     if (!loaded) return;
-    this.#stage.change((model) => {
+    this.#context.change((model) => {
       const { notes, size } = model;
-      const makings = {
-        subject: loaded.subject,
-        notes,
-        area: bodyArea(size),
-        split: this.#bookmark.split,
-        may: powers(model),
-      };
-      const review = openReview(makings, tabs.map(({ label }) => label), chosen, place);
+      const { split } = this.#bookmark;
+      const inputs = { subject: loaded.subject, notes, area: bodyArea(size), split, may: allowedActions(model) };
+      const review = openReview(inputs, tabs.map(({ label }) => label), chosen, place);
       return { ...model, opened: null, review: withDraft(review, this.#bookmark, loaded.tab.key) };
     });
     this.#show(loaded);
@@ -81,7 +77,7 @@ export class Browser {
 
   /** Shows the open review's files as they are now, at the same place. */
   async refresh(): Promise<void> {
-    const { review } = this.#stage.model();
+    const { review } = this.#context.model();
     if (!review || !this.#shown) return;
     const tabs = this.#tabs(review.subject.is);
     const index = Math.max(0, tabs.findIndex(({ label }) => label === this.#shown?.tab.label));
@@ -91,12 +87,14 @@ export class Browser {
       review.subject.is === "diff" ? review.subject : undefined,
     );
     if (!loaded) return;
-    this.#stage.change((model) =>
+    this.#context.change((model) =>
       withReview(model, (old) => {
         const reader = { ...old.reader, tabs: tabs.map(({ label }) => label), tab: index };
         const { subject } = loaded;
-        const current = subject.is === "diff" && old.subject.is === "diff" ? caughtUp(subject, old.subject) : subject;
-        return arranged({ ...old, reader }, { subject: current });
+        const current = subject.is === "diff" && old.subject.is === "diff"
+          ? withViewState(subject, old.subject)
+          : subject;
+        return rebuild({ ...old, reader }, { subject: current });
       })
     );
     this.#show(loaded);
@@ -104,12 +102,12 @@ export class Browser {
 
   /** Notes the place and what is being typed. It is quick, and follows every key. */
   notePlace(): void {
-    const { review, draft } = this.#stage.model();
+    const { review, draft } = this.#context.model();
     const placed = review && this.#shown ? withPlace(this.#bookmark, this.#shown.tab.key, review) : this.#bookmark;
     this.#bookmark = { ...placed, feedback: draft.text };
   }
 
-  /** Stores what is being typed as soon as it changes, and the place now and then, or at once if the person is leaving. */
+  /** Saves the bookmark: typed text as soon as it changes, and the cursor's position once a second or on leaving. */
   keepPlace(leaving: boolean = false): void {
     this.notePlace();
     const differs = (part: (bookmark: Bookmark) => unknown): boolean =>
@@ -118,7 +116,7 @@ export class Browser {
     if (!differs(isDue ? (all) => all : ({ draft, feedback }) => [draft, feedback])) return;
     this.#kept = { bookmark: this.#bookmark, at: Date.now() };
     try {
-      this.#stage.handle.bookmarks.keep(this.#bookmark);
+      this.#context.handle.bookmarks.keep(this.#bookmark);
     } catch {
       // A run in a folder that cannot be written can still be read. Saving a comment there says what is wrong.
     }
@@ -126,7 +124,7 @@ export class Browser {
 
   /** Reads the files that are near the cursor, a few at a time. */
   readOn(): void {
-    const { review } = this.#stage.model();
+    const { review } = this.#context.model();
     const changes = this.#shown?.changes;
     if (review?.subject.is !== "diff" || !changes || this.#reading === changes) return;
     const [{ files }, focus] = [review.subject, Math.max(0, currentSection(review.reader))];
@@ -135,35 +133,34 @@ export class Browser {
     if (!reading) return void (this.#settled = { files, focus });
     // After a failure this stays set, so the same error is not told over and over.
     this.#reading = changes;
-    this.#stage.follow(reading.then((fill) => {
+    this.#context.follow(reading.then((fill) => {
       if (this.#shown?.changes !== changes) return;
-      this.#stage.change((model) => withReview(model, (it) => withFiles(it, fill)));
+      this.#changeFiles(fill);
       this.#reading = null;
       this.readOn();
     }));
   }
 
+  #changeFiles(change: (view: FileView) => FileView): void {
+    this.#context.change((model) => withReview(model, (review) => withFiles(review, change)));
+  }
+
   #tabs(kind: ReviewSubject): Tab[] {
-    const { state, presented } = this.#stage.model();
-    return kind === "diff" ? diffTabs(state, { waiting: presented }) : artifactTabs(this.#stage.handle, state);
+    const { state, presented } = this.#context.model();
+    return kind === "diff" ? diffTabs(state, { waiting: presented }) : artifactTabs(this.#context.handle, state);
   }
 
   /** Null if something else has been opened meanwhile. */
   async #load(tab: Tab, path: string | null | undefined, old?: Diff): Promise<Loaded | null> {
-    const { handle } = this.#stage;
+    const { handle } = this.#context;
     const load = ++this.#loads;
     let loaded: Loaded;
     if ("path" in tab) loaded = { tab, changes: null, subject: await loadArtifact(tab.path, (it) => handle.read(it)) };
     else {
       const changes = await handle.changes(tab.scope);
-      const opening = {
-        marks: handle.bookmarks.readMarks(),
-        since: tab.scope === "since",
-        foreign: typeof tab.scope !== "string",
-        path,
-        old,
-      };
-      loaded = { tab, changes, subject: await loadDiff(changes, opening) };
+      const marks = handle.bookmarks.readMarks();
+      const options = { marks, since: tab.scope === "since", foreign: typeof tab.scope !== "string", path, old };
+      loaded = { tab, changes, subject: await loadDiff(changes, options) };
     }
     return load === this.#loads ? loaded : null;
   }
@@ -173,22 +170,16 @@ export class Browser {
     this.#shown = loaded;
     const { subject, changes } = loaded;
     if (subject.is !== "diff" || !changes || subject.files.every(({ content }) => content instanceof Object)) return;
-    this.#stage.follow(
+    this.#context.follow(
       changes.counts().then((counts) => {
         if (this.#shown !== loaded) return;
-        this.#stage.change((model) =>
-          withReview(
-            model,
-            (it) =>
-              withFiles(it, (view) => view.counts ? view : { ...view, counts: counts.get(view.file.path) ?? null }),
-          )
-        );
+        this.#changeFiles((view) => view.counts ? view : { ...view, counts: counts.get(view.file.path) ?? null });
       }),
     );
   }
 }
 
-/** What a checkpoint is mostly about: its first artifact or, where it has changed code or has no artifact, its diff. */
+/** A checkpoint's preview: its diff if it has changed code or has no artifact, and else its first artifact. */
 export async function loadPreview(
   handle: RunHandle,
   { delivery, panel: { artifacts: [name], changed = [] } }: Waiting,
@@ -201,7 +192,7 @@ export async function loadPreview(
   return { name: delivery ? "What is merged" : "Changes", key: "d", document: composeDiff(diff, [], false) };
 }
 
-/** What stands under the panel: the person's comments if there are any to send or to check, and else the work. */
+/** What is shown under the panel: the person's comments if there are any to send or to check, and else the work. */
 export function previewOf({ preview, notes, dialog }: RunModel): Preview | null {
   const comments = notes.filter(({ comment }) => comment !== null);
   if (!preview || comments.length === 0 || dialog?.type === "feedback") return preview;

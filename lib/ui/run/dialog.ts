@@ -6,22 +6,22 @@ import { columns, gap, type Line, span } from "../lines/line.ts";
 import { wrapText } from "../lines/wrap.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { around, frame, FRAME_EDGES, listRow, shortPath, type Viewport } from "../widgets/blocks.ts";
-import { active, type Binding, type Described, dispatch } from "../widgets/page.ts";
-import { compose, COMPOSING, viewComposer } from "../widgets/text_box.ts";
+import { active, type Binding, dispatch, type KeyHelp } from "../widgets/page.ts";
+import { compose, COMPOSER_KEYS, viewComposer } from "../widgets/text_box.ts";
 import { type Dialog, type Effect, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
 
-type Asked<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
+type OpenDialog<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
 
 const close = ({ model }: { model: RunModel }): RunUpdate => ({ model: { ...model, dialog: null } });
-const agree = (asked: Asked<"confirm">): RunUpdate => ({ ...close(asked), effect: asked.dialog.effect });
+const agree = (asked: OpenDialog<"confirm">): RunUpdate => ({ ...close(asked), effect: asked.dialog.effect });
 
-const CONFIRMING: readonly Binding<Asked<"confirm">, RunUpdate>[] = [
+const CONFIRM_KEYS: readonly Binding<OpenDialog<"confirm">, RunUpdate>[] = [
   { keys: ["y", "Y"], help: "yes", hint: ["y", "yes"], guarded: true, act: agree },
   { keys: ["ctrl-c"], help: "yes", when: ({ dialog }) => dialog.effect.type === "stop", act: agree },
   { keys: ["n", "N", "esc", "q", "ctrl-c"], help: "no", hint: ["n", "no"], act: close },
 ];
 
-const PICKING: readonly Binding<Asked<"pick">, RunUpdate>[] = [
+const PICK_KEYS: readonly Binding<OpenDialog<"pick">, RunUpdate>[] = [
   { keys: ["down", "j"], help: "next", hint: ["j/k", "move"], act: (asked) => movePick(asked, 1) },
   { keys: ["up", "k"], help: "previous", act: (asked) => movePick(asked, -1) },
   {
@@ -37,61 +37,61 @@ const PICKING: readonly Binding<Asked<"pick">, RunUpdate>[] = [
   { keys: ["esc", "q", "ctrl-c"], help: "cancel", hint: ["Esc", "cancel"], act: close },
 ];
 
-/** What the boxes of Modify and of a steer have beyond any other. */
-export const AIMING: readonly Binding<Asked<"feedback" | "steer">, RunUpdate>[] = [{
+/** The extra key in the boxes of Modify and Steer. */
+export const STEP_KEYS: readonly Binding<OpenDialog<"feedback" | "steer">, RunUpdate>[] = [{
   keys: ["tab"],
   help: "send it to one step only, where there is a choice",
   hint: ["Tab", "step"],
-  when: (asked) => aims(asked).length > 1,
+  when: (asked) => stepChoices(asked).length > 1,
   act: (asked) => {
     const { model, dialog } = asked;
-    const steps = aims(asked);
+    const steps = stepChoices(asked);
     return { model: { ...model, dialog: { ...dialog, step: steps[(steps.indexOf(dialog.step) + 1) % steps.length] } } };
   },
 }];
 
-/** Whether the checkpoint that feedback is being written for is no longer the one that waits. */
-export function isAnswered({ dialog, state, busy }: RunModel): boolean {
+/** Whether someone else has answered the checkpoint while feedback was being typed for it. */
+function isAnswered({ dialog, state, busy }: RunModel): boolean {
   return busy === null && dialog?.type === "feedback" && dialog.presentation !== state.waiting?.presentation;
 }
 
 /** The keys that work in the dialog. */
-export function dialogKeys(model: RunModel, dialog: Dialog): readonly Described[] {
-  if (dialog.type === "ask") return COMPOSING;
+export function dialogKeys(model: RunModel, dialog: Dialog): readonly KeyHelp[] {
+  if (dialog.type === "ask") return COMPOSER_KEYS;
   if (dialog.type === "feedback" || dialog.type === "steer") {
-    return [...COMPOSING, ...active(AIMING, { model, dialog })];
+    return [...COMPOSER_KEYS, ...active(STEP_KEYS, { model, dialog })];
   }
-  return dialog.type === "pick" ? PICKING : CONFIRMING;
+  return dialog.type === "pick" ? PICK_KEYS : CONFIRM_KEYS;
 }
 
 /** A dialog takes every key. */
 export function pressInDialog(model: RunModel, dialog: Dialog, key: Key): RunUpdate {
-  if (dialog.type === "confirm") return dispatch(CONFIRMING, { model, dialog }, key) ?? { model };
-  if (dialog.type === "pick") return dispatch(PICKING, { model, dialog }, key) ?? { model };
+  if (dialog.type === "confirm") return dispatch(CONFIRM_KEYS, { model, dialog }, key) ?? { model };
+  if (dialog.type === "pick") return dispatch(PICK_KEYS, { model, dialog }, key) ?? { model };
   if (dialog.type === "ask") return say(model, "ask", key, (question) => ({ type: "ask", question }));
-  return dispatch(AIMING, { model, dialog }, key) ??
+  return dispatch(STEP_KEYS, { model, dialog }, key) ??
     (dialog.type === "steer"
       ? say(model, "steer", key, (text) => ({ type: "steer", text, step: dialog.step }))
       : write({ model, dialog }, key));
 }
 
 function say(model: RunModel, kind: "ask" | "steer", key: Key, sending: (text: string) => Effect): RunUpdate {
-  const { box, wish } = compose(model.messages[kind], key);
-  if (wish === "cancel") return close({ model });
-  if (wish === "editor") return { model, effect: { type: "edit-draft" } };
-  return wish === "send" ? { model, effect: sending(box.text.trim()) } : { model: withMessage(model, kind, box) };
+  const { box, action } = compose(model.messages[kind], key);
+  if (action === "cancel") return close({ model });
+  if (action === "editor") return { model, effect: { type: "edit-draft" } };
+  return action === "send" ? { model, effect: sending(box.text.trim()) } : { model: withMessage(model, kind, box) };
 }
 
 /** The steps that Tab goes through. Null stands for the whole phase. */
-function aims({ model: { state }, dialog }: Asked<"feedback" | "steer">): (string | null)[] {
+function stepChoices({ model: { state }, dialog }: OpenDialog<"feedback" | "steer">): (string | null)[] {
   return dialog.type === "steer" ? steerable(state) : [null, ...targets(state)];
 }
 
-function write({ model, dialog: { presentation, step } }: Asked<"feedback">, key: Key): RunUpdate {
-  const { box, wish } = compose(model.draft, key, pending(model.comments).length > 0);
-  if (wish === "cancel") return close({ model });
-  if (wish === "editor") return { model, effect: { type: "edit-draft" } };
-  if (wish !== "send") return { model: { ...model, draft: box } };
+function write({ model, dialog: { presentation, step } }: OpenDialog<"feedback">, key: Key): RunUpdate {
+  const { box, action } = compose(model.draft, key, pending(model.comments).length > 0);
+  if (action === "cancel") return close({ model });
+  if (action === "editor") return { model, effect: { type: "edit-draft" } };
+  if (action !== "send") return { model: { ...model, draft: box } };
   if (isAnswered(model)) {
     const text = "Not sent: this checkpoint was answered elsewhere. Esc closes the box and keeps your text.";
     return { model: { ...model, notice: { level: "error", text } } };
@@ -100,7 +100,7 @@ function write({ model, dialog: { presentation, step } }: Asked<"feedback">, key
   return { model, effect: { type: "decide", decision, presentation } };
 }
 
-function movePick({ model, dialog }: Asked<"pick">, by: number): RunUpdate {
+function movePick({ model, dialog }: OpenDialog<"pick">, by: number): RunUpdate {
   const selected = Math.max(0, Math.min(dialog.artifacts.length - 1, dialog.selected + by));
   return { model: { ...model, dialog: { ...dialog, selected } } };
 }
@@ -112,30 +112,22 @@ function targets({ phases, current_phase, has_exhibits }: RunStatus): string[] {
   return [...new Set([...(own.length > 1 ? own : []), ...named].map(({ id }) => id))];
 }
 
-const LEAST_ROWS = 4;
+const MIN_ROWS = 4;
 
 /** The dialog, across `area` and in at most half of its height. */
 export function viewDialog(model: RunModel, dialog: Dialog, area: Viewport): Line[] {
   const { width } = area;
-  const height = Math.min(area.height, Math.max(LEAST_ROWS, area.height >> 1));
+  const height = Math.min(area.height, Math.max(MIN_ROWS, area.height >> 1));
   const room = width - FRAME_EDGES;
   if (dialog.type === "feedback") return viewFeedback(model, dialog.step, { width, height });
   if (dialog.type === "ask") {
-    return viewComposer(
-      model.messages.ask,
-      { title: "Ask", placeholder: "What would you like to know? No file changes." },
-      width,
-      height,
-    );
+    const placeholder = "What would you like to know? No file changes.";
+    return viewComposer(model.messages.ask, { title: "Ask", placeholder }, width, height);
   }
   if (dialog.type === "steer") {
     const title = dialog.step === null ? "Steer" : `Steer step ${dialog.step}`;
-    return viewComposer(
-      model.messages.steer,
-      { title, placeholder: "What should the agent do instead?" },
-      width,
-      height,
-    );
+    const placeholder = "What should the agent do instead?";
+    return viewComposer(model.messages.steer, { title, placeholder }, width, height);
   }
   if (dialog.type === "pick") {
     const rows = dialog.artifacts.map((name, index) => listRow([span(name)], index === dialog.selected, room));

@@ -1,12 +1,12 @@
-import { byFile, commentKey, describeDrop, type Drop, type Writing } from "../review/model.ts";
-import { letGo, toKey } from "../review/navigate.ts";
+import { byFile, type CommentDraft, commentKey, describeDrop, type Drop } from "../review/model.ts";
+import { clearSelection, toKey } from "../review/navigate.ts";
 import { editFile, editText, openShell } from "../terminal/editor.ts";
 import { textBox } from "../widgets/text_box.ts";
 import type { Browser } from "./browser.ts";
-import { situation, type Stage, withComments, withReview } from "./model.ts";
+import { type PageContext, situation, withComments, withReview } from "./model.ts";
 
 /** Something that was done, and how to take it back. */
-interface Done {
+interface UndoEntry {
   what: string;
   touchesFiles: boolean;
   undo: () => Promise<void> | void;
@@ -17,13 +17,13 @@ interface Done {
  * The files must hold still during a validation, so a drop or an undo that is asked for meanwhile waits for its end.
  */
 export class Editing {
-  readonly #stage: Stage;
+  readonly #context: PageContext;
   readonly #browser: Browser;
-  #done: Done[] = [];
-  #waiting: ({ drop: Drop } | { undo: Done })[] = [];
+  #done: UndoEntry[] = [];
+  #waiting: ({ drop: Drop } | { undo: UndoEntry })[] = [];
 
-  constructor(stage: Stage, browser: Browser) {
-    this.#stage = stage;
+  constructor(context: PageContext, browser: Browser) {
+    this.#context = context;
     this.#browser = browser;
   }
 
@@ -33,9 +33,9 @@ export class Editing {
   }
 
   deleteComment(id: number): void {
-    const restore = this.#stage.handle.comments.delete(id);
-    this.#done.push({ what: "the comment", touchesFiles: false, undo: () => showComment(this.#stage, restore()) });
-    reloadComments(this.#stage);
+    const restore = this.#context.handle.comments.delete(id);
+    this.#done.push({ what: "the comment", touchesFiles: false, undo: () => showComment(this.#context, restore()) });
+    reloadComments(this.#context);
     this.#tell("Deleted the comment. U brings it back.");
   }
 
@@ -57,45 +57,51 @@ export class Editing {
 
   /** Call it when the run's situation has changed. */
   async catchUp(): Promise<void> {
-    const { state, validating } = this.#stage.model();
+    const { state, validating } = this.#context.model();
     if (validating) return;
     if (state.waiting) return await this.#carryOut("");
     const lost = this.#waiting.splice(0).length > 0;
     this.#done = this.#done.filter(({ touchesFiles }) => !touchesFiles);
     this.#count();
-    if (lost) this.#stage.tell("The run did not come back to its checkpoint, so nothing more was dropped.");
+    if (lost) this.#context.tell("The run did not come back to its checkpoint, so nothing more was dropped.");
   }
 
   /** Opens one of the run's files in the person's editor. */
   async edit(path: string, line: number): Promise<void> {
-    const file = this.#stage.handle.locate(path);
-    const before = situation(this.#stage.model().state);
-    const changed = await this.#stage.display.lend((env) => editFile(file, env, line));
-    this.#stage.poll();
+    const file = this.#context.handle.locate(path);
+    const before = situation(this.#context.model().state);
+    const changed = await this.#context.display.lend((env) => editFile(file, env, line));
+    this.#context.poll();
     if (!changed) return this.#tell(`${path} was not changed.`);
-    if (situation(this.#stage.model().state) !== before) {
+    if (situation(this.#context.model().state) !== before) {
       return this.#tell(`${path} was saved, but the run had moved on meanwhile.`);
     }
-    await this.#stage.holdingKeys("Validating", () => this.#validate());
+    await this.#context.holdingKeys("Validating", () => this.#validate());
   }
 
   /** Opens a shell in the worktree. A run that has failed is not resumed by that. */
   async shell(): Promise<void> {
-    await this.#stage.display.lend((env) => openShell(this.#stage.model().state.worktree_path, env));
-    this.#stage.poll();
-    if (this.#stage.model().state.waiting) await this.#stage.holdingKeys("Looking for changes", () => this.#validate());
+    await this.#context.display.lend((env) => openShell(this.#context.model().state.worktree_path, env));
+    this.#context.poll();
+    if (this.#context.model().state.waiting) {
+      await this.#context.holdingKeys("Looking for changes", () => this.#validate());
+    }
   }
 
   async #carryOut(ifWaiting: string): Promise<void> {
-    if (this.#stage.model().validating) return this.#tell(ifWaiting);
+    if (this.#context.model().validating) return this.#tell(ifWaiting);
     const tasks = this.#waiting.splice(0);
     if (tasks.length === 0) return;
-    await this.#stage.holdingKeys("Changing the files", async () => {
+    await this.#context.holdingKeys("Changing the files", async () => {
       let told = "";
       try {
         for (const drop of byFile(tasks.flatMap((task) => "drop" in task ? [task.drop] : []))) {
           const what = describeDrop(drop);
-          this.#done.push({ what, touchesFiles: true, undo: await this.#stage.handle.revert(drop.file, drop.changes) });
+          this.#done.push({
+            what,
+            touchesFiles: true,
+            undo: await this.#context.handle.revert(drop.file, drop.changes),
+          });
           told = `Dropped ${what}. U brings it back.`;
         }
         for (const { what, undo } of tasks.flatMap((task) => "undo" in task ? [task.undo] : [])) {
@@ -109,56 +115,56 @@ export class Editing {
     });
   }
 
-  /** A waiting run whose files are as they were presented stays as it is. */
+  /** Resumes the run, which validates the files again if they have changed. */
   async #validate(): Promise<void> {
-    const { handle, change, poll } = this.#stage;
-    const atCheckpoint = this.#stage.model().state.waiting !== null;
+    const { handle, change, poll } = this.#context;
+    const atCheckpoint = this.#context.model().state.waiting !== null;
     change((model) => atCheckpoint ? { ...model, validating: true } : { ...model, review: null });
     try {
       await handle.resume();
     } finally {
       poll();
       change((model) => ({ ...model, validating: model.validating && model.state.status === "running" }));
-      reloadComments(this.#stage);
+      reloadComments(this.#context);
       await this.#browser.refresh();
     }
   }
 
   #tell(text: string): void {
     this.#count();
-    if (text !== "") this.#stage.tell(text);
+    if (text !== "") this.#context.tell(text);
   }
 
   #count(): void {
     const postponed = this.#waiting.length;
-    this.#stage.change((model) => ({ ...model, postponed, undoable: postponed + this.#done.length > 0 }));
+    this.#context.change((model) => ({ ...model, postponed, undoable: postponed + this.#done.length > 0 }));
   }
 }
 
 /** Reads the run's comments again, and shows them at their places. */
-export function reloadComments(stage: Stage): void {
-  const comments = stage.handle.comments.list();
-  stage.change((model) => withComments(model, comments));
+export function reloadComments(context: PageContext): void {
+  const comments = context.handle.comments.list();
+  context.change((model) => withComments(model, comments));
 }
 
 /** Stores a comment, closes its box and puts the cursor on it. If it cannot be stored, the box stays. */
-export function saveComment(stage: Stage, { target, box, id, seen }: Writing): void {
-  const { comments } = stage.handle;
+export function saveComment(context: PageContext, { target, box, id, seen }: CommentDraft): void {
+  const { comments } = context.handle;
   if (id !== null) comments.edit(id, box.text.trim());
   const saved = id ?? comments.add(target, box.text.trim(), seen);
-  stage.change((model) => withReview(model, (it) => letGo({ ...it, writing: null })));
-  showComment(stage, saved);
+  context.change((model) => withReview(model, (it) => clearSelection({ ...it, writing: null })));
+  showComment(context, saved);
 }
 
 /** Puts the cursor on a comment that has just been stored. */
-export function showComment(stage: Stage, id: number): void {
-  reloadComments(stage);
-  stage.change((model) => withReview(model, (review) => toKey(review, commentKey(id))));
+function showComment(context: PageContext, id: number): void {
+  reloadComments(context);
+  context.change((model) => withReview(model, (review) => toKey(review, commentKey(id))));
 }
 
 /** Lets the person write the open comment in their editor. */
-export async function editComment(stage: Stage): Promise<void> {
-  const typed = stage.model().review?.writing?.box.text ?? "";
-  const box = textBox(await stage.display.lend((env) => editText(typed, env)));
-  stage.change((model) => withReview(model, (it) => ({ ...it, writing: it.writing && { ...it.writing, box } })));
+export async function editComment(context: PageContext): Promise<void> {
+  const typed = context.model().review?.writing?.box.text ?? "";
+  const box = textBox(await context.display.lend((env) => editText(typed, env)));
+  context.change((model) => withReview(model, (it) => ({ ...it, writing: it.writing && { ...it.writing, box } })));
 }

@@ -3,31 +3,31 @@ import { GatehouseError } from "../../errors.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
 import { type DiffScope, isFinished, isHalted, type RunStatus } from "../../run/status.ts";
 import type { PlacedComment } from "../../store/review/comment.ts";
-import type { Document } from "../reader/document.ts";
+import type { TextDocument } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
-import { type Note, notesOf, type Powers, type Review, type ReviewEffect } from "../review/model.ts";
-import { arranged } from "../review/navigate.ts";
+import { type AllowedActions, type Note, notesOf, type ReviewEffect, type ReviewModel } from "../review/model.ts";
+import { rebuild } from "../review/navigate.ts";
 import type { RunHandle } from "../status/run_handle.ts";
 import type { Display } from "../terminal/display.ts";
 import type { Size } from "../terminal/terminal.ts";
-import type { PageModel, Update } from "../widgets/page.ts";
+import type { KeyResult, PageModel } from "../widgets/page.ts";
 import { type TextBox, textBox } from "../widgets/text_box.ts";
-import { type Activity, NO_ACTIVITY } from "./activity.ts";
+import { type ActivityLog, NO_ACTIVITY } from "./activity.ts";
 
 /** What can be reviewed. */
-export type ReviewSubject = Review["subject"]["is"];
+export type ReviewSubject = ReviewModel["subject"]["is"];
 
 /** What can be looked up in a reader. */
-export type Subject = "findings" | "activity" | "prompts" | "sealed";
+export type ReaderSubject = "findings" | "activity" | "prompts" | "sealed";
 
 /** An open reader. Closing it goes back to the one `under` it, or to the review or the run. */
-export interface Opened {
-  subject: Subject | "help" | "answers" | "tests";
+export interface OpenReader {
+  subject: ReaderSubject | "help" | "answers" | "tests";
   reader: Reader;
-  under: Opened | null;
+  under: OpenReader | null;
 }
 
-/** A question that has the keys. */
+/** A dialog. While it is open it gets every key. */
 export type Dialog =
   | { type: "confirm"; question: string; detail: string; effect: Effect }
   /** `step` is the one step that gets the feedback; null for the whole phase. */
@@ -37,12 +37,12 @@ export type Dialog =
   | { type: "steer"; step: string | null }
   | { type: "pick"; artifacts: readonly string[]; selected: number };
 
-/** What the run's screen asks of the world. */
+/** What a key on the run's screen asks the page to do. */
 export type Effect =
   | ReviewEffect
   /** Without `tab`, the most useful one. */
   | { type: "browse"; subject: ReviewSubject; tab?: number }
-  | { type: "read"; subject: Subject; tab?: number }
+  | { type: "read"; subject: ReaderSubject; tab?: number }
   | { type: "decide"; decision: Decision; presentation: number }
   | { type: "pick-artifact" }
   /** Opens the dialog's text in the editor. */
@@ -57,17 +57,17 @@ export type Effect =
   | { type: "stop" }
   | { type: "leave" };
 
-/** The work under review, for the room under the panel, and the key that opens it. */
+/** The start of the work under review, shown under the panel, and the key that opens it. */
 export interface Preview {
   name: string;
   key: string;
-  document: Document;
+  document: TextDocument;
 }
 
 /** A question that was put to the agent. Its answer is null until it has come. */
 export interface Exchange {
   question: string;
-  answer: Document["blocks"] | null;
+  answer: TextDocument["blocks"] | null;
 }
 
 /** All that the run's screen shows. */
@@ -75,29 +75,29 @@ export interface RunModel extends PageModel {
   readonly state: RunStatus;
   readonly now: number;
   readonly ascii: boolean;
-  readonly activity: Activity;
+  readonly activity: ActivityLog;
   /** The index of the marked choice. */
   readonly selected: number;
   /** The rows that a long panel is scrolled by. */
   readonly panelTop: number;
   readonly preview: Preview | null;
 
-  /** From the bottom up: a review covers the run, a reader covers that, and a dialog stands below any of them. */
-  readonly review: Review | null;
-  readonly opened: Opened | null;
+  /** The layers: a review covers the run, a reader covers the review, and a dialog is drawn under whichever shows. */
+  readonly review: ReviewModel | null;
+  readonly opened: OpenReader | null;
   readonly dialog: Dialog | null;
   /** Feedback is kept until it has been accepted. */
   readonly draft: TextBox;
-  /** So are a question and a steer. */
+  /** A question and a steer are kept in the same way. */
   readonly messages: Readonly<Record<"ask" | "steer", TextBox>>;
   readonly exchanges: readonly Exchange[];
   readonly unreadAnswer: boolean;
 
   readonly comments: readonly PlacedComment[];
   readonly notes: readonly Note[];
-  /** The run is at work only because the person has changed its files, and will come back to its checkpoint. */
+  /** The run is validating the person's edits, and will come back to its checkpoint. */
   readonly validating: boolean;
-  /** The checkpoint that waits or, during such a validation, the one that did. */
+  /** The current checkpoint. It is kept while `validating`. */
   readonly presented: Waiting | null;
   /** How many drops and undos wait for the validation to end. */
   readonly postponed: number;
@@ -105,7 +105,26 @@ export interface RunModel extends PageModel {
 }
 
 /** The result of a key on the run's screen. */
-export type RunUpdate = Update<RunModel, Effect>;
+export type RunUpdate = KeyResult<RunModel, Effect>;
+
+/** What the code that carries out effects may use of the run's page. */
+export interface PageContext {
+  readonly handle: RunHandle;
+  readonly display: Display;
+  /** Fires when the person has left the page. */
+  readonly left: AbortSignal;
+  /** The current model. Read it again after every `await`. */
+  model(): RunModel;
+  change(change: (model: RunModel) => RunModel): void;
+  /** Shows a notice until the next key. */
+  tell(text: string): void;
+  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
+  follow(work: Promise<void>): void;
+  /** Does `work`, and holds back key presses until it is done. */
+  holdingKeys(doing: string, work: () => Promise<void>): Promise<void>;
+  /** Reads the run's state now, without waiting for the next poll. */
+  poll(): void;
+}
 
 /** The screen of a run that has just been opened. */
 export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
@@ -116,7 +135,7 @@ export function runModel(state: RunStatus, size: Size, ascii: boolean, now: numb
   return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, ...shown, ...written, ...changed };
 }
 
-/** Names what the run asks of the person. It changes with the status and with every presentation. */
+/** A key that changes whenever the run's status does, or a checkpoint is presented again. */
 export function situation({ status, waiting }: RunStatus): string {
   return `${status} ${waiting?.presentation ?? ""}`;
 }
@@ -139,11 +158,11 @@ export function withComments(model: RunModel, comments: readonly PlacedComment[]
   const { state, presented } = model;
   const remarks = { flags: presented?.panel.flags ?? [], findings: state.remarks };
   const notes = notesOf(remarks, comments, presented?.checkpoint ?? null);
-  return withReview({ ...model, comments, notes }, (review) => arranged(review, { notes }));
+  return withReview({ ...model, comments, notes }, (review) => rebuild(review, { notes }));
 }
 
 /** The model with its review, if it has one, passed through `change`. */
-export function withReview(model: RunModel, change: (review: Review) => Review): RunModel {
+export function withReview(model: RunModel, change: (review: ReviewModel) => ReviewModel): RunModel {
   return model.review ? { ...model, review: change(model.review) } : model;
 }
 
@@ -153,7 +172,7 @@ export function withMessage(model: RunModel, kind: "ask" | "steer", box: TextBox
 }
 
 /** What the person may do to the work now. Files may be edited while the engine rests and the worktree is there. */
-export function powers({ state, presented, undoable, review }: RunModel): Powers {
+export function allowedActions({ state, presented, undoable, review }: RunModel): AllowedActions {
   if (review?.subject.is === "diff" && review.subject.foreign) {
     return { comment: false, edit: false, drop: false, undo: false };
   }
@@ -169,25 +188,6 @@ export function powers({ state, presented, undoable, review }: RunModel): Powers
 export function steerable({ phases }: RunStatus): string[] {
   const running = phases.flatMap(({ steps }) => steps).filter(({ status }) => status === "running");
   return running.length > 1 ? running.map(({ id }) => id) : [];
-}
-
-/** The run's page, as those see it who carry out effects for it. */
-export interface Stage {
-  readonly handle: RunHandle;
-  readonly display: Display;
-  /** Fires when the person has left the page. */
-  readonly left: AbortSignal;
-  /** The model as it is now. After every `await` it may be another. */
-  model(): RunModel;
-  change(change: (model: RunModel) => RunModel): void;
-  /** Shows a notice until the next key. */
-  tell(text: string): void;
-  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
-  follow(work: Promise<void>): void;
-  /** Does `work` while keys wait for their turn. */
-  holdingKeys(doing: string, work: () => Promise<void>): Promise<void>;
-  /** Looks at the run now. */
-  poll(): void;
 }
 
 /** One of the things that Tab goes through in a review. `key` names it in the bookmark. */

@@ -5,7 +5,7 @@ import { count } from "../../text/format.ts";
 import { gap, type Line, span } from "../lines/line.ts";
 import { carryOver } from "../reader/reader.ts";
 import { viewReader } from "../reader/view.ts";
-import { arranged } from "../review/navigate.ts";
+import { rebuild } from "../review/navigate.ts";
 import { viewReview } from "../review/view.ts";
 import { editMessage, wasJustRefused } from "../status/choices.ts";
 import type { RunHandle } from "../status/run_handle.ts";
@@ -23,12 +23,12 @@ import { editComment, Editing, reloadComments, saveComment } from "./editing.ts"
 import {
   type Effect,
   listArtifacts,
+  type PageContext,
+  type ReaderSubject,
   type RunModel,
   runModel,
   type RunUpdate,
   situation,
-  type Stage,
-  type Subject,
   withMessage,
   withReview,
   withState,
@@ -37,8 +37,8 @@ import { layOut, phaseStrip, TICK_MS, viewActivity, viewHeader, viewPanel, viewR
 import { ask, readSubject, runTests } from "./subjects.ts";
 import { update, workingKeys } from "./update.ts";
 
-/** The effects that take the run's lock, which a question holds until it is answered. */
-const NEEDS_THE_RUN: Effect["type"][] = [
+/** The effects that need the run's lock. They are refused while a question to the agent holds it. */
+const LOCKING_EFFECTS: Effect["type"][] = [
   "decide",
   "drop",
   "undo",
@@ -62,7 +62,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   readonly #options: PageOptions;
   readonly #story = new Story();
   readonly #leaving = new AbortController();
-  readonly #stage: Stage;
+  readonly #context: PageContext;
   readonly #browser: Browser;
   readonly #editing: Editing;
   #situation = "";
@@ -72,7 +72,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     super(display, runModel(handle.state(), display.size(), display.theme.ascii, Date.now()));
     this.#handle = handle;
     this.#options = options;
-    this.#stage = {
+    this.#context = {
       handle,
       display,
       left: this.#leaving.signal,
@@ -83,13 +83,13 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       holdingKeys: (doing, work) => this.holdingKeys(doing, work),
       poll: () => this.poll(),
     };
-    this.#browser = new Browser(this.#stage);
-    this.#editing = new Editing(this.#stage, this.#browser);
+    this.#browser = new Browser(this.#context);
+    this.#editing = new Editing(this.#context, this.#browser);
     const { feedback, draft } = this.#browser.bookmark;
     this.model = { ...this.model, draft: textBox(feedback) };
     if (!draft?.open || draft.text === "" || isFinished(this.model.state)) return;
     const key = draft.tab.startsWith("artifact") ? "v" : "d";
-    this.#stage.tell(`You were writing a comment on ${formatPlace(draft.target)}. Press ${key} to go on with it.`);
+    this.#context.tell(`You were writing a comment on ${formatPlace(draft.target)}. Press ${key} to go on with it.`);
   }
 
   /** Shows the page until the person leaves it. */
@@ -117,7 +117,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (!isNew && stamp === this.#commentsStamp) return;
     [this.#situation, this.#commentsStamp] = [situation(state), stamp];
     try {
-      reloadComments(this.#stage);
+      reloadComments(this.#context);
     } catch (error) {
       this.complain(error);
     }
@@ -139,12 +139,12 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   protected override resized(model: RunModel): RunModel {
-    return withReview(model, (review) => arranged(review, { area: bodyArea(model.size) }));
+    return withReview(model, (review) => rebuild(review, { area: bodyArea(model.size) }));
   }
 
   protected async perform(effect: Effect): Promise<void> {
-    if (NEEDS_THE_RUN.includes(effect.type) && this.model.exchanges.some(({ answer }) => answer === null)) {
-      return this.#stage.tell("The agent is still answering your question. Wait for it, or leave to stop it.");
+    if (LOCKING_EFFECTS.includes(effect.type) && this.model.exchanges.some(({ answer }) => answer === null)) {
+      return this.#context.tell("The agent is still answering your question. Wait for it, or leave to stop it.");
     }
     switch (effect.type) {
       case "browse":
@@ -152,9 +152,9 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       case "read":
         return await this.holdingKeys("Reading", () => this.#read(effect.subject, effect.tab));
       case "save-comment":
-        return saveComment(this.#stage, effect.writing);
+        return saveComment(this.#context, effect.writing);
       case "edit-comment":
-        return await editComment(this.#stage);
+        return await editComment(this.#context);
       case "delete-comment":
         return this.#editing.deleteComment(effect.id);
       case "mark-read":
@@ -170,13 +170,13 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       case "shell":
         return await this.#editing.shell();
       case "test":
-        return await runTests(this.#stage);
+        return await runTests(this.#context);
       case "edit-draft":
         return await this.#editDraft();
       case "decide":
         return await this.#decide(effect.decision, effect.presentation);
       case "ask":
-        return await ask(this.#stage, effect.question);
+        return await ask(this.#context, effect.question);
       case "steer":
         await this.#advance("Steering", () => this.#handle.steer(effect.text, effect.step ?? undefined));
         this.model = { ...withMessage(this.model, "steer", textBox()), dialog: null };
@@ -186,7 +186,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       case "update":
         return await this.#advance("Updating", async () => {
           if (!await this.#handle.update()) {
-            this.#stage.tell(`The run already has all of ${this.model.state.repository.branch}.`);
+            this.#context.tell(`The run already has all of ${this.model.state.repository.branch}.`);
           }
         });
       case "resume":
@@ -199,11 +199,11 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     }
   }
 
-  /** A decision holds for the content shown, so nothing older may stay on the screen. */
+  /** Reloads all that is on the screen when the run comes to rest, so that nobody decides on stale content. */
   async #present(): Promise<void> {
     const { state, opened, review } = this.model;
     const advice = state.waiting && !review && this.#options.advice?.(state);
-    if (advice) this.#stage.tell(advice);
+    if (advice) this.#context.tell(advice);
     if (opened?.subject === "findings") {
       const reader = carryOver(opened.reader, await readSubject(this.#handle, this.model, "findings"));
       if (this.model.opened === opened) this.model = { ...this.model, opened: { ...opened, reader } };
@@ -220,7 +220,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (situation(state) === this.#situation && wasJustRefused(state)) await this.#editMessage();
   }
 
-  async #read(subject: Subject, tab: number | undefined): Promise<void> {
+  async #read(subject: ReaderSubject, tab: number | undefined): Promise<void> {
     const reader = await readSubject(this.#handle, this.model, subject, tab);
     this.model = { ...this.model, opened: { subject, reader, under: null } };
   }
@@ -240,7 +240,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
 
   async #editMessage(): Promise<void> {
     const message = await this.display.lend((env) => editMessage(this.model.state, env));
-    if (message === null) return this.#stage.tell("The commit message stays as it was.");
+    if (message === null) return this.#context.tell("The commit message stays as it was.");
     await this.#advance("Storing the message", () => this.#handle.reword(message));
   }
 
@@ -250,7 +250,7 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     if (decision.choice === "modify") this.model = { ...this.model, dialog: null, draft: textBox() };
   }
 
-  /** Asks the run to go on, and looks at it before any further key is taken. */
+  /** Does something that sets the run going, and reads its new state before the next key. */
   async #advance(doing: string, work: () => Promise<void>): Promise<void> {
     await this.whileBusy(doing, work);
     this.poll();
@@ -285,7 +285,7 @@ function viewWork(model: RunModel, area: Viewport): Line[] {
   return [...viewActivity(model, { ...area, height: area.height - dialog.length }), ...dialog];
 }
 
-/** How the validation of the person's changes stands, for whoever is reading on and cannot see the panel. */
+/** The state of the validation of the person's edits, for the border of a review, which hides the panel. */
 function validation({ validating, postponed, state }: RunModel): Line {
   if (validating) {
     return [span(postponed > 0 ? `validating, then ${count(postponed, "more change")}` : "validating", "warning")];

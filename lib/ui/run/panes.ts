@@ -7,12 +7,12 @@ import { choiceLines, offers, whyDisabled } from "../status/choices.ts";
 import { doubleBox, outcomeBody, outcomeTitle, PANEL_EDGES, panelBody, panelTitle } from "../status/panel.ts";
 import {
   elapsedMs,
-  phaseStanding,
-  runStanding,
+  phaseDisplayStatus,
+  runBadge,
   spending,
-  standingMark,
+  statusMark,
+  stepDisplayStatus,
   stepProgress,
-  stepStanding,
   workedMs,
 } from "../status/progress.ts";
 import { clockTime } from "../status/story.ts";
@@ -27,20 +27,20 @@ import {
   visibleRows,
   WIDE,
 } from "../widgets/blocks.ts";
-import { type Activity, activityTop } from "./activity.ts";
+import { type ActivityLog, activityTop } from "./activity.ts";
 import { viewDialog } from "./dialog.ts";
 import type { Preview, RunModel } from "./model.ts";
 
-const LEAST_WIDTH_WITH_RAIL = 76;
-const LEAST_HEIGHT_WITH_RAIL = 8;
-const LEAST_HEIGHT_WITH_STRIP = 15;
+const MIN_WIDTH_WITH_RAIL = 76;
+const MIN_HEIGHT_WITH_RAIL = 8;
+const MIN_HEIGHT_WITH_STRIP = 15;
 
 /** How the run's own page shares `area`: the phases as a rail, as a one-row strip or not at all, and the rest. */
 export function layOut({ state }: RunModel, area: Viewport): { rail: number; strip: boolean; main: Viewport } {
   const { width, height } = area;
-  const least = state.status === "running" ? LEAST_WIDTH_WITH_RAIL : WIDE;
-  const rail = width < least || height < LEAST_HEIGHT_WITH_RAIL ? 0 : width >= WIDE ? 34 : 29;
-  const strip = rail === 0 && height >= LEAST_HEIGHT_WITH_STRIP;
+  const least = state.status === "running" ? MIN_WIDTH_WITH_RAIL : WIDE;
+  const rail = width < least || height < MIN_HEIGHT_WITH_RAIL ? 0 : width >= WIDE ? 34 : 29;
+  const strip = rail === 0 && height >= MIN_HEIGHT_WITH_STRIP;
   return { rail, strip, main: { width: width - rail, height: height - Number(strip) } };
 }
 
@@ -48,17 +48,17 @@ export function layOut({ state }: RunModel, area: Viewport): { rail: number; str
 export const TICK_MS = 250;
 const SPINNER = "◐◓◑◒";
 
-/** Two rows: the goal and the run's standing; then who works on it, and what that has taken. */
+/** Two rows: the goal and the run's status; then who works on it, and what that has taken. */
 export function viewHeader({ state, now, size }: RunModel): Line[] {
   const spinner = SPINNER[Math.floor(now / TICK_MS) % SPINNER.length];
-  const standing = state.status === "running" ? span(`${spinner} running`, "accent") : runStanding(state);
+  const badge = state.status === "running" ? span(`${spinner} running`, "accent") : runBadge(state);
   const workers = [state.mode, state.agent, state.skip_all ? "skipping checkpoints" : "", state.run_id];
   const spent = [formatDuration(elapsedMs(state, now)), ...spending(state)].join(" · ");
   const who = (parts: string[]): string => parts.filter(Boolean).join(" · ");
   const fitsId = who(workers).length + spent.length + 4 <= size.columns;
   const row = (left: Line, right: Line): Line => spread([gap(1), ...left], [gap(1), ...right, gap(1)], size.columns);
   return [
-    row([span(oneLine(state.goal, 400), "strong")], [standing]),
+    row([span(oneLine(state.goal, 400), "strong")], [badge]),
     row([span(who(fitsId ? workers : workers.slice(0, -1)), "faint")], [span(spent, "faint")]),
   ];
 }
@@ -94,7 +94,7 @@ export function phaseStrip(state: RunStatus, width: number): Line {
   for (let reach = state.phases.length;; reach--) {
     const line = joinLines(
       state.phases.map((phase, index) => [
-        standingMark(phaseStanding(state, phase)),
+        statusMark(phaseDisplayStatus(state, phase)),
         span(Math.abs(index - current) > reach ? "" : ` ${phase.name}`, index === current ? "strong" : "faint"),
       ]),
       gap(2),
@@ -109,21 +109,18 @@ function showsSteps({ steps }: PhaseStatus): boolean {
 }
 
 function phaseRow(state: RunStatus, phase: PhaseStatus, now: number, width: number): Line {
-  const standing = phaseStanding(state, phase);
-  const style = standing === "pending" ? "faint" : standing === "done" ? "plain" : "strong";
-  const name = [standingMark(standing), span(` ${phase.name}`, style)];
-  return spread(
-    name,
-    standing === "skipped" ? [span(standing, "faint")] : duration(workedMs(state, phase, now)),
-    width,
-  );
+  const status = phaseDisplayStatus(state, phase);
+  const style = status === "pending" ? "faint" : status === "done" ? "plain" : "strong";
+  const name = [statusMark(status), span(` ${phase.name}`, style)];
+  const time = status === "skipped" ? [span(status, "faint")] : duration(workedMs(state, phase, now));
+  return spread(name, time, width);
 }
 
 function stepRow(state: RunStatus, step: StepStatus, now: number, width: number): Line {
-  const standing = stepStanding(state, step);
-  const name = span(` ${step.id} ${stepProgress(step)}`.trimEnd(), standing === "pending" ? "faint" : "plain");
-  const time = standing === "skipped" ? [span(standing, "faint")] : duration(workedMs(state, step, now));
-  return spread([gap(2), standingMark(standing), name], time, width);
+  const status = stepDisplayStatus(state, step);
+  const name = span(` ${step.id} ${stepProgress(step)}`.trimEnd(), status === "pending" ? "faint" : "plain");
+  const time = status === "skipped" ? [span(status, "faint")] : duration(workedMs(state, step, now));
+  return spread([gap(2), statusMark(status), name], time, width);
 }
 
 function duration(ms: number): Line {
@@ -141,7 +138,7 @@ function progressBar(state: RunStatus, width: number): Line {
   return [rule("█", filled, "good"), rule("░", room - filled), span(label, "faint")];
 }
 
-function viewChecklist(validation: NonNullable<Activity["validation"]>, width: number, height: number): Line[] {
+function viewChecklist(validation: NonNullable<ActivityLog["validation"]>, width: number, height: number): Line[] {
   const { step, checklist, total } = validation;
   if (checklist.length === 0) return [];
   const body = checklist.toSorted((a, b) => Number(a.ok) - Number(b.ok)).slice(0, height - 2).map((item) => [
@@ -149,11 +146,8 @@ function viewChecklist(validation: NonNullable<Activity["validation"]>, width: n
     span(item.type === "check" ? `$ ${oneLine(item.label)}` : shortPath(item.label, width - FRAME_EDGES - 2)),
   ]);
   const status = [total === 0 ? span("no findings", "faint") : span(count(total, "finding"), "bad")];
-  return frame(
-    { title: [span("Contract", "strong"), span(` · ${step}`, "faint")], body, status },
-    width,
-    body.length + 2,
-  );
+  const title = [span("Contract", "strong"), span(` · ${step}`, "faint")];
+  return frame({ title, body, status }, width, body.length + 2);
 }
 
 /** The room for the activity's lines in a pane that fills `area`. */
@@ -202,7 +196,7 @@ function rateLimits({ phases }: RunStatus, now: number): Map<string, Line> {
 
 /** The rows that a double box draws itself. */
 const RULES = 3;
-const LEAST_PANE = 4;
+const MIN_PANE = 4;
 const LISTED_FINDINGS = 20;
 
 /** How far the panel can be scrolled in `area`, and how many of its rows are in sight meanwhile. */
@@ -211,7 +205,7 @@ export function panelScroll(model: RunModel, area: Viewport): { most: number; pa
   return scrollOf(body, room);
 }
 
-/** A run at rest: its checkpoint, failure or end in a double box; what can be done; and in any room left, the work. */
+/** A run at rest: a box with its checkpoint, failure or result, then the choices, then a preview if there is room. */
 export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const { title, body, below, room } = measure(model, area);
   if (room < 1) return [...title.slice(0, Math.max(0, area.height - below.length)), ...below];
@@ -219,7 +213,7 @@ export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const shown = body.length > room ? scrolledBody(body, top, room) : body;
   const lines = [...doubleBox(title, shown, area.width, model.state.status === "failed" ? "bad" : "accent"), ...below];
   const rest = { width: area.width, height: area.height - lines.length };
-  if (rest.height < LEAST_PANE) return lines;
+  if (rest.height < MIN_PANE) return lines;
   if (model.preview) return [...lines, ...viewPreview(model.preview, rest, model.dialog === null)];
   // A checkpoint's preview is on its way, and the activity would only flash by in its place.
   return model.state.waiting || model.activity.blocks.length === 0 ? lines : [...lines, ...viewActivity(model, rest)];
@@ -231,7 +225,7 @@ function measure(model: RunModel, area: Viewport): { title: Line[]; body: Line[]
   const { waiting } = state;
   const title = waiting
     ? panelTitle(waiting, width, ascii)
-    : wrap([span(outcomeTitle(state), "strong")], width, [standingMark(state.status), gap(1)]);
+    : wrap([span(outcomeTitle(state), "strong")], width, [statusMark(state.status), gap(1)]);
   const below = model.dialog ? viewDialog(model, model.dialog, area) : menu(model, area.width);
   const room = area.height - below.length - title.length - RULES;
   const body = waiting ? panelBody(waiting.panel, width, ascii) : outcomeBody(state, width, LISTED_FINDINGS);

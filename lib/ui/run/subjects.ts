@@ -5,28 +5,32 @@ import type { RunStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../steps/shared/kind.ts";
 import { gap, span } from "../lines/line.ts";
 import { chopLine, foldLong, quote, wrapText } from "../lines/wrap.ts";
-import { type Document, paragraph, sectioned, sourceDocument } from "../reader/document.ts";
+import { paragraph, sectioned, sourceDocument, type TextDocument } from "../reader/document.ts";
 import { markdownDocument } from "../reader/markdown.ts";
 import { openReader, type Reader, showBlock } from "../reader/reader.ts";
-import { readerViewport } from "../reader/view.ts";
+import { fullPage } from "../reader/view.ts";
 import { fileDocument } from "../review/load.ts";
 import { describeFlag, findingLines, flagMark } from "../status/panel.ts";
 import type { RunHandle } from "../status/run_handle.ts";
-import { BLANK, type Block, block, isAtEnd, lastPage } from "../widgets/blocks.ts";
-import { bodyArea } from "../widgets/page.ts";
+import { BLANK, block, isAtEnd, lastPage, type TextBlock } from "../widgets/blocks.ts";
 import { textBox } from "../widgets/text_box.ts";
-import { type Activity, SCROLLBACK } from "./activity.ts";
-import { type Exchange, type RunModel, type Stage, type Subject, withMessage } from "./model.ts";
+import { type ActivityLog, SCROLLBACK } from "./activity.ts";
+import { type Exchange, type PageContext, type ReaderSubject, type RunModel, withMessage } from "./model.ts";
 
 /** A reader of `subject`, at the tab with that index or else at the most useful one. */
-export async function readSubject(handle: RunHandle, model: RunModel, subject: Subject, tab?: number): Promise<Reader> {
+export async function readSubject(
+  handle: RunHandle,
+  model: RunModel,
+  subject: ReaderSubject,
+  tab?: number,
+): Promise<Reader> {
   const { state, activity, size } = model;
   switch (subject) {
     case "findings":
       return openReader(resultsDocument(state, activity.validation, handle.exhibits()), ["Findings and tests"]);
     case "activity": {
       const reader = openReader({ blocks: activity.blocks, sections: [] }, ["Activity"]);
-      return { ...reader, top: lastPage(activity.blocks, readerViewport(reader, bodyArea(size))) };
+      return { ...reader, top: lastPage(activity.blocks, fullPage(reader, size).viewport) };
     }
     case "prompts": {
       const prompts = handle.prompts();
@@ -46,11 +50,11 @@ export async function readSubject(handle: RunHandle, model: RunModel, subject: S
 }
 
 /** Findings, the steps' evidence in full, and what only the person may see. */
-export function resultsDocument(
+function resultsDocument(
   state: RunStatus,
-  validation: Activity["validation"],
+  validation: ActivityLog["validation"],
   exhibits: readonly Exhibit[],
-): Document {
+): TextDocument {
   const { waiting, failure, details } = state;
   const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];
   return sectioned([
@@ -67,20 +71,20 @@ export function resultsDocument(
   ]);
 }
 
-function entryBlocks({ text, is }: Detail["entries"][number]): Block[] {
+function entryBlocks({ text, is }: Detail["entries"][number]): TextBlock[] {
   if (is === "quote") return quoted(text);
   return [is === "plain" ? paragraph([span(text)], [gap(2)]) : verdict(is === "good", text)];
 }
 
-function findingBlock(finding: Finding): Block {
+function findingBlock(finding: Finding): TextBlock {
   return block(`${finding.path} ${finding.message}`, (width) => foldLong(findingLines([finding], width), width, width));
 }
 
-function verdict(ok: boolean, text: string): Block {
+function verdict(ok: boolean, text: string): TextBlock {
   return paragraph([span(text)], [ok ? span("✓ ", "good") : span("✗ ", "bad")]);
 }
 
-function quoted(text: string): Block[] {
+function quoted(text: string): TextBlock[] {
   if (text.trim() === "") return [];
   return text.trimEnd().split("\n").map((row) =>
     block(row, (width) => quote(row, width - 2).map((it) => [gap(2), ...it]))
@@ -91,34 +95,30 @@ const REFRESH_MS = 50;
 const LONGEST_LINE = 2000;
 
 /** Runs the project's tests and shows their output as it comes. Closing that reader stops them. */
-export async function runTests(stage: Stage): Promise<void> {
+export async function runTests(context: PageContext): Promise<void> {
   const stopper = new AbortController();
-  const news: Block[] = [];
+  const news: TextBlock[] = [];
   const show = (title: string): void =>
-    stage.change((model) => withOutput(model, news.splice(0).slice(-SCROLLBACK), title));
-  stage.change((model) => ({
+    context.change((model) => withOutput(model, news.splice(0).slice(-SCROLLBACK), title));
+  context.change((model) => ({
     ...model,
     opened: { subject: "tests", reader: openReader({ blocks: [], sections: [] }, ["Tests · running"]), under: null },
   }));
   const timer = setInterval(() => {
-    if (!showsTests(stage.model())) stopper.abort();
+    if (!showsTests(context.model())) stopper.abort();
     else if (news.length > 0) show("Tests · running");
   }, REFRESH_MS);
   try {
-    const problem = await stage.handle.test(AbortSignal.any([stopper.signal, stage.left]), (text) => {
+    const problem = await context.handle.test(AbortSignal.any([stopper.signal, context.left]), (text) => {
       const line = text.slice(0, LONGEST_LINE);
       news.push(block(line, (width) => chopLine([span(line)], width)));
     });
-    news.push(
-      BLANK,
-      paragraph(
-        problem === null ? [span("✓ The tests pass.", "good")] : [span(`✗ The test command ${problem}.`, "bad")],
-      ),
-    );
+    const result = problem === null ? span("✓ The tests pass.", "good") : span(`✗ The test command ${problem}.`, "bad");
+    news.push(BLANK, paragraph([result]));
     show(problem === null ? "Tests · passed" : "Tests · failed");
   } catch (error) {
-    if (stopper.signal.aborted) return stage.tell("The tests were stopped.");
-    stage.change((model) => model.opened?.subject === "tests" ? { ...model, opened: null } : model);
+    if (stopper.signal.aborted) return context.tell("The tests were stopped.");
+    context.change((model) => model.opened?.subject === "tests" ? { ...model, opened: null } : model);
     throw error;
   } finally {
     clearInterval(timer);
@@ -130,14 +130,14 @@ function showsTests({ opened }: RunModel): boolean {
 }
 
 /** The reader follows the end of the output, unless the person has scrolled back. */
-function withOutput(model: RunModel, news: readonly Block[], title: string): RunModel {
+function withOutput(model: RunModel, news: readonly TextBlock[], title: string): RunModel {
   const { opened } = model;
   if (opened?.subject !== "tests") {
     const under = opened?.under && withOutput({ ...model, opened: opened.under }, news, title).opened;
     return opened && under ? { ...model, opened: { ...opened, under } } : model;
   }
   const { reader, reader: { document } } = opened;
-  const viewport = readerViewport(reader, bodyArea(model.size));
+  const { viewport } = fullPage(reader, model.size);
   const blocks = [...document.blocks, ...news].slice(-SCROLLBACK);
   const top = isAtEnd(document.blocks, reader.top, viewport) ? lastPage(blocks, viewport) : reader.top;
   return {
@@ -150,7 +150,7 @@ function withOutput(model: RunModel, news: readonly Block[], title: string): Run
 export function showingAnswers(model: RunModel): RunModel {
   const parts = model.exchanges.map(exchangeBlocks);
   const reader = openReader({ blocks: parts.flat(), sections: [] }, ["Questions"]);
-  const reading = { reader, viewport: readerViewport(reader, bodyArea(model.size)) };
+  const reading = fullPage(reader, model.size);
   return {
     ...model,
     unreadAnswer: false,
@@ -159,31 +159,31 @@ export function showingAnswers(model: RunModel): RunModel {
 }
 
 /** Puts a question to the agent. The person can go on reading while it answers. If that fails, the text is kept. */
-export async function ask(stage: Stage, question: string): Promise<void> {
+export async function ask(context: PageContext, question: string): Promise<void> {
   const asked: Exchange = { question, answer: null };
-  stage.change((model) =>
+  context.change((model) =>
     showingAnswers({ ...withMessage(model, "ask", textBox()), dialog: null, exchanges: [...model.exchanges, asked] })
   );
   const settle = (outcome: Exchange[]): void =>
-    stage.change((model) => {
+    context.change((model) => {
       const settled = { ...model, exchanges: model.exchanges.flatMap((it) => it === asked ? outcome : [it]) };
       if (model.opened?.subject !== "answers") return settled;
       return settled.exchanges.length > 0 ? showingAnswers(settled) : { ...settled, opened: null };
     });
   try {
-    const answer = await stage.handle.ask(question, stage.left);
+    const answer = await context.handle.ask(question, context.left);
     settle([{ question, answer: markdownDocument(answer).blocks }]);
   } catch (error) {
     settle([]);
-    stage.change((model) => withMessage(model, "ask", textBox(question)));
+    context.change((model) => withMessage(model, "ask", textBox(question)));
     throw error;
   }
-  if (stage.model().opened?.subject === "answers") return;
-  stage.change((model) => ({ ...model, unreadAnswer: true }));
-  stage.tell("The agent has answered. A shows it.");
+  if (context.model().opened?.subject === "answers") return;
+  context.change((model) => ({ ...model, unreadAnswer: true }));
+  context.tell("The agent has answered. A shows it.");
 }
 
-function exchangeBlocks({ question, answer }: Exchange): Block[] {
+function exchangeBlocks({ question, answer }: Exchange): TextBlock[] {
   const asked = block(question, (width) => wrapText(question, width, "strong", [span("▸ ", "heading")]));
   const answered = answer?.length
     ? answer

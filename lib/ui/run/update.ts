@@ -1,130 +1,62 @@
-import { hasEngine, isHalted, type RunStatus } from "../../run/status.ts";
-import { formatPlace, pending } from "../../store/review/comment.ts";
+import { hasEngine } from "../../run/status.ts";
 import {
+  capturesKeys,
   CLOSE_KEY,
   HELP_KEY,
   type HelpGroup,
   helpReader,
-  isAbsorbed,
   pressInReader,
+  READER_KEYS,
   readerBindings,
-  READING,
-  type Reading,
 } from "../reader/reader.ts";
-import { readerViewport } from "../reader/view.ts";
-import { ACTING, COMMENTING, pressInReview, reviewKeys, takesEveryKey, WALKING } from "../review/keys.ts";
-import { selectedTarget, spansFiles } from "../review/navigate.ts";
+import { fullPage } from "../reader/view.ts";
+import { CHANGE_KEYS, COMMENT_KEYS, DIFF_KEYS, pressInReview, reviewKeys, takesEveryKey } from "../review/keys.ts";
 import type { Key } from "../terminal/keyboard.ts";
-import { active, bodyArea, type Described, dispatch } from "../widgets/page.ts";
-import { COMPOSING, EDITING, textBox } from "../widgets/text_box.ts";
-import { AIMING, dialogKeys, pressInDialog } from "./dialog.ts";
-import { attemptLabel, type Opened, powers, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
-import * as keys from "./run_keys.ts";
-import type { RunBinding } from "./run_keys.ts";
-import { showingAnswers } from "./subjects.ts";
-
-const isWaiting = ({ state }: RunModel): boolean => state.waiting !== null;
-/** A box that holds no more than this was only opened, and is filled in anew. */
-const ONLY_A_PLACE = /^(About .*: )?$/;
-
-/** The tools for deciding. They work in a review too. */
-export const TOOLS: readonly RunBinding[] = [
-  {
-    keys: ["A"],
-    help: "ask the agent a question; no file changes",
-    hint: ["A", "ask"],
-    when: isWaiting,
-    act: openQuestion,
-  },
-  {
-    keys: ["T"],
-    help: "run the tests",
-    when: (model) => isWaiting(model) && model.opened?.reader.tabs[0] !== "Tests · running",
-    guarded: true,
-    act: (model) => ({ model, effect: { type: "test" } }),
-  },
-  {
-    keys: ["!"],
-    help: "open a shell in the worktree; what you change is validated",
-    when: (model) => powers(model).edit,
-    guarded: true,
-    act: (model) => ({ model, effect: { type: "shell" } }),
-  },
-  {
-    keys: ["S"],
-    help: "at Delivery: read the sealed tests",
-    when: ({ state }) => state.waiting?.delivery === true || state.status === "delivered",
-    act: (model) => ({ model, effect: { type: "read", subject: "sealed" } }),
-  },
-];
-
-/** The key that tells an agent to change course. */
-export const STEERING: RunBinding = {
-  keys: ["i"],
-  help: "steer: end the agent's turn, and tell it what to do instead",
-  hint: ["i", "steer"],
-  when: ({ state, validating }) => (state.status === "running" && !validating) || isHalted(state),
-  act: (model) => ({ model: { ...model, dialog: { type: "steer", step: steerable(model.state)[0] ?? null } } }),
-};
-
-/** Modify, from within a review. It only opens the box, under the panel. */
-export const MODIFYING: RunBinding = {
-  keys: ["2"],
-  help: "send the pending comments with Modify",
-  hint: ["2", "send"],
-  when: ({ state, comments }) => state.waiting?.choices.includes("modify") === true && pending(comments).length > 0,
-  guarded: true,
-  act: (model) => {
-    const dialog = { type: "feedback", presentation: model.state.waiting?.presentation ?? 0, step: null } as const;
-    return { model: { ...model, review: null, selected: 1, dialog } };
-  },
-};
-
-/** Takes the attempt of another builder, while it is being read. */
-export const PICKING_ATTEMPT: RunBinding = {
-  keys: ["p"],
-  help: "on another builder's attempt: pick it, in place of the chosen one",
-  hint: ["p", "pick this attempt"],
-  when: (model) => pickable(model) !== undefined,
-  guarded: true,
-  act: (model) => {
-    const { agent = "", summary = "" } = pickable(model) ?? {};
-    const effect = {
-      type: "decide",
-      decision: { choice: "pick", agent },
-      presentation: model.state.waiting?.presentation ?? 0,
-    } as const;
-    const detail = `${summary}. It replaces the present work, which is kept under a ref.`;
-    return {
-      model: { ...model, dialog: { type: "confirm", question: `Pick the attempt by ${agent}?`, detail, effect } },
-    };
-  },
-};
+import { active, dispatch, type KeyHelp } from "../widgets/page.ts";
+import { COMPOSER_KEYS, EDIT_KEYS } from "../widgets/text_box.ts";
+import { dialogKeys, pressInDialog, STEP_KEYS } from "./dialog.ts";
+import { allowedActions, type OpenReader, type RunModel, type RunUpdate } from "./model.ts";
+import {
+  ACTIVITY_KEYS,
+  DECISION_KEYS,
+  DELIVERY_KEYS,
+  HALTED_KEYS,
+  LEAVE_KEY,
+  MODIFY_KEY,
+  OPEN_KEYS,
+  PANEL_KEYS,
+  PICK_ATTEMPT_KEY,
+  RESTING_KEYS,
+  type RunBinding,
+  STEER_KEY,
+  STOP_KEY,
+  TOOL_KEYS,
+} from "./run_keys.ts";
 
 const hasTabs = ({ opened, review }: RunModel): boolean => ((opened ?? review)?.reader.tabs.length ?? 0) > 1;
-const unhinted = (binding: keys.RunBinding): keys.RunBinding => ({ ...binding, hint: undefined });
+const unhinted = (binding: RunBinding): RunBinding => ({ ...binding, hint: undefined });
 
-const HELP: keys.RunBinding = {
+const HELP: RunBinding = {
   ...HELP_KEY,
   when: ({ opened }) => opened?.subject !== "help",
   act: (model) => {
-    const opened: Opened = { subject: "help", reader: helpReader(helpGroups(model)), under: model.opened };
+    const opened: OpenReader = { subject: "help", reader: helpReader(helpGroups(model)), under: model.opened };
     return { model: { ...model, opened } };
   },
 };
 
-const ON_THE_RUN = [
-  ...keys.DECIDING,
-  ...keys.RESUMING,
-  STEERING,
-  ...keys.WATCHING,
-  ...keys.OPENING,
-  ...keys.PREPARING,
-  ...TOOLS,
-  ...keys.REVIEWING,
+const RUN_KEYS = [
+  ...DECISION_KEYS,
+  ...HALTED_KEYS,
+  STEER_KEY,
+  ...ACTIVITY_KEYS,
+  ...OPEN_KEYS,
+  ...DELIVERY_KEYS,
+  ...TOOL_KEYS,
+  ...RESTING_KEYS,
 ];
 
-const TURNING: readonly keys.RunBinding[] = [
+const TAB_KEYS: readonly RunBinding[] = [
   {
     keys: ["tab", "right", "l"],
     help: "next artifact or prompt, or the diff's next scope",
@@ -135,7 +67,7 @@ const TURNING: readonly keys.RunBinding[] = [
   { keys: ["shift-tab", "left", "h"], help: "the previous one", when: hasTabs, act: (model) => turnTab(model, -1) },
 ];
 
-const CLOSE: keys.RunBinding = {
+const CLOSE: RunBinding = {
   ...CLOSE_KEY,
   act: (model) => ({ model: model.opened ? { ...model, opened: model.opened.under } : { ...model, review: null } }),
 };
@@ -144,79 +76,69 @@ const CLOSE: keys.RunBinding = {
 export function update(model: RunModel, key: Key): RunUpdate {
   const { dialog, opened, review } = model;
   if (dialog) {
-    const paged = key.text === "" ? dispatch(keys.PAGING, model, key) : undefined;
+    const paged = key.text === "" ? dispatch(PANEL_KEYS, model, key) : undefined;
     return paged ?? pressInDialog(model, dialog, key);
   }
   if (opened) {
-    const reader = pressInReader(reading(model, opened), key);
+    const reader = pressInReader(fullPage(opened.reader, model.size), key);
     if (reader) return { model: { ...model, opened: { ...opened, reader } } };
   } else if (review) {
-    const pressed = pressInReview({ ...review, may: powers(model) }, key);
-    const notice = pressed?.told ? { level: "info" as const, text: pressed.told } : null;
+    const pressed = pressInReview({ ...review, may: allowedActions(model) }, key);
+    const notice = pressed?.message ? { level: "info" as const, text: pressed.message } : null;
     if (pressed) return { model: { ...model, review: pressed.review, notice }, effect: pressed.effect };
   }
   return dispatch(bindings(model), model, key) ?? { model };
 }
 
 /** The keys that work now, for the footer. */
-export function workingKeys(model: RunModel): readonly Described[] {
+export function workingKeys(model: RunModel): readonly KeyHelp[] {
   const { dialog, opened, review } = model;
   if (dialog) return dialogKeys(model, dialog);
   const own = active(bindings(model), model);
   if (opened) {
-    return [...active(readerBindings(opened.reader), reading(model, opened)), ...isAbsorbed(opened.reader) ? [] : own];
+    return [
+      ...active(readerBindings(opened.reader), fullPage(opened.reader, model.size)),
+      ...capturesKeys(opened.reader) ? [] : own,
+    ];
   }
   if (!review) return own;
-  const reviewing = reviewKeys({ ...review, may: powers(model) });
+  const reviewing = reviewKeys({ ...review, may: allowedActions(model) });
   if (takesEveryKey(review)) return reviewing;
-  const sending = own.filter((it) => it === MODIFYING || it === PICKING_ATTEMPT);
+  const sending = own.filter((it) => it === MODIFY_KEY || it === PICK_ATTEMPT_KEY);
   const rest = own.filter((it) => !sending.includes(it) && (it !== CLOSE || review.reader.anchor === null));
   return reviewing.toSpliced(2, 0, ...sending).concat(rest);
 }
 
 /** Every binding of the run's screen, starting with those for what is on it. */
 export function helpGroups({ state, review }: Pick<RunModel, "state" | "review">): HelpGroup[] {
-  const watching: HelpGroup = ["While it runs", [STEERING, ...keys.WATCHING]];
-  const deciding: HelpGroup = ["At a checkpoint", [...keys.DECIDING, ...keys.PREPARING, ...TOOLS, ...keys.REVIEWING]];
-  const resuming: HelpGroup = ["After a failure or a stop", [...keys.RESUMING, STEERING]];
+  const watching: HelpGroup = ["While it runs", [STEER_KEY, ...ACTIVITY_KEYS]];
+  const deciding: HelpGroup = ["At a checkpoint", [...DECISION_KEYS, ...DELIVERY_KEYS, ...TOOL_KEYS, ...RESTING_KEYS]];
+  const resuming: HelpGroup = ["After a failure or a stop", [...HALTED_KEYS, STEER_KEY]];
   const first = hasEngine(state) ? watching : state.status === "waiting" ? deciding : resuming;
   const run: HelpGroup[] = [
     first,
-    ["On any run", [...keys.OPENING, HELP, keys.LEAVING, keys.STOPPING]],
+    ["On any run", [...OPEN_KEYS, HELP, LEAVE_KEY, STOP_KEY]],
     ...[watching, deciding, resuming].filter((group) => group !== first),
   ];
   const reviewing: HelpGroup[] = [
-    ["Comments", [...COMMENTING, MODIFYING]],
-    ["In a diff", WALKING],
-    ["Changing the work", [...ACTING, PICKING_ATTEMPT]],
-    ["Reading", [...READING, ...TURNING, CLOSE]],
+    ["Comments", [...COMMENT_KEYS, MODIFY_KEY]],
+    ["In a diff", DIFF_KEYS],
+    ["Changing the work", [...CHANGE_KEYS, PICK_ATTEMPT_KEY]],
+    ["Reading", [...READER_KEYS, ...TAB_KEYS, CLOSE]],
   ];
-  return [...review ? [...reviewing, ...run] : [...run, ...reviewing], ["Writing", [
-    ...COMPOSING,
-    ...AIMING,
-    ...EDITING,
-  ]]];
+  const writing: HelpGroup = ["Writing", [...COMPOSER_KEYS, ...STEP_KEYS, ...EDIT_KEYS]];
+  return review ? [...reviewing, ...run, writing] : [...run, ...reviewing, writing];
 }
 
-function bindings(model: RunModel): readonly keys.RunBinding[] {
+function bindings(model: RunModel): readonly RunBinding[] {
   const { opened, review, state } = model;
   if (opened || review) {
-    const tools = TOOLS.map((it) => opened?.subject === "answers" && it.keys[0] === "A" ? it : unhinted(it));
-    return [
-      ...TURNING,
-      ...opened ? [] : [PICKING_ATTEMPT, MODIFYING],
-      ...keys.OPENING.map(unhinted),
-      ...tools,
-      HELP,
-      CLOSE,
-    ];
+    const tools = TOOL_KEYS.map((it) => opened?.subject === "answers" && it.keys[0] === "A" ? it : unhinted(it));
+    const inReview = opened ? [] : [PICK_ATTEMPT_KEY, MODIFY_KEY];
+    return [...TAB_KEYS, ...inReview, ...OPEN_KEYS.map(unhinted), ...tools, HELP, CLOSE];
   }
   const hint = hasEngine(state) ? ["Ctrl-C", "stop"] as const : undefined;
-  return [...ON_THE_RUN, { ...keys.STOPPING, hint }, HELP, keys.LEAVING];
-}
-
-function reading({ size }: RunModel, { reader }: Opened): Reading {
-  return { reader, viewport: readerViewport(reader, bodyArea(size)) };
+  return [...RUN_KEYS, { ...STOP_KEY, hint }, HELP, LEAVE_KEY];
 }
 
 function turnTab(model: RunModel, by: number): RunUpdate {
@@ -227,22 +149,4 @@ function turnTab(model: RunModel, by: number): RunUpdate {
     return { model, effect: { type: "read", subject: opened.subject, tab } };
   }
   return review ? { model, effect: { type: "browse", subject: review.subject.is, tab } } : { model };
-}
-
-function pickable({ state, review }: RunModel): RunStatus["candidates"][number] | undefined {
-  if (!state.waiting || review?.subject.is !== "diff") return undefined;
-  const label = review.reader.tabs[review.reader.tab];
-  return state.candidates.find(({ agent, chosen, outdated }) => !chosen && !outdated && attemptLabel(agent) === label);
-}
-
-function openQuestion(model: RunModel): RunUpdate {
-  const { review, opened, exchanges } = model;
-  if (model.unreadAnswer || exchanges.some(({ answer }) => answer === null)) return { model: showingAnswers(model) };
-  const target = review && !opened && powers(model).comment && !spansFiles(review)
-    ? selectedTarget(review).target
-    : null;
-  const about = target?.path ? `About ${formatPlace(target)}: ` : "";
-  const box = ONLY_A_PLACE.test(model.messages.ask.text) ? textBox(about) : model.messages.ask;
-  const shown = exchanges.length > 0 && about === "" ? showingAnswers(model) : model;
-  return { model: { ...withMessage(shown, "ask", box), dialog: { type: "ask" } } };
 }

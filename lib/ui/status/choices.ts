@@ -7,7 +7,7 @@ import { gap, type Line, lineWidth, restyle, span } from "../lines/line.ts";
 import { editText } from "../terminal/editor.ts";
 
 /** One of a checkpoint's four choices, as it is offered. */
-export interface Offer {
+interface Offer {
   choice: Choice;
   icon: string;
   label: string;
@@ -50,7 +50,7 @@ export function whyDisabled({ choice, label }: Offer, waiting: Waiting): string 
 }
 
 /** The question to ask before a choice that cannot be taken back; null for the others. */
-export function confirmation(choice: Choice, waiting: Waiting, branch: string): string | null {
+function confirmation(choice: Choice, waiting: Waiting, branch: string): string | null {
   if (choice === "abort") return "Abort this run and discard its work?";
   if (choice === "reject") return "Reject this run and discard its work?";
   if (choice !== "approve" || !waiting.delivery) return null;
@@ -107,7 +107,7 @@ export function meetsConflict({ waiting, delivery: { outlook } }: RunStatus): bo
   return !waiting?.commit?.branch && outlook?.is === "conflicts";
 }
 
-/** Whether the commit-msg hook has refused the message since this process began, so that the person is there to mend it. */
+/** Whether the commit-msg hook refused the message after this process began, when the person is there to fix it. */
 export function wasJustRefused({ waiting, delivery }: RunStatus): boolean {
   return delivery.message_refused && Date.parse(waiting?.presented_at ?? "") > performance.timeOrigin;
 }

@@ -3,12 +3,11 @@ import { isLowFlag } from "../../evidence/confidence.ts";
 import type { Flag } from "../../evidence/evidence.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
-import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration, listSome } from "../../text/format.ts";
 import { lastLines, oneLine } from "../../text/sanitize.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
 import { paint, type Theme } from "../lines/paint.ts";
-import { quote, wrap, wrapCopyable, wrapText } from "../lines/wrap.ts";
+import { quote, wrap, wrapCopyable } from "../lines/wrap.ts";
 import { choiceLines } from "./choices.ts";
 
 const NARROWEST = 60;
@@ -48,7 +47,7 @@ export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii:
 
 /**
  * The panel's lines, always in the same order: the four rows that every panel has, the commit, what the person must
- * read, and last the rows and words that may wait below the edge of a small screen. Only a path or a command makes a line wider than `width`.
+ * read, and last what a small screen may scroll out of sight. Only a path or a command makes a line wider than `width`.
  */
 export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
   const [metrics, ...others] = panel.rows;
@@ -68,7 +67,7 @@ export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
 }
 
 /** Text of several lines, wrapped to `width` but for its paths and commands. */
-export function sentenceLines(text: string, width: number, lead: Line = []): Line[] {
+function sentenceLines(text: string, width: number, lead: Line = []): Line[] {
   const hanging = [gap(lineWidth(lead))];
   return text.split("\n").flatMap((row, index) => wrapCopyable([span(row)], width, index === 0 ? lead : hanging));
 }
@@ -131,13 +130,13 @@ function lastWordsLines({ step, text }: { step: string; text: string }, width: n
   return [...rows.slice(0, QUOTED_ROWS - 1), clip([...rows[QUOTED_ROWS - 1], span(" …", "faint")], width)];
 }
 
-/** So that many flags of one kind cannot push another kind out of sight. A concern asks for a decision, so more show. */
+/** The most flags of one kind that are listed, so that they cannot push other kinds out of sight. */
 const LISTED = 3;
 const LISTED_CONCERNS = 8;
 const LONGEST = 500;
 
 /** The flags as a panel lists them, kind by kind. */
-export function flagLines(flags: readonly Flag[], width: number): Line[] {
+function flagLines(flags: readonly Flag[], width: number): Line[] {
   return [...Map.groupBy(flags, ({ kind }) => kind)].flatMap(([kind, same]) => {
     const most = kind === "concern" ? LISTED_CONCERNS : LISTED;
     const shown = same.length > most + 1 ? same.slice(0, most) : same;
@@ -181,8 +180,8 @@ export function outcomeBody(state: RunStatus, width: number, findings: number = 
     );
   }
   if (status === "aborted" || status === "rejected") {
-    const regret = `Until git collects it, the work is in commit ${last_commit}.`;
-    return say(`Nothing was merged.${last_commit ? `\n${regret}` : ""}`);
+    const recovery = `Until git collects it, the work is in commit ${last_commit}.`;
+    return say(`Nothing was merged.${last_commit ? `\n${recovery}` : ""}`);
   }
   if (status !== "failed" || !failure) return say("The engine is not running. All work so far is kept.");
   const words = lastLines(failure.last_words, 12).trim();
@@ -191,13 +190,4 @@ export function outcomeBody(state: RunStatus, width: number, findings: number = 
     ...(failure.findings.length > 0 ? [[], ...findingLines(failure.findings, width, findings)] : []),
     ...(words === "" ? [] : [[], [span("The agent's last words:", "strong")], ...quote(words, width)]),
   ];
-}
-
-/** Each exhibit under its title. */
-export function exhibitLines(exhibits: readonly Exhibit[], width: number): Line[] {
-  return exhibits.flatMap(({ title, text }) => [
-    [],
-    ...wrapText(title, width, "strong"),
-    ...quote(text, width),
-  ]);
 }

@@ -8,9 +8,9 @@ import { clip, columns, type Line, type Span, span, type Style, widest } from ".
 import type { ListedRun } from "./run_handle.ts";
 
 /** Where a run, a phase or a step stands. */
-export type Standing = RunStatus["status"] | StepStatus["status"];
+type DisplayStatus = RunStatus["status"] | StepStatus["status"];
 
-const LOOKS: Record<Standing, [mark: string, style: Style]> = {
+const LOOKS: Record<DisplayStatus, [mark: string, style: Style]> = {
   pending: ["○", "faint"],
   queued: ["○", "accent"],
   running: ["●", "accent"],
@@ -24,26 +24,26 @@ const LOOKS: Record<Standing, [mark: string, style: Style]> = {
   rejected: ["✗", "faint"],
 };
 
-/** The glyph that tells a standing without colour, followed by `words` if there are any. */
-export function standingMark(standing: Standing, words: string = ""): Span {
-  const [mark, style] = LOOKS[standing];
+/** The glyph that tells a status without colour, followed by `words` if there are any. */
+export function statusMark(status: DisplayStatus, words: string = ""): Span {
+  const [mark, style] = LOOKS[status];
   return span(words === "" ? mark : `${mark} ${words}`, style);
 }
 
 /** The run's status with its mark: "◆ waiting at checkpoint 2". */
-export function runStanding({ status, waiting }: RunStatus): Span {
-  if (status !== "waiting" || !waiting) return standingMark(status, status);
-  return standingMark(status, waiting.delivery ? "waiting at Delivery" : `waiting at checkpoint ${waiting.checkpoint}`);
+export function runBadge({ status, waiting }: RunStatus): Span {
+  if (status !== "waiting" || !waiting) return statusMark(status, status);
+  return statusMark(status, waiting.delivery ? "waiting at Delivery" : `waiting at checkpoint ${waiting.checkpoint}`);
 }
 
-/** The current phase stands as the run does. */
-export function phaseStanding(state: RunStatus, phase: PhaseStatus): Standing {
+/** The current phase has the run's status. */
+export function phaseDisplayStatus(state: RunStatus, phase: PhaseStatus): DisplayStatus {
   if (phase.status === "done" || phase.status === "skipped") return phase.status;
   return phase.id === state.current_phase ? state.status : "pending";
 }
 
 /** A step is only running while its run is. */
-export function stepStanding(state: RunStatus, step: StepStatus): Standing {
+export function stepDisplayStatus(state: RunStatus, step: StepStatus): DisplayStatus {
   return step.status === "running" && state.status !== "running" ? "interrupted" : step.status;
 }
 
@@ -71,7 +71,7 @@ export function stepProgress({ items, rework }: StepStatus): string {
   ]).join(", ");
 }
 
-/** The run's tokens and cost. Once an agent has worked, a cost that is not known is said to be. */
+/** The run's tokens and cost. Once an agent has worked without reporting a cost, it says "cost unknown". */
 export function spending({ usage }: RunStatus): string[] {
   return usage.turns > 0 && usage.cost_usd === null ? [...spent(usage), "cost unknown"] : spent(usage);
 }
@@ -91,7 +91,7 @@ export function queueNote({ queue }: RunStatus): string {
 }
 
 /** Where a table is shown. Without a `width` nothing is left out. */
-export interface TableOptions {
+interface TableOptions {
   withRepositories?: boolean;
   width?: number;
   /** Ids are never cut, so that they can be copied. */
@@ -102,9 +102,9 @@ export interface TableOptions {
 type Cells = Record<string, Line>;
 
 const PHASE_COLUMNS = 14;
-const LEAST_ID_COLUMNS = 12;
+const MIN_ID_COLUMNS = 12;
 const GOAL_COLUMNS = 16;
-const LEAST_GOAL_COLUMNS = 6;
+const MIN_GOAL_COLUMNS = 6;
 const BETWEEN_COLUMNS = 2;
 
 /** The columns that a narrow screen does without, the first to go first. */
@@ -140,11 +140,11 @@ function narrowed(rows: Cells[], all: string[], width: number): { titles: string
     titles.slice(0, -1).reduce((room, title) => room - widthOf(title) - BETWEEN_COLUMNS, width);
   for (const title of DISPENSABLE) if (roomForGoal() < GOAL_COLUMNS) titles = titles.filter((it) => it !== title);
   const room = roomForGoal();
-  if (room >= LEAST_GOAL_COLUMNS) return { titles, idColumns: Infinity };
+  if (room >= MIN_GOAL_COLUMNS) return { titles, idColumns: Infinity };
   // The id starts with the goal's first words, so the goal gives way to it.
   return {
     titles: titles.slice(0, -1),
-    idColumns: Math.max(LEAST_ID_COLUMNS, widthOf("RUN") + room + BETWEEN_COLUMNS),
+    idColumns: Math.max(MIN_ID_COLUMNS, widthOf("RUN") + room + BETWEEN_COLUMNS),
   };
 }
 
@@ -154,7 +154,7 @@ function cellsOf(run: ListedRun, now: number, withRepository: boolean): Cells {
   const phase = status === "queued" && queue?.after ? `after ${queue.after}` : run.current_phase;
   return {
     RUN: [span(run_id)],
-    STATUS: [standingMark(status, status)],
+    STATUS: [statusMark(status, status)],
     PHASE: clip([span(phase)], PHASE_COLUMNS),
     AGE: [span(formatDuration(now - Date.parse(run.created_at)).split(" ")[0], "faint")],
     CONFIDENCE: level ? [span(level, CONFIDENCE_STYLES[level])] : [],

@@ -9,7 +9,7 @@ import type { Comments } from "../../store/review/comments.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 
 /**
- * All that a front may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
+ * All that a screen may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.
  * Text that comes from files or agents is not sanitized here.
  */
 export interface RunHandle {

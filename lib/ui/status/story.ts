@@ -6,7 +6,7 @@ import { oneLine } from "../../text/sanitize.ts";
 import { type Line, type Span, span, type Style } from "../lines/line.ts";
 
 /** One line of a run's story, not yet wrapped. */
-export interface Entry {
+export interface StoryLine {
   at: string;
   /** Empty for what concerns the whole run. */
   step: string;
@@ -15,7 +15,7 @@ export interface Entry {
   text: Line;
 }
 
-type Told = Pick<Entry, "mark" | "text">;
+type Sentence = Pick<StoryLine, "mark" | "text">;
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 const LISTED_FINDINGS = 10;
@@ -28,40 +28,42 @@ const DECIDED: Record<Choice, string> = {
   reject: "rejected",
 };
 
-/** Turns events into sentences. It remembers each step's last ending and validation, to tell a recovery whole. */
+/** Turns events into sentences. It remembers each step's last ending and validation, to say why a retry or repair starts. */
 export class Story {
   readonly #recovery = new Map<string, string[]>();
   readonly #waitsFor = new Map<string, string>();
 
   /** What there is to say about the event: nothing for bookkeeping, or for a type that is not known. */
-  tell(event: RunEvent): Entry[] {
+  tell(event: RunEvent): StoryLine[] {
     const step = "step" in event ? event.step : "";
     return this.#lines(event).map((line) => ({ at: event.at, step, ...line }));
   }
 
-  #lines(event: RunEvent): Told[] {
+  #lines(event: RunEvent): Sentence[] {
     switch (event.type) {
       case "phase":
-        return [told("━", "accent", event.name + (event.skipped ? " · skipped" : ""), "heading")];
+        return [sentence("━", "accent", event.name + (event.skipped ? " · skipped" : ""), "heading")];
       case "rework":
-        return [told("↻", "warning", `rework ${event.attempt}/${event.of} · sent back to ${event.to}`, "strong")];
+        return [sentence("↻", "warning", `rework ${event.attempt}/${event.of} · sent back to ${event.to}`, "strong")];
       case "step":
         this.#recovery.delete(event.step);
         if (event.status === "running") return [];
-        if (event.status === "skipped") return [told("-", "faint", "skipped")];
-        return [event.status === "done" ? told("✓", "good", "done", "strong") : told("✗", "bad", "failed", "strong")];
+        if (event.status === "skipped") return [sentence("-", "faint", "skipped")];
+        return [
+          event.status === "done" ? sentence("✓", "good", "done", "strong") : sentence("✗", "bad", "failed", "strong"),
+        ];
       case "turn":
         return [this.#turn(event)];
       case "text":
-        return event.text.trimEnd().split("\n").map((text) => told("│", "faint", text));
+        return event.text.trimEnd().split("\n").map((text) => sentence("│", "faint", text));
       case "tool":
         return [{ mark: span("›", "accent"), text: [span(event.name, "accent"), span(` ${oneLine(event.detail)}`)] }];
       case "exit":
         return event.code === 0
           ? []
-          : [told("✗", "warning", `exit ${event.code} · ${oneLine(event.detail || event.name)}`)];
+          : [sentence("✗", "warning", `exit ${event.code} · ${oneLine(event.detail || event.name)}`)];
       case "file":
-        return [told("+", "good", `wrote ${event.path}`)];
+        return [sentence("+", "good", `wrote ${event.path}`)];
       case "ending":
         return this.#ending(event);
       case "validation":
@@ -69,22 +71,24 @@ export class Story {
       case "wait": {
         const wait = formatDuration(Date.parse(event.until) - Date.parse(event.at));
         const cause = this.#waitsFor.get(event.step) || "rate limit";
-        return [told("!", "warning", `${cause} · waiting ${wait}, until ${clockTime(event.until)}`, "strong")];
+        return [sentence("!", "warning", `${cause} · waiting ${wait}, until ${clockTime(event.until)}`, "strong")];
       }
       case "command":
-        return [told("$", "accent", oneLine(event.command))];
+        return [sentence("$", "accent", oneLine(event.command))];
       case "gap": {
         const passed = `${event.total - event.failed} of ${count(event.total, "sealed test")} passed`;
         const text = `gap score ${formatGap(event.gap_score)} · ${passed}`;
-        return [event.failed === 0 ? told("✓", "good", text, "strong") : told("!", "warning", text, "strong")];
+        return [event.failed === 0 ? sentence("✓", "good", text, "strong") : sentence("!", "warning", text, "strong")];
       }
       case "notice":
         return event.message.split("\n").map((text) =>
-          event.level === "warning" ? told("!", "warning", text) : told("•", "accent", text)
+          event.level === "warning" ? sentence("!", "warning", text) : sentence("•", "accent", text)
         );
       case "decision": {
         const feedback = event.feedback ? `: ${oneLine(event.feedback)}` : "";
-        return [told("◆", "accent", `checkpoint ${event.checkpoint} ${DECIDED[event.choice]}${feedback}`, "strong")];
+        return [
+          sentence("◆", "accent", `checkpoint ${event.checkpoint} ${DECIDED[event.choice]}${feedback}`, "strong"),
+        ];
       }
       case "status":
         return statusChange(event);
@@ -93,35 +97,42 @@ export class Story {
     }
   }
 
-  #turn(event: EventOf<"turn">): Told {
+  #turn(event: EventOf<"turn">): Sentence {
     const { step, turn, reason, agent, attempt, of } = event;
     const before = this.#recovery.get(step) ?? [];
     this.#recovery.delete(step);
     const purpose = of > 0 ? `${reason} ${attempt}/${of}` : reason === "retry" ? "going on" : reason;
     if (isRecovery(event)) {
-      return told("↻", "warning", [...before, purpose].join(" · "), "strong");
+      return sentence("↻", "warning", [...before, purpose].join(" · "), "strong");
     }
-    return told("▸", "accent", [`turn ${turn}`, ...(reason === "start" ? [] : [purpose]), agent].join(" · "), "faint");
+    return sentence(
+      "▸",
+      "accent",
+      [`turn ${turn}`, ...(reason === "start" ? [] : [purpose]), agent].join(" · "),
+      "faint",
+    );
   }
 
-  #ending({ step, ending, detail, produced }: EventOf<"ending">): Told[] {
+  #ending({ step, ending, detail, produced }: EventOf<"ending">): Sentence[] {
     this.#recovery.delete(step);
-    if (ending === "fatal") return [told("✗", "bad", oneLine(detail, 500))];
+    if (ending === "fatal") return [sentence("✗", "bad", oneLine(detail, 500))];
     if (ending === "rate-limit") {
       this.#waitsFor.set(step, oneLine(detail));
       const what = detail
         ? `the provider could not answer (${oneLine(detail)})`
         : "the provider's rate limit ended the turn";
-      return [told("!", "warning", what)];
+      return [sentence("!", "warning", what)];
     }
-    if (ending === "finished" && detail === "unconfirmed") return [told("!", "warning", "finished, but unconfirmed")];
+    if (ending === "finished" && detail === "unconfirmed") {
+      return [sentence("!", "warning", "finished, but unconfirmed")];
+    }
     if (ending !== "cutoff") return [];
     const cutoff = `cut off (${oneLine(detail)})`;
     this.#recovery.set(step, produced ? [cutoff] : [cutoff, "nothing produced"]);
-    return [told("!", "warning", produced ? `${cutoff} · validating what it wrote` : cutoff)];
+    return [sentence("!", "warning", produced ? `${cutoff} · validating what it wrote` : cutoff)];
   }
 
-  #validation({ step, artifacts, fresh, total, findings, checklist }: EventOf<"validation">): Told[] {
+  #validation({ step, artifacts, fresh, total, findings, checklist }: EventOf<"validation">): Sentence[] {
     const cutoff = this.#recovery.get(step)?.filter((part) => part.startsWith("cut off")) ?? [];
     const freshness = artifacts > 0 ? [`${fresh} of ${count(artifacts, "artifact")} fresh`] : [];
     const summary = [...cutoff, ...freshness, total === 0 ? "no findings" : count(total, "finding")];
@@ -129,15 +140,15 @@ export class Story {
 
     const checks = checklist.length > LISTED_CHECKS ? checklist.filter(({ ok }) => !ok) : checklist;
     const lines = checks.slice(0, LISTED_CHECKS).map(({ label, type, ok }) =>
-      told(ok ? "✓" : "✗", ok ? "good" : "bad", (type === "check" ? "check: " : "") + oneLine(label))
+      sentence(ok ? "✓" : "✗", ok ? "good" : "bad", (type === "check" ? "check: " : "") + oneLine(label))
     );
     const listed = findings.slice(0, LISTED_FINDINGS);
-    lines.push(...listed.map((finding) => told("-", "bad", oneLine(formatFinding(finding), 400))));
-    if (total > listed.length) lines.push(told("-", "bad", `and ${count(total - listed.length, "more finding")}`));
+    lines.push(...listed.map((finding) => sentence("-", "bad", oneLine(formatFinding(finding), 400))));
+    if (total > listed.length) lines.push(sentence("-", "bad", `and ${count(total - listed.length, "more finding")}`));
     if (total > 0 || summary.length === 1) return lines;
     const salvaged = cutoff.length > 0;
     const verdict = [...summary, ...(salvaged ? ["salvaged"] : [])].join(" · ");
-    return [...lines, told("✓", "good", verdict, salvaged ? "strong" : "plain")];
+    return [...lines, sentence("✓", "good", verdict, salvaged ? "strong" : "plain")];
   }
 }
 
@@ -157,14 +168,14 @@ export function formatGap(score: number): string {
   return `${Number(score.toFixed(1))}%`;
 }
 
-function statusChange({ status, checkpoint, message }: EventOf<"status">): Told[] {
+function statusChange({ status, checkpoint, message }: EventOf<"status">): Sentence[] {
   if (status === "running") return [];
-  if (status === "queued") return [told("○", "accent", "queued", "strong")];
-  if (status === "waiting") return [told("◆", "warning", `waiting at checkpoint ${checkpoint}`, "strong")];
-  if (status === "delivered") return [told("✓", "good", "run delivered", "strong")];
-  return [told("✗", "bad", `run ${status}${message ? `: ${oneLine(message)}` : ""}`, "strong")];
+  if (status === "queued") return [sentence("○", "accent", "queued", "strong")];
+  if (status === "waiting") return [sentence("◆", "warning", `waiting at checkpoint ${checkpoint}`, "strong")];
+  if (status === "delivered") return [sentence("✓", "good", "run delivered", "strong")];
+  return [sentence("✗", "bad", `run ${status}${message ? `: ${oneLine(message)}` : ""}`, "strong")];
 }
 
-function told(mark: string, markStyle: Style, text: string, style: Style = "plain"): Told {
+function sentence(mark: string, markStyle: Style, text: string, style: Style = "plain"): Sentence {
   return { mark: span(mark, markStyle), text: [span(text, style)] };
 }

@@ -161,7 +161,7 @@ const BEGIN_UPDATE = "\x1b[?2026h\x1b[?25l";
 const END_UPDATE = "\x1b[?2026l";
 
 /** Remembers what is on the screen, so that only rows that changed are written. */
-export class Canvas {
+class Canvas {
   /** The backgrounds for a diff, once the terminal has told its own. */
   shades: Shades | null = null;
   readonly #theme: Theme;
@@ -196,20 +196,17 @@ export class Canvas {
 
   /** Terminals disagree on the width of emoji, so whatever follows one is placed by its column. */
   #encode(line: Line): string {
+    const { ascii, colour } = this.#theme;
     let encoded = "";
     let column = 1;
     for (const { text, style, tint } of line) {
       // Where an emoji is drawn narrower, this keeps the mark of a selection unbroken.
       if (style === "selected" && !isNarrow(text)) {
-        encoded += `${styled(" ".repeat(textWidth(text)), style, this.#theme.colour)}\x1b[${column}G`;
+        encoded += `${styled(" ".repeat(textWidth(text)), style, colour)}\x1b[${column}G`;
       }
-      encoded += tinted(
-        { text: this.#theme.ascii ? onlyAscii(text) : text, style, tint },
-        this.#theme.colour,
-        this.shades,
-      );
+      encoded += tinted({ text: ascii ? onlyAscii(text) : text, style, tint }, colour, this.shades);
       column += textWidth(text);
-      if (!this.#theme.ascii && !isNarrow(text)) encoded += `\x1b[${column}G`;
+      if (!ascii && !isNarrow(text)) encoded += `\x1b[${column}G`;
     }
     return encoded;
   }

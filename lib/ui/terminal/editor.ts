@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -15,14 +16,7 @@ export async function editFile(path: string, env: NodeJS.ProcessEnv, line: numbe
   const before = content();
   mkdirSync(dirname(path), { recursive: true });
   const editor = env.VISUAL || env.EDITOR || "vi";
-  const code = await new Promise<number | null>((resolve, reject) => {
-    spawn("/bin/sh", ["-c", `${editor} "$@"`, "editor", ...placeArguments(editor, path, line)], {
-      stdio: "inherit",
-      env,
-    })
-      .on("error", reject)
-      .on("exit", resolve);
-  });
+  const code = await runOnTerminal([`${editor} "$@"`, "editor", ...placeArguments(editor, path, line)], env);
   if (code === COMMAND_NOT_FOUND) {
     throw new GatehouseError(`The editor "${editor}" was not found. Set EDITOR to yours.`);
   }
@@ -46,14 +40,16 @@ export async function editText(text: string, env: NodeJS.ProcessEnv): Promise<st
 }
 
 /** Runs the person's shell in `folder`, and waits until they leave it. */
-export function openShell(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
+export async function openShell(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   const shell = env.SHELL || "/bin/sh";
   const script = `printf '%s\\n' "This shell is in the run's worktree. Type exit to go back."; exec "$0"`;
-  return new Promise((resolve, reject) => {
-    spawn("/bin/sh", ["-c", script, shell], { cwd: folder, stdio: "inherit", env })
-      .on("error", reject)
-      .on("exit", () => resolve());
-  });
+  await runOnTerminal([script, shell], env, folder);
+}
+
+/** Runs `sh -c` with these arguments, and gives its exit code; null if a signal ended it. */
+async function runOnTerminal(args: string[], env: NodeJS.ProcessEnv, cwd?: string): Promise<number | null> {
+  const [code] = await once(spawn("/bin/sh", ["-c", ...args], { cwd, env, stdio: "inherit" }), "exit");
+  return code;
 }
 
 /** Most editors take `+LINE` before the file. The few that do not are known by name. */

@@ -1,8 +1,19 @@
 // deno-lint-ignore-file no-control-regex
 import type { Terminal } from "./terminal.ts";
 
+/** A key, a paste, or the terminal's answer to a query. */
+interface Keystroke {
+  /**
+   * The character itself, or a name: "enter", "up", "ctrl-a", "alt-enter", "paste", "status-report". The terminal's
+   * background colour is named as it was reported: "rgb:ffff/ffff/dddd".
+   */
+  name: string;
+  /** What it would insert into a text box. */
+  text: string;
+}
+
 /** A key as the screen gets it. */
-export interface Key extends Stroke {
+export interface Key extends Keystroke {
   /** False if it was typed before the person could see the present question, or came in a burst like pasted text. */
   deliberate: boolean;
 }
@@ -36,13 +47,14 @@ export class Keyboard {
     const strokes = this.#decoder.decode(bytes);
     if (this.#decoder.undecided) this.#escTimer = setTimeout(() => this.#report(this.#decoder.settle(), true), ESC_MS);
     if (strokes.filter(({ text }) => text !== "").length < BURST) return this.#report(strokes, !typedAhead);
-    const isInnerBreak = ({ name }: Stroke, index: number): boolean => name === "enter" && index < strokes.length - 1;
+    const isInnerBreak = ({ name }: Keystroke, index: number): boolean =>
+      name === "enter" && index < strokes.length - 1;
     this.#report(strokes.map((it, index) => isInnerBreak(it, index) ? { name: "paste", text: "\n" } : it), false);
   }
 
   /**
-   * Writes `frame`, and takes no key as deliberate that was typed before the person could see it. Keys may still
-   * be on their way over a slow line, so the terminal is asked for its status: what comes before its answer is older.
+   * Writes `frame`, and marks the keys typed before the person could see it as not deliberate. Over a slow line some are
+   * still on their way, so it also sends a status query: whatever arrives before the reply was typed earlier.
    */
   fence(frame: string): void {
     const typedAhead = this.#terminal.takeTypeAhead();
@@ -66,7 +78,7 @@ export class Keyboard {
     });
   }
 
-  #report(strokes: Stroke[], deliberate: boolean): void {
+  #report(strokes: Keystroke[], deliberate: boolean): void {
     const keys: Key[] = [];
     for (const stroke of strokes) {
       if (Date.now() - this.#askedAt > ANSWER_MS) this.#unanswered = 0;
@@ -81,17 +93,6 @@ export class Keyboard {
     }
     if (keys.length > 0) this.#onKeys(keys);
   }
-}
-
-/** A key, a paste, or the terminal's answer to a query. */
-export interface Stroke {
-  /**
-   * The character itself, or a name: "enter", "up", "ctrl-a", "alt-enter", "paste", "status-report". The terminal's
-   * background colour is named as it was reported: "rgb:ffff/ffff/dddd".
-   */
-  name: string;
-  /** What it would insert into a text box. */
-  text: string;
 }
 
 const PASTE_START = "\x1b[200~";
@@ -140,9 +141,9 @@ export class KeyDecoder {
   }
 
   /** The strokes that these bytes complete. */
-  decode(bytes: Uint8Array): Stroke[] {
+  decode(bytes: Uint8Array): Keystroke[] {
     this.#pending += this.#utf8.decode(bytes, { stream: true });
-    const strokes: Stroke[] = [];
+    const strokes: Keystroke[] = [];
     for (let next = firstStroke(this.#pending); next; next = firstStroke(this.#pending)) {
       strokes.push(next.stroke);
       this.#pending = this.#pending.slice(next.length);
@@ -151,16 +152,16 @@ export class KeyDecoder {
   }
 
   /** Call when nothing followed undecided input. A lone ESC was the key; a longer start keeps waiting for its end. */
-  settle(): Stroke[] {
+  settle(): Keystroke[] {
     if (this.#pending !== "\x1b") return [];
     this.#pending = "";
     return [{ name: "esc", text: "" }];
   }
 }
 
-function firstStroke(input: string): { stroke: Stroke; length: number } | null {
+function firstStroke(input: string): { stroke: Keystroke; length: number } | null {
   if (input === "" || UNFINISHED.test(input)) return null;
-  const named = (name: string, length: number, text: string = ""): { stroke: Stroke; length: number } => {
+  const named = (name: string, length: number, text: string = ""): { stroke: Keystroke; length: number } => {
     return { stroke: { name, text }, length };
   };
   if (input.startsWith(PASTE_START)) {

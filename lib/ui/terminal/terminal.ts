@@ -9,7 +9,7 @@ export interface Size {
 }
 
 /** What a terminal reports while it is open. */
-export interface TerminalListener {
+interface TerminalListener {
   input(bytes: Uint8Array): void;
   /** The size changed, or another program has used the screen: everything must be drawn again. */
   invalidated(): void;

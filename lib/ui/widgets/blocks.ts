@@ -1,7 +1,7 @@
 import { clip, fit, gap, type Line, lineWidth, rule, type Span, span, type Style, textWidth } from "../lines/line.ts";
 
 /** A paragraph or a line of code. It is laid out only when it comes into view, so length costs nothing. */
-export interface Block {
+export interface TextBlock {
   /** What a search looks through. */
   readonly text: string;
   /** It only keeps other blocks apart, and a cursor passes over it. */
@@ -11,7 +11,7 @@ export interface Block {
 }
 
 /** A row among blocks. It stays on the same text when the width changes. */
-export interface Position {
+export interface ScrollPosition {
   readonly block: number;
   readonly row: number;
 }
@@ -23,10 +23,10 @@ export interface Viewport {
 }
 
 /** The first row of the first block. */
-export const TOP: Position = { block: 0, row: 0 };
+export const TOP: ScrollPosition = { block: 0, row: 0 };
 
 /** A block that keeps its rows for as long as the width stays. */
-export function block(text: string, layOut: (width: number) => readonly Line[]): Block {
+export function block(text: string, layOut: (width: number) => readonly Line[]): TextBlock {
   let known: { width: number; rows: readonly Line[] } | undefined;
   return {
     text,
@@ -38,17 +38,17 @@ export function block(text: string, layOut: (width: number) => readonly Line[]):
 }
 
 /** An empty row. */
-export const BLANK: Block = { ...block("", () => []), spacer: true };
+export const BLANK: TextBlock = { ...block("", () => []), spacer: true };
 
 /** The rows that fill the viewport from `top` on. */
-export function visibleRows(blocks: readonly Block[], top: Position, viewport: Viewport): Line[] {
+export function visibleRows(blocks: readonly TextBlock[], top: ScrollPosition, viewport: Viewport): Line[] {
   return rowsInView(blocks, top, viewport).map(({ line }) => line);
 }
 
 /** Those rows, each with the index of its block. */
 export function rowsInView(
-  blocks: readonly Block[],
-  top: Position,
+  blocks: readonly TextBlock[],
+  top: ScrollPosition,
   { width, height }: Viewport,
 ): { line: Line; block: number }[] {
   const rows: { line: Line; block: number }[] = [];
@@ -61,27 +61,32 @@ export function rowsInView(
 }
 
 /** Whether one position comes before another. */
-export function isBefore(one: Position, other: Position): boolean {
+export function isBefore(one: ScrollPosition, other: ScrollPosition): boolean {
   return one.block < other.block || (one.block === other.block && one.row < other.row);
 }
 
 /** The position from which the last row is just in view. */
-export function lastPage(blocks: readonly Block[], { width, height }: Viewport): Position {
+export function lastPage(blocks: readonly TextBlock[], { width, height }: Viewport): ScrollPosition {
   return walk(blocks, { block: blocks.length, row: 0 }, -Math.max(1, height), width);
 }
 
 /** Whether the last row is in view from `top`. */
-export function isAtEnd(blocks: readonly Block[], top: Position, viewport: Viewport): boolean {
+export function isAtEnd(blocks: readonly TextBlock[], top: ScrollPosition, viewport: Viewport): boolean {
   return blocks.length - top.block <= viewport.height && !isBefore(top, lastPage(blocks, viewport));
 }
 
 /** `top` moved by `rows`, no further than the first row or the last page. */
-export function scrolled(blocks: readonly Block[], top: Position, rows: number, viewport: Viewport): Position {
+export function scrolled(
+  blocks: readonly TextBlock[],
+  top: ScrollPosition,
+  rows: number,
+  viewport: Viewport,
+): ScrollPosition {
   const moved = walk(blocks, top, rows, viewport.width);
   return isAtEnd(blocks, moved, viewport) ? lastPage(blocks, viewport) : moved;
 }
 
-function walk(blocks: readonly Block[], from: Position, rows: number, width: number): Position {
+function walk(blocks: readonly TextBlock[], from: ScrollPosition, rows: number, width: number): ScrollPosition {
   let { block, row } = from;
   row += rows;
   while (row < 0 && block > 0) row += blocks[--block].rows(width).length;
@@ -95,7 +100,7 @@ export const FRAME_EDGES = 4;
 export const WIDE = 110;
 
 /** What a frame holds and how it is labelled. */
-export interface Framed {
+export interface FrameContent {
   title: Line;
   body: readonly Line[];
   /** For each row of the body, what stands in the one column between it and the left border. */
@@ -106,7 +111,7 @@ export interface Framed {
 }
 
 /** A titled box with round corners, of exactly `width` columns and `height` rows. */
-export function frame(framed: Framed, width: number, height: number): Line[] {
+export function frame(framed: FrameContent, width: number, height: number): Line[] {
   const { title, body, margin = [], status = [], border = "faint" } = framed;
   if (height < 3) return fill(body, height).map((line) => fit(line, width));
   const label = (line: Line): Line => line.length === 0 ? [] : [gap(1), ...clip(line, width - 6), gap(1)];
@@ -114,10 +119,8 @@ export function frame(framed: Framed, width: number, height: number): Line[] {
   const side = span("│", border);
   return [
     [span("╭─", border), ...top, rule("─", width - 3 - lineWidth(top), border), span("╮", border)],
-    ...fill(body, height - 2).map((
-      line,
-      row,
-    ) => [side, margin[row] ?? gap(1), ...fit(line, width - FRAME_EDGES), gap(1), side]),
+    ...fill(body, height - 2)
+      .map((line, row) => [side, margin[row] ?? gap(1), ...fit(line, width - FRAME_EDGES), gap(1), side]),
     [span("╰", border), rule("─", width - 3 - lineWidth(bottom), border), ...bottom, span("─╯", border)],
   ];
 }

@@ -6,106 +6,28 @@ import type { Key } from "../terminal/keyboard.ts";
 import type { Size } from "../terminal/terminal.ts";
 import { fill, type Viewport } from "./blocks.ts";
 
-const MOMENT_MS = 150;
+/** Something to tell the person, until their next key. */
+interface Notice {
+  text: string;
+  level: "info" | "error";
+}
 
-/** Joins a pure model, update and view to a display. Only `poll` and `perform` touch the world. */
-export abstract class ModelPage<Model extends PageModel, Effect> implements Page {
-  protected readonly display: Display;
-  protected model: Model;
-  /** The keys that wait, and the number of things that they wait for. */
-  readonly #held: Key[] = [];
-  #holds = 0;
-  #viewed: { model: Model; lines: Line[] } | null = null;
+/** What every page's model has. */
+export interface PageModel {
+  readonly size: Size;
+  readonly notice: Notice | null;
+  /** What is being waited for, as "Stopping". */
+  readonly busy: string | null;
+}
 
-  constructor(display: Display, model: Model) {
-    this.display = display;
-    this.model = model;
-  }
-
-  abstract poll(): void;
-  abstract question(): string;
-  protected abstract update(model: Model, key: Key): Update<Model, Effect>;
-  protected abstract render(model: Model): Line[];
-  protected abstract perform(effect: Effect): Promise<void>;
-
-  /** Whether keys are waiting for something to be loaded. */
-  get isHoldingKeys(): boolean {
-    return this.#holds > 0;
-  }
-
-  press(key: Key): void {
-    if (this.model.busy !== null || this.isHoldingKeys) {
-      if (key.name === "ctrl-c") this.display.leave();
-      else if (this.isHoldingKeys) this.#held.push({ ...key, deliberate: false });
-      return;
-    }
-    const { model, effect } = this.update({ ...this.model, notice: null }, key);
-    this.model = model;
-    if (effect) this.launch(effect);
-  }
-
-  view(size: Size): readonly Line[] {
-    const known = this.model.size;
-    if (size.columns !== known.columns || size.rows !== known.rows) this.model = this.resized({ ...this.model, size });
-    if (this.#viewed?.model !== this.model) this.#viewed = { model: this.model, lines: this.render(this.model) };
-    return this.#viewed.lines;
-  }
-
-  /** The model, once it has been told of a new size. */
-  protected resized(model: Model): Model {
-    return model;
-  }
-
-  /** Performs an effect and draws what came of it. If it fails, the person is told why. */
-  protected launch(effect: Effect): void {
-    this.follow(this.perform(effect));
-  }
-
-  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
-  protected follow(work: Promise<void>): void {
-    work.then(
-      () => this.display.act(() => {}),
-      (error) => this.display.act(() => this.complain(error)),
-    );
-  }
-
-  /** Shows `doing` instead of the keys until `work` has settled. Meanwhile only Ctrl-C works, and leaves. */
-  protected async whileBusy<Result>(doing: string, work: () => Promise<Result>): Promise<Result> {
-    this.model = { ...this.model, busy: doing };
-    try {
-      return await work();
-    } finally {
-      this.model = { ...this.model, busy: null };
-    }
-  }
-
-  /**
-   * Keeps the keys that are pressed until `work` has settled, since they are meant for what it brings up. They decide
-   * nothing, because the person has not seen that yet. If it takes a moment, `doing` is shown.
-   */
-  protected async holdingKeys(doing: string, work: () => Promise<void>): Promise<void> {
-    this.#holds++;
-    const timer = setTimeout(() => this.display.act(() => this.model = { ...this.model, busy: doing }), MOMENT_MS);
-    try {
-      await work();
-    } catch (error) {
-      this.#held.length = 0;
-      throw error;
-    } finally {
-      clearTimeout(timer);
-      this.#holds--;
-      this.model = { ...this.model, busy: null };
-    }
-    for (const key of this.#held.splice(0)) this.press(key);
-  }
-
-  protected complain(error: unknown): void {
-    this.model = { ...this.model, notice: { level: "error", text: describeError(error) } };
-  }
+/** The model after a key, and the effect to carry out. */
+export interface KeyResult<Model, Effect> {
+  model: Model;
+  effect?: Effect;
 }
 
 /** What help and the footer say of a binding. */
-export interface Described {
+export interface KeyHelp {
   /** Names as `Key` has them. */
   keys: readonly string[];
   help: string;
@@ -114,7 +36,7 @@ export interface Described {
 }
 
 /** Keys and what they do. Handling, the footer and the help all come from these. */
-export interface Binding<Model, Result> extends Described {
+export interface Binding<Model, Result> extends KeyHelp {
   when?: (model: Model) => boolean;
   /** Only a deliberate key will do: none that was typed ahead or pasted. */
   guarded?: boolean;
@@ -157,41 +79,21 @@ export function keyLabel(name: string): string {
 }
 
 /** As many of the bindings' hints as fit `width`. */
-export function footer(bindings: readonly Described[], width: number): Line {
+function footer(bindings: readonly KeyHelp[], width: number): Line {
   const hints = bindings.flatMap(({ hint }) => hint ? [[span(hint[0], "heading"), span(` ${hint[1]}`)]] : []);
   const line = (): Line => [gap(1), ...joinLines(hints, gap(2))];
   while (hints.length > KEPT_HINTS && lineWidth(line()) > width) hints.splice(-KEPT_HINTS - 1, 1);
   return line();
 }
 
-/** Something to tell the person, until their next key. */
-export interface Notice {
-  text: string;
-  level: "info" | "error";
-}
-
-/** What every page's model has. */
-export interface PageModel {
-  readonly size: Size;
-  readonly notice: Notice | null;
-  /** What is being waited for, as "Stopping". */
-  readonly busy: string | null;
-}
-
-/** A model after a key, and what is to be done in the world. */
-export interface Update<Model, Effect> {
-  model: Model;
-  effect?: Effect;
-}
-
 const HEADER_ROWS = 2;
 const NOTICE_ROWS = 6;
 /** A lower screen has no room for a header. */
-const LEAST_ROWS_WITH_HEADER = 12;
+const MIN_ROWS_WITH_HEADER = 12;
 
 /** The room between a page's header and its footer. */
 export function bodyArea({ columns, rows }: Size): Viewport {
-  return { width: columns, height: Math.max(0, rows - 1 - (rows >= LEAST_ROWS_WITH_HEADER ? HEADER_ROWS : 0)) };
+  return { width: columns, height: Math.max(0, rows - 1 - (rows >= MIN_ROWS_WITH_HEADER ? HEADER_ROWS : 0)) };
 }
 
 /** A whole page, which never exceeds its size: two rows of header, the body, any notice, and the keys that work. */
@@ -199,7 +101,7 @@ export function viewPage(
   { size, notice, busy }: PageModel,
   header: Line[],
   body: (area: Viewport) => Line[],
-  bindings: readonly Described[],
+  bindings: readonly KeyHelp[],
 ): Line[] {
   const { width, height } = bodyArea(size);
   const told = noticeLines(notice, width).slice(0, Math.min(NOTICE_ROWS, height));
@@ -216,4 +118,97 @@ function noticeLines(notice: Notice | null, width: number): Line[] {
   if (!notice) return [];
   const mark = notice.level === "error" ? span(" ✗ ", "bad") : span(" • ", "accent");
   return wrapText(notice.text, width - 1, "strong", [mark]);
+}
+
+const BUSY_DELAY_MS = 150;
+
+/** Joins a pure model, update and view to a display. Only `poll` and `perform` touch the world. */
+export abstract class ModelPage<Model extends PageModel, Effect> implements Page {
+  protected readonly display: Display;
+  protected model: Model;
+  /** The keys that are held back, and how many calls of `holdingKeys` are under way. */
+  readonly #held: Key[] = [];
+  #holds = 0;
+  #viewed: { model: Model; lines: Line[] } | null = null;
+
+  constructor(display: Display, model: Model) {
+    this.display = display;
+    this.model = model;
+  }
+
+  abstract poll(): void;
+  abstract question(): string;
+  protected abstract update(model: Model, key: Key): KeyResult<Model, Effect>;
+  protected abstract render(model: Model): Line[];
+  protected abstract perform(effect: Effect): Promise<void>;
+
+  /** Whether keys are waiting for something to be loaded. */
+  get isHoldingKeys(): boolean {
+    return this.#holds > 0;
+  }
+
+  press(key: Key): void {
+    if (this.model.busy !== null || this.isHoldingKeys) {
+      if (key.name === "ctrl-c") this.display.leave();
+      else if (this.isHoldingKeys) this.#held.push({ ...key, deliberate: false });
+      return;
+    }
+    const { model, effect } = this.update({ ...this.model, notice: null }, key);
+    this.model = model;
+    if (effect) this.follow(this.perform(effect));
+  }
+
+  view(size: Size): readonly Line[] {
+    const known = this.model.size;
+    if (size.columns !== known.columns || size.rows !== known.rows) this.model = this.resized({ ...this.model, size });
+    if (this.#viewed?.model !== this.model) this.#viewed = { model: this.model, lines: this.render(this.model) };
+    return this.#viewed.lines;
+  }
+
+  /** The model, once it has been told of a new size. */
+  protected resized(model: Model): Model {
+    return model;
+  }
+
+  /** Draws what came of `work` when it has settled. If it fails, the person is told why. */
+  protected follow(work: Promise<void>): void {
+    work.then(
+      () => this.display.act(() => {}),
+      (error) => this.display.act(() => this.complain(error)),
+    );
+  }
+
+  /** Shows `doing` instead of the keys until `work` has settled. Meanwhile only Ctrl-C works, and leaves. */
+  protected async whileBusy<Result>(doing: string, work: () => Promise<Result>): Promise<Result> {
+    this.model = { ...this.model, busy: doing };
+    try {
+      return await work();
+    } finally {
+      this.model = { ...this.model, busy: null };
+    }
+  }
+
+  /**
+   * Holds back key presses until `work` has settled, since they are meant for what it opens. They count as typed ahead,
+   * so they cannot decide anything. If it takes a moment, `doing` is shown.
+   */
+  protected async holdingKeys(doing: string, work: () => Promise<void>): Promise<void> {
+    this.#holds++;
+    const timer = setTimeout(() => this.display.act(() => this.model = { ...this.model, busy: doing }), BUSY_DELAY_MS);
+    try {
+      await work();
+    } catch (error) {
+      this.#held.length = 0;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      this.#holds--;
+      this.model = { ...this.model, busy: null };
+    }
+    for (const key of this.#held.splice(0)) this.press(key);
+  }
+
+  protected complain(error: unknown): void {
+    this.model = { ...this.model, notice: { level: "error", text: describeError(error) } };
+  }
 }

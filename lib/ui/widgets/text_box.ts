@@ -13,28 +13,29 @@ export interface TextBox {
   readonly cut: string;
 }
 
-type Place = (box: TextBox) => number;
+/** Where a key moves the cursor to. */
+type Motion = (box: TextBox) => number;
 
 /** More UTF-16 units than any real grapheme has. */
 const REACH = 64;
 
-const previous: Place = ({ text, cursor }) =>
+const previous: Motion = ({ text, cursor }) =>
   cursor - ([...graphemes(text.slice(Math.max(0, cursor - REACH), cursor))].at(-1)?.length ?? 0);
-const next: Place = ({ text, cursor }) =>
+const next: Motion = ({ text, cursor }) =>
   cursor + (graphemes(text.slice(cursor, cursor + REACH)).next().value?.length ?? 0);
-const lineStart: Place = ({ text, cursor }) => text.slice(0, cursor).lastIndexOf("\n") + 1;
-const lineEnd: Place = ({ text, cursor }) => (text + "\n").indexOf("\n", cursor);
-const wordEnd: Place = ({ text, cursor }) => cursor + (/^\s*\S*/.exec(text.slice(cursor))?.[0].length ?? 0);
-const wordStart: Place = ({ text, cursor }) => {
+const lineStart: Motion = ({ text, cursor }) => text.slice(0, cursor).lastIndexOf("\n") + 1;
+const lineEnd: Motion = ({ text, cursor }) => (text + "\n").indexOf("\n", cursor);
+const wordEnd: Motion = ({ text, cursor }) => cursor + (/^\s*\S*/.exec(text.slice(cursor))?.[0].length ?? 0);
+const wordStart: Motion = ({ text, cursor }) => {
   let start = text.slice(0, cursor).trimEnd().length;
   while (start > 0 && /\S/.test(text[start - 1])) start--;
   return start;
 };
-const above: Place = (box) => lineStart(box) === 0 ? 0 : sameColumn(box, lineStart(box) - 1);
-const below: Place = (box) => lineEnd(box) === box.text.length ? box.text.length : sameColumn(box, lineEnd(box) + 1);
+const above: Motion = (box) => lineStart(box) === 0 ? 0 : sameColumn(box, lineStart(box) - 1);
+const below: Motion = (box) => lineEnd(box) === box.text.length ? box.text.length : sameColumn(box, lineEnd(box) + 1);
 
 /** Readline's keys, but for Ctrl-E, which opens an editor. */
-export const EDITING: readonly Binding<TextBox, TextBox>[] = [
+export const EDIT_KEYS: readonly Binding<TextBox, TextBox>[] = [
   { keys: ["left", "ctrl-b"], help: "back a character", act: move(previous) },
   { keys: ["right", "ctrl-f"], help: "forward a character", act: move(next) },
   { keys: ["alt-b", "ctrl-left", "alt-left"], help: "back a word", act: move(wordStart) },
@@ -59,11 +60,11 @@ export function textBox(text: string = ""): TextBox {
 
 /** The box after an editing key, a typed character or a paste. */
 export function edit(box: TextBox, key: Key): TextBox {
-  return dispatch(EDITING, box, key) ?? insert(box, key.text);
+  return dispatch(EDIT_KEYS, box, key) ?? insert(box, key.text);
 }
 
 /** The box with `text`, made safe, at its cursor. */
-export function insert(box: TextBox, text: string): TextBox {
+function insert(box: TextBox, text: string): TextBox {
   const added = sanitize(text);
   return {
     ...box,
@@ -100,24 +101,24 @@ function firstRow(text: string, width: number): string {
   return fitting.length === text.length ? fitting : fitting.slice(0, fitting.lastIndexOf(" ") + 1) || fitting;
 }
 
-/** The place under or over the cursor, in the line that holds the index `within`. */
+/** The index in the cursor's column, on the line that holds the index `within`. */
 function sameColumn(box: TextBox, within: number): number {
   const other = { ...box, cursor: within };
   const column = textWidth(box.text.slice(lineStart(box), box.cursor));
   return lineStart(other) + takeColumns(box.text.slice(lineStart(other), lineEnd(other)), column).length;
 }
 
-function move(place: Place): (box: TextBox) => TextBox {
-  return (box) => ({ ...box, cursor: place(box) });
+function move(motion: Motion): (box: TextBox) => TextBox {
+  return (box) => ({ ...box, cursor: motion(box) });
 }
 
-function erase(place: Place): (box: TextBox) => TextBox {
-  return (box) => ({ ...cutTo(place)(box), cut: box.cut });
+function erase(motion: Motion): (box: TextBox) => TextBox {
+  return (box) => ({ ...cutTo(motion)(box), cut: box.cut });
 }
 
-function cutTo(place: Place): (box: TextBox) => TextBox {
+function cutTo(motion: Motion): (box: TextBox) => TextBox {
   return (box) => {
-    const [start, end] = [box.cursor, place(box)].sort((a, b) => a - b);
+    const [start, end] = [box.cursor, motion(box)].sort((a, b) => a - b);
     return {
       text: box.text.slice(0, start) + box.text.slice(end),
       cursor: start,
@@ -127,40 +128,35 @@ function cutTo(place: Place): (box: TextBox) => TextBox {
 }
 
 /** A message being written, and what the last key asked to be done with it. */
-export interface Composed {
+interface ComposerResult {
   box: TextBox;
-  wish?: "send" | "cancel" | "editor";
+  action?: "send" | "cancel" | "editor";
 }
 
-const LEAST_ROWS = 3;
+const MIN_ROWS = 3;
 
 /** The keys of a box for feedback or a goal, beside those that edit it. */
-export const COMPOSING: readonly Binding<TextBox, Composed>[] = [
-  {
-    keys: ["enter"],
-    help: "send",
-    hint: ["Enter", "send"],
-    act: (box) => ({ box, wish: "send" }),
-  },
+export const COMPOSER_KEYS: readonly Binding<TextBox, ComposerResult>[] = [
+  { keys: ["enter"], help: "send", hint: ["Enter", "send"], act: (box) => ({ box, action: "send" }) },
   {
     keys: ["alt-enter", "ctrl-j"],
     help: "add a line",
     hint: ["Alt-Enter", "new line"],
     act: (box) => ({ box: insert(box, "\n") }),
   },
-  { keys: ["ctrl-e"], help: "write in $EDITOR", hint: ["Ctrl-E", "editor"], act: (box) => ({ box, wish: "editor" }) },
+  { keys: ["ctrl-e"], help: "write in $EDITOR", hint: ["Ctrl-E", "editor"], act: (box) => ({ box, action: "editor" }) },
   {
     keys: ["esc", "ctrl-c"],
     help: "cancel; the text is kept for next time",
     hint: ["Esc", "cancel"],
-    act: (box) => ({ box, wish: "cancel" }),
+    act: (box) => ({ box, action: "cancel" }),
   },
 ];
 
 /** The message after a key. An empty one is sent only if it `mayBeEmpty`. */
-export function compose(box: TextBox, key: Key, mayBeEmpty: boolean = false): Composed {
-  const composed = dispatch(COMPOSING, box, key) ?? { box: edit(box, key) };
-  return composed.wish === "send" && !mayBeEmpty && box.text.trim() === "" ? { box } : composed;
+export function compose(box: TextBox, key: Key, mayBeEmpty: boolean = false): ComposerResult {
+  const composed = dispatch(COMPOSER_KEYS, box, key) ?? { box: edit(box, key) };
+  return composed.action === "send" && !mayBeEmpty && box.text.trim() === "" ? { box } : composed;
 }
 
 /** The box in a frame that grows with its text, up to `height` rows. An empty one shows `placeholder`. */
@@ -173,6 +169,6 @@ export function viewComposer(
   const body = box.text === ""
     ? [[span("", "cursor"), span(labels.placeholder, "faint")]]
     : textBoxRows(box, width - FRAME_EDGES, Math.max(1, height - 2));
-  const rows = Math.min(height, Math.max(labels.leastRows ?? LEAST_ROWS, body.length) + 2);
+  const rows = Math.min(height, Math.max(labels.leastRows ?? MIN_ROWS, body.length) + 2);
   return frame({ title: [span(labels.title, "heading")], body, status: labels.status, border: "accent" }, width, rows);
 }

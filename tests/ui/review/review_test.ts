@@ -5,7 +5,7 @@ import { lineText, lineWidth } from "../../../lib/ui/lines/line.ts";
 import { pressInReview } from "../../../lib/ui/review/keys.ts";
 import { loadArtifact, loadDiff, readAround } from "../../../lib/ui/review/load.ts";
 import { byFile, currentRow, notesOf } from "../../../lib/ui/review/model.ts";
-import { arranged, openReview, withFiles } from "../../../lib/ui/review/navigate.ts";
+import { rebuild, openReview, withFiles } from "../../../lib/ui/review/navigate.ts";
 import { viewReview } from "../../../lib/ui/review/view.ts";
 import { changesOf, numbered } from "../support/changes.ts";
 import { PRD } from "../support/fake_run.ts";
@@ -177,7 +177,7 @@ Deno.test("whatever keys are pressed at whatever size, the screen fits and the c
     fc.property(size, size, fc.array(key, { maxLength: 25, size: "max" }), (area, other, keys) => {
       const screen = new Reviewing(subject, { ...area, notes: notesOf(REMARKS, [], 1) });
       for (const name of keys) {
-        if (name === "resize") screen.review = arranged(screen.review, { area: other });
+        if (name === "resize") screen.review = rebuild(screen.review, { area: other });
         const lines = screen.press(name).lines();
         const { width, height } = screen.review.area;
         assert.ok(lines.length === height && lines.every((line) => lineWidth(line) === width));
