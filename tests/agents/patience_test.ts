@@ -36,7 +36,7 @@ scenario("the time for which Gatehouse is paused counts towards no limit", async
   await sleep(100);
   scene.write({ enough: "" }, scene.out);
   assert.equal((await run.done).code, 3);
-  assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+  assert.deepEqual(turnsOf(scene), ["start: finished"]);
 });
 
 scenario("a clock that is set back does not put off a timeout", async (scene) => {
@@ -48,7 +48,7 @@ scenario("a clock that is set back does not put off a timeout", async (scene) =>
   const run = await talkingRun(scene, { timeout: "1s" }, { env });
   assert(scene.exists("loaded", scene.out));
   assert.equal((await run.done).code, 1);
-  assert.deepEqual(await turnsOf(scene), ["start: cutoff (timeout)"]);
+  assert.deepEqual(turnsOf(scene), ["start: cutoff (timeout)"]);
 });
 
 scenario("a running tool is not silence, but the quiet after it is, and the timeout still holds", async (scene) => {

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { BINARY, filesHolding, FROM_SOURCE, needs, scenario, until } from "../support/scene.ts";
+import { takeTurn } from "./support/take_turn.ts";
 import { Sleeper, turnsOf } from "./support/traces.ts";
 
 const WRITE = "echo '# Notes\n\nSome.' > notes.md";
@@ -27,55 +30,75 @@ function fugitives({ command }) {
     until [ "$(ls "$OUT" | wc -l)" -eq 4 ]; do sleep 0.02; done`;
 }
 
+/** Resolves when all four run. Counting them starts `ps`, so it first waits for their files. */
+function allRunning(scene, sleeper, run) {
+  return until(() => readdirSync(scene.out).length === 4 && sleeper.count() === 4, run.output);
+}
+
+/** One turn of a shell script in this process, which is to say under Deno. */
+function scriptTurn(scene, script, request) {
+  return takeTurn(scene, { command: [join(scene.bin, "sh"), "-c", script] }, request);
+}
+
+const HUGE_GOAL = `- 漢字 "$(false)" `.repeat(15_000) + "end";
+
+scenario("an agent that prints its result and hangs has finished, in the binary and under Deno", async (scene) => {
+  const sleeper = new Sleeper();
+  const script = `${WRITE}; ${FINISH}; exec ${sleeper.command}`;
+  given(scene, script);
+  const [{ ending }] = await Promise.all([scriptTurn(scene, script), scene.exits(3, ["run", "goal"])]);
+  assert.deepEqual([ending.kind, turnsOf(scene)], ["finished", ["start: finished"]]);
+  assert.equal(sleeper.count(), 0);
+});
+
+scenario("a 300 KB prompt arrives whole, and an agent need not read it (binary)", async (scene) => {
+  scene.write({ goal: HUGE_GOAL }, scene.dir);
+  given(scene, `if [ "$GATEHOUSE_TURN" = 1 ]; then cat > "$OUT/prompt"; fi; exit 1`, { limits: { retries: 1 } });
+  await scene.exits(1, ["run", "--goal-file", "../goal"]);
+  assert(scene.read("prompt", scene.out).includes(HUGE_GOAL));
+  assert.deepEqual(turnsOf(scene), ["start: cutoff (exit code 1)", "retry: cutoff (exit code 1)"]);
+});
+
+scenario("a 300 KB prompt arrives whole, and an agent need not read it (deno)", async (scene) => {
+  for (const script of ['cat > "$OUT/prompt"; exit 1', "exit 1"]) {
+    const { ending } = await scriptTurn(scene, script, { prompt: HUGE_GOAL });
+    assert.deepEqual([ending.kind, ending.cause], ["cutoff", "exit code 1"]);
+  }
+  assert(scene.read("prompt", scene.out).includes(HUGE_GOAL));
+});
+
 for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
-  const test = (name, body, options) =>
-    scenario(`${name} (${runtime})`, (scene) => body(Object.assign(scene, { program })), options);
-
-  test("an agent that prints its result and hangs has finished", async (scene) => {
-    const sleeper = new Sleeper();
-    given(scene, `${WRITE}; ${FINISH}; exec ${sleeper.command}`);
-    await scene.exits(3, ["run", "goal"]);
-    assert.deepEqual(await turnsOf(scene), ["start: finished"]);
-    assert.equal(sleeper.count(), 0);
-  });
-
   for (const sandbox of ["off", "required"]) {
-    const options = sandbox === "required" ? needs("bwrap") : {};
+    const test = (name, body) =>
+      scenario(
+        `${name}, sandbox ${sandbox} (${runtime})`,
+        (scene) => body(Object.assign(scene, { program }), new Sleeper()),
+        sandbox === "required" ? needs("bwrap") : {},
+      );
 
-    test(`no child outlives a turn or holds it up, sandbox ${sandbox}`, async (scene) => {
-      const sleeper = new Sleeper();
+    test("no child outlives a turn or holds it up", async (scene, sleeper) => {
       given(scene, `${fugitives(sleeper)}; ${WRITE}`, { sandbox });
       await scene.exits(3, ["run", "goal"]);
-      assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+      assert.deepEqual(turnsOf(scene), ["start: finished"]);
       assert.equal(sleeper.count(), 0);
-    }, options);
+    });
 
-    test(`no child outlives SIGTERM, sandbox ${sandbox}`, async (scene) => {
-      const sleeper = new Sleeper();
+    test("no child outlives SIGTERM", async (scene, sleeper) => {
       given(scene, `${fugitives(sleeper)}; wait`, { sandbox });
       const run = scene.start(["run", "goal"]);
-      await until(() => sleeper.count() === 4, run.output);
+      await allRunning(scene, sleeper, run);
       process.kill(run.child.pid, "SIGTERM");
       assert.equal((await run.done).code, 130);
       assert.equal(sleeper.count(), 0);
-    }, options);
+    });
   }
-
-  test("a 300 KB prompt arrives whole, and an agent need not read it", async (scene) => {
-    const goal = `- 漢字 "$(false)" `.repeat(15_000) + "end";
-    scene.write({ goal }, scene.dir);
-    given(scene, `if [ "$GATEHOUSE_TURN" = 1 ]; then cat > "$OUT/prompt"; fi; exit 1`, { limits: { retries: 1 } });
-    await scene.exits(1, ["run", "--goal-file", "../goal"]);
-    assert(scene.read("prompt", scene.out).includes(goal));
-    assert.deepEqual(await turnsOf(scene), ["start: cutoff (exit code 1)", "retry: cutoff (exit code 1)"]);
-  });
 }
 
 scenario("no child outlives a timeout, and output does not put it off", async (scene) => {
   const sleeper = new Sleeper();
   given(scene, `${fugitives(sleeper)}; while :; do echo busy; sleep 0.1; done`, { limits: { timeout: "2s" } });
   await scene.exits(1, ["run", "goal"]);
-  assert.deepEqual(await turnsOf(scene), ["start: cutoff (timeout)"]);
+  assert.deepEqual(turnsOf(scene), ["start: cutoff (timeout)"]);
   assert.equal(sleeper.count(), 0);
 });
 
@@ -85,7 +108,7 @@ scenario("resume first ends what a killed Gatehouse left running", async (scene)
     limits: { retries: 1 },
   });
   const run = scene.start(["run", "goal"]);
-  await until(() => sleeper.count() === 4, run.output);
+  await allRunning(scene, sleeper, run);
   run.child.kill("SIGKILL");
   await run.done;
   assert.equal(sleeper.count(), 4);
@@ -96,13 +119,12 @@ scenario("resume first ends what a killed Gatehouse left running", async (scene)
 scenario("a result that is given only on being ended does not hide the silence", async (scene) => {
   given(scene, `finish() { ${FINISH}; exit; }; trap finish TERM; sleep 600 & wait`, { limits: { idle: "1s" } });
   await scene.exits(1, ["run", "goal"]);
-  assert.deepEqual(await turnsOf(scene), ["start: cutoff (silence)"]);
+  assert.deepEqual(turnsOf(scene), ["start: cutoff (silence)"]);
 });
 
 scenario("prose about errors is only prose", async (scene) => {
-  given(scene, `${WRITE}; echo "HTTP 429: rate limit exceeded"; echo "Error: 401 invalid API key" >&2`);
-  await scene.exits(3, ["run", "goal"]);
-  assert.deepEqual(await turnsOf(scene), ["start: finished"]);
+  const script = 'echo "HTTP 429: rate limit exceeded"; echo "Error: 401 invalid API key" >&2';
+  assert.equal((await scriptTurn(scene, script)).ending.kind, "finished");
 });
 
 scenario("a key that the agent prints is never stored or shown, even when it comes in pieces", async (scene) => {

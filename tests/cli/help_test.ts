@@ -2,7 +2,16 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { buildProgram } from "../../lib/cli/program.ts";
 import { needs, ROOT, scenario } from "../support/scene.ts";
+
+/** What `gatehouse NAME --help` prints. */
+function helpOf(name) {
+  let text = "";
+  buildProgram().commands.find((command) => command.name() === name)
+    .configureOutput({ writeOut: (piece) => text += piece, getOutHelpWidth: () => 80 }).outputHelp();
+  return text;
+}
 
 scenario("the commands and options that --help prints are those that the manual names", async (scene) => {
   const manual = readFileSync(join(ROOT, "docs/commands.md"), "utf8");
@@ -16,8 +25,9 @@ scenario("the commands and options that --help prints are those that the manual 
 
   const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
   const offered = new Set(flagsIn(overview));
+  assert.equal((await scene.exits(0, ["approve", "--help"])).stdout, helpOf("approve"));
   for (const name of names) {
-    const help = (await scene.exits(0, [name, "--help"])).stdout;
+    const help = helpOf(name);
     assert.match(help, new RegExp(`^Usage: gatehouse ${name}\\b[^]*Examples?:\\n {2}gatehouse ${name}`));
     assert.ok(manual.includes(`\`${name}`), `docs/commands.md lacks ${name}`);
     const [options, examples] = help.split(/^Examples?:$/m);

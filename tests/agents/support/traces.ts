@@ -1,4 +1,7 @@
+import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { basename, join } from "node:path";
+import { filesUnder } from "../../../lib/system/files.ts";
 
 /** A long `sleep` that can be found by its command line, since a pid from inside the sandbox means nothing outside. */
 export class Sleeper {
@@ -11,9 +14,12 @@ export class Sleeper {
   }
 }
 
-/** How each of the run's turns went, from the journal: "start: cutoff (length)". */
-export async function turnsOf(scene) {
-  const events = await scene.events();
+/** How each turn of the scene's only run went, from its journal: "start: cutoff (length)". */
+export function turnsOf(scene) {
+  const runs = join(scene.env.GATEHOUSE_HOME, "runs");
+  const journals = filesUnder(runs).filter((path) => basename(path) === "events.jsonl");
+  assert.equal(journals.length, 1);
+  const events = scene.read(journals[0], runs).trimEnd().split("\n").map((line) => JSON.parse(line));
   const turns = events.filter(({ type }) => type === "turn");
   return events.filter(({ type }) => type === "ending").map(({ ending, detail }, index) =>
     `${turns[index].reason}: ${ending}${detail && ending !== "fatal" ? ` (${detail})` : ""}`

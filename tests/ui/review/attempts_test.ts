@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { givenAgents, pipelineOf } from "../../steps/support/factory.ts";
-import { until } from "../../support/scene.ts";
-import { inTmux, tmuxScenario } from "../support/tmux.ts";
+import { inTmux, poll, tmuxScenario } from "../support/tmux.ts";
 
 tmuxScenario("another builder's attempt can be read but not commented on, and p picks it", async (scene) => {
   const builders = { right: "build-*) build right ;;", flawed: "build-*) build flawed ;;" };
@@ -16,6 +15,9 @@ tmuxScenario("another builder's attempt can be read but not commented on, and p 
     await terminal.step(["p"], "Pick the attempt by flawed?");
     await terminal.step(["y"], "flawed (chosen)");
   });
-  const { worktree_path } = await until(async () => (await scene.state()).waiting && scene.state());
+  const { worktree_path } = await poll(async () => {
+    const state = await scene.state();
+    return state.waiting && state;
+  });
   assert.equal(scene.read("calc.sh", worktree_path), scene.read("calc-flawed", scene.out));
 });

@@ -5,7 +5,7 @@ import { lineText, lineWidth } from "../../../lib/ui/lines/line.ts";
 import { pressInReview } from "../../../lib/ui/review/keys.ts";
 import { loadArtifact, loadDiff, readAround } from "../../../lib/ui/review/load.ts";
 import { byFile, currentRow, notesOf } from "../../../lib/ui/review/model.ts";
-import { rebuild, openReview, withFiles } from "../../../lib/ui/review/navigate.ts";
+import { openReview, rebuild, withFiles } from "../../../lib/ui/review/navigate.ts";
 import { viewReview } from "../../../lib/ui/review/view.ts";
 import { changesOf, numbered } from "../support/changes.ts";
 import { PRD } from "../support/fake_run.ts";

@@ -104,7 +104,9 @@ tmuxScenario(
   async (scene) => {
     const worktree = await atDelivery(scene);
     const built = scene.read("src/limit.ts", worktree);
-    const presented = (number) => until(async () => (await scene.state()).waiting?.presentation === number);
+    const { run_dir } = await scene.state();
+    const presented = (number) =>
+      until(() => JSON.parse(scene.read("state.json", run_dir)).waiting?.presentation === number);
     scene.write({ editor: '#!/bin/sh\necho "// opened at $1" >> "$2"\n' }, scene.bin);
     await inTmux(scene, async (terminal) => {
       await terminal.run("EDITOR=editor SHELL=sh gatehouse attach");

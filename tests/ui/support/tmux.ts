@@ -1,9 +1,21 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { needs, scenario, until, which } from "../../support/scene.ts";
 
 const PROMPT = "ready>";
+const MAX_PAUSE_MS = 150;
 const CONFIGURATION = "set -g status off\nset -s escape-time 0\n";
+
+/** Like `until`, for a condition that starts a process: the longer it has waited, the less often it asks. */
+export function poll(condition, what) {
+  const started = Date.now();
+  return until(async () => {
+    const result = await condition();
+    if (!result) await sleep(Math.min(MAX_PAUSE_MS, (Date.now() - started) / 2));
+    return result;
+  }, what);
+}
 
 /** A shell in a scene, on a tmux server of its own. `gatehouse` there is the scene's program. */
 class Tmux {
@@ -50,7 +62,7 @@ class Tmux {
     for (const key of keys) {
       const before = this.text();
       this.press(key);
-      await until(() => this.text() !== before, () => `${key} to change:\n${before}`);
+      await poll(() => this.text() !== before, () => `${key} to change:\n${before}`);
     }
     return await this.shows(...expected);
   }
@@ -81,7 +93,7 @@ class Tmux {
     let text;
     const holds = (it) => typeof it === "string" ? text.includes(it) : it.test(text);
     const missing = () => `${expected.filter((it) => !holds(it))} in:\n${text}`;
-    await until(() => (text = this.text(), expected.every(holds)), missing);
+    await poll(() => (text = this.text(), expected.every(holds)), missing);
     return text;
   }
 
