@@ -168,7 +168,7 @@ if ("Deno" in globalThis) Object.assign(MessagePort.prototype, { unref: undefine
  * The SDK's client, joined to a supervised program. The SDK prints to the terminal about any message that it does not
  * expect, so it is given only the program's requests and the answers that it waits for.
  */
-export class AcpConnection {
+class AcpConnection {
   #program: ClientContext | undefined;
   #incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
   readonly #awaited = new Set<unknown>();
@@ -242,7 +242,7 @@ interface ToolCall {
 const MOST_OPEN_CALLS = 1000;
 
 /** Turns the `session/update` notifications of one ACP prompt into activities. */
-export class AcpUpdates {
+class AcpUpdates {
   readonly #calls = new Map<string, ToolCall>();
   readonly #words: LineSplitter;
 

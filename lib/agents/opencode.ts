@@ -154,12 +154,12 @@ function cutoffOf(reason: string): Ending {
 }
 
 /** The agent's model as opencode names it: "provider/model". The server at `base_url` is the provider `local`. */
-export function modelName({ base_url, model }: AgentSettings): string | undefined {
+function modelName({ base_url, model }: AgentSettings): string | undefined {
   return base_url ? `local/${model?.replace(/^local\//, "") ?? "default"}` : model;
 }
 
 /** The variables that give opencode the agent's settings and Gatehouse's plugin, beside the person's own. */
-export function opencodeSettings(request: TurnRequest): Record<string, string> {
+function opencodeSettings(request: TurnRequest): Record<string, string> {
   const { agent, scratch, privateHistory } = request;
   const theirs = JsonEvent.parse(variableOf(agent, "OPENCODE_CONFIG_CONTENT") ?? "") ?? new JsonEvent({});
   const config = theirs.merged({ plugin: [opencodePlugin(scratch)], ...providerSettings(agent) });
@@ -197,7 +197,7 @@ function privateData({ agent, scratch }: TurnRequest): Record<string, string> {
  * opencode loads no plugin until it has tried to fetch a package from npm, which takes minutes on a machine with no
  * network. These variables cut that short. The plugin removes them again, so that they do not reach the agent's commands.
  */
-export const SHORT_NPM_TIMEOUT = { npm_config_fetch_timeout: "2000", npm_config_fetch_retries: "0" };
+const SHORT_NPM_TIMEOUT = { npm_config_fetch_timeout: "2000", npm_config_fetch_retries: "0" };
 
 /**
  * opencode prints nothing while a tool runs, a reply streams or a request is retried, and nothing of its subagents.
@@ -236,6 +236,6 @@ export const Gatehouse = async () => {
 `;
 
 /** Writes the plugin into `scratch`, and returns its address for opencode's configuration. */
-export function opencodePlugin(scratch: string): string {
+function opencodePlugin(scratch: string): string {
   return pathToFileURL(ownFile(scratch, "opencode-plugin.js", PLUGIN)).href;
 }

@@ -5,7 +5,7 @@ import { AGENT_PROGRAMS, type AgentSettings, isProgramKind } from "./settings.ts
 import type { Ending } from "./turn.ts";
 
 /** A failed request, as an agent reports it in an error event. The model's own words never come here. */
-export interface ProviderError {
+interface ProviderError {
   message: string;
   /** The HTTP status, where the agent gives it apart from the message. */
   status?: number | null;
@@ -80,7 +80,7 @@ function signInFix({ kind, api_key_env, base_url }: AgentSettings): string {
 }
 
 /** What a failed request means for the run. */
-export type ErrorMeaning =
+type ErrorMeaning =
   /** Waiting helps. `cause` is left out for a plain rate limit. */
   | { is: "wait"; cause?: string }
   /** Only a person can help. `problem` follows the agent's name, and `fix` says what to do. */
@@ -98,7 +98,7 @@ export type ErrorMeaning =
 type KnownError = ErrorMeaning & { status?: number[]; words?: RegExp };
 
 /** What to say when an account has no credit. */
-export const NO_CREDIT = { problem: "has no credit", fix: "Check the account's billing, or use another agent." };
+const NO_CREDIT = { problem: "has no credit", fix: "Check the account's billing, or use another agent." };
 
 /**
  * Every error that Gatehouse knows. The first row that applies decides, and any other error is a cutoff.
@@ -185,7 +185,7 @@ const KNOWN_ERRORS: KnownError[] = [
 ];
 
 /** What an error with these words and this HTTP status means; undefined when the table does not know it. */
-export function meaningOf(words: string, status: number | null): ErrorMeaning | undefined {
+function meaningOf(words: string, status: number | null): ErrorMeaning | undefined {
   return KNOWN_ERRORS.find((row) => row.status?.includes(status ?? 0) || row.words?.test(words));
 }
 

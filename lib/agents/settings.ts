@@ -116,7 +116,7 @@ export function installHint(kind: AgentKind): string {
 }
 
 /** How a model's context window is divided, in tokens. A figure is undefined if the settings do not give it. */
-export interface ContextWindow {
+interface ContextWindow {
   context?: number;
   /** The most for one reply. */
   output?: number;

@@ -9,7 +9,7 @@ export interface Usage {
 }
 
 /** A conversation that an agent can continue. */
-export interface AgentSession {
+interface AgentSession {
   id: string;
   /** The usage reported so far. Some agents give only a running total, from which this is subtracted. */
   counted: Usage;

@@ -27,12 +27,12 @@ export function sectionTest(section: Section): (heading: Title) => Fit {
 }
 
 /** The sections, and all that are nested in them. */
-export function allSections(sections: Section[] = []): Section[] {
+function allSections(sections: Section[] = []): Section[] {
   return sections.flatMap((section) => [section, ...allSections(section.headings)]);
 }
 
 /** The part of a document in which sections are looked for: all of it, or what stands under one heading. */
-export interface Scope {
+interface Scope {
   parent: Heading | null;
   headings: Heading[];
   /** The line of the heading that ends it; Infinity at the end of the document. */
@@ -204,7 +204,7 @@ export function titleKey(title: string): string {
 }
 
 /** How well a heading fits a required title: "loosely" is when only one of the two ends in a remark in brackets. */
-export type Fit = "fully" | "loosely" | null;
+type Fit = "fully" | "loosely" | null;
 
 /** A document's heading, in the forms in which it is compared. */
 export class Title {
@@ -241,7 +241,7 @@ export function titleTest(title: string): (heading: Title) => Fit {
 }
 
 /** The test of whether a heading fits `pattern`, in which `*` is any text. Spaces count, so "Step *" spares "Steps". */
-export function patternTest(pattern: string): (heading: Title) => Fit {
+function patternTest(pattern: string): (heading: Title) => Fit {
   const spaced = (text: string): string =>
     withoutEmoji(text).replaceAll("&", "and").replace(/\p{DI}/gu, "").replace(/\s+/g, " ").replace(LOOSE_SPACE, "$1");
   const pieces = spaced(readable(pattern.replaceAll("*", STAR))).split(STAR);

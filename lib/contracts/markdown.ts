@@ -112,7 +112,7 @@ export function outlineOf(text: string): Outline {
 }
 
 /** What stands under a heading, its subsections included. */
-export interface SectionBody {
+interface SectionBody {
   filled: boolean;
   items: number;
   /** The line of the heading that ends it; Infinity at the end of the document. */

@@ -106,7 +106,7 @@ function bodyProblems({ lines, headings }: OutlinedDocument, section: Section, h
 }
 
 /** What the document has in place of a missing heading. */
-export interface NearMiss {
+interface NearMiss {
   line: number;
   hint: string;
 }
@@ -118,7 +118,7 @@ const MAX_SOUGHT = 50;
 const HEADING_LIKE = /^([\s>*+-]*?|<!--\s*)(#{1,6}|\*\*|__|<h[1-6]>)(\s?)(.+)$/;
 
 /** Finds the line that was probably meant to be a missing heading. No heading is offered twice. */
-export class NearMisses {
+class NearMisses {
   #taken: Set<Heading>;
   #sought = 0;
   #disguised?: (NearMiss & { title: Title })[];

@@ -24,7 +24,7 @@ import { sectionProblems } from "./sections.ts";
 import { missingFile, readWorkspaceText, resolveInside } from "./workspace_file.ts";
 
 /** The verdict on a step's artifacts. */
-export interface ArtifactValidation {
+interface ArtifactValidation {
   /** Schema findings first, then frontmatter, then the rest. */
   findings: Finding[];
   /** Every file that the artifacts name or match, and each required one that is missing. */

@@ -68,7 +68,7 @@ function kindOf(name: string): string {
 const MAX_TOTAL = 16 * MIB;
 
 /** The files that go into a prompt, and why any that should cannot. */
-export interface Inputs {
+interface Inputs {
   files: { path: string; text: string }[];
   findings: Finding[];
   /** What the person should know, though it stops nothing. Each names its file. */

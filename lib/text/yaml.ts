@@ -114,17 +114,17 @@ const LINK_SIZE = 100;
 export type IsText = (path: DataPath) => boolean;
 
 /** Refuses the document, blaming the text at `offset`. */
-export type Fail = (message: string, offset: number) => never;
+type Fail = (message: string, offset: number) => never;
 
 type MapEntry = { key: Node; value: Node | null };
 
 /** A number, `true` or `false`, with the way it was written. */
-export class Unquoted {
+class Unquoted {
   constructor(readonly value: unknown, readonly source: string) {}
 }
 
 /** The offset at which a node was written. */
-export function offsetOf(node: Node): number {
+function offsetOf(node: Node): number {
   return node.range?.[0] ?? 0;
 }
 
@@ -132,7 +132,7 @@ export function offsetOf(node: Node): number {
  * One pass over a syntax tree, before the library turns it into data. It reports errors with a position, which the
  * library would not, and refuses input that would be slow. It also remembers where each value was written.
  */
-export class Survey {
+class Survey {
   #anchors = new Map<string, { node: Node; size: number }>();
   #targets = new Map<Node, Node>();
   #maps = new Map<YAMLMap, { own: Map<string, MapEntry>; merged: YAMLMap[] }>();
@@ -225,12 +225,12 @@ const ODD_SPACE_IN_LINE = new RegExp(`(?:^ *|[:,-] ?|["'\\]}])${ODD_SPACE}`, "m"
 const ODD_SPACE_HINT = "a non-breaking space stands where YAML needs a plain one; retype the spaces on this line";
 
 /** A hint if an unquoted value has a non-breaking space where YAML's syntax needs a plain one. */
-export function misleadingScalar(source: string): string | undefined {
+function misleadingScalar(source: string): string | undefined {
   return ODD_SPACE_AS_SYNTAX.test(source) ? ODD_SPACE_HINT : undefined;
 }
 
 /** A parser's complaint in its author's terms: the message, and the offset that it is about. */
-export function explainSyntax(text: string, code: string, message: string, offset: number): [string, number] {
+function explainSyntax(text: string, code: string, message: string, offset: number): [string, number] {
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const [line, next = ""] = text.slice(lineStart, lineStart + 2000).split("\n", 2);
   const oddSpace = ODD_SPACE_IN_LINE.exec(`${line}\n${next}`);
