@@ -1,5 +1,4 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { missingKey } from "../agents/provider_errors.ts";
 import { redactor, secretsOf } from "../agents/redactor.ts";
@@ -17,12 +16,12 @@ import { gatehouseHome } from "../system/home.ts";
 import { findProgram, whyNotFound } from "../system/programs.ts";
 import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { mechanismFor } from "../system/sandbox/sandbox.ts";
-import { supervise } from "../system/supervise.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
 import { span, type Style } from "../ui/lines/line.ts";
 import { canUseFullScreen, detectTheme, isInteractive, paint } from "../ui/lines/paint.ts";
 import {
+  askVersion,
   type Diagnosis,
   examineConfined,
   examineSandbox,
@@ -178,7 +177,6 @@ type AgentDiagnosis = Omit<Diagnosis, "subject">;
 
 const PROBE_PROMPT = "Reply with the one word OK. Use no tools.";
 const PROBE_LIMIT_MS = 120_000;
-const VERSION_LIMIT_MS = 60_000;
 const SMALLEST_USEFUL_CONTEXT = 32_000;
 
 /** Checks each agent's program, version and key, and with a `probe` its model too. */
@@ -229,7 +227,7 @@ async function examineAgent(agent: AgentSettings, signal: AbortSignal): Promise<
   if (unset) return { level: "fail", text: unset };
   if (!isProgramKind(agent.kind)) return { level: "ok", text: `${agentLabel(agent)}, ${program}` };
 
-  const { version, output } = await askVersion(agent, signal);
+  const { version, output } = await askVersion(agent, null, signal);
   if (!version) {
     return { level: "fail", text: `\`${program} --version\` failed: ${output}\n${installHint(agent.kind)}` };
   }
@@ -252,21 +250,6 @@ function windowAdvice({ base_url, context }: AgentSettings): string | false {
   }
   return context < SMALLEST_USEFUL_CONTEXT &&
     `The agent's own instructions fill much of ${context} tokens. Give the server a larger window, and raise \`context\`.`;
-}
-
-async function askVersion(agent: AgentSettings, signal: AbortSignal): Promise<{ version?: string; output: string }> {
-  const said = { stdout: "", stderr: "" };
-  const { code, end, detail } = await supervise({
-    command: [...agent.command, "--version"],
-    cwd: tmpdir(),
-    env: { COPILOT_AUTO_UPDATE: "false", ...agent.env },
-    timeoutMs: VERSION_LIMIT_MS,
-    signal,
-    records: null,
-    onLine: (line, stream) => void (said[stream] = `${said[stream]}${line}\n`.slice(-2000)),
-  });
-  const output = lastLines(said.stdout + said.stderr, 5) || detail || (end === "exit" ? `exit code ${code}` : end);
-  return { version: code === 0 ? /\d+\.\d+\.\d+/.exec(said.stdout)?.[0] : undefined, output };
 }
 
 /** One turn in an empty folder. Its session is saved there too, so that it leaves nothing in the person's history. */

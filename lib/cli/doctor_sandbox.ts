@@ -21,6 +21,7 @@ import { hostText } from "../system/sandbox/hosts.ts";
 import { LANDLOCK_SINCE, landlockVersion } from "../system/sandbox/landlock.ts";
 import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { hiddenBy, mechanismFor, sandboxProblem, superviseIn } from "../system/sandbox/sandbox.ts";
+import { type Job, supervise } from "../system/supervise.ts";
 import { lastLines } from "../text/sanitize.ts";
 
 /** What one check found. A warning does not stop a run. The first line of `text` is the fact, and the rest the fix. */
@@ -145,8 +146,10 @@ export async function examineConfined(
   const subject = `sandbox ${agent.name}`;
   try {
     const server = modelServerOf(agent);
-    const failure = isProgramKind(agent.kind) ? await tryToStart(agent, surroundings, signal) : null;
-    if (failure !== null) {
+    const started = isProgramKind(agent.kind) &&
+      await inProbeFolder(surroundings, agent, ({ policy }) => askVersion(agent, policy, signal));
+    if (started && !started.ok) {
+      const failure = started.output;
       const fix = "Add the folder that it is installed in to `workspace.share`. A shim needs its version manager's.";
       return { subject, level: "fail", text: `${agent.command[0]} does not start in the sandbox: ${failure}\n${fix}` };
     }
@@ -180,21 +183,25 @@ async function examinePath(surroundings: Surroundings): Promise<Diagnosis[]> {
   return [{ subject: "PATH", level: "warn", text }];
 }
 
-/** What the program printed, if `--version` fails in the sandbox. */
-function tryToStart(agent: AgentSettings, surroundings: Surroundings, signal: AbortSignal): Promise<string | null> {
-  return inProbeFolder(surroundings, agent, async ({ policy }) => {
-    let output = "";
-    const { code, end } = await superviseIn(policy, {
-      command: [...agent.command, "--version"],
-      cwd: policy.checkout,
-      env: agent.env,
-      timeoutMs: START_LIMIT_MS,
-      signal,
-      records: null,
-      onLine: (line) => void (output = `${output}${line}\n`.slice(-2000)),
-    });
-    return code === 0 ? null : lastLines(output, 3) || (end === "exit" ? `exit code ${code}` : end);
-  });
+/** Runs the agent's program with `--version`, under a policy if one is given. `output` is for an error message. */
+export async function askVersion(
+  { command, env }: AgentSettings,
+  policy: SandboxPolicy | null,
+  signal: AbortSignal,
+): Promise<{ ok: boolean; version?: string; output: string }> {
+  const said = { stdout: "", stderr: "" };
+  const job: Job = {
+    command: [...command, "--version"],
+    cwd: policy?.checkout ?? tmpdir(),
+    env: { COPILOT_AUTO_UPDATE: "false", ...env },
+    timeoutMs: START_LIMIT_MS,
+    signal,
+    records: null,
+    onLine: (line, stream) => void (said[stream] = `${said[stream]}${line}\n`.slice(-2000)),
+  };
+  const { code, end, detail } = await (policy ? superviseIn(policy, job) : supervise(job));
+  const output = lastLines(said.stdout + said.stderr, 5) || detail || (end === "exit" ? `exit code ${code}` : end);
+  return { ok: code === 0, version: code === 0 ? /\d+\.\d+\.\d+/.exec(said.stdout)?.[0] : undefined, output };
 }
 
 function fromHome(path: string): string {
