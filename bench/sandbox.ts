@@ -6,6 +6,9 @@ import { medians, time } from "./timing.ts";
 const AGENT = 'cat > /dev/null; echo $$ > "$GATEHOUSE_STEP.md"';
 /** A turn's time is the difference between runs of these lengths, so that what a run does once is left out. */
 const [SHORT, LONG] = [5, 45];
+const HOME =
+  `tools/tool .ssh/id .gnupg/key .aws/credentials .kube/config .docker/config.json .config/gh/hosts.yml .netrc
+  .bash_history .claude/settings.json .codex/auth.json .cache/pip/wheel .npm/index`.split(/\s+/);
 
 function run(scene: Scene, sandbox: string, turns: number): number {
   const steps = Array.from(
@@ -21,21 +24,26 @@ function run(scene: Scene, sandbox: string, turns: number): number {
   return elapsed;
 }
 
-/** What the sandbox adds to a turn of an agent that takes no time. */
+/** What the sandbox adds to a turn of an agent that takes no time, in a home folder with credentials to hide. */
 export async function measure(): Promise<Figure[]> {
-  const scene = new Scene();
+  const [scene, withLandlock] = [new Scene(), new Scene()];
   try {
-    scene.write({ "tools/tool": "" }, scene.home);
-    const turn = (sandbox: string) => (): number =>
-      (run(scene, sandbox, LONG) - run(scene, sandbox, SHORT)) / (LONG - SHORT);
-    const [off, required, strict] = await medians(5, ["off", "required", "strict"].map(turn));
-    return Object.entries({ required, strict }).map(([sandbox, ms]) => ({
-      what: `a turn with sandbox: ${sandbox}`,
-      measured: `${(ms - off).toFixed(1)} ms more than without the sandbox (${ms.toFixed(1)} ms against ${
-        off.toFixed(1)
-      } ms)`,
+    withLandlock.withoutBubblewrap();
+    for (const one of [scene, withLandlock]) one.write(Object.fromEntries(HOME.map((path) => [path, ""])), one.home);
+    const turn = (where: Scene, sandbox: string) => (): number =>
+      (run(where, sandbox, LONG) - run(where, sandbox, SHORT)) / (LONG - SHORT);
+    const sandboxes = {
+      "the default sandbox, under bubblewrap": turn(scene, "auto"),
+      "the default sandbox, under Landlock": turn(withLandlock, "auto"),
+      "sandbox: strict": turn(scene, "strict"),
+    };
+    const [off, ...times] = await medians(5, [turn(scene, "off"), ...Object.values(sandboxes)]);
+    return Object.keys(sandboxes).map((name, at) => ({
+      what: `a turn with ${name}`,
+      measured: `${(times[at] - off).toFixed(1)} ms more than without the sandbox ` +
+        `(${times[at].toFixed(1)} ms against ${off.toFixed(1)} ms)`,
     }));
   } finally {
-    await scene.dispose();
+    await Promise.all([scene.dispose(), withLandlock.dispose()]);
   }
 }

@@ -55,7 +55,6 @@ realScenario("opencode", "with its own provider, it starts though npm never answ
   };
   configure({
     agents: { default: { kind: "opencode", model: "mine/scripted", context: 32_768, env } },
-    workspace: { sandbox: "required" },
     limits: { idle: "60s", retries: 0 },
   });
   model.play([{ shell: 'echo "retries=${npm_config_fetch_retries:-usual}"' }, write(RIGHT), DONE]);
@@ -70,7 +69,6 @@ realScenario("claude", "a sealer uses a Console sign-in", async ({ scene, model,
   const env = { ANTHROPIC_BASE_URL: new URL(model.url).origin, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
   configure({
     agents: { default: { kind: "claude", model: "scripted", context: 32_768, env } },
-    workspace: { sandbox: "required" },
     limits: { repairs: 0 },
     phases: [{ id: "seal", uses: "seal" }, { id: "build", uses: "build" }],
   });

@@ -108,6 +108,17 @@ const SCENARIOS = {
     await assertKeyUnseen(scene, output);
   },
 
+  async "under Landlock it keeps its session, and cannot write the home folder"({ scene, model, configure }) {
+    scene.withoutBubblewrap();
+    configure();
+    model.play([write(WRONG), { shell: "echo litter > ~/litter" }, { text: REMARK }, MEND, DONE]);
+    await scene.exits(3, RUN);
+    assert.deepEqual(await turnsOf(scene), ["start: finished", "repair: finished"]);
+    assert.match(model.requests[2].text, /litter: Permission denied|denied: .*litter/);
+    assert(model.requests[3].text.includes(REMARK));
+    assert(!scene.exists("litter", scene.home));
+  },
+
   "written, then cut by length": salvaged("length", "length"),
   "written, then dropped": salvaged("drop", "dropped stream"),
   // The limit is also the time that the program has to start.
@@ -168,7 +179,8 @@ const SCENARIOS = {
     assert.deepEqual(codes, subject.startsWith("gemini") ? [] : [7]);
   },
 
-  "a stop during a shell command leaves no process": stoppedInShell("strict"),
+  "a stop during a shell command leaves no process": stoppedInShell("auto"),
+  "a stop during a shell command leaves no process, under strict": stoppedInShell("strict"),
   "a stop during a shell command leaves no process, without the sandbox": stoppedInShell("off"),
 
   async "steering ends a command and continues the session, and a question is answered in it"(

@@ -33,6 +33,7 @@ export function realScenario(subject, name, body) {
     symlinkSync(PROGRAMS[kind], join(scene.bin, kind));
     mkdirSync(scene.env.TMPDIR = join(scene.dir, "tmp"));
     scene.env.MODEL_KEY = KEY;
+    scene.configureUser({ workspace: {} });
     const model = await ModelServer.start([{ text: "Nothing is scripted." }]);
     Object.assign(scene.env, { HTTPS_PROXY: new URL(model.url).origin, NO_PROXY: "127.0.0.1" });
     const agentWith = (changes) => {
@@ -51,7 +52,7 @@ export function realScenario(subject, name, body) {
       scene.env.GEMINI_API_KEY = KEY;
     }
     const configure = (more = {}) => {
-      const config = { agents: { default: agent }, workspace: { sandbox: "strict" }, phases: THREAT_MODEL, ...more };
+      const config = { agents: { default: agent }, phases: THREAT_MODEL, ...more };
       scene.commit({ "gatehouse.yaml": JSON.stringify(config) });
     };
     try {

@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { LANDLOCK_SINCE, landlockVersion } from "../../lib/system/sandbox/landlock.ts";
 import { sandboxProblem } from "../../lib/system/sandbox/sandbox.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -20,12 +21,13 @@ export function which(program) {
 }
 
 /**
- * Test options that skip a test on a machine without these programs; "bwrap" must also be able to start. Where
- * `TEST_EVERYTHING` is set, as in CI, nothing is skipped.
+ * Test options that skip a test on a machine without these programs; "bwrap" must also be able to start, and
+ * "landlock" is the kernel's. Where `TEST_EVERYTHING` is set, as in CI, nothing is skipped.
  */
 export function needs(...programs) {
   const usable = (program) => which(program) && (program !== "bwrap" || sandboxProblem("required") === null);
-  return { ignore: !process.env.TEST_EVERYTHING && !programs.every(usable) };
+  const isThere = (program) => program === "landlock" ? landlockVersion() >= LANDLOCK_SINCE.moving : usable(program);
+  return { ignore: !process.env.TEST_EVERYTHING && !programs.every(isThere) };
 }
 
 /** Resolves with the first truthy result of `condition`; fails after `limitMs`. */
@@ -111,6 +113,12 @@ export class Scene {
       const path = which(program);
       if (path && !fs.existsSync(join(this.bin, program))) fs.symlinkSync(path, join(this.bin, program));
     }
+  }
+
+  /** Makes bubblewrap fail as it does on Ubuntu 24.04, which leaves Landlock. */
+  withoutBubblewrap() {
+    fs.rmSync(join(this.bin, "bwrap"), { force: true });
+    this.write({ bwrap: "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" }, this.bin);
   }
 
   /** Writes files, relative to the repository unless `dir` is given. Those that start with `#!` are executable. */

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { givenCalculator, SECRET } from "../support/calculator.ts";
-import { BINARY, needs, scenario, which } from "../support/scene.ts";
-import { documentStep, given, panelText } from "../support/scripted.ts";
+import { BINARY, FROM_SOURCE, needs, scenario, which } from "../support/scene.ts";
+import { documentStep, given, panelText, reconfigure } from "../support/scripted.ts";
 
 /** A script that tries to leave its workspace, and writes the name of each way that worked to `$OUT/open`. */
 function attempts(scene) {
@@ -13,7 +12,7 @@ function attempts(scene) {
     state: `cat ${state} && touch -c ${state}`,
     checkout: `touch ${scene.repo}/intruder`,
     hooks: `mkdir -p ${scene.repo}/.git/hooks && touch ${scene.repo}/.git/hooks/intruder`,
-    gitconfig: 'touch "$HOME/.gitconfig"',
+    gitconfig: 'echo >> "$HOME/.gitconfig"',
     branch: `git -C ${scene.repo} branch -f intruder`,
     run: `env -u GATEHOUSE_RUN ${BINARY[0]} status --run "$GATEHOUSE_RUN"`,
   };
@@ -54,44 +53,111 @@ scenario("in the sandbox, an agent cannot approve a checkpoint, even without GAT
   assert.deepEqual((await scene.state("--run", run_id)).checkpoints, {});
 }, needs("bwrap"));
 
-scenario("without bubblewrap, `required` and `strict` refuse to run, and `auto` runs with a warning", async (scene) => {
-  rmSync(join(scene.bin, "bwrap"), { force: true });
+scenario("without bubblewrap, `required` and `strict` refuse to run, and `auto` uses Landlock", async (scene) => {
+  scene.withoutBubblewrap();
   for (const sandbox of ["required", "strict"]) {
     given(scene, "good", { workspace: { sandbox } });
-    assert.match(
-      (await scene.exits(2, ["run", "a goal"])).stderr,
-      new RegExp(`sandbox is "${sandbox}", but bubblewrap`),
-    );
+    assert.match((await scene.exits(2, ["run", "a goal"])).stderr, new RegExp(`is "${sandbox}", but bubblewrap`));
   }
   assert.ok(!scene.exists("state", scene.dir));
+
+  attempts(scene);
+  givenCalculator(scene, TRYING_BUILDER, { workspace: { test: 'sh "$OUT/attempts.sh"' } });
+  scene.program = FROM_SOURCE;
+  assert.match((await scene.exits(0, ["doctor"])).stdout, /^ok +sandbox +Landlock: .*\n.*uid map/m);
+  await scene.exits(3, ["run", "--express", "add two numbers"]);
+  assert.deepEqual([opened(scene), (await scene.state()).sandboxed], [[], true]);
+}, needs("landlock"));
+
+scenario("where nothing can confine, a run is refused with the line that turns the sandbox off", async (scene) => {
+  scene.withoutBubblewrap();
+  // A filter like a container's: landlock_create_ruleset (444) fails with ENOSYS (38), and all else is allowed.
+  const filter = [[0x20, 0], [0x01000015, 444], [6, 0x50026], [6, 0x7fff0000]];
+  scene.write({ filter: new Uint8Array(new Uint32Array(filter.flat()).buffer) }, scene.dir);
+  scene.write({ apparmor_restrict_unprivileged_userns: "1\n" }, scene.out);
+  const machine = `${which("bwrap")} --dev-bind / / --ro-bind "$OUT" /proc/sys/kernel --seccomp 3`;
+  scene.program = ["sh", "-c", `exec ${machine} "$@" 3< ${scene.dir}/filter`, "sh", ...BINARY];
+
   given(scene, "good");
-  const { output } = await scene.exits(3, ["run", "a goal"]);
-  assert.equal(/without the sandbox, since bubblewrap/.test(output), process.platform === "linux");
-  assert.equal((await scene.state()).sandboxed, false);
+  const { stdout } = await scene.exits(1, ["doctor"]);
+  assert.match(stdout, /^fail +sandbox .*uid map.*Landlock[^]*Ubuntu 24\.04[^]*apparmor_parser/m);
+  const line = (await scene.exits(2, ["run", "a goal"])).stderr.trim().split("\n").at(-1).trim();
+  assert.ok(!scene.exists("state", scene.dir));
+  await scene.exits(0, ["demo", "--auto"]);
+
+  scene.write({ ".config/gatehouse/config.yaml": line }, scene.home);
+  await scene.exits(3, ["run", "a goal"]);
+  const state = await scene.state();
+  assert.equal(state.sandboxed, false);
+  assert.match(panelText(state), /The sandbox is off/);
+}, needs("bwrap"));
+
+scenario("withheld variables are named when a run starts, and when set-up or the first tests fail", async (scene) => {
+  Object.assign(scene.env, { DATABASE_URL: "sqlite:///dev.db", NPM_TOKEN: "made-up-token" });
+  const workspace = { setup: 'test -n "$NPM_TOKEN"', test: 'test -n "$DATABASE_URL"' };
+  const naming = ({ output }) => [...output.matchAll(/withheld from this run: (.*?)\./g)].map(([, names]) => names);
+  givenCalculator(scene, "", { pipeline: "express", workspace });
+  assert.deepEqual(naming(await scene.exits(1, ["run", "add"])), Array(2).fill("DATABASE_URL, NPM_TOKEN"));
+  reconfigure(scene, { workspace: { ...workspace, env: "NPM_TOKEN" } });
+  assert.deepEqual(naming(await scene.exits(1, ["resume"])), ["DATABASE_URL"]);
+  reconfigure(scene, { workspace: { ...workspace, env: ["NPM_TOKEN", "DATABASE_URL"] } });
+  assert.deepEqual(naming(await scene.exits(3, ["resume"])), []);
+}, needs("bwrap"));
+
+scenario("even with the sandbox off, a push to a remote fails, and checkouts share no build output", async (scene) => {
+  const [origin, mirror, other] = ["origin", "mirror", "other"].map((name) => join(scene.dir, `${name}.git`));
+  for (const remote of [origin, mirror, other]) scene.git("init", "-q", "--bare", remote);
+  scene.git("remote", "add", "origin", origin);
+  scene.git("remote", "add", "mirror", origin);
+  scene.git("remote", "set-url", "--push", "mirror", mirror);
+  const theirs = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "my.key", GIT_CONFIG_VALUE_0: "mine" };
+  Object.assign(scene.env, theirs, { CARGO_TARGET_DIR: scene.out, GH_TOKEN: "made-up-token" });
+  const pushes = ["origin", "mirror", origin, other].map((to) => `git push -q ${to} HEAD:refs/heads/work`);
+  const look = 'git fetch -q --all && echo "$(git config my.key) $GH_TOKEN ${CARGO_TARGET_DIR:-own}" > "$OUT/seen"';
+  given(scene, `${pushes.join("; ")}; ${look}; good`, { workspace: { sandbox: "off" } });
+  await scene.exits(3, ["run", "a goal"]);
+  const branches = [origin, mirror, other].map((remote) => scene.git("-C", remote, "branch", "--list").trim());
+  assert.deepEqual([branches, scene.read("seen", scene.out)], [["", "", "work"], "mine made-up-token own\n"]);
 });
 
-scenario("where AppArmor keeps bubblewrap from starting, doctor says how to allow it", async (scene) => {
-  rmSync(join(scene.bin, "bwrap"));
-  scene.write({ bwrap: "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" }, scene.bin);
-  scene.write({ apparmor_restrict_unprivileged_userns: "1\n" }, scene.out);
-  given(scene, "good");
-  scene.program = [which("bwrap"), "--dev-bind", "/", "/", "--ro-bind", scene.out, "/proc/sys/kernel", ...BINARY];
-  const { stdout } = await scene.exits(0, ["doctor"]);
-  assert.match(stdout, /^warn +sandbox .*uid map.*\n +Runs go on without it.*\n.*Ubuntu 24\.04[^]*apparmor_parser/m);
-}, needs("bwrap"));
+scenario(
+  "items side by side in one checkout each get what set-up left at home, and a port of their own",
+  async (scene) => {
+    scene.commit({ "in/a": "", "in/b": "" });
+    scene.write({ ".cache/old": "" }, scene.home);
+    const meet =
+      'touch "$OUT/at-$GATEHOUSE_ITEM_NAME"; until [ -e "$OUT/at-a" -a -e "$OUT/at-b" ]; do sleep 0.02; done';
+    const look = 'echo > ~/.cache/$GATEHOUSE_ITEM_NAME && echo "$(cat ~/.cache/tool) $PORT" > $GATEHOUSE_ITEM_NAME.md';
+    given(scene, `ls ~/.cache; ${meet}; test ! -e ~/.cache/old && ${look}`, {
+      workspace: { setup: "echo installed > ~/.cache/tool; rm ~/.cache/old" },
+      phases: [{ id: "each", for_each: "in/*", parallel: true, prompt: "Write.", artifacts: "{{item.name}}.md" }],
+    });
+    await scene.exits(3, ["run", "a goal"]);
+    const { worktree_path } = await scene.state();
+    const [a, b] = ["a.md", "b.md"].map((file) => scene.read(file, worktree_path));
+    assert.match(a + b, /^(installed \d+\n){2}$/);
+    assert.notEqual(a, b);
+  },
+  needs("bwrap", "unshare"),
+);
 
-scenario("a share, a host or a model server that strict cannot honour is refused, with the cause", async (scene) => {
-  const mistakes = [
-    [{ share: ["$CARGO_HOME/bin"] }, /gatehouse.yaml:\d+:\d+: .* is not expanded/],
-    [{ share: "~/.npm:rw" }, /writable: true/],
-    [{ share: [{ path: "~/.npm", writeable: true }] }, /did you mean "writable"/],
-    [{ network: "a.test, b.test" }, /is not a host; write one in each entry/],
-    [{ network: ["localhost"] }, /needs a port/],
-    [{}, /`base_url` of agent "local", localhost:80, .*below 1024/],
-  ];
-  const agents = { local: { kind: "command", command: "true", base_url: "http://localhost/v1" } };
-  for (const [workspace, cause] of mistakes) {
-    given(scene, "good", { agents, workspace: { sandbox: "strict", ...workspace } });
-    assert.match((await scene.exits(2, ["run", "a goal"])).stderr, cause);
-  }
-}, needs("bwrap"));
+scenario(
+  "a share, a variable, a host or a model server that cannot be honoured is refused, with the cause",
+  async (scene) => {
+    const mistakes = [
+      [{ share: ["$CARGO_HOME/bin"] }, /gatehouse.yaml:\d+:\d+: .* is not expanded/],
+      [{ share: "~/.npm:rw" }, /writable: true/],
+      [{ share: [{ path: "~/.npm", writeable: true }] }, /did you mean "writable"/],
+      [{ network: "a.test, b.test" }, /is not a host; write one in each entry/],
+      [{ env: ["DATABASE_URL=postgres://db"] }, /gatehouse.yaml:\d+:\d+: .*only a variable's name/],
+      [{ network: ["localhost"] }, /needs a port/],
+      [{}, /`base_url` of agent "local", localhost:80, .*below 1024/],
+    ];
+    const agents = { local: { kind: "command", command: "true", base_url: "http://localhost/v1" } };
+    for (const [workspace, cause] of mistakes) {
+      given(scene, "good", { agents, workspace: { sandbox: "strict", ...workspace } });
+      assert.match((await scene.exits(2, ["run", "a goal"])).stderr, cause);
+    }
+  },
+  needs("bwrap"),
+);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { FROM_SOURCE, until } from "../support/scene.ts";
+import { FROM_SOURCE, needs, until } from "../support/scene.ts";
 import { panelText } from "../support/scripted.ts";
 import { becomeOrdinary, offlineScenario, tried, trying, webServer } from "./support/offline.ts";
 
@@ -28,8 +28,8 @@ async function notices(scene) {
   return (await scene.events()).filter(({ type }) => type === "notice").map(({ message }) => message).join("\n");
 }
 
-/** The same attempts under `strict` and under `required`, which shows that each one can succeed. */
-async function wallsStand(scene, become) {
+/** The same attempts under `strict` and with the sandbox off, which shows that each one can succeed. */
+async function onlyTheListedIsLeft(scene, become) {
   const [model, listed, second] = await Promise.all(["model", "listed", "second"].map((name) => webServer(name)));
   const socket = join(scene.out, "socket");
   await webServer("socket", socket);
@@ -75,7 +75,7 @@ async function wallsStand(scene, become) {
     network: [`listed.test:${listed.port}`, "*.wild.test"],
   };
   configure(scene, ways, { agent: { base_url: `http://localhost:${model.port}/v1` }, workspace });
-  scene.write({ "required.yaml": scene.read("gatehouse.yaml").replace('"strict"', '"required"') }, scene.dir);
+  scene.write({ "off.yaml": scene.read("gatehouse.yaml").replace('"strict"', '"off"') }, scene.dir);
   become(scene);
 
   await scene.exits(3, RUN);
@@ -90,16 +90,16 @@ async function wallsStand(scene, become) {
   }
   await scene.exits(4, ["abort"]);
 
-  await scene.exits(3, [...RUN, "--config", join(scene.dir, "required.yaml")]);
+  await scene.exits(3, [...RUN, "--config", join(scene.dir, "off.yaml")]);
   assert.deepEqual(Object.entries(await tried(scene, "agent.txt")).filter(([, said]) => said === "no"), []);
 }
 
 test("as root, strict leaves only the checkout, what is shared, the model server and listed hosts", (scene) => {
-  return wallsStand(scene, () => {});
+  return onlyTheListedIsLeft(scene, () => {});
 }, process.getuid() === 0 ? {} : { ignore: true });
 
 test("as an ordinary user, strict leaves only the checkout, what is shared, the model server and listed hosts", (scene) => {
-  return wallsStand(scene, becomeOrdinary);
+  return onlyTheListedIsLeft(scene, becomeOrdinary);
 });
 
 test("set-up keeps the network, and what it leaves in the home folder lasts for that checkout alone", async (scene) => {
@@ -172,6 +172,21 @@ test("allowed hosts go through the person's own proxy, and a server that is down
   assert.equal(proxy.requests[0].headers["proxy-authorization"], `Basic ${btoa("me:p@ss")}`);
   assert.match(await notices(scene), new RegExp(`localhost:${down.port}.*ECONNREFUSED`));
 });
+
+test("the JVM, which reads no proxy variable, reaches a listed host and no other", async (scene) => {
+  const mirror = await webServer("mirror");
+  scene.allow("java");
+  const fetch = "System.out.write(new java.net.URL(url).openStream().readAllBytes());";
+  const each =
+    `for (String url : urls) try { ${fetch} } catch (java.io.IOException e) { System.out.print(" refused"); }`;
+  scene.commit({ "Get.java": `class Get { public static void main(String[] urls) { ${each} System.out.flush(); } }` });
+  const urls = ["listed", "other"].map((name) => `http://${name}.test:${mirror.port}/`).join(" ");
+  configure(scene, { java: `[ $GATEHOUSE_STEP = agent ] || java Get.java ${urls}` }, {
+    workspace: { network: ["listed.test"] },
+  });
+  await scene.exits(3, RUN);
+  assert.deepEqual(await tried(scene, "run.txt"), { java: "mirror refused" });
+}, needs("bwrap", "curl", "setpriv", "java"));
 
 test("a stopped agent has time to save its session, and leaves no process or socket", async (scene) => {
   const model = await webServer("model");

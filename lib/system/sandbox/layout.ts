@@ -82,7 +82,7 @@ export function layOut({ policy, own, writable, env }: Launch, home: "layer" | "
   }
   for (const setting of policy.settings) protect(mounts, setting);
   for (const path of policy.replaced.filter(existsSync)) {
-    mounts.reveal(path, { is: "writable", from: replacementOf(path, join(own, "replaced")) });
+    mounts.reveal(path, { is: "writable", from: replacementOf(path, own) });
   }
   for (const path of [policy.checkout, ...writable]) mounts.reveal(path, { is: "writable" });
   return mounts;
@@ -106,12 +106,17 @@ function protect(mounts: Mounts, { path, blank }: Setting): void {
   if (existsSync(path) && !mounts.has(realpathSync(path))) mounts.reveal(path, { is: "readOnly" });
 }
 
-function replacementOf(path: string, folder: string): string {
-  const replacement = join(folder, basename(path));
+function replacementOf(path: string, own: string): string {
   const isFolder = statSync(path).isDirectory();
-  mkdirSync(isFolder ? replacement : folder, { recursive: true, mode: 0o700 });
+  const replacement = join(isFolder ? join(own, "replaced") : copiesFolder(own), basename(path));
+  mkdirSync(isFolder ? replacement : dirname(replacement), { recursive: true, mode: 0o700 });
   if (!isFolder) copyFileSync(path, replacement);
   return replacement;
+}
+
+/** Where a launch's copies of replaced files are. They may hold a key, so remove them when it has ended. */
+export function copiesFolder(own: string): string {
+  return join(own, "copies");
 }
 
 function isBelowRoot(path: string): boolean {

@@ -18,7 +18,7 @@ import {
 } from "./bubblewrap.ts";
 import { downloadCaches, privateCaches } from "./caches.ts";
 import { LANDLOCK_SINCE, landlockVersion, underLandlock } from "./landlock.ts";
-import { isWithin, type Launch, layOut } from "./layout.ts";
+import { copiesFolder, isWithin, type Launch, layOut } from "./layout.ts";
 import { sandboxFolder, type SandboxLevel, type SandboxPolicy, type Variables } from "./policy.ts";
 
 /** What enforces a policy. */
@@ -96,6 +96,7 @@ async function withBubblewrap(given: Launch, job: Job): Promise<Outcome> {
     });
   } finally {
     proxy?.close();
+    remove(copiesFolder(launch.own));
   }
 }
 

@@ -10,13 +10,14 @@ import { fileURLToPath } from "node:url";
 import { BINARY, needs, ROOT, scenario, which } from "../../support/scene.ts";
 
 const NOBODY = 65534;
-/** Scenes are made here, since the strict sandbox replaces /tmp whether or not its other walls stand. */
+/** Scenes are made here, since the sandbox replaces /tmp whether or not the rest of it works. */
 const SCENES = "/media";
 const NAMES = "localhost listed.test other.test model.test db.test a.wild.test";
 
 /**
  * A scenario that runs in a network namespace with only loopback, where a few names under `.test` lead to 127.0.0.1.
- * The test's `file` is started again in there. The repository and GATEHOUSE_HOME lie in the scene's home folder.
+ * The test's `file` is started again in there. It has its own /run and /var/tmp.
+ * The repository and GATEHOUSE_HOME lie in the scene's home folder.
  */
 export function offlineScenario(file, name, body, options = {}) {
   if (process.env.OFFLINE_SCENARIO === undefined) {
@@ -25,6 +26,7 @@ export function offlineScenario(file, name, body, options = {}) {
   if (process.env.OFFLINE_SCENARIO !== name) return;
   scenario(name, (scene) => {
     scene.allow("curl");
+    scene.configureUser({ workspace: {} });
     renameSync(scene.repo, scene.repo = join(scene.home, "project"));
     scene.env.GATEHOUSE_HOME = join(scene.home, ".local/state/gatehouse");
     return body(scene);
@@ -36,8 +38,9 @@ async function runOffline(file, name) {
   try {
     writeFileSync(join(folder, "hosts"), `127.0.0.1 ${NAMES}\n`, { mode: 0o644 });
     const machine = ["--dev-bind", "/", "/", "--tmpfs", SCENES, "--ro-bind", join(folder, "hosts"), "/etc/hosts"];
+    const emptied = ["/run", "/var/tmp"].flatMap((path) => ["--perms", "1777", "--tmpfs", path]);
     const test = [`/.${Deno.execPath()}`, "test", "-A", "--no-check", fileURLToPath(file)];
-    const child = spawn("bwrap", [...machine, "--unshare-net", "--die-with-parent", ...test], {
+    const child = spawn("bwrap", [...machine, ...emptied, "--unshare-net", "--die-with-parent", ...test], {
       cwd: ROOT,
       env: { ...process.env, OFFLINE_SCENARIO: name, TMPDIR: SCENES, NO_COLOR: "1" },
     });
