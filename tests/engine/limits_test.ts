@@ -76,7 +76,7 @@ scenario("keys reach neither the state, the plan, the journal nor a transcript",
   const keyed = { ...agent(scene, script), api_key_env: "MY_KEY", env: { OTHER_TOKEN: "tok-written-down" } };
   const phases = [documentStep("doc", { checks: ['echo "$MY_KEY"; false'] })];
   const other = { ...agent(scene, script), api_key_env: "MISTRAL" };
-  given(scene, script, { agents: { default: keyed, other }, phases });
+  given(scene, script, { agents: { default: keyed, other }, phases, workspace: { env: ["MY_KEY", "MISTRAL"] } });
   const env = { MY_KEY: "sk-from-the-shell", MISTRAL: "of-another-agent" };
   const { output } = await scene.exits(1, ["run", "a goal"], { env });
   assert.match(output, /keys:( \[redacted\]){3}/);

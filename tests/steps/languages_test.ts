@@ -7,8 +7,10 @@ import { givenProject, goCheck, goTests, LANGUAGES } from "./support/languages.t
 
 const steps = (scene) => turns(scene).map((turn) => turn.split(" ", 2).join(" "));
 
-for (const [name, language] of Object.entries(LANGUAGES)) {
-  scenario(`Express delivers a new function in a real ${name} project, and counts its tests`, async (scene) => {
+const cases = Object.entries(LANGUAGES).flatMap((entry) => [[...entry, "bubblewrap"], [...entry, "Landlock"]]);
+for (const [name, language, mechanism] of cases) {
+  scenario(`under ${mechanism}, Express delivers in a real ${name} project whose tools are at home`, async (scene) => {
+    if (mechanism === "Landlock") scene.withoutBubblewrap();
     givenProject(scene, language);
     await scene.exits(3, ["run", "subtract two numbers"]);
     const state = await scene.state();
@@ -20,10 +22,13 @@ for (const [name, language] of Object.entries(LANGUAGES)) {
     assert.equal(state.waiting.panel.confidence.level, "high");
 
     const shown = RUNNERS.filter(({ example }) => promptOf(scene, "seal", 1).includes(example.command));
-    assert.deepEqual(shown.map((runner) => language.test.includes(runner.name)), [true]);
+    assert.deepEqual(shown.map(({ name }) => name), [language.runner]);
+    assert.equal(scene.read("found", scene.out), "", "the builder finds nothing of the sealer's");
+    assert.deepEqual(scene.filesHolding(new RegExp(`TestSealed_|${SECRET}`), scene.home), []);
+    if (language.cache) assert.equal(scene.exists(language.cache, scene.home), mechanism === "Landlock");
     await scene.exits(0, ["approve", "--merge"]);
     assert.equal(scene.git("show", "--name-only", "--format=", "main"), Object.keys(language.build)[0]);
-  }, needs(...language.programs));
+  }, needs(...language.programs, ...mechanism === "Landlock" ? ["landlock"] : ["bwrap", "unshare"]));
 }
 
 scenario(

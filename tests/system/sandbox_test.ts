@@ -95,13 +95,20 @@ scenario("where nothing can confine, a run is refused with the line that turns t
 scenario("withheld variables are named when a run starts, and when set-up or the first tests fail", async (scene) => {
   Object.assign(scene.env, { DATABASE_URL: "sqlite:///dev.db", NPM_TOKEN: "made-up-token" });
   const workspace = { setup: 'test -n "$NPM_TOKEN"', test: 'test -n "$DATABASE_URL"' };
-  const naming = ({ output }) => [...output.matchAll(/withheld from this run: (.*?)\./g)].map(([, names]) => names);
+  // The journal's notices, and then the failure.
+  const naming = async (code, args) => {
+    await scene.exits(code, args);
+    const notices = (await scene.events()).filter(({ type }) => type === "notice").map(({ message }) => message);
+    const text = JSON.stringify([notices, (await scene.state()).failure]);
+    return [...text.matchAll(/withheld from this run: (.*?)\./g)].map(([, names]) => names);
+  };
+  const both = "DATABASE_URL, NPM_TOKEN";
   givenCalculator(scene, "", { pipeline: "express", workspace });
-  assert.deepEqual(naming(await scene.exits(1, ["run", "add"])), Array(2).fill("DATABASE_URL, NPM_TOKEN"));
+  assert.deepEqual(await naming(1, ["run", "add"]), [both, both]);
   reconfigure(scene, { workspace: { ...workspace, env: "NPM_TOKEN" } });
-  assert.deepEqual(naming(await scene.exits(1, ["resume"])), ["DATABASE_URL"]);
+  assert.deepEqual(await naming(1, ["resume"]), [both, "DATABASE_URL"]);
   reconfigure(scene, { workspace: { ...workspace, env: ["NPM_TOKEN", "DATABASE_URL"] } });
-  assert.deepEqual(naming(await scene.exits(3, ["resume"])), []);
+  assert.deepEqual(await naming(3, ["resume"]), [both]);
 }, needs("bwrap"));
 
 scenario("even with the sandbox off, a push to a remote fails, and checkouts share no build output", async (scene) => {

@@ -161,7 +161,7 @@ function mountArguments(at: string, mount: Mount, own: string, overlay: Overlay 
     case "layer":
       return layerArguments(at, own, overlay);
     case "emptyHome":
-      return ["--bind", join(dirname(own), "home"), at];
+      return ["--bind", join(own, "home"), at];
     case "hidden":
       if (statOf(at)?.isDirectory()) return ["--tmpfs", at];
       // Programs stop at a file of settings that they may not read, and /dev/null would be one here.
@@ -190,7 +190,7 @@ function prepareHome(mounts: Mounts, { own, policy }: Launch): [string, Mount][]
     for (const [at] of all) if (isInHome(at)) removeLinks(join(own, "upper"), relative(home, at));
     return all;
   }
-  const folder = join(dirname(own), "home");
+  const folder = join(own, "home");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const [name, text] of Object.entries(policy.homeFiles)) {
     if (!mounts.has(join(home, name)) && !isPlain(folder, name, "isFile")) writeFileSync(clearPath(folder, name), text);

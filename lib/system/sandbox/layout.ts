@@ -31,7 +31,7 @@ export type Mount =
 /** One start of a program in the sandbox. */
 export interface Launch {
   policy: SandboxPolicy;
-  /** The folder of its layer, in the checkout's `sandboxFolder`. No other launch is using it. */
+  /** The checkout's `sandboxFolder`. */
   own: string;
   /** Further folders that it may write, which may be in the policy's `state`. */
   writable: string[];

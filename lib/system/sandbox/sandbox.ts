@@ -1,12 +1,12 @@
 // Runs a job under a policy, with whichever mechanism this machine has.
-import { spawnSync } from "node:child_process";
 import { createHash, randomInt } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { remove, textOf } from "../files.ts";
+import { type OneAtATime, oneAtATime } from "../lock.ts";
 import { type Job, type Outcome, supervise } from "../supervise.ts";
 import {
   bubblewrapProblem,
@@ -27,8 +27,8 @@ export type Mechanism = "bubblewrap" | "Landlock";
 /** Below the ports that Linux and macOS give to outgoing connections, so that one which is free stays free. */
 const PORTS = [20_000, 32_768] as const;
 
-/** The folders of the sandboxes that are open, and the ports that this process has given out. */
-const inUse = new Set<string>();
+/** A layer cannot be mounted twice at once, so the jobs of one checkout take turns. */
+const queues = new Map<string, OneAtATime>();
 const givenPorts = new Set<number>();
 
 /** What enforces this level here; null if it is `off`, or nothing can. */
@@ -50,23 +50,24 @@ export function sandboxProblem(level: SandboxLevel): SandboxProblem | null {
 
 /**
  * Like `supervise`, under a policy, and with the `writable` folders too. The job's own variables are never withheld.
- * Any number of jobs can run at once, in one checkout too.
+ * Jobs in different checkouts run side by side.
  */
-export async function superviseIn(policy: SandboxPolicy, job: Job, writable: string[] = []): Promise<Outcome> {
-  const problem = sandboxProblem(policy.level);
-  if (problem) return { end: "unstartable", code: null, detail: problem.fact };
-  const own = takeFolder(policy.checkout);
-  try {
-    const name = `gatehouse-${createHash("sha256").update(policy.checkout).digest("hex").slice(0, 12)}`;
+export function superviseIn(policy: SandboxPolicy, job: Job, writable: string[] = []): Promise<Outcome> {
+  const { level, checkout } = policy;
+  const inTurn = queues.get(checkout) ?? oneAtATime();
+  queues.set(checkout, inTurn);
+  return inTurn(async () => {
+    const problem = sandboxProblem(level);
+    if (problem) return { end: "unstartable", code: null, detail: problem.fact };
+    const own = sandboxFolder(checkout);
+    mkdirSync(own, { recursive: true, mode: 0o700 });
+    const name = `gatehouse-${createHash("sha256").update(checkout).digest("hex").slice(0, 12)}`;
     const set = { PORT: await portIn(own), COMPOSE_PROJECT_NAME: name };
     const env = withGitConfig({ ...inheritedEnvironment(), ...set, ...policy.env, ...job.env }, policy.gitConfig);
-    const launch = { policy, own, writable, env };
-    const mechanism = mechanismFor(policy.level);
+    const mechanism = mechanismFor(level);
     if (mechanism === null) return await supervise({ ...job, env });
-    return await (mechanism === "bubblewrap" ? withBubblewrap : withLandlock)(launch, job);
-  } finally {
-    inUse.delete(own);
-  }
+    return await (mechanism === "bubblewrap" ? withBubblewrap : withLandlock)({ policy, own, writable, env }, job);
+  });
 }
 
 /** Those of `paths`, which must exist, that cannot be seen under a strict policy. */
@@ -125,7 +126,7 @@ async function withLandlock(given: Launch, job: Job): Promise<Outcome> {
       command: underLandlock(mounts, job.command),
       env: withGitConfig({ ...env, ...redirected }, [[
         "lfs.storage",
-        join(sandboxFolder(policy.checkout), "cache/git-lfs"),
+        join(own, "cache/git-lfs"),
       ]]),
     });
   } finally {
@@ -138,32 +139,13 @@ function withCaches(launch: Launch, isLayered: boolean): Launch {
   const { policy, own, writable, env } = launch;
   const downloads = downloadCaches(env, (path) => !isLayered || !isWithin(path, homedir()));
   const shared = [...downloads.map((path) => ({ path, writable: true })), ...policy.shared];
-  const caches = join(sandboxFolder(policy.checkout), "cache");
+  const caches = join(own, "cache");
   return {
     policy: { ...policy, shared },
     own,
     writable: isLayered ? writable : [...writable, caches],
     env: isLayered ? env : { ...env, ...privateCaches(caches, env) },
   };
-}
-
-/**
- * The folder for one sandbox's layer and port. A layer cannot be mounted twice at once, so a job that starts beside
- * another in the same checkout gets a further folder, which begins as a copy of the first.
- */
-function takeFolder(checkout: string): string {
-  const numbered = (number: number): string => join(sandboxFolder(checkout), String(number));
-  let number = 0;
-  while (inUse.has(numbered(number))) number++;
-  const own = numbered(number);
-  if (!existsSync(own)) {
-    mkdirSync(own, { recursive: true, mode: 0o700 });
-    const layer = join(numbered(0), "upper");
-    // Only `cp` keeps the marks by which a layer records what was deleted.
-    if (existsSync(layer)) spawnSync("cp", ["-a", layer, own]);
-  }
-  inUse.add(own);
-  return own;
 }
 
 /** The port that is noted in `folder`. At first there is none, and a free one is chosen. */
