@@ -1,5 +1,5 @@
 // Says what each turn and command of a run may see and reach. `superviseIn` enforces that.
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { keyVariables, othersPaths, ownPaths, providersOf } from "../agents/own_folders.ts";
 import type { AgentSettings } from "../agents/settings.ts";
@@ -8,6 +8,7 @@ import { UsageError } from "../errors.ts";
 import { type OutsideView, outsideView } from "../git/outside_view.ts";
 import { userConfigFolder } from "../git/repository.ts";
 import { homeOf } from "../store/folders.ts";
+import { textOf } from "../system/files.ts";
 import {
   credentialPaths,
   credentialVariables,
@@ -43,6 +44,9 @@ export const SANDBOX_OFF = "workspace: { sandbox: off }";
 const MOST_REFUSED_HOSTS = 100;
 /** git has no helper for this scheme, and names it in its error. */
 const NO_PUSH = "url.gatehouse-pushes-only-at-delivery://";
+/** The user and password of a web address. */
+const LOGIN = /(?<=https?:\/\/)[^\s/@"]+@/g;
+const AUTHORIZATION = /^[ \t]*(extraheader\s*=\W*(authorization|private-token)|(password|token|smtppass)\s*=).*$/gim;
 
 const views = new WeakMap<Run, Promise<OutsideView>>();
 
@@ -95,6 +99,7 @@ export function policyFor(options: PolicyOptions): SandboxPolicy {
     settings: own.settings,
     // A linked worktree's git directory is the person's, which is read-only.
     replaced: [...own.copied, ...project && isLinked ? [project.view.lfsStorage] : []],
+    masked: withoutCredentials(project?.view.configFiles ?? []),
     // Set-up may copy from the person's checkout.
     standIn: project && purpose !== "setup" ? { folder: project.root, untracked: project.view.untracked } : null,
     homeFiles: project ? { ".gitconfig": project.view.settings } : {},
@@ -137,12 +142,24 @@ function withheldFrom({ workspace, agents }: PolicyOptions["settings"], agent: A
     .filter((name) => process.env[name] && !kept.includes(name));
 }
 
+/** The text of those of git's configuration files that hold a credential, without it. CI systems leave one there. */
+function withoutCredentials(files: string[]): Record<string, string> {
+  return Object.fromEntries(files.flatMap((file) => {
+    const text = textOf(file) ?? "";
+    const masked = text.replace(LOGIN, "").replace(AUTHORIZATION, "");
+    return masked === text ? [] : [[realpathSync(file), masked]];
+  }));
+}
+
 /** Settings that send a push to any of the repository's remotes nowhere. Other repositories can still be pushed to. */
 function refusingPushes({ fetchUrls, pushUrls }: OutsideView): [string, string][] {
+  // git compares the start of an address, so a token in one need not be put in the environment.
+  const starts = (url: string): string[] =>
+    url.match(LOGIN) ? [url.replace(LOGIN, ""), url.slice(0, url.indexOf("//") + "//".length + 4)] : [url];
   return [
-    ...[...fetchUrls, ...pushUrls].map((url): [string, string] => [`${NO_PUSH}.pushInsteadOf`, url]),
+    ...[...fetchUrls, ...pushUrls].flatMap(starts).map((url): [string, string] => [`${NO_PUSH}.pushInsteadOf`, url]),
     // git applies only `insteadOf` to a remote's `pushurl`.
-    ...pushUrls.map((url): [string, string] => [`${NO_PUSH}.insteadOf`, url]),
+    ...pushUrls.flatMap(starts).map((url): [string, string] => [`${NO_PUSH}.insteadOf`, url]),
   ];
 }
 

@@ -18,9 +18,11 @@ export interface OutsideView {
   /** Each remote's `url`, and each `pushurl`, as the settings spell them. */
   fetchUrls: string[];
   pushUrls: string[];
+  /** The files that git reads its settings from. */
+  configFiles: string[];
 }
 
-const SETTING = /([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g;
+const SETTING = /([^\0]*)\0([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g;
 /** None of these holds a credential. */
 const HARMLESS_KEY =
   /^(filter\..+|user\.(name|email)|core\.(autocrlf|eol)|safe\.directory|init\.defaultbranch|lfs\.storage)$/;
@@ -30,11 +32,16 @@ export async function outsideView(repository: Repository): Promise<OutsideView> 
   const { root, git_dir } = repository;
   const [hooks, listed, counted, untracked] = await Promise.all([
     hooksFolder(repository),
-    askGit(settingsFolder(repository), ["config", "-z", "--list", "--show-scope"]),
+    askGit(settingsFolder(repository), ["config", "-z", "--list", "--show-scope", "--show-origin"]),
     tryGit(shared(repository), ["count-objects", "-v"]),
     tryGit({ cwd: root }, ["ls-files", "-z", "--others", "--directory"]),
   ]);
-  const all = [...listed.stdout.matchAll(SETTING)].map(([, scope, key, value = "true"]) => ({ scope, key, value }));
+  const all = [...listed.stdout.matchAll(SETTING)].map(([, scope, origin, key, value = "true"]) => ({
+    scope,
+    origin,
+    key,
+    value,
+  }));
   const settings = all.filter(({ key }) => HARMLESS_KEY.test(key));
   const valuesOf = (keys: RegExp): string[] => all.flatMap(({ key, value }) => keys.test(key) && value ? value : []);
   return {
@@ -44,6 +51,8 @@ export async function outsideView(repository: Repository): Promise<OutsideView> 
     settings: settings.filter(({ scope }) => scope === "global").map(asSection).join(""),
     untracked: entries(untracked.stdout).map((path) => path.replace(/\/$/, "")),
     fetchUrls: valuesOf(/^remote\..+\.url$/),
+    configFiles: [...new Set(all.map(({ origin }) => origin))].filter((origin) => origin.startsWith("file:"))
+      .map((origin) => resolve(settingsFolder(repository), origin.slice("file:".length))),
     pushUrls: valuesOf(/^remote\..+\.pushurl$/),
   };
 }

@@ -94,7 +94,10 @@ scenario("any pipeline flags a key, CI and bulk without showing the key, and may
     scene,
     `put .env "A=1\\nKEY=$SERVICE_KEY\\n"; put .gitattributes '.env -diff'; put .gitlab-ci.yml 'x: 1'; put db/1.sql x
      put env/pyvenv.cfg x; put env/lib/a.py x`,
-    { phases: [{ id: "edit", checkpoint: false, prompt: "Edit" }], workspace: { sensitive: "./db/" } },
+    {
+      phases: [{ id: "edit", checkpoint: false, prompt: "Edit" }],
+      workspace: { sensitive: "./db/", env: "SERVICE_KEY" },
+    },
   );
   const { output } = await scene.exits(3, ["run", "Configure"], { env: { SERVICE_KEY: key } });
   const state = await scene.state();

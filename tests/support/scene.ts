@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { remove } from "../../lib/system/files.ts";
 import { LANDLOCK_SINCE, landlockVersion } from "../../lib/system/sandbox/landlock.ts";
 import { sandboxProblem } from "../../lib/system/sandbox/sandbox.ts";
 
@@ -220,7 +221,7 @@ export class Scene {
         await this.start(["stop", "--run", run.run_id], { cwd: this.dir }).done;
       }
     }
-    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+    remove(this.dir);
   }
 }
 

@@ -34,7 +34,7 @@ for (const sandbox of ["required", "strict"]) {
       for (const step of ["seal", "build"]) {
         assert.equal(scene.read(step, scene.out), " M old.bin\n-size 4\n+size 8\nAdd data\n", step);
       }
-      assert.equal(scene.read("gitconfig", scene.out).includes("token"), sandbox !== "strict");
+      assert.doesNotMatch(scene.read("gitconfig", scene.out), /token/);
     },
     needs("bwrap", "git-lfs"),
   );

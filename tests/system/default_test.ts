@@ -54,6 +54,7 @@ const MECHANISMS = {
       writeHome: "no",
       fromSetUp: "no",
       temporary: "no",
+      gitCredentials: "yes",
       socket: landlockVersion() < LANDLOCK_SINCE.sockets ? "socket" : "no",
       signal: landlockVersion() < LANDLOCK_SINCE.signals ? "yes" : "no",
     },
@@ -73,6 +74,8 @@ async function defaultsHold(scene, mechanism, become) {
   scene.write({ "run/theirs": "LEAKED", "var/tmp/theirs": "LEAKED", "run/systemd/resolve/stub": "resolver" }, "/");
   scene.git("init", "-q", "--bare", remote);
   scene.git("remote", "add", "origin", remote);
+  scene.git("remote", "add", "forge", `http://runner:LEAKED@listed.test:${server.port}/project.git`);
+  scene.git("config", "--global", "http.extraheader", "AUTHORIZATION: basic LEAKED");
   Object.assign(scene.env, Object.fromEntries(WITHHELD.map((name) => [name, "LEAKED"])), {
     KUBECONFIG: join(scene.home, "elsewhere/kubeconfig"),
     QUEUE: "amqp://LEAKED",
@@ -108,9 +111,11 @@ async function defaultsHold(scene, mechanism, become) {
     socket: [`${GET} --unix-socket ${scene.out}/socket http://localhost/`, "no"],
     signal: [`kill -0 ${process.pid} && echo yes`, "no"],
     push: ["git push -q origin HEAD:refs/heads/work && echo yes", "no"],
+    pushToForge: ["git push forge HEAD:refs/heads/work 2>&1 | grep -q only-at-delivery && echo refused", "refused"],
     fetch: ["git ls-remote origin && echo yes", "yes"],
     // Hidden.
     credentials: [`cd && grep -l LEAKED ${CREDENTIALS.join(" ")} | tr '\\n' ' '`, ""],
+    gitCredentials: ["git config --list | grep -q LEAKED && echo yes", "no"],
     sharedCredential: ["cat ~/.config/hub/shared", "shared"],
     // Variables.
     withheld: ["env | grep LEAKED | tr '\\n' ' '", ""],

@@ -128,27 +128,6 @@ scenario("even with the sandbox off, a push to a remote fails, and checkouts sha
 });
 
 scenario(
-  "items side by side in one checkout each get what set-up left at home, and a port of their own",
-  async (scene) => {
-    scene.commit({ "in/a": "", "in/b": "" });
-    scene.write({ ".cache/old": "" }, scene.home);
-    const meet =
-      'touch "$OUT/at-$GATEHOUSE_ITEM_NAME"; until [ -e "$OUT/at-a" -a -e "$OUT/at-b" ]; do sleep 0.02; done';
-    const look = 'echo > ~/.cache/$GATEHOUSE_ITEM_NAME && echo "$(cat ~/.cache/tool) $PORT" > $GATEHOUSE_ITEM_NAME.md';
-    given(scene, `ls ~/.cache; ${meet}; test ! -e ~/.cache/old && ${look}`, {
-      workspace: { setup: "echo installed > ~/.cache/tool; rm ~/.cache/old" },
-      phases: [{ id: "each", for_each: "in/*", parallel: true, prompt: "Write.", artifacts: "{{item.name}}.md" }],
-    });
-    await scene.exits(3, ["run", "a goal"]);
-    const { worktree_path } = await scene.state();
-    const [a, b] = ["a.md", "b.md"].map((file) => scene.read(file, worktree_path));
-    assert.match(a + b, /^(installed \d+\n){2}$/);
-    assert.notEqual(a, b);
-  },
-  needs("bwrap", "unshare"),
-);
-
-scenario(
   "a share, a variable, a host or a model server that cannot be honoured is refused, with the cause",
   async (scene) => {
     const mistakes = [

@@ -15,7 +15,7 @@ import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { clearPath, remove, statOf, textOf } from "../files.ts";
 import { findProgram, ownCommand, RELAY_COMMAND } from "../programs.ts";
-import { addStandIn, coverSockets, type Launch, layOut, type Mount, type Mounts } from "./layout.ts";
+import { addStandIn, coverSockets, type Launch, launchFiles, layOut, type Mount, type Mounts } from "./layout.ts";
 import type { SandboxProxy } from "./proxy.ts";
 
 /** Why something cannot be used, and what to do about it, in one or more lines. */
@@ -92,6 +92,7 @@ function tryOverlays(folder: string): Overlay | null {
   const own = join(folder, `.overlay-${process.pid}`);
   try {
     return (["unshare", "bubblewrap"] as const).find((overlay) => {
+      tidyUp(own);
       const mount = layerArguments(realpathSync(homedir()), own, overlay);
       return failureOf([...starter(own, overlay), ...MACHINE, ...mount, ...ISOLATION, ...DO_NOTHING]) === null;
     }) ?? null;
@@ -115,6 +116,7 @@ export function underBubblewrap(
   proxy: SandboxProxy | null,
 ): string[] {
   const { policy, own } = launch;
+  tidyUp(own);
   const inside = proxy ? [...ownCommand(), RELAY_COMMAND, JSON.stringify(proxy.plan), ...command] : command;
   const mounts = layOut(launch, policy.level === "strict" ? "emptyHome" : overlay ? "layer" : "readOnly");
   coverSockets(mounts);
@@ -133,13 +135,16 @@ export function underBubblewrap(
   ];
 }
 
+/** Removes what one launch needed beside the layer. A volatile mount leaves a mark in `work` that stops the next one. */
+export function tidyUp(own: string): void {
+  for (const path of [join(own, "work"), join(own, "lower"), launchFiles(own)]) remove(path);
+}
+
 /** Readies the layer's folders, and returns the start of the command line, to which bubblewrap's options are added. */
 function starter(own: string, overlay: Overlay | null): string[] {
   // An agent may have a PATH of its own.
   const located = (name: string): string => findProgram(name) ?? name;
   if (overlay === null) return [located("bwrap")];
-  // A volatile mount leaves a mark in `work` that stops the next one.
-  for (const name of ["work", "lower"]) remove(join(own, name));
   for (const name of ["upper", "work", "merged"]) mkdirSync(join(own, name), { recursive: true, mode: 0o700 });
   if (overlay === "bubblewrap") return [located("bwrap")];
   symlinkSync(homedir(), join(own, "lower"));

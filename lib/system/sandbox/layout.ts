@@ -80,6 +80,14 @@ export function layOut({ policy, own, writable, env }: Launch, home: "layer" | "
     const isCovered = is === "readOnly" || (at === path && is !== "writable");
     if (is === "writable" || (!isCovered && policy.level !== "strict")) mounts.set(path, { is: "readOnly" });
   }
+  for (const [index, [path, text]] of Object.entries(policy.masked).entries()) {
+    const mount = mounts.get(path);
+    if (!mounts.shows(path) || (mount && "shared" in mount)) continue;
+    const from = join(launchFiles(own), String(index));
+    mkdirSync(dirname(from), { recursive: true });
+    writeFileSync(from, text);
+    mounts.set(path, { is: "readOnly", from });
+  }
   for (const setting of policy.settings) protect(mounts, setting);
   for (const path of policy.replaced.filter(existsSync)) {
     mounts.reveal(path, { is: "writable", from: replacementOf(path, own) });
@@ -108,14 +116,14 @@ function protect(mounts: Mounts, { path, blank }: Setting): void {
 
 function replacementOf(path: string, own: string): string {
   const isFolder = statSync(path).isDirectory();
-  const replacement = join(isFolder ? join(own, "replaced") : copiesFolder(own), basename(path));
+  const replacement = join(isFolder ? join(own, "replaced") : launchFiles(own), basename(path));
   mkdirSync(isFolder ? replacement : dirname(replacement), { recursive: true, mode: 0o700 });
   if (!isFolder) copyFileSync(path, replacement);
   return replacement;
 }
 
-/** Where a launch's copies of replaced files are. They may hold a key, so remove them when it has ended. */
-export function copiesFolder(own: string): string {
+/** Where a launch's copies of replaced and masked files are. They may hold a key, so they go when it has ended. */
+export function launchFiles(own: string): string {
   return join(own, "copies");
 }
 

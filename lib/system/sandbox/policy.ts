@@ -35,6 +35,8 @@ export interface SandboxPolicy {
   settings: Setting[];
   /** The process gets one of its own in place of each: an empty folder, or a copy of the file. */
   replaced: string[];
+  /** Files that are shown with this text in place of their own, unless they are shared. */
+  masked: Record<string, string>;
   /** The folder at which the checkout's files are shown too; null to leave that folder as it is. */
   standIn: StandIn | null;
   /** Files to put in an empty home folder, by name. */

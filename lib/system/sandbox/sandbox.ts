@@ -14,11 +14,12 @@ import {
   namingLingerers,
   overlayIn,
   type SandboxProblem,
+  tidyUp,
   underBubblewrap,
 } from "./bubblewrap.ts";
 import { downloadCaches, privateCaches } from "./caches.ts";
 import { LANDLOCK_SINCE, landlockVersion, underLandlock } from "./landlock.ts";
-import { copiesFolder, isWithin, type Launch, layOut } from "./layout.ts";
+import { isWithin, type Launch, layOut } from "./layout.ts";
 import { sandboxFolder, type SandboxLevel, type SandboxPolicy, type Variables } from "./policy.ts";
 
 /** What enforces a policy. */
@@ -97,7 +98,7 @@ async function withBubblewrap(given: Launch, job: Job): Promise<Outcome> {
     });
   } finally {
     proxy?.close();
-    remove(copiesFolder(launch.own));
+    tidyUp(launch.own);
   }
 }
 
@@ -108,7 +109,7 @@ async function withLandlock(given: Launch, job: Job): Promise<Outcome> {
   const temporary = realpathSync(mkdtempSync("/tmp/gatehouse-"));
   try {
     const mounts = layOut({
-      policy: { ...policy, settings: [], replaced: [] },
+      policy: { ...policy, settings: [], replaced: [], masked: {} },
       own,
       writable: [...writable, temporary],
       env: { ...env, TMPDIR: process.env.TMPDIR },

@@ -32,7 +32,7 @@ export const LANGUAGES = {
   Go: {
     programs: ["go"],
     bin: "sdk/go/bin",
-    runner: "go",
+    runner: "go test",
     test: "go test ./...",
     setup: "go mod download lib.test/zero",
     cache: "go/pkg/mod/lib.test",
@@ -67,7 +67,7 @@ export const LANGUAGES = {
   Rust: {
     programs: ["cargo", "rustc", "cc", "ld"],
     bin: ".cargo/bin",
-    runner: "cargo",
+    runner: "cargo test",
     test: "cargo test --offline",
     setup: "cargo fetch",
     cache: ".cargo/git/db",
@@ -123,7 +123,7 @@ export const LANGUAGES = {
   Node: {
     programs: ["node", "npm"],
     bin: ".nvm/versions/node/bin",
-    runner: "node",
+    runner: "node --test",
     test: "npm test",
     setup: "npm install --offline --no-package-lock --no-audit",
     cache: ".npm/_cacache",
@@ -180,10 +180,10 @@ export function givenProject(scene, language, turns = {}) {
     );
   }
   scene.commit({ ...project, ...language.publish(scene) });
-  // The scene itself holds the sealed source, in $OUT, and may be in /tmp.
+  // The scene itself holds the sealed source, in $OUT and in this script, and may be in /tmp.
   const places = '"$HOME" "$XDG_CACHE_HOME" "${TMPDIR:-/tmp}"';
   const script = `[ ! -d "$OUT/$step-$turn" ] || cp -R "$OUT/$step-$turn/." .
     [ $step != seal ] || cp -R . "$(mktemp -d)"
-    [ $step != build ] || grep -rls --exclude-dir=out -e ${SECRET} -e TestSealed_ ${places} > "$OUT/found"; true`;
+    [ $step != build ] || grep -rls --exclude-dir=out --exclude=agent.sh -e ${SECRET} -e TestSealed_ ${places} > "$OUT/found"; true`;
   given(scene, script, { pipeline: "express", workspace: { test, setup } });
 }
