@@ -14,7 +14,7 @@ export interface OwnPaths {
   optional: string[];
   /** What is in those folders and would take effect when the person next runs the agent. */
   settings: Setting[];
-  /** Files that mix settings with notes which it must write. It gets a copy. */
+  /** Settings that are mixed with what it must write. It gets a copy. */
   copied: string[];
 }
 
@@ -71,7 +71,8 @@ export function ownPaths(agent: AgentSettings): OwnPaths {
         "config.toml hooks.json AGENTS.md rules/ skills/",
         ".env AGENTS.override.md agents hooks packages plugins prompts",
       );
-      return { ...none, folders: [home], settings };
+      // It installs its own skills beside the person's.
+      return { ...none, folders: [home], settings, copied: [join(home, "skills")] };
     }
     case "copilot": {
       const home = usualFolder(agent, "COPILOT_HOME", ".copilot");
@@ -108,9 +109,9 @@ export function othersPaths(agent: AgentSettings | null, configured: AgentSettin
   return [...usual, ...configured].flatMap(pathsOf).filter((path) => !own.includes(path));
 }
 
-/** The services whose credentials an agent needs. One that is told its key needs none, and an unknown one any model's. */
+/** The services whose credentials an agent needs. One that is handed its key needs none, and an unknown one any model's. */
 export function providersOf(agent: AgentSettings): Provider[] {
-  if (agent.api_key_env || (agent.base_url && isProgramKind(agent.kind))) return [];
+  if (isProgramKind(agent.kind) && (agent.api_key_env || agent.base_url)) return [];
   // A program may also be told of a cloud in its own settings.
   const ifTold = (pattern: RegExp, provider: Provider): Provider[] => {
     const variables = Object.entries({ ...process.env, ...agent.env }).map(([name, value]) => `${name}=${value}`);
@@ -135,7 +136,7 @@ export function providersOf(agent: AgentSettings): Provider[] {
       return OPENCODE_PROVIDERS[model.split("/")[0]] ?? MODEL_PROVIDERS;
     }
     case null:
-      return MODEL_PROVIDERS;
+      return agent.api_key_env ? [] : MODEL_PROVIDERS;
   }
 }
 

@@ -25,6 +25,7 @@ import {
   type Diagnosis,
   examineConfined,
   examineSandbox,
+  examineShares,
   examineStrict,
   inProbeFolder,
   type ProbeFolder,
@@ -69,6 +70,7 @@ async function* examine(options: DoctorOptions, signal: AbortSignal): AsyncGener
   yield examineSandbox(workspace);
   const isConfined = mechanismFor(workspace.sandbox) !== null;
   const surroundings = { settings: { workspace, agents: settings?.agents ?? {} }, file, project: await findProject() };
+  if (isConfined) yield* examineShares(workspace);
   if (isConfined && workspace.sandbox === "strict") yield* await examineStrict(surroundings);
   yield examineTerminal();
   if (settings) yield* examineAgents(settings, { surroundings, isConfined, probe: options.probe ?? false }, signal);

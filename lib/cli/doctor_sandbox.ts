@@ -119,19 +119,19 @@ function landlockReach(): string {
   ].join("\n");
 }
 
-/** What the strict sandbox shows and lets through to every agent and command, and which programs it hides. */
-export async function examineStrict(surroundings: Surroundings): Promise<Diagnosis[]> {
-  const { share = [], network = [] } = surroundings.settings.workspace;
+/** What `workspace.share` shows, if anything. */
+export function examineShares({ share = [] }: WorkspaceSettings): Diagnosis[] {
   const shared = share.map(({ path, writable }) => `${fromHome(path)}${writable ? " (writable)" : ""}`);
   const missing = share.filter(({ path }) => !existsSync(path))
     .map(({ path }) => `${fromHome(path)} does not exist. Make it, or take it out of \`workspace.share\`.`);
-  const hosts = network.map(hostText).join(", ") || "none";
+  const text = [shared.join(", "), ...missing].join("\n");
+  return share.length === 0 ? [] : [{ subject: "shared", level: missing.length > 0 ? "warn" : "ok", text }];
+}
+
+/** Which programs the strict sandbox hides, and what it lets through to every agent and command. */
+export async function examineStrict(surroundings: Surroundings): Promise<Diagnosis[]> {
+  const hosts = surroundings.settings.workspace.network?.map(hostText).join(", ") || "none";
   return [
-    {
-      subject: "shared",
-      level: missing.length > 0 ? "warn" : "ok",
-      text: [shared.join(", ") || "nothing", ...missing].join("\n"),
-    },
     ...await examinePath(surroundings),
     { subject: "network", level: "ok", text: `${hosts}, besides each agent's \`base_url\`; set-up can reach any host` },
   ];

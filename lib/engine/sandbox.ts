@@ -98,7 +98,8 @@ export function policyFor(options: PolicyOptions): SandboxPolicy {
     ],
     settings: own.settings,
     // A linked worktree's git directory is the person's, which is read-only.
-    replaced: [...own.copied, ...project && isLinked ? [project.view.lfsStorage] : []],
+    replaced: project && isLinked ? [project.view.lfsStorage] : [],
+    copied: own.copied,
     masked: withoutCredentials(project?.view.configFiles ?? []),
     // Set-up may copy from the person's checkout.
     standIn: project && purpose !== "setup" ? { folder: project.root, untracked: project.view.untracked } : null,

@@ -1,7 +1,7 @@
 // A policy as a file system: what stands at each path. Bubblewrap mounts it, and Landlock takes its rules from it.
 import {
   closeSync,
-  copyFileSync,
+  cpSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -72,7 +72,8 @@ export function layOut({ policy, own, writable, env }: Launch, home: "layer" | "
   // Some systems keep their programs under /run. Those in an empty home folder are the person's to share.
   const searched = (env.PATH ?? "").split(delimiter).filter(isBelowRoot)
     .filter((path) => !mounts.has(realpathSync(path)) && mounts.around(realpathSync(path)).mount.is === "private");
-  const needed = [...searched, "/etc/resolv.conf", ...pathsNeededBy(policy.program, env.PATH), ...ownFiles()];
+  const installed = searched.flatMap((folder) => [folder, ...besideBin(folder)]);
+  const needed = [...installed, "/etc/resolv.conf", ...pathsNeededBy(policy.program, env.PATH), ...ownFiles()];
   for (const path of [...policy.visible, ...needed].filter(allowed)) mounts.show(path);
 
   for (const path of realPaths(policy.readOnly)) {
@@ -90,7 +91,14 @@ export function layOut({ policy, own, writable, env }: Launch, home: "layer" | "
   }
   for (const setting of policy.settings) protect(mounts, setting);
   for (const path of policy.replaced.filter(existsSync)) {
-    mounts.reveal(path, { is: "writable", from: replacementOf(path, own) });
+    const from = join(own, "replaced", basename(path));
+    mkdirSync(from, { recursive: true, mode: 0o700 });
+    mounts.reveal(path, { is: "writable", from });
+  }
+  for (const path of policy.copied.filter(existsSync)) {
+    const from = join(launchFiles(own), basename(path));
+    cpSync(realpathSync(path), from, { recursive: true, verbatimSymlinks: true });
+    mounts.reveal(path, { is: "writable", from });
   }
   for (const path of [policy.checkout, ...writable]) mounts.reveal(path, { is: "writable" });
   return mounts;
@@ -114,15 +122,7 @@ function protect(mounts: Mounts, { path, blank }: Setting): void {
   if (existsSync(path) && !mounts.has(realpathSync(path))) mounts.reveal(path, { is: "readOnly" });
 }
 
-function replacementOf(path: string, own: string): string {
-  const isFolder = statSync(path).isDirectory();
-  const replacement = join(isFolder ? join(own, "replaced") : launchFiles(own), basename(path));
-  mkdirSync(isFolder ? replacement : dirname(replacement), { recursive: true, mode: 0o700 });
-  if (!isFolder) copyFileSync(path, replacement);
-  return replacement;
-}
-
-/** Where a launch's copies of replaced and masked files are. They may hold a key, so they go when it has ended. */
+/** Where a launch's copied and masked files are. They may hold a key, so they go when it has ended. */
 export function launchFiles(own: string): string {
   return join(own, "copies");
 }
@@ -307,6 +307,9 @@ function namesOf(file: string): string[] {
 function installationOf(file: string): string[] {
   const packages = /^.*?\/node_modules(?=\/)/.exec(file);
   if (packages) return [packages[0]];
-  const folder = dirname(file);
+  return besideBin(dirname(file));
+}
+
+function besideBin(folder: string): string[] {
   return basename(folder) === "bin" ? BESIDE_BIN.map((name) => join(dirname(folder), name)) : [];
 }

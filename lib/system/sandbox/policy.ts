@@ -33,8 +33,10 @@ export interface SandboxPolicy {
   readOnly: string[];
   /** An agent's settings and hooks, which are read-only though their folder is not. */
   settings: Setting[];
-  /** The process gets one of its own in place of each: an empty folder, or a copy of the file. */
+  /** Folders that are replaced by writable ones of the checkout's own, which start empty. */
   replaced: string[];
+  /** Files and folders of which the process gets a copy, for as long as it runs. */
+  copied: string[];
   /** Files that are shown with this text in place of their own, unless they are shared. */
   masked: Record<string, string>;
   /** The folder at which the checkout's files are shown too; null to leave that folder as it is. */

@@ -109,7 +109,7 @@ async function withLandlock(given: Launch, job: Job): Promise<Outcome> {
   const temporary = realpathSync(mkdtempSync("/tmp/gatehouse-"));
   try {
     const mounts = layOut({
-      policy: { ...policy, settings: [], replaced: [], masked: {} },
+      policy: { ...policy, settings: [], replaced: [], copied: [], masked: {} },
       own,
       writable: [...writable, temporary],
       env: { ...env, TMPDIR: process.env.TMPDIR },
@@ -122,14 +122,9 @@ async function withLandlock(given: Launch, job: Job): Promise<Outcome> {
       CLAUDE_CODE_TMPDIR: temporary,
       JAVA_TOOL_OPTIONS: `${java} ${env.JAVA_TOOL_OPTIONS ?? ""}`.trim(),
     };
-    return await supervise({
-      ...job,
-      command: underLandlock(mounts, job.command),
-      env: withGitConfig({ ...env, ...redirected }, [[
-        "lfs.storage",
-        join(own, "cache/git-lfs"),
-      ]]),
-    });
+    const lfs: [string, string] = ["lfs.storage", join(own, "cache/git-lfs")];
+    const command = underLandlock(mounts, job.command);
+    return await supervise({ ...job, command, env: withGitConfig({ ...env, ...redirected }, [lfs]) });
   } finally {
     remove(temporary);
   }
@@ -156,7 +151,7 @@ async function portIn(folder: string): Promise<string> {
   for (let tries = 0; !port; tries++) {
     const candidate = randomInt(...PORTS);
     // Where nothing may listen, any port is as good as another.
-    if (givenPorts.has(candidate) || (tries < 100 && !await isFree(candidate))) continue;
+    if (tries < 100 && (givenPorts.has(candidate) || !await isFree(candidate))) continue;
     writeFileSync(file, String(port = candidate));
   }
   givenPorts.add(port);
