@@ -3,7 +3,7 @@ import { RUNNERS } from "../../lib/evidence/runners/table.ts";
 import { SECRET } from "../support/calculator.ts";
 import { needs, scenario } from "../support/scene.ts";
 import { panelText, promptOf, turns } from "../support/scripted.ts";
-import { givenProject, goCheck, goTests, LANGUAGES } from "./support/languages.ts";
+import { givenGoProject, givenProject, goCheck, goTests, LANGUAGES } from "./support/languages.ts";
 
 const steps = (scene) => turns(scene).map((turn) => turn.split(" ", 2).join(" "));
 
@@ -36,7 +36,7 @@ scenario(
   async (scene) => {
     const { Go } = LANGUAGES;
     const wrongCall = goTests({ TestSealed_subtracts: goCheck("Sub(1)", -2), TestSealed_adds: "" });
-    givenProject(scene, Go, { "seal-1": { "sealed_test.go": wrongCall }, "seal-2": Go.seal });
+    givenGoProject(scene, { "seal-1": { "sealed_test.go": wrongCall }, "seal-2": Go.seal });
     await scene.exits(3, ["run", "subtract two numbers"]);
     const state = await scene.state();
     assert.deepEqual([turns(scene), state.gap_score], [["seal start -", "build start -", "seal rework seal-1"], 0]);
@@ -51,7 +51,7 @@ scenario(
   async (scene) => {
     const { Go } = LANGUAGES;
     const sub = (declaration) => ({ "sub.go": `package calc\n\nfunc ${declaration}\n` });
-    givenProject(scene, Go, {
+    givenGoProject(scene, {
       "build-1": sub("Minus(a, b int) int { return a - b }"),
       "harden-1": sub("Sub(a int) int { return a }"),
       "harden-2": sub("Sub(a int) int { return a }"),
@@ -69,7 +69,7 @@ scenario(
 scenario("in Full, mending the sealed tests brings back no checkpoint that has been approved", async (scene) => {
   const { Go } = LANGUAGES;
   const document = (...headings) => headings.map((heading) => `# ${heading}\n\n- Text.\n`).join("\n");
-  givenProject(scene, Go, {
+  givenGoProject(scene, {
     "prd-1": {
       ".gatehouse/PRD.md": document(
         "Goal",

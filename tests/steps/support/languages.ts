@@ -1,6 +1,7 @@
 // Tiny real projects, to which a scripted Express run adds a function that subtracts.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SECRET } from "../../support/calculator.ts";
 import { which } from "../../support/scene.ts";
@@ -154,7 +155,7 @@ export const LANGUAGES = {
  * Commits a language's project, with an agent that copies in files: `turns` maps "step-turn" to them. The builder also
  * writes to `$OUT/found` each file of the home and temporary folders that holds sealed source.
  */
-export function givenProject(scene, language, turns = {}) {
+export function givenProject(scene, language, turns = {}, workspace = {}) {
   const { programs, bin, test, setup, project, suite, seal, build } = language;
   mkdirSync(join(scene.home, bin), { recursive: true });
   for (const program of programs) {
@@ -184,6 +185,13 @@ export function givenProject(scene, language, turns = {}) {
   const places = '"$HOME" "$XDG_CACHE_HOME" "${TMPDIR:-/tmp}"';
   const script = `[ ! -d "$OUT/$step-$turn" ] || cp -R "$OUT/$step-$turn/." .
     [ $step != seal ] || cp -R . "$(mktemp -d)"
-    [ $step != build ] || grep -rls --exclude-dir=out --exclude=agent.sh -e ${SECRET} -e TestSealed_ ${places} > "$OUT/found"; true`;
-  given(scene, script, { pipeline: "express", workspace: { test, setup } });
+    [ $step != build ] || grep -rls --exclude-dir=out --exclude-dir="gatehouse-tests-go-*" --exclude=agent.sh -e ${SECRET} -e TestSealed_ ${places} > "$OUT/found"; true`;
+  given(scene, script, { pipeline: "express", workspace: { test, setup, ...workspace } });
+}
+
+/** The Go project, for a test that is not about the sandbox. Its checkouts share a compile cache, to save time. */
+export function givenGoProject(scene, turns) {
+  mkdirSync(scene.env.GOCACHE = join(tmpdir(), `gatehouse-tests-go-${process.getuid()}`), { recursive: true });
+  const share = [scene.out, scene.env.GOCACHE].map((path) => ({ path, writable: true }));
+  givenProject(scene, LANGUAGES.Go, turns, { env: "GOCACHE", share: [scene.dir, ...share] });
 }
