@@ -13,6 +13,7 @@ const ALL = [
   "review",
   "recovery",
   "setup",
+  "verifier",
   "flags",
 ];
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { filesUnder } from "../lib/system/files.ts";
+import { KINDS } from "../lib/steps/kinds.ts";
 import { ROOT } from "./support/scene.ts";
 
 const SOURCES = new Map(
@@ -53,14 +54,37 @@ Deno.test("a cycle between two folders is found, even where no two files form on
   assert.equal(cyclesIn(new Map(Object.entries(sources)))[0], "a -> b -> a");
 });
 
-Deno.test("only lib/steps and the configuration name a kind of step, and only lib/git starts git", () => {
-  const holding = (pattern, allowed) =>
-    [...SOURCES].filter(([path, text]) => !allowed.test(path) && pattern.test(text)).map(([path]) => path);
-  assert.deepEqual(holding(/(kind [!=]== |case )"(seal|build|harden|validate|review)"/, /^(steps|config)\//), []);
+/** The sources outside the `allowed` paths that hold `pattern`, apart from their comments. */
+function holding(pattern, allowed, sources = SOURCES) {
+  const code = (text) => text.replace(/\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");
+  return [...sources].filter(([path, text]) => !allowed.test(path) && pattern.test(code(text))).map(([path]) => path);
+}
+
+/** A kind's name as a string, an import of its file, or a look at a step's `kind`. Two names are ordinary words too. */
+function namingAKind(sources) {
+  const names = KINDS.map(({ name }) => name).filter((name) => !["agent", "run"].includes(name)).join("|");
+  const pattern = new RegExp(`["'\`](${names})["'\`]|steps/(agent|command|${names})\\.ts|step\\.kind [!=]== ["'\`]`);
+  // These are a turn's reasons, a move of the step loop, and the folder of a person's review.
+  const others = /runDir, "review"|(reason|do)( [!=]==|:) "\w+"( \| "\w+")*|const reason = z\.enum\(\[[^\]]*\]\)/g;
+  const core = [...sources].filter(([path]) => /^(run|engine|store|verify|panel|git)\//.test(path));
+  return holding(pattern, /^store\/migration\.ts$/, core.map(([path, text]) => [path, text.replace(others, "")]));
+}
+
+Deno.test("the core names no kind of step", () => {
+  assert.deepEqual(namingAKind(SOURCES), []);
+  for (const line of ['kinds.includes("seal")', 'import { build } from "../steps/build.ts"', 'step.kind === "run"']) {
+    assert.deepEqual(namingAKind([["engine/x.ts", line]]), ["engine/x.ts"], line);
+  }
+});
+
+Deno.test("only lib/git starts git, only the workspace makes a checkout, and only the migration knows old formats", () => {
   assert.deepEqual(
     holding(/\b(spawn|spawnSync|execFile)\("git"|\b(git|tryGit|askGit)\((\{|place|shared|cwd)/, /^(git|demo)\//),
     [],
   );
+  assert.deepEqual(holding(/\b(worktree|checkout|scratch|copy)\.(create|remove)\(/, /^engine\/workspace\//), []);
+  const old = [...SOURCES].filter(([, text]) => /format[ _-]?[12]\b/i.test(text)).map(([path]) => path);
+  assert.deepEqual(old, ["store/migration.ts"]);
 });
 
 Deno.test("the core reaches no file, process or clock", () => {

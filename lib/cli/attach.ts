@@ -2,7 +2,7 @@ import { BUILTINS, repositoryRoot } from "../config/layers.ts";
 import { createRun } from "../engine/lifecycle/create.ts";
 import { findRepository } from "../git/repository.ts";
 import { findRun, listRuns } from "../store/catalog.ts";
-import { observeStatus } from "../store/state_file.ts";
+import { observeStatus } from "../store/run_files.ts";
 import { canUseFullScreen, detectTheme, isInteractive } from "../ui/lines/paint.ts";
 import type { ListedRun, RunHandle } from "../ui/status/run_handle.ts";
 import { detach, openHandle } from "./handle.ts";
@@ -25,7 +25,7 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
   const { showRuns } = await import("../ui/screen.ts");
   await showRuns({
     runs(): ListedRun[] {
-      const { runs } = listRuns(git_dir, observeStatus);
+      const { runs } = listRuns(git_dir);
       void overview.refresh(runs);
       return overview.listed(runs);
     },

@@ -10,22 +10,23 @@ import { fileFindings, inOrder, validateArtifacts } from "../contracts/validate.
 import { missingFile } from "../contracts/workspace_file.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { Interrupted } from "../run/failure.ts";
-import type { Pipeline, Step } from "../run/pipeline.ts";
 import {
   forItem,
   itemValues,
   paramValues,
+  type Pipeline,
   placeholdersIn,
   shellTemplate,
+  type Step,
   type Values,
   variablesOf,
-} from "../run/template.ts";
-import { kindOf } from "../steps/kinds.ts";
-import { commandFinding, resultOf } from "../steps/shared/checks.ts";
+} from "../run/pipeline.ts";
+import { traitsOf } from "../steps/kinds.ts";
 import { supervise } from "../system/supervise.ts";
 import { count, didYouMean } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
+import { commandFinding, resultOf } from "../verify/check.ts";
 import { interruptibly, print, resolvePaths } from "./output.ts";
 
 /** The options of `gatehouse check`. */
@@ -94,7 +95,7 @@ async function checkPipeline(files: string[], options: CheckOptions): Promise<Ch
   }
 
   // A step with a throw-away checkout of its own leaves no files here.
-  const tasks = stepsNamed(pipeline, options.step).filter((step) => !kindOf(step).ownCheckout).flatMap((step) =>
+  const tasks = stepsNamed(pipeline, options.step).filter((step) => !traitsOf(step).ownCheckout).flatMap((step) =>
     tasksOf(root, step)
   );
   // Delivery leaves `.gatehouse/` out, so in a person's own checkout its absence is no finding.

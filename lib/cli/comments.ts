@@ -7,16 +7,16 @@ import { EXIT, UsageError } from "../errors.ts";
 import { changesBetween } from "../git/changes.ts";
 import type { Decision } from "../run/panel.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
-import type { LineRange } from "../store/review/anchor.ts";
 import {
   formatOutcome,
   formatPlace,
+  type LineRange,
   pending,
   type PlacedComment,
   type Target,
   wholeFile,
-} from "../store/review/comment.ts";
-import { bareLines, Comments } from "../store/review/comments.ts";
+} from "../store/comment.ts";
+import { bareLines, Comments } from "../store/comments.ts";
 import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { gap, type Line, span } from "../ui/lines/line.ts";

@@ -1,7 +1,7 @@
 import { update } from "../engine/delivery/update.ts";
 import type { Listener } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
-import { acceptingRisks, deliveryQuestion, type DeliveryWishes, RISK_KINDS } from "../run/delivery.ts";
+import { acceptingRisks, type DeliveryOptions, deliveryQuestion, RISK_KINDS } from "../run/delivery.ts";
 import type { Decision } from "../run/panel.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -15,7 +15,7 @@ import { Presenter } from "./presenter.ts";
 import { selectedStatus, selectRun } from "./select.ts";
 
 /** The options of the decisions. */
-interface DecideOptions extends PresenterOptions, DeliveryWishes {
+interface DecideOptions extends PresenterOptions, DeliveryOptions {
   checkpoint?: string;
   step?: string;
   yes?: boolean;
@@ -82,7 +82,7 @@ function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: s
 }
 
 /** What the options of `approve` say about Delivery; undefined if nothing. Throws `UsageError` if they cannot hold. */
-function readWishes(options: DeliveryWishes, { waiting, run_id }: RunStatus): DeliveryWishes | undefined {
+function readWishes(options: DeliveryOptions, { waiting, run_id }: RunStatus): DeliveryOptions | undefined {
   const { merge, branch, push, message, whenGreen, withTests, accept } = options;
   const unknown = accept?.find((kind) => !RISK_KINDS.includes(kind));
   if (unknown !== undefined) throw new UsageError(`--accept takes ${RISK_KINDS.join(" or ")}, not "${unknown}".`);
@@ -134,7 +134,7 @@ export async function updateCommand(options: PresenterOptions): Promise<number> 
   const presenter = new Presenter(options);
   return await presenter.follow(
     await presenter.claim(await selectRun(options), true, async (run) => {
-      if (!await update(run)) run.notice("info", `The run already has all of ${run.state.repository.branch}.`);
+      if (!await update(run)) run.log("info", `The run already has all of ${run.state.repository.branch}.`);
     }),
   );
 }

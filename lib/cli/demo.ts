@@ -1,9 +1,9 @@
 import { createScratch, DEMO_GOAL, demoAdvice, describeResult } from "../demo/project.ts";
 import { createRun } from "../engine/lifecycle/create.ts";
-import { stopRun } from "../engine/lifecycle/stop.ts";
+import { stopRun } from "../engine/lifecycle/lock.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT } from "../errors.ts";
-import { readStatus } from "../store/state_file.ts";
+import { readStatus } from "../store/run_files.ts";
 import { remove } from "../system/files.ts";
 import { ownCommand } from "../system/programs.ts";
 import { isInteractive } from "../ui/lines/paint.ts";
@@ -33,7 +33,7 @@ export async function demoCommand(options: GlobalOptions & { auto?: boolean; kee
     print([...INTRODUCTION, ...(presenter.fullScreen ? [] : [advice]), ""]);
     const run = await createRun({ cwd: scratch.repository, goal: DEMO_GOAL, overrides: {} }, presenter.listener);
     runDir = run.dir;
-    run.notice("info", INTRODUCTION.join(" "));
+    run.log("info", INTRODUCTION.join(" "));
     if (!attended) await answerAll(presenter, run);
     else if (presenter.fullScreen) {
       detach(run, undefined);

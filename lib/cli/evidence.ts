@@ -1,29 +1,25 @@
 import { existsSync } from "node:fs";
 import type { RunStatus } from "../run/status.ts";
-import { claimsIn, outputsIn } from "../steps/claims.ts";
-import { kindOf } from "../steps/kinds.ts";
-import type { Exhibit } from "../steps/shared/kind.ts";
+import { evidenceIn, sealedSuites } from "../steps/kinds.ts";
 import { archiveFolder, keptFolder } from "../store/folders.ts";
-import { readRun } from "../store/state_file.ts";
+import { readRun } from "../store/run_files.ts";
 import { sanitize } from "../text/sanitize.ts";
 import type { Theme } from "../ui/lines/paint.ts";
 import { renderExhibits } from "../ui/plain/summary.ts";
+import { disputeExhibits, type Exhibit, suiteExhibits } from "../verify/exhibits.ts";
 
 /** What only the person may see, such as a disputed sealed test, while they are asked to judge it. No agent is shown it. */
 export function exhibitsOf({ waiting, has_exhibits, run_dir }: RunStatus): Exhibit[] {
   if (!waiting || !has_exhibits || process.env.GATEHOUSE_RUN !== undefined) return [];
-  const { pipeline, plan, state } = readRun(run_dir);
-  return claimsIn(pipeline, state, plan.phases).filter(({ claim }) => claim.exhibits)
-    .flatMap(({ step, output }) => kindOf(step).exhibits?.(output, run_dir) ?? []);
+  const run = readRun(run_dir);
+  const disputed = evidenceIn(run, run.state).flatMap(({ evidence }) => evidence.disputed ?? []);
+  return sealedSuites(run).flatMap((suite) => disputeExhibits(suite, disputed));
 }
 
 /** The files of the sealed tests, once the work has reached Delivery. No agent is shown them. */
 export function sealedTestsOf({ waiting, status, run_dir }: RunStatus): Exhibit[] {
   if ((!waiting?.delivery && status !== "delivered") || process.env.GATEHOUSE_RUN !== undefined) return [];
-  const { pipeline, plan, state } = readRun(run_dir);
-  return outputsIn(pipeline, state, plan.phases).flatMap(({ step, output }) =>
-    kindOf(step).sealedFiles?.(output, run_dir) ?? []
-  );
+  return sealedSuites(readRun(run_dir)).flatMap(suiteExhibits);
 }
 
 /** The exhibits as lines. */

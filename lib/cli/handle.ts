@@ -2,31 +2,26 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
-import { declaredFiles } from "../engine/artifacts.ts";
-import { tryTests } from "../engine/checkpoint/try_tests.ts";
-import { reword } from "../engine/delivery/order.ts";
-import { withOutlook } from "../engine/delivery/outlook.ts";
-import { update } from "../engine/delivery/update.ts";
+import { reword } from "../engine/delivery/options.ts";
+import { update, withMergeability } from "../engine/delivery/update.ts";
 import { diffRange } from "../engine/diff.ts";
-import { ask } from "../engine/lifecycle/ask.ts";
-import { claimRun, withClaim } from "../engine/lifecycle/claim.ts";
+import { ask, tryTests } from "../engine/lifecycle/ask.ts";
 import { decide } from "../engine/lifecycle/decide.ts";
+import { lockRun, stopRun, withLock } from "../engine/lifecycle/lock.ts";
 import { resume } from "../engine/lifecycle/resume.ts";
-import { stopRun } from "../engine/lifecycle/stop.ts";
 import type { Listener, Run } from "../engine/run.ts";
 import { steer } from "../engine/turns/steering.ts";
+import { declaredFiles } from "../engine/workspace/worktree.ts";
 import { GatehouseError, UsageError } from "../errors.ts";
 import { branchStamp } from "../git/branches.ts";
-import { Comparison } from "../git/comparison.ts";
+import { Comparison, revertFile } from "../git/comparison.ts";
 import { shared } from "../git/repository.ts";
-import { revertFile } from "../git/revert.ts";
 import { hasEngine, isFinished, isHalted, type RunStatus } from "../run/status.ts";
 import { currentPhase } from "../run/tree.ts";
+import { Bookmarks } from "../store/bookmarks.ts";
 import { archiveFolder, homeOf, lockFolder, statePath } from "../store/folders.ts";
-import { JournalReader } from "../store/journal.ts";
-import { storedPrompts } from "../store/prompts.ts";
-import { Bookmarks } from "../store/review/bookmarks.ts";
-import { observeStatus, readRun } from "../store/state_file.ts";
+import { JournalReader, storedPrompts } from "../store/journal.ts";
+import { observeStatus, readRun } from "../store/run_files.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
 import { lockHolder } from "../system/lock.ts";
 import { ownCommand } from "../system/programs.ts";
@@ -48,14 +43,14 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
 
   async function act(advancing: boolean, change: (run: Run) => unknown): Promise<void> {
     refuseInsideRun();
-    const run = await withClaim(runDir, { advancing, config }, change);
+    const run = await withLock(runDir, { advancing, config }, change);
     if (hasEngine({ status: run.state.status.is })) detach(run, config);
   }
 
   /** Holds the lock of a waiting run while `work` uses its worktree. */
   async function atCheckpoint<Result>(work: (run: Run) => Promise<Result>): Promise<Result> {
     refuseInsideRun();
-    const run = await claimRun(runDir, { advancing: true, config });
+    const run = await lockRun(runDir, { advancing: true, config });
     try {
       if (run.state.status.is !== "waiting") throw new GatehouseError("The run no longer waits at a checkpoint.");
       return await work(run);
@@ -155,7 +150,7 @@ function watchingOutlook(stored: () => RunStatus): () => RunStatus {
     if (seen?.status === status && seen.stamp === stamp) return seen.shown;
     const asked = seen = { status, stamp, shown: seen?.status === status ? seen.shown : status };
     // The outlook is only advice: an approval finds out for itself.
-    withOutlook(status).then((shown) => asked.shown = shown, () => {});
+    withMergeability(status).then((shown) => asked.shown = shown, () => {});
     return asked.shown;
   };
 }
@@ -176,7 +171,7 @@ export async function askRun(
 ): Promise<string> {
   refuseInsideRun();
   let answer = "";
-  await withClaim(runDir, { advancing: true, ...options }, async (run) => {
+  await withLock(runDir, { advancing: true, ...options }, async (run) => {
     if (signal.aborted) run.stop();
     signal.addEventListener("abort", () => run.stop());
     answer = await ask(run, question, options.step);
@@ -201,7 +196,7 @@ export async function steerRun(
     throw new UsageError(`Run ${status.run_id} has no agent at work: its status is ${status.status}.${advice}`);
   }
   let told: string[] = [];
-  const resumed = await withClaim(runDir, { advancing: true, ...options }, async (run) => {
+  const resumed = await withLock(runDir, { advancing: true, ...options }, async (run) => {
     told = steer(run, text, options.step);
     await resume(run);
   });

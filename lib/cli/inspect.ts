@@ -1,6 +1,6 @@
 import { basename, posix } from "node:path";
 import { isatty } from "node:tty";
-import { withOutlook } from "../engine/delivery/outlook.ts";
+import { withMergeability } from "../engine/delivery/update.ts";
 import { diffRange } from "../engine/diff.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { streamDiff } from "../git/changes.ts";
@@ -9,7 +9,6 @@ import { candidateNamed } from "../run/contest.ts";
 import { listRuns } from "../store/catalog.ts";
 import { lockFolder } from "../store/folders.ts";
 import { JournalReader } from "../store/journal.ts";
-import { observeStatus } from "../store/state_file.ts";
 import { lockHolder } from "../system/lock.ts";
 import { listSome } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -22,7 +21,7 @@ import { Overview, selectedStatus, selectRun } from "./select.ts";
 
 /** `gatehouse status`. */
 export async function statusCommand(options: RunOptions): Promise<number> {
-  const status = await withOutlook(await selectedStatus(options));
+  const status = await withMergeability(await selectedStatus(options));
   const theme = detectTheme(options);
   if (options.json) print([JSON.stringify(status, null, 2)]);
   else print([...renderStatus(status, theme), ...renderedExhibits(status, theme), ...archiveLines(status)]);
@@ -32,7 +31,7 @@ export async function statusCommand(options: RunOptions): Promise<number> {
 /** `gatehouse runs`. A run that cannot be read is named on standard error, and hides no other. */
 export async function runsCommand(options: RunOptions & { all?: boolean }): Promise<number> {
   const gitDir = options.all ? null : (await findRepository(process.cwd())).git_dir;
-  const { runs: stored, unreadable } = listRuns(gitDir, observeStatus);
+  const { runs: stored, unreadable } = listRuns(gitDir);
   const overview = new Overview();
   await overview.refresh(stored);
   const runs = overview.listed(stored);

@@ -1,16 +1,14 @@
 import { basename, resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
-import { claimRun, withClaim } from "../engine/lifecycle/claim.ts";
-import { isRemovable, removeRun } from "../engine/lifecycle/remove.ts";
-import { rewind } from "../engine/lifecycle/rewind.ts";
-import { stopRun } from "../engine/lifecycle/stop.ts";
+import { isRemovable, removeRun } from "../engine/lifecycle/discard.ts";
+import { lockRun, stopRun, withLock } from "../engine/lifecycle/lock.ts";
+import { rewind } from "../engine/lifecycle/resume.ts";
 import { checkTarget, exportRun } from "../engine/transfer/export.ts";
-import { importRun } from "../engine/transfer/import.ts";
-import type { ListedCommand } from "../engine/transfer/inspect.ts";
+import { importRun, type ListedCommand } from "../engine/transfer/import.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { findRepository } from "../git/repository.ts";
 import { findRun, runFolders } from "../store/catalog.ts";
-import { observeStatus } from "../store/state_file.ts";
+import { observeStatus } from "../store/run_files.ts";
 import { count, listSome } from "../text/format.ts";
 import { oneLine, sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
@@ -36,7 +34,7 @@ export async function stopCommand(options: RunOptions): Promise<number> {
 /** `gatehouse rewind`. */
 export async function rewindCommand(options: RunOptions & { to: string }): Promise<number> {
   refuseInsideRun();
-  await withClaim(await selectRun(options), { advancing: false }, async (run) => {
+  await withLock(await selectRun(options), { advancing: false }, async (run) => {
     const refs = await rewind(run, options.to);
     const { run_id, current_phase } = run.status;
     print([
@@ -54,7 +52,7 @@ export async function exportCommand(name: string, options: RunOptions): Promise<
   const file = resolve(name);
   checkTarget(file);
   // Load the current settings: they name the API keys to leave out.
-  const run = await claimRun(await selectRun(options), { advancing: true, config: options.config });
+  const run = await lockRun(await selectRun(options), { advancing: true, config: options.config });
   const ignored = await exportRun(run, file).finally(() => run.close());
   const { run_id, repository: { root, base } } = run.state;
   if (ignored.length > 0) warn(`git ignores these files of the run, so they stay behind: ${listSome(ignored, 8)}`);

@@ -1,14 +1,13 @@
-import { reword } from "../engine/delivery/order.ts";
-import { withOutlook } from "../engine/delivery/outlook.ts";
+import { reword } from "../engine/delivery/options.ts";
+import { withMergeability } from "../engine/delivery/update.ts";
 import { advance } from "../engine/lifecycle/advance.ts";
-import { withClaim } from "../engine/lifecycle/claim.ts";
 import { decide } from "../engine/lifecycle/decide.ts";
-import { stopRun } from "../engine/lifecycle/stop.ts";
+import { stopRun, withLock } from "../engine/lifecycle/lock.ts";
 import type { Listener, Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import type { Decision } from "../run/panel.ts";
 import { hasEngine, type RunStatus } from "../run/status.ts";
-import { observeStatus } from "../store/state_file.ts";
+import { observeStatus } from "../store/run_files.ts";
 import { canUseFullScreen, detectTheme, isInteractive, type Theme } from "../ui/lines/paint.ts";
 import { askDecision } from "../ui/plain/ask.ts";
 import { Narrator, renderOutcome, renderReview } from "../ui/plain/summary.ts";
@@ -48,7 +47,7 @@ export class Presenter {
 
   /** Claims a run, and makes a change that may set it running. */
   claim(runDir: string, advancing: boolean, change: (run: Run) => unknown): Promise<Run> {
-    return withClaim(runDir, { advancing, listener: this.listener, config: this.options.config }, change);
+    return withLock(runDir, { advancing, listener: this.listener, config: this.options.config }, change);
   }
 
   /** Records a decision. A run that is aborted in the queue is stopped first. */
@@ -71,7 +70,7 @@ export class Presenter {
 
   /** Shows a run that this process does not hold, lets a person decide on it, and gives the exit code. */
   async show(stored: RunStatus): Promise<number> {
-    const state = await withOutlook(stored);
+    const state = await withMergeability(stored);
     const { json, detach } = this.options;
     if (this.fullScreen && (hasEngine(state) || state.status === "waiting")) {
       return await watch(state.run_dir, this.options);

@@ -4,21 +4,19 @@ import { loadConfig, type Overrides } from "../config/load.ts";
 import { agentFor, type Settings } from "../config/settings.ts";
 import { expand } from "../contracts/glob.ts";
 import { readInputs } from "../contracts/workspace_file.ts";
-import { removeAllButState } from "../engine/cleanup.ts";
-import { claimRun } from "../engine/lifecycle/claim.ts";
 import { checkGoal, createRun, type NewRun } from "../engine/lifecycle/create.ts";
+import { lockRun } from "../engine/lifecycle/lock.ts";
 import { resume } from "../engine/lifecycle/resume.ts";
+import { removeAllButState } from "../engine/workspace/refs.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { applying } from "../evidence/evidence.ts";
 import { findRepository } from "../git/repository.ts";
-import { describeBounds, type Phase, type Step, stepsOf } from "../run/pipeline.ts";
+import { describeBounds, forItem, itemValues, paramValues, type Phase, type Step, stepsOf } from "../run/pipeline.ts";
 import { isFinished } from "../run/status.ts";
-import { forItem, itemValues, paramValues } from "../run/template.ts";
 import { kindOf } from "../steps/kinds.ts";
-import { planOf } from "../steps/plan.ts";
-import { fitInputs } from "../steps/shared/inputs.ts";
-import { turnsFor } from "../steps/turns.ts";
-import { readStatus } from "../store/state_file.ts";
+import { planOf, turnsFor } from "../steps/plan.ts";
+import { fitInputs } from "../steps/prompts.ts";
+import { readStatus } from "../store/run_files.ts";
 import { decodeFile, MIB, unreadable, UnreadableError } from "../text/decode.ts";
 import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -106,7 +104,7 @@ export async function resumeCommand(options: PresenterOptions & { restore?: bool
 
 /** `gatehouse engine`: the detached process that advances a run. */
 export async function engineCommand(runDir: string, { config }: GlobalOptions): Promise<number> {
-  await advanceHere(await claimRun(runDir, { advancing: true, handedOver: true, config }));
+  await advanceHere(await lockRun(runDir, { advancing: true, handedOver: true, config }));
   return EXIT.ok;
 }
 
@@ -118,8 +116,8 @@ interface PromptContext {
   settings: Settings;
 }
 
-interface ShownStep
-  extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail" | "recheck"> {
+interface ShownStep extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail"> {
+  recheck: boolean;
   agent: string | null;
   prompt: string | null;
 }
@@ -156,7 +154,8 @@ async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, j
 }
 
 function showStep(whole: Step, { root, goal, params, settings }: PromptContext): ShownStep {
-  const { id, kind, run, for_each, parallel, when, on_fail, recheck } = whole;
+  const { id, kind, run, for_each, parallel, when, on_fail, options } = whole;
+  const recheck = options.recheck === true;
   const agents = (whole.agent === null ? whole.agents : [whole.agent]).map((name) => agentFor(settings, name));
   const [agent] = agents;
   const item = for_each === null ? null : expand(root, for_each)[0] ?? "ITEM";

@@ -1,16 +1,16 @@
-import { outlookOf } from "../engine/delivery/outlook.ts";
+import { mergeabilityOf } from "../engine/delivery/update.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../git/changes.ts";
 import { branchTip, findRepository, workBase } from "../git/repository.ts";
-import type { Outlook } from "../run/outlook.ts";
+import type { Mergeability } from "../run/delivery.ts";
 import type { RunStatus } from "../run/status.ts";
 import { defaultRun, findRun } from "../store/catalog.ts";
-import { observeStatus } from "../store/state_file.ts";
+import { observeStatus } from "../store/run_files.ts";
 import type { ListedRun } from "../ui/status/run_handle.ts";
 import type { RunOptions } from "./output.ts";
 
 /** The folder of the run that `--run` names, else of the repository's default one. */
 export async function selectRun({ run }: RunOptions): Promise<string> {
-  return run === undefined ? await defaultRun((await findRepository(process.cwd())).git_dir) : findRun(run);
+  return run === undefined ? defaultRun((await findRepository(process.cwd())).git_dir) : findRun(run);
 }
 
 /** The status of that run. */
@@ -18,7 +18,7 @@ export async function selectedStatus(options: RunOptions): Promise<RunStatus> {
   return observeStatus(await selectRun(options));
 }
 
-type Extras = { size?: DiffStat; outlook?: Outlook };
+type Extras = { size?: DiffStat; outlook?: Mergeability };
 
 /** The size and mergeability of waiting runs, for lists. git is asked again only when a run's head or its target moves. */
 export class Overview {
@@ -57,7 +57,7 @@ export class Overview {
 async function extrasOf(run: RunStatus): Promise<Extras> {
   const { repository, head } = run;
   const [outlook, size] = await Promise.all([
-    outlookOf(run),
+    mergeabilityOf(run),
     workBase(repository, head).then((base) => diffStat(repository, base, head, (path) => !isRunDocument(path))),
   ]);
   return { outlook, size };

@@ -1,9 +1,9 @@
 import type { Contract, Metric } from "../contracts/contract.ts";
 import { escapeGlob } from "../contracts/glob.ts";
-import { DELIVERY, type Gate, type Phase, RUN_FIGURES, type Step } from "../run/pipeline.ts";
-import { fill, placeholdersIn, shellTemplate } from "../run/template.ts";
-import { kindOf } from "../steps/kinds.ts";
-import type { StepKind } from "../steps/shared/kind.ts";
+import { fill, type Gate, type Phase, placeholdersIn, RUN_FIGURES, shellTemplate, type Step } from "../run/pipeline.ts";
+import { DELIVERY } from "../run/tree.ts";
+import type { StepKind } from "../steps/kind.ts";
+import { kindOf, traitsOf } from "../steps/kinds.ts";
 import { positionAt } from "../text/decode.ts";
 import { didYouMean, editDistance } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -43,10 +43,10 @@ export function readPhases(value: unknown, where: Location, project: Project): P
       const problem = [finished, earlier].map((steps) => kindOf(step).misplaced?.(kinds(steps), { hasTests }))
         .find(Boolean);
       if (problem) at.at("uses").fail(problem);
-      if (parallel && kindOf(step).undoable) {
+      if (parallel && traitsOf(step).undoable) {
         at.at("uses").fail(`"uses: ${step.kind}" may have to undo its work, so it cannot run side by side with others`);
       }
-      if (parallel && step.agents.length > 0 && kindOf(step).weigh) {
+      if (parallel && step.agents.length > 0 && traitsOf(step).agents === "compete") {
         at.at("agents").fail("competing builders run side by side with each other, so their phase cannot be parallel");
       }
       checkOnFail(step, finished, ids, at.at("on_fail"));
@@ -82,7 +82,7 @@ function uniqueIds(what: string): (id: string, where: Location) => void {
 function checkOnFail(step: Step, finished: Step[], ids: unknown[], where: Location): void {
   const { on_fail: id, contract } = step;
   if (id === null) return;
-  const authors = finished.filter((other) => kindOf(other).role === "author").map((other) => other.id);
+  const authors = finished.filter((other) => traitsOf(other).role === "author").map((other) => other.id);
   const choice = authors.length > 0 ? `choose ${authors.join(", ")}` : "no agent works on the files before this step";
   if (finished.some((other) => other.id === id) && !authors.includes(id)) {
     where.fail(`step "${id}" has no agent that could mend the work; ${choice}`);
@@ -93,7 +93,7 @@ function checkOnFail(step: Step, finished: Step[], ids: unknown[], where: Locati
       : `no step is named "${id}"${didYouMean(id, authors)}`;
     where.fail(`${fact}; "on_fail" names an earlier step: ${choice}`);
   }
-  if (kindOf(step).role === "author" && contract.checks.length === 0) {
+  if (traitsOf(step).role === "author" && contract.checks.length === 0) {
     where.fail('"on_fail" sends failed "checks" back, and this step has none', "key");
   }
 }
@@ -118,7 +118,7 @@ function readGates({ gates = {}, checkpoint }: WrittenPhase, steps: Step[], wher
 /** The step written at `where`, with its prompt and schemas read in. */
 function readStep(written: WrittenStep, id: string, where: Location, { settings, params }: Project): Step {
   const kind = kindOf({ kind: written.uses ?? (written.run === undefined ? "agent" : "run") });
-  const allowed = ["id", "when", "metrics", ...kind.keys];
+  const allowed = ["id", "when", "metrics", ...kind.keys, ...Object.keys(kind.options.shape)];
   for (const key of Object.keys(written).filter((key) => !allowed.includes(key))) {
     const step = written.uses ? `with "uses: ${written.uses}"` : written.run ? 'with "run"' : 'without "uses"';
     where.at(key).fail(`"${key}" makes no sense in a step ${step}, which takes ${allowed.join(", ")}`, "key");
@@ -137,7 +137,7 @@ function readStep(written: WrittenStep, id: string, where: Location, { settings,
     id,
     kind: kind.name,
     ...readStepAgents(written, kind, where, settings),
-    recheck: written.recheck ?? false,
+    options: kind.options.parse(written) as Step["options"],
     prompt: kind.keys.includes("prompt") ? readPrompt(written, kind.prompt, where, scope) : "",
     run: run === undefined ? null : readCommand(run, where.at("run"), scope),
     inputs,

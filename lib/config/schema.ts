@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { AGENT_KINDS } from "../agents/settings.ts";
 import { KINDS } from "../steps/kinds.ts";
+import { yesOrNo } from "../text/fields.ts";
 import { RUN_PLACEHOLDER } from "./settings.ts";
 
 /** Text, which YAML may have been given without quotes. It can be empty. */
@@ -16,13 +17,6 @@ const shellCommand = text.refine(
     command.includes("<<") || !/[\u00a0\u2007\u202f\u3000]/.test(command.replace(/'[^']*'|"[^"]*"|#.*/g, "")),
   "holds a non-breaking space, which the shell does not take for a space; retype it, or put it in quotes",
 );
-
-/** True or false, also as YAML 1.1 spelt them. */
-const flag = z.union([
-  z.boolean(),
-  z.string().regex(/^(?:true|false|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$/, "must be true or false")
-    .transform((word) => /^(?:true|yes|on)$/i.test(word)),
-]);
 
 /** A whole number from `least` on, with or without quotes. */
 function whole(least: number): z.ZodType<number> {
@@ -99,7 +93,7 @@ export interface WrittenSection {
 
 const placeholder = z.strictObject({
   text,
-  in_code: flag.optional().describe("Whether it is also forbidden inside code. Default false."),
+  in_code: yesOrNo.optional().describe("Whether it is also forbidden inside code. Default false."),
 });
 const placeholders = listOf(z.union([text, placeholder])).optional();
 const jsonSchema = z.union([z.record(z.string(), z.unknown()), z.string(), z.boolean()]).optional();
@@ -121,7 +115,7 @@ const section: z.ZodType<WrittenSection> = z.strictObject({
 const artifactSchema = z.strictObject({
   path: text.describe("A path or glob, relative to the repository's root."),
   min_count: whole(0).optional().describe("The least number of matching files. Default 1."),
-  fresh: flag.optional().describe("Whether this step must have written it. Default true."),
+  fresh: yesOrNo.optional().describe("Whether this step must have written it. Default true."),
   headings: sections.optional().describe('Required headings, as in "# Scope".'),
   forbid: placeholders.describe("Placeholders that must not stand anywhere in the file."),
   frontmatter: jsonSchema.describe("A JSON Schema for a Markdown file's frontmatter, inline or as a path."),
@@ -150,7 +144,7 @@ const shared = z.union([
   text,
   z.strictObject({
     path: text.describe("A file or folder."),
-    writable: flag.optional().describe("Whether it may be changed. Default false."),
+    writable: yesOrNo.optional().describe("Whether it may be changed. Default false."),
   }),
 ]);
 
@@ -197,26 +191,26 @@ const step = z.strictObject({
   agents: listOf(identifier).describe(
     "Several agents. On review and seal each does the step; on build they compete; on harden, cycle N uses the Nth.",
   ),
-  recheck: flag.describe("On harden: have the sealer write new cases for the tests that were mended. Default false."),
   prompt: text.describe("What the agent is asked. {{goal}} stands for the run's goal."),
   prompt_file: text.describe("A file that holds the prompt, relative to this one."),
   inputs: listOf(text).describe("Files whose whole text goes into the prompt."),
   for_each: text.describe("A glob. The step runs once for each matching file, which is {{item}}."),
-  parallel: flag.describe("Run the items of for_each side by side. Default false."),
+  parallel: yesOrNo.describe("Run the items of for_each side by side. Default false."),
   when: shellCommand.describe("A shell command. With exit code 0 the step runs, and with 1 it is skipped."),
   on_fail: text.describe("The earlier step that mends a failed command, a failed check or a blocking review."),
   artifacts: listOf(z.union([text, artifactSchema])).describe("The files that the step must write."),
   writes: listOf(text).describe("Globs. A change anywhere else is a finding."),
   checks: listOf(shellCommand).describe("Shell commands that must exit 0."),
-  autofix: flag.describe("Correct heading levels without asking the agent. Default false."),
+  autofix: yesOrNo.describe("Correct heading levels without asking the agent. Default false."),
   metrics: z.record(z.string(), z.union([text, metric])).describe("Figures for the checkpoint's panel, by label."),
+  ...Object.assign({}, ...KINDS.map(({ options }) => options.shape)) as Record<never, never>,
 }).partial();
 
 const phase = step.extend({
   id: identifier.describe("Unique in the pipeline."),
   name: text.optional().describe("Shown in panels. Default: the id."),
-  checkpoint: flag.optional().describe("Whether to wait for a decision afterwards. Default true."),
-  parallel: flag.optional().describe("Run its steps side by side. Default false."),
+  checkpoint: yesOrNo.optional().describe("Whether to wait for a decision afterwards. Default true."),
+  parallel: yesOrNo.optional().describe("Run its steps side by side. Default false."),
   when: shellCommand.optional().describe("A shell command. With exit code 0 the phase runs, and with 1 it is skipped."),
   gates: z.record(z.string(), gate).optional()
     .describe("Bounds on metrics, by label. A breached one pauses the run even after Skip remaining."),

@@ -122,7 +122,7 @@ agents:
 workspace:
   # Prepares each fresh checkout.
   ${unless(setup)}setup: ${setup ?? "make deps"}${cache}
-  # Runs the project's tests. It must pass before a run starts.
+  # Runs the project's tests.
   ${unless(test)}test: ${test ?? "make test"}
   # Untracked files that a checkout needs. They are never committed.
   # copy: [.env]

@@ -1,23 +1,24 @@
 import { copiedSecrets, redactor, secretsOf } from "../agents/redactor.ts";
 import type { Settings } from "../config/settings.ts";
+import type { Finding } from "../contracts/contract.ts";
+import { describeError } from "../errors.ts";
 import { Checkout } from "../git/checkout.ts";
-import type { Change } from "../run/change.ts";
 import type { EventBody, RunEvent } from "../run/events.ts";
-import { Interrupted } from "../run/failure.ts";
-import { type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
-import type { Plan } from "../run/plan.ts";
+import { Failure, Interrupted } from "../run/failure.ts";
+import { type Pipeline, type Step, stepOf } from "../run/pipeline.ts";
+import type { FailureRecord } from "../run/progress.ts";
 import { reduce } from "../run/reduce.ts";
 import type { State } from "../run/state.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
-import { forItem } from "../run/template.ts";
-import type { StepNode } from "../run/tree.ts";
+import type { Transition } from "../run/transition.ts";
+import type { Plan, StepNode } from "../run/tree.ts";
+import type { StoredRun } from "../steps/kinds.ts";
 import { planOf } from "../steps/plan.ts";
 import { withFailpoint } from "../store/failpoint.ts";
 import { branchOf, lockFolder, worktreeFolder } from "../store/folders.ts";
 import { Journal } from "../store/journal.ts";
-import type { PlanFile } from "../store/plan_file.ts";
-import { statusOf, type StoredRun } from "../store/projection.ts";
-import { keepFormat1, type StoredState, writeState } from "../store/state_file.ts";
+import { statusOf } from "../store/projection.ts";
+import { type PlanFile, type StoredState, writeState } from "../store/run_files.ts";
 import { remove } from "../system/files.ts";
 import type { Lock } from "../system/lock.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -47,7 +48,6 @@ export class Run implements StoredRun {
   readonly lock: Lock;
   readonly worktree: Checkout;
   readonly #listener: Listener | undefined;
-  readonly #steps: Map<string, Step>;
   readonly #stopper = new AbortController();
   readonly #warned = new Set<string>();
   #stored: StoredState;
@@ -67,7 +67,6 @@ export class Run implements StoredRun {
     this.lock = lock;
     this.#stored = stored;
     this.#listener = listener;
-    this.#steps = new Map(stepsOf(frozen.pipeline).map((step) => [step.id, step]));
     this.worktree = this.checkout(worktreeFolder(dir), () => this.state.head, { branch: branchOf(dir) });
   }
 
@@ -86,11 +85,8 @@ export class Run implements StoredRun {
   }
 
   /** The frozen definition of a step, with its item filled into its paths, or with the agent of its attempt. */
-  stepOf({ step: { id, attempts }, item, attempt }: StepNode): Step {
-    const step = this.#steps.get(id);
-    if (!step) throw new Error(`the run's plan has no step "${id}"`);
-    if (attempt !== undefined) return { ...step, agent: step.agents[attempts.indexOf(attempt)] };
-    return item === null ? step : forItem(step, item);
+  stepOf(node: StepNode): Step {
+    return stepOf(this.pipeline, node);
   }
 
   /** A checkout of the run's repository, which may not exist yet. */
@@ -99,14 +95,14 @@ export class Run implements StoredRun {
   }
 
   /** Makes a change that need not be stored before the next one is: after a crash it is simply made again. */
-  note(change: Change, at: string = new Date().toISOString()): void {
+  apply(change: Transition, at: string = new Date().toISOString()): void {
     this.#stored = { ...this.#stored, state: reduce(this.plan, this.state, change, at) };
   }
 
   /** Makes a change; it is on disk on return. A change of status is then told. */
-  record(change: Change): void {
+  persist(change: Transition): void {
     const before = this.#stored;
-    this.note(change);
+    this.apply(change);
     try {
       this.save(change.type);
     } catch (error) {
@@ -118,10 +114,15 @@ export class Run implements StoredRun {
 
   /** Stores the changes that have been noted. `occasion` is their name to a crash test. */
   save(occasion: string): void {
-    const [{ state, format1 }, updated_at] = [this.#stored, new Date().toISOString()];
-    if (format1) keepFormat1(this.dir);
+    const [{ state }, updated_at] = [this.#stored, new Date().toISOString()];
     withFailpoint(occasion, () => writeState(statusOf(this, updated_at), state));
     this.#stored = { state, updated_at };
+  }
+
+  /** Finishes the migration of a run that is stored in an older format. Its worktree must be in order. */
+  async migrate(): Promise<void> {
+    const { updated_at, migrate } = this.#stored;
+    if (migrate) this.#stored = { state: await migrate(this.state, this.worktree), updated_at };
   }
 
   tellStatus(): void {
@@ -136,14 +137,14 @@ export class Run implements StoredRun {
     this.#listener?.(event, this.state.run_id);
   }
 
-  notice(level: "info" | "warning", message: string): void {
+  log(level: "info" | "warning", message: string): void {
     this.emit({ type: "notice", level, message: this.clean(message) });
   }
 
   /** Gives the warnings that this process has not given yet. A file is read many times, and is worth one warning. */
   warnOnce(warnings: string[]): void {
     for (const warning of warnings) {
-      if (!this.#warned.has(warning)) this.notice("warning", warning);
+      if (!this.#warned.has(warning)) this.log("warning", warning);
       this.#warned.add(warning);
     }
   }
@@ -170,4 +171,21 @@ export class Run implements StoredRun {
     this.lock.release();
     if (isFinished({ status: this.state.status.is })) remove(lockFolder(this.dir));
   }
+}
+
+/** How many findings are stored and told. */
+export const LISTED_FINDINGS = 50;
+
+/** The first findings, as they may be stored. Of a secret one, that is only its first line. */
+export function fitToShow(run: Run, findings: Finding[], secret: boolean = false): Finding[] {
+  return findings.slice(0, LISTED_FINDINGS).map((finding) => ({
+    ...finding,
+    message: run.clean(secret ? finding.message.split("\n")[0] : finding.message),
+  }));
+}
+
+/** Anything thrown, as the reason why the run or one of its steps cannot go on. */
+export function failureOf(run: Run, error: unknown, step: string | null): FailureRecord {
+  const { findings = [], lastWords = "" } = error instanceof Failure ? error : {};
+  return { step, message: run.clean(describeError(error)), findings: fitToShow(run, findings), last_words: lastWords };
 }

@@ -66,7 +66,7 @@ export function usesSandbox({ workspace: { sandbox }, agents }: Settings): boole
 /** The policy for a turn or a command of the run, in the checkout at the folder `checkout`. */
 export async function sandboxOf(run: Run, checkout: string, purpose: Purpose): Promise<SandboxPolicy> {
   const { settings, state: { repository, sandboxed }, frozen: { file } } = run;
-  if (!usesSandbox(settings) && sandboxed) run.record({ type: "unconfined" });
+  if (!usesSandbox(settings) && sandboxed) run.persist({ type: "unconfined" });
   const view = views.get(run) ?? outsideView(repository);
   views.set(run, view);
   const project = { root: repository.root, view: await view };
@@ -188,7 +188,7 @@ function watcherOf(run: Run): PolicyOptions["watcher"] {
     onRefused(asked): void {
       const [host, known] = [run.clean(asked), run.state.refused_hosts];
       if (known.length >= MOST_REFUSED_HOSTS && !known.includes(host)) return;
-      if (!known.includes(host)) run.note({ type: "refused", host });
+      if (!known.includes(host)) run.apply({ type: "refused", host });
       run.warnOnce([refusalText(host)]);
     },
     onUnreachable: (host, reason) => run.warnOnce([unreachableText(host, reason)]),

@@ -1,24 +1,15 @@
 import { Failure } from "../run/failure.ts";
-import { itemValues, paramValues, type Values, variablesOf } from "../run/template.ts";
-import { resultOf } from "../steps/shared/checks.ts";
-import type { ShellJob, ShellResult } from "../steps/shared/context.ts";
+import { itemValues, paramValues, type Values, variablesOf } from "../run/pipeline.ts";
 import { recordsFolder } from "../store/folders.ts";
 import { superviseIn } from "../system/sandbox/sandbox.ts";
 import { oneLine } from "../text/sanitize.ts";
+import { type Owner, resultOf, type ShellJob, type ShellResult } from "../verify/check.ts";
 import type { Run } from "./run.ts";
 import { type Purpose, sandboxOf } from "./sandbox.ts";
 
 /** Linux refuses to start a program with a variable of 128 KiB. */
 const LONGEST_VARIABLE = 120_000;
 const KEPT_OUTPUT = 256 << 10;
-
-/** On whose behalf something runs: a step and its item, or a phase, set-up or Delivery by that name. */
-export interface Owner {
-  step: string;
-  item: string | null;
-  /** Its name in the journal, where that is not `step`. */
-  id?: string;
-}
 
 /** What set-up and teardown may ask for beyond any other command. */
 interface Supervision {
@@ -27,6 +18,9 @@ interface Supervision {
   /** Told the name of each process that the command leaves running. */
   onLingerer?(name: string): void;
 }
+
+/** The commands of a run that have started or wait to, and the last of them that must be alone. */
+const traffic = new WeakMap<Run, { shared: Set<Promise<unknown>>; alone: Promise<unknown> }>();
 
 /** The value of each placeholder. */
 export function valuesFor({ state, pipeline }: Run, item: string | null): Values {
@@ -63,20 +57,33 @@ export async function runShell(
   if (!job.secret) run.emit({ type: "command", step, command: run.clean(command) });
   const { timeout } = run.settings.limits;
   let output = "";
-  const outcome = await superviseIn(await sandboxOf(run, checkout.dir, purpose), {
-    command: ["/bin/sh", "-c", command],
-    cwd: checkout.dir,
-    env,
-    timeoutMs: timeout,
-    signal: job.signal ?? run.signal,
-    onLingerer,
-    records: recordsFolder(run.dir),
-    onLine: (text, stream) => {
-      output += text + "\n";
-      if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
-      job.onLine?.(text, stream);
-    },
-  });
+  const policy = await sandboxOf(run, checkout.dir, purpose);
+  const outcome = await inTurn(run, job.alone === true, () =>
+    superviseIn(policy, {
+      command: ["/bin/sh", "-c", command],
+      cwd: checkout.dir,
+      env,
+      timeoutMs: timeout,
+      signal: job.signal ?? run.signal,
+      onLingerer,
+      records: recordsFolder(run.dir),
+      onLine: (text, stream) => {
+        output += text + "\n";
+        if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
+        job.onLine?.(text, stream);
+      },
+    }));
   if (!job.signal) run.checkStopped();
   return resultOf(outcome, timeout, run.clean(output));
+}
+
+/** Commands run side by side, but one that must be `alone` waits for those before it, and holds up those after it. */
+function inTurn<T>(run: Run, alone: boolean, command: () => Promise<T>): Promise<T> {
+  const others = traffic.get(run) ?? { shared: new Set(), alone: Promise.resolve() };
+  traffic.set(run, others);
+  const result = Promise.all([others.alone, ...alone ? others.shared : []]).then(command);
+  const ended: Promise<unknown> = result.catch(() => {}).finally(() => others.shared.delete(ended));
+  if (alone) others.alone = ended;
+  else others.shared.add(ended);
+  return result;
 }

@@ -1,10 +1,7 @@
 import * as z from "zod/mini";
-import type { Tally } from "./runners/tally.ts";
+import type { Flag, Report, TestFailure, TestRun } from "./report.ts";
 
 const text = z.string();
-
-/** Something that the person must know though no contract is broken. `path` is empty if it concerns no one file. */
-export const flagSchema = z.object({ kind: text, path: text, line: z.optional(z.number()), message: text });
 
 /** A section of the findings and tests. An entry is a result, with whether it is good, or a quotation. */
 export const detailSchema = z.object({
@@ -21,12 +18,11 @@ export const remarkSchema = z.object({
   message: text,
 });
 
-export type Flag = z.infer<typeof flagSchema>;
 export type Detail = z.infer<typeof detailSchema>;
 export type Remark = z.infer<typeof remarkSchema>;
 
-/** What a step has found out about one topic. */
-export interface Claim {
+/** What a panel says of one topic. */
+export interface Evidence {
   /** For the panel's key metrics. */
   figures?: string[];
   /** Further rows of the panel, by label. */
@@ -39,24 +35,41 @@ export interface Claim {
   notes?: string[];
   details?: Detail[];
   remarks?: Remark[];
-  /** A phrase for each test that fails. An approval "when green" holds only while none is added. */
-  failing?: string[];
   /** Figures that a gate can name. */
   metrics?: Record<string, number>;
-  /** The tree or commit whose source was measured, and the reason for Medium confidence once that has changed. */
-  measured?: { source: string; ifChanged?: string };
-  /** How the project's own tests went. The claim's first figure says so too, and is shown beside the count before. */
-  tests?: { command: string; tally: Tally };
   /** It is shown at every later checkpoint too. */
   lasting?: boolean;
-  /** The step has something to show that only the person may see. */
-  exhibits?: boolean;
+  /** The sealed tests whose source the person should see now. */
+  disputed?: string[];
 }
 
-/** A step's claims, by topic. A later step's claim on a topic replaces an earlier one's. */
-export type Evidence = Record<string, Claim>;
+/** Evidence by topic. What a later step says of a topic replaces what an earlier one did. */
+export type Topics = Record<string, Evidence>;
 
 /** The entries that apply. */
 export function applying<Entry>(entries: (Entry | false | null | undefined | "")[]): Entry[] {
   return entries.filter((entry): entry is Entry => Boolean(entry));
+}
+
+/** How the project's tests went, in a few words: "262 of 262", "exited 0", "ran no test" or "failed". */
+export function describeTests({ outcome, passed, failed }: TestRun): string {
+  if (outcome === "uncounted") return "exited 0";
+  if (outcome === "empty") return "ran no test";
+  if (passed + failed === 0) return "failed";
+  return `${passed} of ${passed + failed}${outcome === "failed" && failed === 0 ? ", but the command failed" : ""}`;
+}
+
+/** Failing tests as a section's entries: each one's name, and its message as a quotation. */
+export function failureEntries(failures: TestFailure[]): Detail["entries"] {
+  return failures.flatMap(({ name, message }) => [{ text: name, is: "bad" }, { text: message, is: "quote" }] as const);
+}
+
+/** A flag for each test of a report that gave two results. */
+export function flakyFlags({ results }: Pick<Report, "results">): Flag[] {
+  return results.flatMap(({ is, tests }) =>
+    (tests?.flaky ?? []).map((name) => {
+      const what = name === "" ? "the open tests" : `the ${is === "sealed" ? "sealed " : ""}test ${name}`;
+      return { kind: "flaky", path: "", message: `${what} both passed and failed on the same code` };
+    })
+  );
 }

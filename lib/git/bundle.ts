@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { initBorrowing } from "./borrowing.ts";
-import { makeCommit } from "./commits.ts";
+import { holdObjects, makeCommit } from "./commits.ts";
 import { entries, git, type GitPlace, tryGit } from "./git.ts";
+import { initBorrowing } from "./git_dirs.ts";
 import { type Repository, resolveCommit, shared } from "./repository.ts";
 
 /** The two refs of a bundle: a commit of the run's own files, and one that leads to all its commits and trees. */
@@ -24,7 +24,7 @@ export class MissingBase extends Error {
  * A scratch repository in which a run is packed into a git bundle, or unpacked from one. It borrows the person's objects.
  * The run's own files, sealed tests among them, are in its folder `dir` and never enter the person's repository.
  */
-export class Parcel {
+export class Bundle {
   readonly #own: Repository;
 
   private constructor(private readonly repository: Repository, readonly dir: string) {
@@ -32,21 +32,16 @@ export class Parcel {
   }
 
   /** Makes an empty one in `dir`. `commit` is any of the repository's. */
-  static async create(repository: Repository, dir: string, commit: string): Promise<Parcel> {
+  static async create(repository: Repository, dir: string, commit: string): Promise<Bundle> {
     await initBorrowing(repository, dir, commit);
     mkdirSync(join(dir, ".git/info"), { recursive: true });
     writeFileSync(join(dir, ".git/info/attributes"), "* -text -filter -ident -working-tree-encoding\n");
-    return new Parcel(repository, dir);
+    return new Bundle(repository, dir);
   }
 
   /** Takes in those of `hashes` that name a commit or a tree, with their history back to `base`. */
   async addWork(base: string, hashes: string[]): Promise<void> {
-    const input = [...new Set([base, ...hashes])].join("\n") + "\n";
-    const known = await git(this.#place, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], { input });
-    const ofType = (type: string): string[] => known.match(new RegExp(`^\\w+(?= ${type}$)`, "gm")) ?? [];
-    const trees = ofType("tree").map((tree) => `040000 tree ${tree}\t${tree}\n`).join("");
-    const tree = await git(this.#place, ["mktree"], { input: trees });
-    await git(this.#place, ["update-ref", WORK, await makeCommit(this.#own, tree, ofType("commit"), "Work")]);
+    await holdObjects(this.#own, WORK, [base, ...hashes]);
   }
 
   /** The paths of the files that the work has changed since `base`, in any version, whose text passes `test`. */
@@ -111,8 +106,8 @@ export class Parcel {
   }
 }
 
-/** Whether a file starts as a packed `Parcel` does. */
-export function isParcel(file: string): boolean {
+/** Whether a file starts as a packed `Bundle` does. */
+export function isBundle(file: string): boolean {
   const [header, fd] = [Buffer.alloc(LONGEST_HEADER), openSync(file, "r")];
   try {
     readSync(fd, header);

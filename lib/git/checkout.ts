@@ -1,19 +1,38 @@
-import { copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../contracts/contract.ts";
-import { flush, remove, statOf, textOf } from "../system/files.ts";
+import { flush, namesAsBytes, remove, statOf, textOf } from "../system/files.ts";
 import { disposeSandbox } from "../system/sandbox/policy.ts";
-import { detachAt, initBorrowing, isReadable } from "./borrowing.ts";
-import { changesBetween, GITLINK, RUN_FOLDER } from "./changes.ts";
-import { copyIn } from "./copy_in.ts";
-import { restoreDamaged } from "./damage.ts";
+import { changesBetween, GITLINK, isRunDocument, parseChanges, RUN_FOLDER } from "./changes.ts";
+import { type TreeEntry, treeWith } from "./commits.ts";
+import { copyIn, dirtySubmodules, gitlinksIn, initialiseSubmodules } from "./copy_in.ts";
 import { entries, git, type GitPlace, pathList, tryGit } from "./git.ts";
-import { ignoredPaths, untrackedFiles } from "./ignore.ts";
-import { addLinked, isRegistered, linkedGitDir, returnToBranch, unregister } from "./linked.ts";
+import {
+  addLinked,
+  detachAt,
+  initBorrowing,
+  isReadable,
+  isRegistered,
+  linkedGitDir,
+  returnToBranch,
+  unregister,
+} from "./git_dirs.ts";
+import { dropBytecode, ignoredPaths, untrackedFiles } from "./ledger.ts";
 import type { Repository } from "./repository.ts";
 import { Snapshots } from "./snapshots.ts";
-import { dirtySubmodules, gitlinksIn, initialiseSubmodules } from "./submodules.ts";
 
 /** What a checkout is. */
 export interface CheckoutSpec {
@@ -148,6 +167,26 @@ export class Checkout {
     await this.publish();
   }
 
+  /** Puts these files in place of its own. Unlike `reset`, this takes nothing in the checkout among git's objects. */
+  async overlay(files: TreeEntry[]): Promise<void> {
+    if (files.length === 0) return;
+    const indexed = await git(await this.#snapshots.place(), ["write-tree"]);
+    await this.#checkOut(await treeWith(this.repository, indexed, files));
+  }
+
+  /** Makes the files those of `tree`, and deletes every other that is not ignored. Nothing enters git's objects. */
+  async restore(tree: string): Promise<void> {
+    await this.#checkOut(tree);
+    await git(await this.#snapshots.place(), ["clean", "-ffdq"]);
+  }
+
+  /** Whether nobody has changed a tracked file here, or written an ignored one. Nothing enters git's objects. */
+  async isOnlyAddedTo(): Promise<boolean> {
+    await this.#snapshots.review("author");
+    return this.uncommitted.every(isRunDocument) &&
+      (await tryGit(await this.#snapshots.place(), ["diff", "--quiet"])).ok;
+  }
+
   /** Applies what changed from `base` to `theirs` to the files of `ours`. Gives the tree, or the paths that conflict. */
   async merge(base: string, ours: string, theirs: string): Promise<{ tree: string } | { conflicts: string[] }> {
     const place = await this.#snapshots.place();
@@ -262,6 +301,15 @@ export class Checkout {
     return this.#known ??= new Snapshots({ ...this.#spec, gitDir: this.#gitDir, records: this.#records });
   }
 
+  async #checkOut(tree: string): Promise<void> {
+    const place = await this.#snapshots.place();
+    const replaced = entries(await git(place, ["diff-index", "--cached", "--name-only", "-z", tree]));
+    await git(place, ["read-tree", "--reset", "-u", tree]);
+    for (const path of replaced) dropBytecode(this.dir, path);
+    this.changed();
+    this.#share(this.#snapshots.index);
+  }
+
   /** A copied file that git tracks is ordinary work, unless the person's version differs from the committed one. */
   async #holdCopies(): Promise<void> {
     const specs = this.#spec.copied.map((path) => `:(literal)${path}`);
@@ -281,4 +329,35 @@ export class Checkout {
     // On one file system, storing the run's state puts this on disk as well.
     if (statOf(this.#gitDir)?.dev !== statOf(this.dir)?.dev) { for (const path of [index, this.#gitDir]) flush(path); }
   }
+}
+
+const BLOCK = 4096;
+
+/**
+ * Restores the files that a power cut has emptied, cut short or lost since they were put in the index at `indexedMs`,
+ * and returns their paths. An edit would have changed the file's time, or its folder's, and damage does not.
+ */
+export async function restoreDamaged(place: GitPlace, indexedMs: number): Promise<string[]> {
+  const damaged = parseChanges(await git(place, ["diff-files", "--raw", "-z"]))
+    .filter(({ oldMode }) => oldMode !== GITLINK).map(({ path }) => path)
+    .filter((path) => changedAt(join(place.cwd, path)) <= indexedMs && looksUnwritten(join(place.cwd, path)));
+  if (damaged.length > 0) await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], pathList(damaged));
+  return damaged;
+}
+
+/** Whether a file is missing, or ends as one does whose last blocks never reached the disk. */
+function looksUnwritten(path: string): boolean {
+  const stat = statOf(path);
+  if (!stat?.isFile()) return stat === undefined;
+  if (stat.size % BLOCK === 0) return true;
+  const [fd, last] = [openSync(namesAsBytes(path), "r"), new Uint8Array(1)];
+  try {
+    return readSync(fd, last, 0, 1, stat.size - 1) === 1 && last[0] === 0;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function changedAt(path: string): number {
+  return statOf(path)?.ctimeMs ?? changedAt(dirname(path));
 }

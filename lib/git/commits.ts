@@ -1,7 +1,9 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { namesAsText, remove } from "../system/files.ts";
-import { ABSENT, type FileChange } from "./changes.ts";
-import { git } from "./git.ts";
-import { type Repository, shared } from "./repository.ts";
+import { ABSENT, changesBetween, type FileChange, parseChanges } from "./changes.ts";
+import { entries, git, gitBytes, tryGit } from "./git.ts";
+import { type Origin, type Repository, shared, workBase } from "./repository.ts";
 
 /** One path of a tree. The mode `ABSENT` removes it. */
 export interface TreeEntry {
@@ -40,22 +42,22 @@ export async function makeCommit(
   return commit;
 }
 
-/** The tree of `base` with these entries replaced. `index` is the path of a scratch file. */
-export async function treeWith(
-  repository: Repository,
-  base: string,
-  replaced: TreeEntry[],
-  index: string,
-): Promise<string> {
-  const place = { ...shared(repository), index };
-  remove(index + ".lock");
+/** The tree `base` with these entries replaced. */
+export async function treeWith(repository: Repository, base: string, replaced: TreeEntry[]): Promise<string> {
+  if (replaced.length === 0) return base;
+  const place = { ...shared(repository), index: join(tmpdir(), `gatehouse-${crypto.randomUUID()}.index`) };
   try {
     await git(place, ["read-tree", base]);
     await git(place, ["update-index", "-z", "--index-info"], { input: indexInfo(replaced) });
     return await git(place, ["write-tree"]);
   } finally {
-    remove(index);
+    remove(place.index);
   }
+}
+
+/** The tree `onto`, with each file that differs between `from` and `to` as `to` has it. */
+export async function withChanges(repository: Repository, onto: string, from: string, to: string): Promise<string> {
+  return await treeWith(repository, onto, (await changesBetween(repository, from, to)).map(entryAfter));
 }
 
 /** The entry that puts a file with this text at `path`, or with null removes it. */
@@ -78,6 +80,11 @@ export function entryBefore({ path, oldMode, oldObject }: FileChange): TreeEntry
   return { path, mode: oldMode, object: oldObject };
 }
 
+/** The entry that makes a change. */
+export function entryAfter({ path, newMode, newObject }: FileChange): TreeEntry {
+  return { path, mode: newMode, object: newObject };
+}
+
 /** Entries as the input of `update-index -z --index-info`. */
 export function indexInfo(list: TreeEntry[]): string {
   return list.map(({ path, mode, object }) => `${mode} ${object}\t${path}\0`).join("");
@@ -98,6 +105,20 @@ export async function keepUnderRef(repository: Repository, prefix: string, commi
   return ref;
 }
 
+/** Points `ref` at a commit that leads to each of `hashes` which names a commit or a tree, and returns that commit. */
+export async function holdObjects(repository: Repository, ref: string, hashes: string[]): Promise<string> {
+  const place = shared(repository);
+  const input = [...new Set(hashes)].join("\n") + "\n";
+  const known = await git(place, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], { input });
+  const ofType = (type: string): string[] => known.match(new RegExp(`^\\w+(?= ${type}$)`, "gm")) ?? [];
+  const folders = ofType("tree").sort().flatMap((tree) => [Buffer.from(`40000 ${tree}\0`), Buffer.from(tree, "hex")]);
+  // mktree would be plainer, but it ignores `core.fsync`, so a power cut could leave its object empty.
+  const tree = await git(place, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: Buffer.concat(folders) });
+  const commit = await makeCommit(repository, tree, ofType("commit"), "Work");
+  await setRef(repository, ref, commit);
+  return commit;
+}
+
 /** Deletes the refs with these names, and those below them. */
 export async function deleteRefs(repository: Repository, names: string[]): Promise<void> {
   // Without a name, git would list every ref.
@@ -106,4 +127,63 @@ export async function deleteRefs(repository: Repository, names: string[]): Promi
   if (commands !== "") {
     await git(shared(repository), ["update-ref", "--no-deref", "--stdin"], { input: commands + "\n" });
   }
+}
+
+/** What the work was at the commit `began`, laid on `base`: the target's later commits are then no part of a diff from it. */
+export async function startOn(origin: Origin, began: string, base: string): Promise<string> {
+  const earlier = base === origin.base ? base : await workBase(origin, began);
+  return earlier === base ? began : await withChanges(origin, base, earlier, began);
+}
+
+const FOLDER = "040000";
+
+/** The files that differ between two trees or commits, and the folders that only the second has. */
+export async function filesAndNewFolders(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<{ files: FileChange[]; newFolders: Set<string> }> {
+  const changes = from === to
+    ? []
+    : parseChanges(await git(shared(repository), ["diff-tree", "-r", "-t", "-z", from, to]));
+  const added = changes.filter(({ oldMode, newMode }) => oldMode !== FOLDER && newMode === FOLDER);
+  return {
+    files: changes.filter(({ oldMode, newMode }) => oldMode !== FOLDER && newMode !== FOLDER),
+    newFolders: new Set(added.map(({ path }) => path)),
+  };
+}
+
+/** The path of every file in a tree or commit. */
+export async function filesIn(repository: Repository, tree: string): Promise<string[]> {
+  return entries(await git(shared(repository), ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree]));
+}
+
+/** The size in bytes of each of these objects, without reading them. One that is missing has no entry. */
+export async function objectSizes(repository: Repository, ids: string[]): Promise<Map<string, number>> {
+  if (ids.length === 0) return new Map();
+  const args = ["cat-file", "--batch-check=%(objectname) %(objectsize)"];
+  const listing = await git(shared(repository), args, { input: ids.join("\n") + "\n" });
+  return new Map([...listing.matchAll(/^(\w+) (\d+)$/gm)].map(([, id, size]) => [id, Number(size)]));
+}
+
+/** The content of each of these objects, which must exist. */
+export async function readObjects(repository: Repository, ids: string[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (ids.length === 0) return contents;
+  const args = ["cat-file", "--batch=%(objectsize)"];
+  const output = await gitBytes(shared(repository), args, { input: ids.join("\n") + "\n" });
+  let at = 0;
+  for (const id of ids) {
+    const start = output.indexOf("\n", at) + 1;
+    const end = start + Number(output.toString("latin1", at, start));
+    contents.set(id, output.subarray(start, end));
+    at = end + 1;
+  }
+  return contents;
+}
+
+/** The content of a file in a tree or commit, whatever its attributes; null if there is no such file. */
+export async function fileAt(repository: Repository, tree: string, path: string): Promise<string | null> {
+  const { ok, stdout } = await tryGit(shared(repository), ["cat-file", "blob", `${tree}:${path}`]);
+  return ok ? stdout : null;
 }

@@ -5,7 +5,6 @@ import { GatehouseError } from "../errors.ts";
 import { flushPaths, namesAsBytes, namesIn, statOf, textOf } from "../system/files.ts";
 import { ABSENT, changesBetween, type FileChange, GITLINK } from "./changes.ts";
 import { indexInfo } from "./commits.ts";
-import { exclusively } from "./exclusive.ts";
 import {
   askGit,
   CAREFUL,
@@ -18,7 +17,7 @@ import {
   tryGit,
   waitForGit,
 } from "./git.ts";
-import { checkoutsOf } from "./linked.ts";
+import { checkoutsOf, exclusively } from "./git_dirs.ts";
 import { branchTip, type Repository, shared } from "./repository.ts";
 
 /** Something that the person must clear before the work can land. Nothing of theirs or the run's has changed. */
@@ -73,7 +72,7 @@ export function land(landing: Landing, timeoutMs: number, begin: () => void): Pr
  * After a landing that began at `sinceMs` was cut short, makes the files that it wrote, or half wrote, match the branch
  * again, wherever that now is. A file that holds anything else is the person's, and stays.
  */
-export function mendLanding(landing: Landing, sinceMs: number): Promise<void> {
+export function repairLanding(landing: Landing, sinceMs: number): Promise<void> {
   const { repository, branch, tip, commit } = landing;
   return exclusively(repository, async () => {
     const dir = await checkoutOf(repository, `refs/heads/${branch}`);

@@ -53,21 +53,23 @@ export async function mergeWithMarkers(
   return { tree: await git(place, ["write-tree"]), conflicts, report };
 }
 
-/** The first conflict marker in each of these files of `tree`. A line that either side already had is not one. */
-export async function markersIn(
+/** The commits in the history of `head`, and not in that of `base`, whose subject passes `test`. The newest come first. */
+export async function commitsAbout(
   repository: Repository,
-  tree: string,
-  { ours, theirs }: Omit<Sides, "base">,
-  paths: string[],
-): Promise<{ path: string; line: number }[]> {
-  const place = { ...shared(repository), config: ["core.whitespace=-trailing-space,-space-before-tab"] };
-  const addedSince = async (side: string): Promise<string[]> =>
-    (await tryGit(place, ["diff-tree", "-r", "--check", side, tree])).stdout
-      .match(/^.+:\d+(?=: leftover conflict marker$)/gm) ?? [];
-  const [sinceOurs, sinceTheirs] = [await addedSince(ours), new Set(await addedSince(theirs))];
-  const markers = sinceOurs.filter((marker) => sinceTheirs.has(marker)).map((marker) => {
-    const colon = marker.lastIndexOf(":");
-    return { path: marker.slice(0, colon), line: Number(marker.slice(colon + 1)) };
-  });
-  return paths.flatMap((path) => markers.find((marker) => marker.path === path) ?? []);
+  { base, head }: { base: string; head: string },
+  test: (subject: string) => boolean,
+): Promise<string[]> {
+  const args = [
+    "log",
+    "-z",
+    "--topo-order",
+    "--no-merges",
+    "--no-show-signature",
+    "--format=%H %s",
+    head,
+    `^${base}`,
+    "--",
+  ];
+  return entries(await git(shared(repository), args)).filter((entry) => test(entry.slice(base.length + 1)))
+    .map((entry) => entry.slice(0, base.length));
 }

@@ -88,11 +88,28 @@ export async function isAncestor(repository: Repository, commit: string, descend
     (await tryGit(shared(repository), ["merge-base", "--is-ancestor", commit, descendant])).ok;
 }
 
-/** The commit that work at `head` started from, or a later one of the target branch if that has been merged in. */
-export async function workBase(origin: Repository & { branch: string; base: string }, head: string): Promise<string> {
+/** Where a run's work comes from, and which later commits of its branch have been merged into it. */
+export interface Origin extends Repository {
+  branch: string;
+  base: string;
+  merges: { commit: string; theirs: string; conflicts: string[] }[];
+}
+
+/** The merges of the target branch that are in the history of `head`. */
+export async function mergesIn(origin: Origin, head: string): Promise<Origin["merges"]> {
+  const isLive = await Promise.all(origin.merges.map(({ commit }) => isAncestor(origin, commit, head)));
+  return origin.merges.filter((_, index) => isLive[index]);
+}
+
+/**
+ * The commit that the work at `head` is measured from: where it started, or the commit of the target branch that was
+ * merged in last. That holds even if the branch has since lost that commit, so the commit never passes for the run's work.
+ */
+export async function workBase(origin: Origin, head: string): Promise<string> {
+  const known = [origin.base, ...(await mergesIn(origin, head)).map(({ theirs }) => theirs)];
   const common = (await tryGit(shared(origin), ["merge-base", `refs/heads/${origin.branch}`, head])).stdout.trim();
-  // Where the branch's history was rewritten, all that the two share may be older than the run's start.
-  return common === "" || await isAncestor(origin, common, origin.base) ? origin.base : common;
+  const isOlder = await Promise.all(known.map((commit) => common === "" || isAncestor(origin, common, commit)));
+  return isOlder.includes(true) ? known[known.length - 1] : common;
 }
 
 /** Whether the person has changes to tracked files that no commit holds. */

@@ -3,36 +3,19 @@ import { join } from "node:path";
 import { textOf } from "../system/files.ts";
 import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
-import { entryBefore, treeOf, treeWith } from "./commits.ts";
+import { entryBefore, treeWith } from "./commits.ts";
 import { askGit, CAREFUL, configArguments, entries, git } from "./git.ts";
-import { hooksFolder, type Repository, settingsFolder, workBase } from "./repository.ts";
-
-/** What Delivery would add to the target branch. */
-export interface Deliverable {
-  /** The commit of the target branch that the work builds on. */
-  base: string;
-  tree: string;
-  /** New files that are left out because git ignores them. */
-  ignored: string[];
-}
+import { hooksFolder, type Repository, settingsFolder } from "./repository.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
-/** The work at the commit `head`, without a run's documents and the files that git ignores. */
-export async function deliverable(
-  origin: Repository & { branch: string; base: string },
-  worktree: Checkout,
-  head: string,
-): Promise<Deliverable> {
-  const base = await workBase(origin, head);
-  const changes = await changesBetween(origin, base, head);
+/** What of `tree` would land on `base`: neither a run's documents, nor the new files that git ignores in `checkout`. */
+export async function landingTree(checkout: Checkout, base: string, tree: string): Promise<string> {
+  const changes = await changesBetween(checkout.repository, base, tree);
   const added = changes.filter(({ path, oldMode }) => oldMode === ABSENT && !isRunDocument(path));
-  const ignored = new Set(await worktree.ignored(added.map(({ path }) => path)));
+  const ignored = new Set(await checkout.ignored(added.map(({ path }) => path)));
   const omitted = changes.filter(({ path }) => isRunDocument(path) || ignored.has(path)).map(entryBefore);
-  const tree = omitted.length === 0
-    ? await treeOf(origin, head)
-    : await treeWith(origin, head, omitted, worktree.dir + ".index");
-  return { base, tree, ignored: [...ignored] };
+  return await treeWith(checkout.repository, tree, omitted);
 }
 
 /** Whether the person has a hook that runs when a commit is made. */

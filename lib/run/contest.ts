@@ -1,10 +1,9 @@
 import { UsageError } from "../errors.ts";
 import { didYouMean } from "../text/format.ts";
 import { restartAfter } from "./invalidate.ts";
-import type { Plan } from "./plan.ts";
 import type { Ranking } from "./progress.ts";
 import { nodeState, type State, withNode } from "./state.ts";
-import { everyChildOf, parentOf, type StepNode, stepNodes, withoutLane } from "./tree.ts";
+import { everyChildOf, type Plan, type StepNode, stepNodes, withoutLane } from "./tree.ts";
 
 // A contest is a step whose attempts compete. Each works in a lane, and only the chosen one's is merged.
 
@@ -65,10 +64,17 @@ export function ranked(before: State, node: StepNode, ranking: Ranking): State {
 export function picked(plan: Plan, before: State, node: StepNode): State {
   const { progress: done } = nodeState(before, node.id);
   if (done.is !== "done") return before;
-  const step = parentOf(node) as StepNode;
+  const step = node.parent as StepNode;
   const state = withNode(before, step.id, ({ ranking, progress }) => ({
     ranking: ranking && { ...ranking, chosen: node.attempt ?? "" },
     progress: progress.is === "done" ? { ...progress, to: done.to } : progress,
   }));
-  return restartAfter(plan, { ...state, head: done.to, reset: "pick", unvalidated_since: null }, step);
+  return restartAfter(plan, {
+    ...state,
+    head: done.to,
+    reset: "pick",
+    unvalidated_since: null,
+    results: [],
+    shown: null,
+  }, step);
 }

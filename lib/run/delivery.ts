@@ -1,4 +1,6 @@
 import * as z from "zod/mini";
+import { listSome } from "../text/format.ts";
+import { cutAtWord } from "../text/sanitize.ts";
 
 const text = z.string();
 const maybeText = z.nullable(text);
@@ -7,7 +9,7 @@ const maybeText = z.nullable(text);
 const destination = z.object({ branch: maybeText, remote: maybeText });
 
 /** The commit that Approve would make, as the panel shows it. The message has no trailer yet. */
-export const proposalSchema = z.extend(destination, { message: text, with_tests: z.boolean() });
+export const plannedCommitSchema = z.extend(destination, { message: text, with_tests: z.boolean() });
 
 /** What `--accept` can allow a push to publish. */
 export const RISK_KINDS = ["secret", "unpushed"] as const;
@@ -16,7 +18,7 @@ export const RISK_KINDS = ["secret", "unpushed"] as const;
 export const pushRiskSchema = z.object({ kind: z.enum(RISK_KINDS), what: text });
 
 /** What an approval at Delivery asked for. With `when_green` it stands though the target has moved. */
-export const orderSchema = z.extend(proposalSchema, {
+export const approvalSchema = z.extend(plannedCommitSchema, {
   when_green: z.boolean(),
   /** Where the approved panel flagged secrets. */
   secrets: z.optional(z.array(text)),
@@ -47,14 +49,14 @@ export const updateSchema = z.object({
 });
 
 export type Destination = z.infer<typeof destination>;
-export type Proposal = z.infer<typeof proposalSchema>;
+export type PlannedCommit = z.infer<typeof plannedCommitSchema>;
 export type PushRisk = z.infer<typeof pushRiskSchema>;
-export type Order = z.infer<typeof orderSchema>;
+export type Approval = z.infer<typeof approvalSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 export type Update = z.infer<typeof updateSchema>;
 
 /** What a person may say with an approval at Delivery. What they leave out is as the panel shows it. */
-export interface DeliveryWishes {
+export interface DeliveryOptions {
   merge?: boolean;
   branch?: string;
   push?: string;
@@ -84,7 +86,7 @@ export function deliveryQuestion(what: string, { commit, push_risks = [] }: Show
 }
 
 /** The wishes of a person who has said yes to `deliveryQuestion`. */
-export function acceptingRisks({ push_risks = [] }: Shown, wishes?: DeliveryWishes): DeliveryWishes | undefined {
+export function acceptingRisks({ push_risks = [] }: Shown, wishes?: DeliveryOptions): DeliveryOptions | undefined {
   if (push_risks.length === 0) return wishes;
   return { ...wishes, accept: [...wishes?.accept ?? [], ...push_risks.map(({ kind }) => kind)] };
 }
@@ -92,4 +94,61 @@ export function acceptingRisks({ push_risks = [] }: Shown, wishes?: DeliveryWish
 /** A push's risk, as a sentence. */
 export function describeRisk({ what }: PushRisk): string {
   return `The push would publish ${what}.`;
+}
+
+/** The first line of a message. */
+export function subjectLine(message: string): string {
+  return message.split("\n", 1)[0];
+}
+
+const LONGEST_SUBJECT = 72;
+
+/** A goal may be a whole specification. A person's own message is never cut. */
+export const LONGEST_BODY = 8000;
+
+/** A goal as a commit message. */
+export function messageFrom(goal: string): string {
+  const subject = cutAtWord(subjectLine(goal).replace(/^#+\s+/, "").replace(/\s+/g, " "), LONGEST_SUBJECT);
+  return goal === subject ? subject : `${subject}\n\n${cutAtWord(goal, LONGEST_BODY)}`;
+}
+
+/** How a run's work would merge into its branch. It is worked out when it is shown, and never stored. */
+export const mergeabilitySchema = z.object({
+  /**
+   * `current`: the branch has not moved. `clean` and `conflicts`: it has, and that is how the work merges. `moved`: it
+   * has, and this git is too old to say more. `gone`: there is no such branch.
+   */
+  is: z.enum(["current", "clean", "conflicts", "moved", "gone"]),
+  tip: z.nullable(z.string()),
+  conflicts: z.array(z.string()),
+});
+
+export type Mergeability = z.infer<typeof mergeabilitySchema>;
+
+/** What a person should know of the outlook before they approve; null if the branch is where the run knows it. */
+export function describeMergeability({ is, conflicts }: Mergeability, branch: string): string | null {
+  return {
+    current: null,
+    clean: `${branch} has moved, and the work merges with it cleanly.`,
+    moved: `${branch} has moved.`,
+    conflicts: describeConflicts(conflicts, branch),
+    gone: `The branch ${branch} is gone.`,
+  }[is];
+}
+
+/** That the work conflicts with the branch, and what to do. */
+export function describeConflicts(paths: string[], branch: string): string {
+  return `The work conflicts with ${branch} in ${listSome(paths, 8)}. To have the agent resolve that: gatehouse update`;
+}
+
+const ENDS_IN_TRAILERS = /\n(\n[\w-]+: .+)+$/;
+
+/** The line by which a commit is known as the run's. */
+export function trailerOf(runId: string): string {
+  return `Gatehouse-Run: ${runId}`;
+}
+
+/** The whole message. git reads only the last paragraph as trailers, so the run's joins any that are there. */
+export function withTrailer(message: string, runId: string): string {
+  return `${message}${ENDS_IN_TRAILERS.test(message) ? "\n" : "\n\n"}${trailerOf(runId)}\n`;
 }

@@ -11,9 +11,6 @@ export class Failure extends GatehouseError {
 /** A step's repairs were used up, and findings are left. */
 export class Unrepaired extends Failure {}
 
-/** `workspace.setup` failed in a checkout. */
-export class SetupFailure extends Failure {}
-
 /** A signal or `stop` ended the work. */
 export class Interrupted extends GatehouseError {
   override readonly exitCode: number = EXIT.interrupted;

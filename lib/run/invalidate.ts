@@ -1,7 +1,21 @@
-import type { Plan } from "./plan.ts";
+import { UsageError } from "../errors.ts";
+import { didYouMean } from "../text/format.ts";
 import { type NodeState, outputOf, type Request, UNTOUCHED } from "./progress.ts";
 import { nodeState, type State, withNode } from "./state.ts";
-import { childrenOf, everyChildOf, type Node, phaseNode, type StepNode, stepNodes, withoutLane } from "./tree.ts";
+import {
+  childrenOf,
+  currentPhase,
+  everyChildOf,
+  leavesOf,
+  type Node,
+  phaseNode,
+  type Plan,
+  type PlannedPhase,
+  type StepNode,
+  stepNode,
+  stepNodes,
+  withoutLane,
+} from "./tree.ts";
 
 /** What becomes of a later step when earlier work is revised. */
 type Consequence =
@@ -94,6 +108,7 @@ function reopen(state: State, node: Node, request: Request | null): State {
     progress: { is: "pending" },
     previous: outputOf(own),
     revised: null,
+    steered: [],
     request: own.began === null ? null : owedRequest(own, request),
     ...request?.reason === "modify" && { marks: [], past_marks: [...own.past_marks, ...own.marks] },
   }));
@@ -113,8 +128,9 @@ function reopenPhases({ phases }: Plan, before: State, changed: StepNode[], requ
   const [{ phase: own }] = changed;
   return phases.slice(phases.indexOf(own)).reduce((state, phase) => {
     if (phase.steps.length > 0 && !changed.some((node) => node.phase === phase)) return state;
+    const isRevisited = requested && phase.gated && state.passed.includes(phase.id);
     return withNode(
-      state,
+      isRevisited ? { ...state, revisited: [...new Set([...state.revisited, phase.id])] } : state,
       phaseNode(phase).id,
       () =>
         requested && phase === own
@@ -122,4 +138,76 @@ function reopenPhases({ phases }: Plan, before: State, changed: StepNode[], requ
           : { progress: { is: "pending" }, began: null, ...!requested && { elapsed_ms: 0 } },
     );
   }, before);
+}
+
+/** Whether a step may send work back to its `on_fail`: within the limit, and not after a round that changed nothing. */
+export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean {
+  if (step.onFail === null) return false;
+  const { reworks } = nodeState(state, step.id);
+  const authors = leavesOf(state, stepNode(plan, step.onFail)).map(({ id }) => nodeState(state, id))
+    .filter(({ progress }) => progress.is === "done");
+  const stalled = reworks > 0 && authors.every(({ revised }) => revised === false);
+  return authors.length > 0 && reworks < plan.limits.rework && !stalled;
+}
+
+/**
+ * The step that is given a change request: the objector's `on_fail`. Without one, a cycle of hardening goes to the
+ * objector itself, and any other request to the step whose output it needs.
+ */
+export function recipientOf({ id, step }: StepNode, { reason }: Pick<Request, "reason">): string {
+  return step.onFail ?? (reason === "harden" ? undefined : step.needs.at(-1)) ?? id;
+}
+
+/** Sends the change requests of a step, or of its items, to their recipient. */
+export function rework(plan: Plan, before: State, node: StepNode): State {
+  const requests = leavesOf(before, node).flatMap(({ id }): Request[] => {
+    const { progress } = nodeState(before, id);
+    return progress.is === "done" && progress.change_request ? [progress.change_request] : [];
+  });
+  const request = { ...requests[0], text: requests.map(({ text }) => text).join("\n\n") };
+  const counted = withNode(before, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
+  const recipient = stepNode(plan, recipientOf(node, request));
+  if (request.reason === "recheck") return consult(counted, recipient, node, request);
+  return invalidate(plan, counted, [recipient], request);
+}
+
+/** The steps up to the current phase whose agents have worked, and so can take feedback. */
+export function feedbackTakers(plan: Plan, state: State): StepNode[] {
+  const phases = plan.phases.slice(0, plan.phases.indexOf(currentPhase(plan, state)) + 1);
+  const isDone = ({ id }: StepNode): boolean => nodeState(state, id).progress.is === "done";
+  return stepNodes(phases).filter((node) =>
+    (node.step.role === "author" || node.step.role === "aside") && isDone(node) && leavesOf(state, node).some(isDone)
+  );
+}
+
+/** The nearest phase, up to and including `phase`, in which an agent has worked on the run's own files. */
+export function nearestAuthoredPhase(plan: Plan, state: State, phase: PlannedPhase): PlannedPhase | undefined {
+  const upTo = plan.phases.slice(0, plan.phases.indexOf(phase) + 1);
+  return feedbackTakers(plan, state).findLast((node) => node.step.role === "author" && upTo.includes(node.phase))
+    ?.phase;
+}
+
+/** The steps that a Modify at the end of `phase` gives its feedback to. Throws `UsageError` if there are none. */
+export function modifyTargets(plan: Plan, state: State, phase: PlannedPhase, named: string | undefined): StepNode[] {
+  const takers = feedbackTakers(plan, state);
+  const authored = nearestAuthoredPhase(plan, state, phase);
+  const targets = named !== undefined
+    ? takers.filter(({ id }) => id === named)
+    : authored
+    ? takers.filter((node) => node.phase === authored && node.step.role === "author")
+    : takers.slice(-1);
+  if (targets.length > 0) return targets;
+  const ids = takers.map(({ id }) => id);
+  if (named === undefined || ids.length === 0) {
+    throw new UsageError("No agent has worked in this run. Edit the files in its worktree instead.");
+  }
+  throw new UsageError(`--step: "${named}" cannot take feedback${didYouMean(named, ids)}; choose ${ids.join(", ")}`);
+}
+
+/** Whether the last Modify left everything as it was. */
+export function feedbackChangedNothing({ nodes }: State): boolean {
+  const answers = Object.values(nodes).filter(({ request, revised }) =>
+    request?.reason === "modify" && revised !== null
+  );
+  return answers.length > 0 && answers.every(({ revised }) => !revised);
 }

@@ -1,17 +1,18 @@
 import { droppedOut } from "./contest.ts";
-import { DELIVERY } from "./pipeline.ts";
-import type { Plan, PlannedPhase } from "./plan.ts";
 import type { FailureRecord, Progress } from "./progress.ts";
 import { nodeState, type State } from "./state.ts";
 import {
   childrenOf,
   currentPhase,
+  DELIVERY,
   isLeaf,
   isParallel,
   isSettled,
   leavesOf,
   type Node,
   phaseNode,
+  type Plan,
+  type PlannedPhase,
   type StepNode,
 } from "./tree.ts";
 
@@ -20,7 +21,7 @@ export type Action =
   | { do: "reset" | "prepare" | "deliver" }
   /** Begins a phase or a `for_each` step, or ends one whose children have all settled. */
   | { do: "open" | "close"; node: Node }
-  /** Runs a leaf to its end; merges its lane; sends a step's objections back; or judges its contest. */
+  /** Runs a leaf to its end; merges its lane; sends a step's change requests back; or judges its contest. */
   | { do: "work" | "join" | "rework" | "rank"; node: StepNode }
   /** At the end of a phase: waits for a decision; does so only if a gate is breached; or goes on. */
   | { do: "present" | "gate" | "pass"; phase: PlannedPhase }
@@ -74,9 +75,9 @@ function actionsFor(state: State, node: Node): Action[] {
   if (is === "pending") return [{ do: "open", node }];
 
   const children = childrenOf(state, node);
-  if (node.step?.contest && nodeState(state, node.id).ranking === null) {
+  if (node.step?.contest && node.attempt === undefined && nodeState(state, node.id).ranking === null) {
     const attempts = children.flatMap((child) => actionsFor(state, child));
-    return attempts.length > 0 ? attempts : [{ do: "rank", node: { ...node, step: node.step } }];
+    return attempts.length > 0 ? attempts : [{ do: "rank", node: node as StepNode }];
   }
   const index = children.findIndex((child) => !isSettled(state, child));
   const [first, ...later] = index === -1 ? [] : children.slice(index);
@@ -99,7 +100,7 @@ function actionsFor(state: State, node: Node): Action[] {
 
 function objects(state: State, step: Node): boolean {
   return leavesOf(state, step).map((leaf) => progressOf(state, leaf))
-    .some((progress) => progress.is === "done" && progress.objection !== null);
+    .some((progress) => progress.is === "done" && progress.change_request !== null);
 }
 
 function progressOf(state: State, { id }: Node): Progress {

@@ -1,13 +1,10 @@
 import * as z from "zod/mini";
-import { flagSchema } from "../evidence/evidence.ts";
-import { type DeliveryWishes, proposalSchema, pushRiskSchema } from "./delivery.ts";
+import { findingSchema, flagSchema } from "../evidence/report.ts";
+import { type DeliveryOptions, plannedCommitSchema, pushRiskSchema } from "./delivery.ts";
 
 const text = z.string();
 const texts = z.array(text);
 const maybeNumber = z.nullable(z.number());
-
-/** One way in which a contract is not met. */
-export const findingSchema = z.object({ path: text, line: maybeNumber, rule: text, message: text });
 
 const panel = z.object({
   /** What follows "CHECKPOINT 1 — ". */
@@ -49,7 +46,7 @@ export const waitingSchema = z.object({
   /** The git tree shown. */
   tree: text,
   /** At Delivery, the commit that Approve would make. */
-  commit: z.optional(proposalSchema),
+  commit: z.optional(plannedCommitSchema),
   /** What the push of that commit would publish, and Approve must accept. */
   push_risks: z.optional(z.array(pushRiskSchema)),
   panel,
@@ -71,7 +68,7 @@ export type Choice = z.infer<typeof choice>;
 
 /** A person's answer to a checkpoint. */
 export type Decision =
-  | { choice: Exclude<Choice, "modify">; delivery?: DeliveryWishes }
+  | { choice: Exclude<Choice, "modify">; delivery?: DeliveryOptions }
   | { choice: "modify"; feedback: string; step?: string }
   /** Takes another attempt of a contest, which is then presented. */
   | { choice: "pick"; agent: string };

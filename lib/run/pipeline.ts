@@ -1,4 +1,8 @@
+import { posix } from "node:path";
 import type { Contract, Metric } from "../contracts/contract.ts";
+import { escapeGlob } from "../contracts/glob.ts";
+import { spliceVariables } from "./shell_text.ts";
+import type { StepNode } from "./tree.ts";
 
 /** A checked step. Prompt and schema files have been read in, so it stands alone as JSON. */
 export interface Step {
@@ -10,8 +14,8 @@ export interface Step {
   agent: string | null;
   /** Several agents in its place. Its kind says what they do. */
   agents: string[];
-  /** New tests check what it has mended. */
-  recheck: boolean;
+  /** The values of the keys that only its kind takes. */
+  options: Record<string, unknown>;
   /** The prompt's template; empty for a kind that takes no turns. */
   prompt: string;
   /** The shell command of a `run` step. */
@@ -60,9 +64,6 @@ export interface Pipeline {
   params: Record<string, string>;
 }
 
-/** The id of the phase that ends every run. */
-export const DELIVERY = "delivery";
-
 /** The figures that a gate can name without a step declaring them. */
 export const RUN_FIGURES = ["gap_score", "flags", "low_flags", "cost_usd"];
 
@@ -85,4 +86,71 @@ export function attemptNames({ agents }: Step): string[] {
 /** "min 1 and max 5". */
 export function describeBounds({ min, max }: Gate): string {
   return [...min === null ? [] : [`min ${min}`], ...max === null ? [] : [`max ${max}`]].join(" and ");
+}
+
+const PLACEHOLDER = /\{\{\s*(goal|item|item_name|item_stem|params\.[\w-]+)\s*\}\}/g;
+
+/** The value of each placeholder, by its name: `goal`, `item`, `params.area`, and so on. */
+export type Values = Record<string, string>;
+
+/** `template` with its placeholders replaced, in one pass: a value is never read as a template. */
+export function fill(template: string, values: Values): string {
+  return template.replace(PLACEHOLDER, (whole, name: string) => values[name] ?? whole);
+}
+
+/** The placeholders' values for one file of `for_each`: its path, its name, and its name without the extension. */
+export function itemValues(item: string): Values {
+  const { base, name } = posix.parse(item);
+  return { item, item_name: base, item_stem: name };
+}
+
+/** `step` with one item filled into its paths. Its prompt and commands stay templates. */
+export function forItem(step: Step, item: string): Step {
+  const values = Object.fromEntries(Object.entries(itemValues(item)).map(([name, text]) => [name, escapeGlob(text)]));
+  const path = (template: string): string => fill(template, values);
+  const { artifacts, writes, checks } = step.contract;
+  return {
+    ...step,
+    inputs: step.inputs.map(path),
+    metrics: step.metrics.map((metric) => ({ ...metric, path: path(metric.path) })),
+    contract: {
+      artifacts: artifacts.map((artifact) => ({ ...artifact, path: path(artifact.path) })),
+      ...writes && { writes: writes.map(path) },
+      checks,
+    },
+  };
+}
+
+/** The placeholders' values for parameters. */
+export function paramValues(params: Record<string, string>): Values {
+  return Object.fromEntries(Object.entries(params).map(([name, value]) => [`params.${name}`, value]));
+}
+
+/** The environment variable that holds a placeholder's value: `GATEHOUSE_PARAM_AREA` for `params.area`. */
+export function variableFor(name: string): string {
+  return `GATEHOUSE_${name.replace(/^params\./, "param_").replaceAll("-", "_").toUpperCase()}`;
+}
+
+/** The environment variables that hold these values. */
+export function variablesOf(values: Values): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [variableFor(name), value]));
+}
+
+/** A shell command with each placeholder turned into a quoted reference to its variable. Unknown parameters stay text. */
+export function shellTemplate(command: string, params: Record<string, unknown> = {}): string {
+  const names = ["goal", "item", "item_name", "item_stem", ...Object.keys(params).map((name) => `params\\.${name}`)];
+  return spliceVariables(command, new RegExp(`\\{\\{\\s*(${names.join("|")})\\s*\\}\\}`, "g"), variableFor);
+}
+
+/** The placeholders that `template` uses. */
+export function placeholdersIn(template: string): string[] {
+  return [...template.matchAll(PLACEHOLDER)].map(([, name]) => name);
+}
+
+/** The definition of a node's step, with its item filled into its paths, and with the agent of its attempt. */
+export function stepOf(pipeline: Pipeline, { phase, step: { id, attempts }, item, attempt }: StepNode): Step {
+  const written = pipeline.phases.find((other) => other.id === phase.id)?.steps.find((other) => other.id === id);
+  if (!written) throw new Error(`the run's plan has no step "${id}"`);
+  const step = attempt === undefined ? written : { ...written, agent: written.agents[attempts.indexOf(attempt)] };
+  return item === null ? step : forItem(step, item);
 }

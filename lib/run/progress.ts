@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { findingSchema } from "./panel.ts";
+import { findingSchema } from "../evidence/report.ts";
 
 const text = z.string();
 const texts = z.array(text);
@@ -70,8 +70,8 @@ const progress = z.discriminatedUnion("is", [
   z.object({ is: z.literal("pending") }),
   z.object({ is: z.literal("skipped") }),
   z.object({ is: z.literal("running"), from: text, round: z.nullable(round) }),
-  /** `objection` is what it wants mended, until that has been sent back. */
-  z.object({ is: z.literal("done"), from: text, to: text, output: z.unknown(), objection: z.nullable(request) }),
+  /** `change_request` is what it wants mended, until that has been sent back. */
+  z.object({ is: z.literal("done"), from: text, to: text, output: z.unknown(), change_request: z.nullable(request) }),
   z.object({ is: z.literal("failed"), from: text, round: z.nullable(round), failure: failureSchema }),
 ]);
 
@@ -104,7 +104,11 @@ export const nodeStateSchema = z.object({
   past_marks: z.array(mark),
   last_words: text,
   /** The model family of each agent that has ever taken a turn at it; null for one that is not known. */
-  families: z.optional(z.array(maybeText)),
+  families: z.array(maybeText),
+  /** What the person has told it while it worked on its start, or on its last request. */
+  steered: texts,
+  /** A commit of the unfinished work in its lane, while that has no checkout, as after an import. */
+  saved: maybeText,
   /** What its agent wants the person to know or decide. */
   concerns: texts,
   /** A step counts its items' turns and usage too, and how often it has sent work back. */
@@ -143,6 +147,9 @@ export const UNTOUCHED: NodeState = {
   marks: [],
   past_marks: [],
   last_words: "",
+  families: [],
+  steered: [],
+  saved: null,
   concerns: [],
   turns: 0,
   usage: { input_tokens: 0, output_tokens: 0, cost_usd: null },

@@ -1,12 +1,11 @@
-import type { RunChange } from "./change.ts";
+import { condensed } from "../evidence/report.ts";
 import { droppedOut, picked } from "./contest.ts";
 import { invalidate } from "./invalidate.ts";
 import type { Choice } from "./panel.ts";
-import type { Plan, PlannedPhase } from "./plan.ts";
 import type { NodeState, Round } from "./progress.ts";
-import { nodeState, type State, withClocksSet, withEachNode } from "./state.ts";
-import { phaseNode, stepNodes } from "./tree.ts";
-import { updated } from "./update.ts";
+import { type State, withClocksSet, withEachNode, withMerge, withNode } from "./state.ts";
+import type { RunTransition } from "./transition.ts";
+import { leavesOf, type Plan, type PlannedPhase, stepNodes } from "./tree.ts";
 
 const UNAPPROVED = { is: "unapproved", obstacle: null } as const;
 const DECIDED = {
@@ -18,7 +17,7 @@ const DECIDED = {
 } as const;
 
 /** The state after something has happened to the run as a whole, at the time `at`. */
-export function reduceRun(plan: Plan, state: State, change: RunChange, at: string): State {
+export function reduceRun(plan: Plan, state: State, change: RunTransition, at: string): State {
   switch (change.type) {
     case "prepared":
       return { ...state, prepared: true, head: change.head };
@@ -39,14 +38,18 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
         reset: "before-resume",
       };
     case "accepted": {
-      const { head, validated } = change;
+      const { head, validated, merge } = change;
       if (validated === undefined) return { ...state, head };
       return {
-        ...state,
+        ...merge ? withMerge(state, merge) : state,
         head,
         merged: null,
         unvalidated_since: validated ? null : state.unvalidated_since ?? state.head,
       };
+    }
+    case "verified": {
+      const report = condensed(change.report);
+      return { ...state, results: report.results, shown: change.isAccepted ? report : state.shown };
     }
     case "passed": {
       const { id, checkpoint } = change.phase;
@@ -62,7 +65,7 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
     case "decision":
       return decided(plan, state, change, at);
     case "rewound":
-      return rewound(plan, state, change.phase);
+      return rewound(plan, state, change.phase, change.head);
     case "picked":
       return withClocksSet(picked(plan, answered(state), change.node), at);
     case "resumed": {
@@ -81,7 +84,14 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
     case "merged":
       return { ...state, merged: change.merged };
     case "hooked":
-      return { ...state, head: change.head, hooked: change.tree, unvalidated_since: state.head, reset: "edits" };
+      return {
+        ...state,
+        head: change.head,
+        merged: null,
+        hooked: change.tree,
+        unvalidated_since: state.head,
+        reset: "edits",
+      };
     case "updated":
       return withClocksSet(updated(plan, running(state), change), at);
     case "reworded":
@@ -93,7 +103,7 @@ export function reduceRun(plan: Plan, state: State, change: RunChange, at: strin
   }
 }
 
-function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "decision" }>, at: string): State {
+function decided(plan: Plan, before: State, change: Extract<RunTransition, { type: "decision" }>, at: string): State {
   const checkpoint = before.status.is === "waiting" ? before.status.waiting.checkpoint : null;
   const recorded = withDecision(before, checkpoint, change.choice, at, "feedback" in change ? change.feedback : null);
   if ("last_commit" in change) {
@@ -112,7 +122,10 @@ function decided(plan: Plan, before: State, change: Extract<RunChange, { type: "
 /** The person has seen what came of earlier feedback, and each decision earns the steps a new budget of rework. */
 function answered(state: State): State {
   return running(
-    withEachNode({ ...state, update: undefined, delivery: UNAPPROVED }, () => ({ revised: null, reworks: 0 })),
+    withEachNode(
+      { ...state, update: undefined, revisited: [], delivery: UNAPPROVED },
+      () => ({ revised: null, reworks: 0 }),
+    ),
   );
 }
 
@@ -169,7 +182,7 @@ function afterWait(round: Round, at: string): Round {
   return { ...round, waited_ms: Math.max(0, round.waited_ms - left), wait_until: null };
 }
 
-function rewound(plan: Plan, before: State, phase: PlannedPhase): State {
+function rewound(plan: Plan, before: State, phase: PlannedPhase, head: string): State {
   const undone = plan.phases.slice(plan.phases.indexOf(phase));
   const [first] = stepNodes(undone);
   const state = withEachNode(first ? invalidate(plan, before, [first], null) : before, () => ({ reworks: 0 }));
@@ -178,15 +191,41 @@ function rewound(plan: Plan, before: State, phase: PlannedPhase): State {
   return {
     ...state,
     status: { is: "interrupted" },
-    head: nodeState(before, phaseNode(phase).id).began ?? state.head,
+    head,
     reset: "rewind",
     unvalidated_since: null,
     passed: state.passed.filter((id) => !undone.some((phase) => phase.id === id)),
     checkpoints: Object.fromEntries(standing),
     skip_all: state.skip_all && standing.some(([, { status }]) => status === "skipped"),
     last_seen_tree: null,
+    revisited: [],
     merged: null,
+    results: [],
+    shown: null,
     update: undefined,
     delivery: UNAPPROVED,
   };
+}
+
+/**
+ * The state once the target branch has been merged into the run. A clean merge is validated like a person's edits.
+ * Conflicts are a request to one step.
+ */
+export function updated(plan: Plan, before: State, change: Extract<RunTransition, { type: "updated" }>): State {
+  const { head, update, resolution } = change;
+  const merge = { commit: head, theirs: update.theirs, conflicts: update.conflicts };
+  const state: State = {
+    ...withEachNode(withMerge(before, merge), () => ({ revised: null, reworks: 0 })),
+    head,
+    update,
+    merged: null,
+    reset: "edits",
+    delivery: { is: "unapproved", obstacle: null },
+  };
+  if (resolution === null) return { ...state, unvalidated_since: before.unvalidated_since ?? before.head };
+  const { step, text } = resolution;
+  const asked = invalidate(plan, state, [step], { reason: "resolve", text, follows: null });
+  // Of a step's items, one resolves the conflicts. The others are only validated again.
+  return leavesOf(asked, step).filter(({ id }) => id !== update.resolver)
+    .reduce((state, { id }) => withNode(state, id, () => ({ request: null })), asked);
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { deliverySchema, orderSchema, updateSchema } from "./delivery.ts";
+import { checkResultSchema, reportSchema } from "../evidence/report.ts";
+import { approvalSchema, deliverySchema, updateSchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { clockStopped, failureSchema, type NodeState, nodeStateSchema, UNTOUCHED, usageSchema } from "./progress.ts";
 
@@ -16,7 +17,14 @@ const status = z.discriminatedUnion("is", [
 ]);
 
 /** The person's checkout, its shared git directory, and the branch and commit that the run started from. */
-export const originSchema = z.object({ root: text, git_dir: text, branch: text, base: text });
+export const originSchema = z.object({
+  root: text,
+  git_dir: text,
+  branch: text,
+  base: text,
+  /** Each `commit` that has merged a later commit of the branch, `theirs`, into the run, and what conflicted in it. */
+  merges: z.array(z.object({ commit: text, theirs: text, conflicts: z.array(text) })),
+});
 
 /**
  * Null unless the run was queued, and has not yet reached a checkpoint or failed. `after` is the run that must be
@@ -56,6 +64,8 @@ export const stateSchema = z.object({
   lanes: z.record(text, z.object({ from: text, head: text })),
   /** The phases whose end the run has gone past. */
   passed: z.array(text),
+  /** Those of them that have been revised since the last decision, and whose gates are read again. */
+  revisited: z.array(text),
   skip_all: z.boolean(),
   checkpoints: checkpointsSchema,
   presentations: number,
@@ -67,8 +77,12 @@ export const stateSchema = z.object({
   /** Each `name:port` that the strict sandbox has refused. */
   refused_hosts: z.array(text),
   usage: runUsageSchema,
-  /** After the target branch has moved: its tip, the work merged with it, and what failed there. */
-  merged: z.nullable(z.object({ onto: text, commit: text, problems: z.array(text) })),
+  /** After the target branch has moved: its tip, and the work merged with that. */
+  merged: z.nullable(z.object({ base: text, tree: text })),
+  /** The last result of each check, for the status. */
+  results: z.array(checkResultSchema),
+  /** The report of the last presentation that had no findings. An approval is for its change. */
+  shown: z.nullable(reportSchema),
   /** The tree that the person's hooks last left at Delivery, when they changed the files. */
   hooked: maybeText,
   /** The last merge of the target branch into the run, until the person has answered what came of it. */
@@ -76,7 +90,7 @@ export const stateSchema = z.object({
   /** The commit message, once the person has written one. */
   message: z.optional(text),
   /** What the last approval at Delivery asked for. */
-  order: z.optional(orderSchema),
+  order: z.optional(approvalSchema),
   delivery: deliverySchema,
 });
 
@@ -103,12 +117,15 @@ export function initialState(beginning: Beginning): State {
     nodes: {},
     lanes: {},
     passed: [],
+    revisited: [],
     checkpoints: {},
     presentations: 0,
     last_seen_tree: null,
     refused_hosts: [],
     usage: { ...UNTOUCHED.usage, unpriced_turns: 0, turns: 0, retries: 0, repairs: 0 },
     merged: null,
+    results: [],
+    shown: null,
     hooked: null,
     delivery: { is: "unapproved", obstacle: null },
   };
@@ -131,11 +148,16 @@ export function withEachNode(state: State, change: (node: NodeState, id: string)
   return { ...state, nodes: Object.fromEntries(nodes) };
 }
 
-/** The state in which, from the time `at`, just those clocks run whose nodes do. */
+/** Starts the clock of each node that is running at the time `at`, and stops all the others. */
 export function withClocksSet(state: State, at: string): State {
   const runs = (node: NodeState): boolean => state.status.is === "running" && node.progress.is === "running";
   return withEachNode(
     state,
     (node) => runs(node) ? { running_since: node.running_since ?? at } : clockStopped(node, at),
   );
+}
+
+/** The state that knows of one more merge of the target branch. */
+export function withMerge(state: State, merge: State["repository"]["merges"][number]): State {
+  return { ...state, repository: { ...state.repository, merges: [...state.repository.merges, merge] } };
 }

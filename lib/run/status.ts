@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { detailSchema, remarkSchema } from "../evidence/evidence.ts";
-import { outlookSchema } from "./outlook.ts";
+import { mergeabilitySchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { failureSchema, usageSchema } from "./progress.ts";
 import { originSchema, queueSchema, runUsageSchema } from "./state.ts";
 
 /** The format of a run's folder. A change that an older folder does not satisfy needs a new number and a migration. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 const text = z.string();
 const number = z.number();
@@ -77,7 +77,7 @@ export const statusSchema = z.object({
     /** The tip of the moved target branch with which the work was last checked. */
     checked_on: maybeText,
     /** Only while the run waits at Delivery, and not in `state.json`. */
-    outlook: z.optional(outlookSchema),
+    outlook: z.optional(mergeabilitySchema),
   }),
   last_commit: maybeText,
   sandboxed: z.boolean(),
@@ -107,6 +107,8 @@ export const statusSchema = z.object({
   has_exhibits: z.boolean(),
   /** Where each scope of a diff starts. `since` is null until a checkpoint has been answered. */
   diff_from: z.object({ phase: text, since: maybeText }),
+  /** The lanes whose work is not yet in the worktree: where each began, its last commit, and its checkout's name. */
+  lanes: z.array(z.object({ from: text, head: text, checkout: text })),
   /** The last accepted commit. */
   head: text,
 });

@@ -1,30 +1,85 @@
-import { DELIVERY } from "./pipeline.ts";
-import type { Plan, PlannedPhase, PlannedStep } from "./plan.ts";
 import { nodeState, type State } from "./state.ts";
 
-/** A phase, a step, one item of a `for_each` step, or one agent's attempt at a step. */
-export interface Node {
-  /** A step's id, `STEP:PATH` for an item, `STEP@NAME` for an attempt, or `/PHASE`. */
+/** The id of the phase that ends every run. */
+export const DELIVERY = "delivery";
+
+/** What a step is to the others. It decides what becomes of the step when earlier work is revised. */
+export type Role =
+  /** An agent writes the run's files. It takes feedback, and brings its work in line with a revision. */
+  | "author"
+  /** An agent works apart from the run's files. It takes feedback only when it is named. */
+  | "aside"
+  /** It simply runs again. */
+  | "command"
+  /** It forms a result from the files, and starts again from nothing. */
+  | "judge";
+
+/** All that the core knows of a step. */
+export interface PlannedStep {
   id: string;
-  phase: PlannedPhase;
-  step: PlannedStep | null;
-  item: string | null;
-  attempt?: string;
+  role: Role;
+  /** How the items of its `for_each` run; null if it has none. */
+  items: "in-order" | "side-by-side" | null;
+  /** The names of the attempts that its agents make side by side; none if one agent does its work. */
+  attempts: string[];
+  /** Only the best of its attempts goes on. Otherwise they all count. */
+  contest: boolean;
+  onFail: string | null;
+  /** The earlier steps that it depends on, where one of the two works apart from the run's files. */
+  needs: string[];
+  /** It may start while the step before it is at work. */
+  early: boolean;
+  /** Its changes only serve what it `needs`, so they are undone when that is revised. */
+  undoable: boolean;
 }
 
-/** A step, an item or an attempt. */
+/** All that the core knows of a phase. */
+export interface PlannedPhase {
+  id: string;
+  /** The number of its checkpoint; null if it has none. */
+  checkpoint: number | null;
+  parallel: boolean;
+  gated: boolean;
+  steps: PlannedStep[];
+}
+
+/** The shape of a pipeline, and the limits on how it is run. Delivery is the last phase, and has no steps. */
+export interface Plan {
+  phases: PlannedPhase[];
+  limits: { parallel: number; rework: number };
+}
+
+/**
+ * A piece of work that takes a commit to a commit: a phase, a step, or a part of a step. A step is divided into the
+ * attempts of its agents, and each of those into its items, as far as it has either.
+ */
+export interface Node {
+  /** `/PHASE` or a step's id. A part has its parent's, followed by `@NAME` for an attempt or `:PATH` for an item. */
+  id: string;
+  parent: Node | null;
+  phase: PlannedPhase;
+  step: PlannedStep | null;
+  /** The attempt and the item that it is, or is part of. */
+  attempt?: string;
+  item: string | null;
+}
+
+/** A step or a part of one. */
 export interface StepNode extends Node {
+  parent: Node;
   step: PlannedStep;
 }
 
 /** The node of a phase. */
 export function phaseNode(phase: PlannedPhase): Node {
-  return { id: `/${phase.id}`, phase, step: null, item: null };
+  return { id: `/${phase.id}`, parent: null, phase, step: null, item: null };
 }
 
 /** The nodes of the steps of these phases, in order. */
 export function stepNodes(phases: PlannedPhase[]): StepNode[] {
-  return phases.flatMap((phase) => phase.steps.map((step) => ({ id: step.id, phase, step, item: null })));
+  return phases.map(phaseNode).flatMap((parent) =>
+    parent.phase.steps.map((step) => ({ id: step.id, parent, phase: parent.phase, step, item: null }))
+  );
 }
 
 /** The node of the step with this id. */
@@ -36,13 +91,14 @@ export function stepNode({ phases }: Plan, id: string): StepNode {
 
 /** Whether the node does work of its own, and has no children. */
 export function isLeaf(node: Node): node is StepNode {
-  const { step } = node;
-  return step !== null && (isPart(node) || (step.items === null && step.attempts.length === 0));
+  return divisionOf(node) === null;
 }
 
-/** Whether the node is an item or an attempt. */
-function isPart({ item, attempt }: Node): boolean {
-  return item !== null || attempt !== undefined;
+/** What a node's children are; null if it has none. */
+export function divisionOf({ step, attempt, item }: Node): "steps" | "attempts" | "items" | null {
+  if (step === null) return "steps";
+  if (step.attempts.length > 0 && attempt === undefined) return "attempts";
+  return step.items !== null && item === null ? "items" : null;
 }
 
 /** A phase's steps, or a step's items or attempts. Once an attempt has been chosen, the others no longer count. */
@@ -52,14 +108,19 @@ export function childrenOf(state: State, node: Node): StepNode[] {
 }
 
 /** The same, with the attempts that were not chosen. */
-export function everyChildOf(state: State, node: Node): StepNode[] {
-  const { step } = node;
-  if (step === null) return stepNodes([node.phase]);
-  if (isLeaf(node)) return [];
-  return [
-    ...step.attempts.map((attempt) => ({ ...node, step, id: `${step.id}@${attempt}`, attempt })),
-    ...(nodeState(state, step.id).items ?? []).map((item) => ({ ...node, step, id: `${step.id}:${item}`, item })),
-  ];
+export function everyChildOf(state: State, parent: Node): StepNode[] {
+  const { id, step } = parent;
+  if (step === null) return stepNodes([parent.phase]);
+  const child = { ...parent, step, parent };
+  const division = divisionOf(parent);
+  if (division === "attempts") return step.attempts.map((attempt) => ({ ...child, id: `${id}@${attempt}`, attempt }));
+  const items = division === "items" ? nodeState(state, id).items ?? [] : [];
+  return items.map((item) => ({ ...child, id: `${id}:${item}`, item }));
+}
+
+/** The node and all that is below it, with the attempts that were not chosen. */
+export function subtreeOf(state: State, node: StepNode): StepNode[] {
+  return [node, ...everyChildOf(state, node).flatMap((child) => subtreeOf(state, child))];
 }
 
 /** The node itself if it is a leaf, and otherwise the leaves below it. */
@@ -67,16 +128,11 @@ export function leavesOf(state: State, node: Node): StepNode[] {
   return isLeaf(node) ? [node] : childrenOf(state, node).flatMap((child) => leavesOf(state, child));
 }
 
-/** The step of an item or an attempt, or the phase of a step. */
-export function parentOf(node: StepNode): Node {
-  const { phase, step } = node;
-  return isPart(node) ? { id: step.id, phase, step, item: null } : phaseNode(phase);
-}
-
 /** Whether the node's children run side by side. */
 export function isParallel(node: Node): boolean {
-  const { phase, step } = node;
-  return step === null ? phase.parallel : !isPart(node) && (step.items === "side-by-side" || step.attempts.length > 0);
+  const division = divisionOf(node);
+  if (division === "items") return node.step?.items === "side-by-side";
+  return division === "steps" ? node.phase.parallel : division === "attempts";
 }
 
 /**
@@ -87,8 +143,8 @@ export function laneOf(node: Node): StepNode | null {
   if (node.step === null) return null;
   const own = node as StepNode;
   // Attempts that all count leave the files alone, and so have nothing to merge.
-  const hasLane = own.attempt === undefined ? isParallel(parentOf(own)) : own.step.contest;
-  return hasLane ? own : laneOf(parentOf(own));
+  const hasLane = divisionOf(own.parent) === "attempts" ? own.step.contest : isParallel(own.parent);
+  return hasLane ? own : laneOf(own.parent);
 }
 
 /** The commit on which the node's next work builds. A lane begins where its parent did. */
@@ -96,7 +152,7 @@ export function headOf(state: State, node: Node): string {
   const lane = laneOf(node);
   if (lane === null) return state.head;
   if (Object.hasOwn(state.lanes, lane.id)) return state.lanes[lane.id].head;
-  const { progress } = nodeState(state, parentOf(lane).id);
+  const { progress } = nodeState(state, lane.parent.id);
   return "from" in progress ? progress.from : state.head;
 }
 
@@ -138,4 +194,11 @@ export function phasesUnderReview({ phases }: Plan, state: State, phase: Planned
   const paused = (other: PlannedPhase): boolean =>
     other !== phase && other.checkpoint !== null && nodeState(state, phaseNode(other).id).progress.is !== "skipped";
   return upTo.slice(upTo.findLastIndex(paused) + 1);
+}
+
+/** The steps and items of these phases that have begun, and have not been skipped since. */
+export function begunIn(state: State, phases: PlannedPhase[]): StepNode[] {
+  const hasBegun = ({ id }: StepNode): boolean =>
+    nodeState(state, id).began !== null && nodeState(state, id).progress.is !== "skipped";
+  return stepNodes(phases).filter(hasBegun).flatMap((node) => leavesOf(state, node)).filter(hasBegun);
 }

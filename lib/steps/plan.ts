@@ -1,7 +1,8 @@
 import { literalPath, matches } from "../contracts/glob.ts";
-import { attemptNames, DELIVERY, type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
-import type { Plan, PlannedStep } from "../run/plan.ts";
-import { kindOf } from "./kinds.ts";
+import { attemptNames, type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
+import { DELIVERY, type Plan, type PlannedStep } from "../run/tree.ts";
+import { kindOf, traitsOf } from "./kinds.ts";
+import { MOST_FAULTS } from "./validate.ts";
 
 /** The pipeline as the core sees it: with Delivery appended, the checkpoints numbered, and no word of any kind. */
 export function planOf(pipeline: Pipeline, { parallel, rework }: Plan["limits"]): Plan {
@@ -19,16 +20,16 @@ export function planOf(pipeline: Pipeline, { parallel, rework }: Plan["limits"])
 }
 
 function planStep(step: Step, all: Step[], before: Step | undefined): PlannedStep {
-  const { role, needs, undoable = false, weigh, ladder } = kindOf(step);
-  const attempts = ladder ? [] : attemptNames(step);
-  const earlier = role === "aside" || needs ? all.slice(0, all.indexOf(step)) : [];
-  const needed = earlier.filter((other) => role === "aside" ? mayRead(step, other) : needs?.includes(other.kind));
+  const { role, measures, undoable = false, agents } = traitsOf(step);
+  const attempts = agents === "take-turns" ? [] : attemptNames(step);
+  const earlier = role === "aside" || measures ? all.slice(0, all.indexOf(step)) : [];
+  const needed = earlier.filter((other) => role === "aside" ? mayRead(step, other) : traitsOf(other).seals);
   return {
     id: step.id,
     role,
     items: step.for_each === null ? null : step.parallel ? "side-by-side" : "in-order",
     attempts,
-    contest: attempts.length > 0 && weigh !== undefined,
+    contest: attempts.length > 0 && agents === "compete",
     onFail: step.on_fail,
     needs: needed.map(({ id }) => id),
     // It has its own checkout, so it need not wait for a step of the person's own unless it reads what that writes.
@@ -46,4 +47,33 @@ function mayRead({ inputs }: Step, { contract: { artifacts }, for_each }: Step):
       matches(input, path) || matches(path, input) || (literalPath(input) === null && literalPath(path) === null)
     )
   );
+}
+
+/**
+ * How many turns these steps take if all goes well, and if every budget is spent. A person's feedback comes on top.
+ * `itemsOf` says how many files a step's `for_each` matches.
+ */
+export function turnsFor(
+  steps: Step[],
+  { retries, repairs, rework, hardening }: Record<"retries" | "repairs" | "rework" | "hardening", number>,
+  itemsOf: (step: Step) => number,
+): { least: number; most: number } {
+  const indexOf = (id: string): number => steps.findIndex((step) => step.id === id);
+  const agentsOf = ({ agents }: Step): number => Math.max(1, agents.length);
+  const sealAt = steps.findIndex((step) => traitsOf(step).seals);
+  const measuredAt = steps.findLastIndex((step) => traitsOf(step).measures);
+  const faults = sealAt !== -1 && measuredAt > sealAt ? MOST_FAULTS * agentsOf(steps[sealAt]) : 0;
+  let [least, rounds] = [0, 0];
+  for (const [index, step] of steps.entries()) {
+    const { brief, traits: { agents, role } } = kindOf(step);
+    const ladder = agents === "take-turns";
+    if (!brief) continue;
+    const objectors = steps.slice(index).filter(({ on_fail }) => on_fail !== null && indexOf(on_fail) <= index);
+    const again = rework * objectors.length + (role === "judge" && index > sealAt && index <= measuredAt ? faults : 0);
+    const atOnce = ladder ? 0 : agentsOf(step) * itemsOf(step);
+    least += atOnce;
+    rounds += ladder ? hardening * (1 + again) : atOnce + again * (agents === "compete" ? 1 : atOnce);
+    if (index === sealAt) rounds += faults + (steps.some(({ options }) => options.recheck) ? atOnce * (1 + faults) : 0);
+  }
+  return { least, most: rounds * (1 + retries + repairs) };
 }

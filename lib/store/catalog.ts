@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { basename, join, relative, resolve } from "node:path";
 import { UsageError } from "../errors.ts";
-import { isFinished, type RunStatus } from "../run/status.ts";
+import { hasEngine, isFinished, type RunStatus } from "../run/status.ts";
 import { namesIn } from "../system/files.ts";
 import { gatehouseHome, runsFolder } from "../system/home.ts";
 import { oneLine } from "../text/sanitize.ts";
-import { statePath } from "./folders.ts";
-import { type Observer, observerOf } from "./status_file.ts";
+import { homeOf, queueFolder, statePath } from "./folders.ts";
+import { observeStatus } from "./run_files.ts";
 
 /** The runs that were found, and those whose state cannot be read. */
 export interface Catalog {
@@ -16,11 +16,11 @@ export interface Catalog {
 }
 
 /** The runs of one repository, or with null of all. */
-export function listRuns(gitDir: string | null, observe: Observer): Catalog {
+export function listRuns(gitDir: string | null): Catalog {
   const catalog: Catalog = { runs: [], unreadable: [] };
   for (const runDir of runFolders(gitDir).filter(hasState)) {
     try {
-      catalog.runs.push(observe(runDir));
+      catalog.runs.push(observeStatus(runDir));
     } catch (error) {
       catalog.unreadable.push({ runDir, error });
     }
@@ -40,8 +40,8 @@ export function findRun(id: string): string {
 }
 
 /** The folder of the repository's one unfinished run, else of its latest. */
-export async function defaultRun(gitDir: string): Promise<string> {
-  const { runs, unreadable } = listRuns(gitDir, await observerOf(runFolders(gitDir)));
+export function defaultRun(gitDir: string): string {
+  const { runs, unreadable } = listRuns(gitDir);
   const unfinished = runs.filter((run) => !isFinished(run));
   if (unfinished.length > 1) {
     const lines = unfinished.map((run) => `  ${run.run_id}  ${run.status}  ${oneLine(run.goal, 50)}`);
@@ -62,4 +62,33 @@ export function runFolders(gitDir: string | null): string[] {
 
 function hasState(runDir: string): boolean {
   return existsSync(statePath(runDir));
+}
+
+// The queue's folder has a link to each run that may be in it, so that nobody must read every run there ever was. What
+// counts is the state of those runs.
+
+/** Lists a run among those of the queue. Call it before its engine waits for a place. */
+export function enlist(runDir: string): void {
+  const folder = queueFolder(homeOf(runDir));
+  const link = join(folder, basename(runDir));
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (!existsSync(link)) symlinkSync(relative(folder, runDir), link);
+}
+
+/** The runs that wait in the queue or have a place from it, the first to come first. */
+export function queuedRuns(home: string): RunStatus[] {
+  const folder = queueFolder(home);
+  const runs = namesIn(folder).flatMap((name) => {
+    try {
+      const runDir = resolve(folder, readlinkSync(join(folder, name)));
+      const status = existsSync(statePath(runDir)) ? observeStatus(runDir) : null;
+      if (!existsSync(runDir) || status?.queue === null) rmSync(join(folder, name), { force: true });
+      return status?.queue && hasEngine(status) ? [status] : [];
+    } catch {
+      // A run that has just gone, or cannot be read, holds up no other.
+      return [];
+    }
+  });
+  const order = ({ created_at, run_id }: RunStatus): string => created_at + run_id;
+  return runs.sort((a, b) => order(a) < order(b) ? -1 : 1);
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { basename, dirname, join, resolve } from "node:path";
 
 // A run is where its folder is: every other place of the run's is found from that, and none is stored.
@@ -80,4 +81,20 @@ export function placesOf(runDir: string): Record<"run_dir" | "worktree_path" | "
 /** The run's state, and its status. */
 export function statePath(runDir: string): string {
   return join(runDir, "state.json");
+}
+
+/** A name for a node's folder that no other has. "side" holds the agents' side files. */
+export function folderName(id: string): string {
+  if (/^[\w-]+$/.test(id) && id !== "side") return id;
+  return `${id.replace(/[^\w-]+/g, "-").slice(-40)}-${createHash("sha1").update(id).digest("hex").slice(0, 8)}`;
+}
+
+/** The folder of the verifier's results. */
+export function resultsFolder(runDir: string): string {
+  return join(runDir, "results");
+}
+
+/** The ref that keeps every commit and tree which the run's state names from git's garbage collection. */
+export function stateRef(runDir: string): string {
+  return `${keptRefs(runDir)}/state`;
 }

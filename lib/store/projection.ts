@@ -1,8 +1,8 @@
 import type { Detail } from "../evidence/evidence.ts";
+import { obstacleOf } from "../panel/evidence.ts";
+import { detailsOf } from "../panel/panel.ts";
 import { candidatesIn, droppedOut } from "../run/contest.ts";
-import { feedbackTakers } from "../run/feedback.ts";
-import type { Pipeline } from "../run/pipeline.ts";
-import type { Plan, PlannedPhase } from "../run/plan.ts";
+import { feedbackTakers } from "../run/invalidate.ts";
 import { roundOf } from "../run/progress.ts";
 import { nodeState, type State } from "../run/state.ts";
 import { FORMAT_VERSION, type PhaseStatus, type RunStatus, type StepStatus } from "../run/status.ts";
@@ -12,22 +12,16 @@ import {
   leavesOf,
   phaseNode,
   phasesUnderReview,
+  type PlannedPhase,
   type StepNode,
   stepNodes,
+  subtreeOf,
 } from "../run/tree.ts";
-import { claimsIn } from "../steps/claims.ts";
-import { placesOf } from "./folders.ts";
-
-/** A run's state, and what is needed to make sense of it. */
-export interface StoredRun {
-  dir: string;
-  pipeline: Pipeline;
-  plan: Plan;
-  state: State;
-}
+import { evidenceIn, type StoredRun } from "../steps/kinds.ts";
+import { folderName, placesOf } from "./folders.ts";
 
 /** The ids of the steps that take feedback now, and of the attempts that have dropped out of a contest. */
-interface Standing {
+interface Roles {
   takers: Set<string>;
   dropped: string[];
 }
@@ -37,7 +31,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
   const { dir, pipeline, plan, state } = run;
   const { run_id, goal, repository, skip_all, checkpoints, usage, sandboxed, created_at, agent, head } = state;
   const { status } = state;
-  const claims = claimsIn(pipeline, state, plan.phases).map(({ claim }) => claim);
+  const evidence = evidenceIn(run, state).map(({ evidence }) => evidence);
   const phase = currentPhase(plan, state);
   const began = phasesUnderReview(plan, state, phase).map((phase) => nodeState(state, phaseNode(phase).id).began);
   const takers = new Set(status.is === "waiting" ? feedbackTakers(plan, state).map(({ id }) => id) : []);
@@ -54,7 +48,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     repository,
     current_phase: phase.id,
     skip_all,
-    gap_score: claims.findLast(({ metrics }) => metrics?.gap_score !== undefined)?.metrics?.gap_score ?? null,
+    gap_score: evidence.findLast(({ metrics }) => metrics?.gap_score !== undefined)?.metrics?.gap_score ?? null,
     queue: state.queue,
     waiting: status.is === "waiting" ? status.waiting : null,
     checkpoints,
@@ -69,22 +63,25 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     phases: plan.phases.map((phase, index) =>
       phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", { takers, dropped })
     ),
-    details: byTitle([...claims.flatMap(({ details = [] }) => details), deliveryDetail(state), messageDetail(state)]),
-    remarks: claims.flatMap(({ remarks = [] }) => remarks),
+    details: [...detailsOf(run), ...deliveryDetails(state)],
+    remarks: evidence.flatMap(({ remarks = [] }) => remarks),
     candidates: candidatesIn(plan, state)
       .map(({ node, ...candidate }) => ({ step: node.step.id, agent: node.attempt ?? "", ...candidate })),
-    has_exhibits: claims.some(({ exhibits }) => exhibits),
+    has_exhibits: evidence.some(({ disputed }) => disputed),
     diff_from: { phase: began.find((commit) => commit !== null) ?? head, since },
+    lanes: stepNodes([phase]).flatMap((node) => subtreeOf(state, node))
+      .filter(({ id, step }) => Object.hasOwn(state.lanes, id) && !step.contest)
+      .map(({ id }) => ({ ...state.lanes[id], checkout: folderName(id) })),
     head,
   };
 }
 
-function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, standing: Standing): PhaseStatus {
+function phaseStatus(run: StoredRun, phase: PlannedPhase, name: string, roles: Roles): PhaseStatus {
   const { state } = run;
   const { progress: { is }, elapsed_ms, running_since } = nodeState(state, phaseNode(phase).id);
   const isOver = state.status.is === "delivered" || isBehind(state, phase);
   const status = is === "skipped" ? is : isOver ? "done" : is === "done" ? "running" : is;
-  const steps = stepNodes([phase]).map((node) => stepStatus(run, node, status === "skipped", standing));
+  const steps = stepNodes([phase]).map((node) => stepStatus(run, node, status === "skipped", roles));
   return { id: phase.id, name, checkpoint: phase.checkpoint, status, elapsed_ms, running_since, steps };
 }
 
@@ -92,13 +89,13 @@ function stepStatus(
   { plan, state }: StoredRun,
   node: StepNode,
   skipped: boolean,
-  { takers, dropped }: Standing,
+  { takers, dropped }: Roles,
 ): StepStatus {
   const { progress, elapsed_ms, running_since, turns, usage, items, reworks } = nodeState(state, node.id);
   const ids = leavesOf(state, node).map(({ id }) => id).filter((id) => !dropped.includes(id));
   const leaves = ids.map((id) => nodeState(state, id));
   const that = (...are: string[]): number => leaves.filter(({ progress }) => are.includes(progress.is)).length;
-  const objects = leaves.some(({ progress }) => progress.is === "done" && progress.objection !== null);
+  const objects = leaves.some(({ progress }) => progress.is === "done" && progress.change_request !== null);
   const hasParts = items !== null || (progress.is === "running" && leaves.length > 1);
   return {
     id: node.id,
@@ -126,26 +123,12 @@ function deliveryStatus({ delivery, order, merged }: State): RunStatus["delivery
     remote: delivery.is === "landed" && delivery.pushed ? order?.remote ?? null : null,
     obstacle: delivery.is === "unapproved" ? delivery.obstacle : null,
     message_refused: delivery.is === "unapproved" && delivery.message_refused === true,
-    checked_on: merged?.onto ?? null,
+    checked_on: merged?.base ?? null,
   };
 }
 
-function messageDetail({ status }: State): Detail {
-  const text = status.is === "waiting" ? status.waiting.commit?.message ?? "" : "";
-  return { title: "Commit message", entries: [{ text, is: "quote" }] };
-}
-
-function deliveryDetail({ merged, delivery }: State): Detail {
-  const obstacle = delivery.is === "unapproved" ? delivery.obstacle ?? "" : "";
-  return { title: "Delivery", entries: [...merged?.problems ?? [], obstacle].map((text) => ({ text, is: "quote" })) };
-}
-
-/** One section for each title, without what is empty. */
-function byTitle(details: Detail[]): Detail[] {
-  return [...Map.groupBy(details, ({ title }) => title)]
-    .map(([title, same]) => ({
-      title,
-      entries: same.flatMap(({ entries }) => entries).filter(({ text }) => text !== ""),
-    }))
-    .filter(({ entries }) => entries.length > 0);
+function deliveryDetails(state: State): Detail[] {
+  const message = state.status.is === "waiting" ? state.status.waiting.commit?.message : null;
+  return Object.entries({ "Delivery": obstacleOf(state), "Commit message": message })
+    .flatMap(([title, text]) => text ? [{ title, entries: [{ text, is: "quote" }] }] : []);
 }

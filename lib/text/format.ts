@@ -76,3 +76,15 @@ export function didYouMean(word: string, candidates: readonly string[]): string 
   const meant = suggest(word, candidates);
   return meant === undefined ? "" : ` (did you mean "${meant}"?)`;
 }
+
+/** `text` in a code fence that nothing in it can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+/** The parts that are there, with a blank line between them. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.flatMap((part) => part ? [part.trim()] : []).join("\n\n") + "\n";
+}

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { copiedSecrets, redactor, secretsOf } from "../../lib/agents/redactor.ts";
 import { secretFlags } from "../../lib/evidence/flags/secrets.ts";
-import { runTests } from "../../lib/steps/shared/run_tests.ts";
+import { runTests } from "../../lib/verify/run_tests.ts";
 import { start } from "../support/delivery.ts";
 import { scenario } from "../support/scene.ts";
 import { given } from "../support/scripted.ts";
@@ -100,13 +100,13 @@ scenario("a value from a copied .env is flagged in the code and stored nowhere, 
 });
 
 Deno.test("test output is parsed before it is masked, and a sealed test keeps its name", async () => {
-  const shell = ({ onLine }) => {
+  const shell = (_owner, { onLine }) => {
     for (const line of ["TAP version 13", "ok 1 rejects_password123", "1..1"]) onLine(line, "stdout");
     return Promise.resolve({ code: 0, problem: null, output: "" });
   };
   const context = { shell, clean: redactor(["password123", "version 13"]) };
   for (const [secret, name] of [[true, "rejects_password123"], [false, "rejects_[redacted]"]]) {
-    const { results } = await runTests(context, { command: "sh t.sh", checkout: { dir: "/nonexistent" }, secret });
+    const { results } = await runTests(context, {}, { command: "sh t.sh", checkout: { dir: "/nonexistent" }, secret });
     assert.deepEqual(results.cases.map((it) => [it.name, it.status]), [[name, "passed"]]);
   }
 });

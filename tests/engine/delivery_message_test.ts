@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { withTrailer } from "../../lib/engine/delivery/message.ts";
+import { withTrailer } from "../../lib/run/delivery.ts";
 import { cutAtWord } from "../../lib/text/sanitize.ts";
 import { start } from "../support/delivery.ts";
 import { scenario } from "../support/scene.ts";

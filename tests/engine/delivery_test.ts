@@ -77,7 +77,7 @@ scenario("broken signing stops the merge and no step", async (scene) => {
 scenario("when the branch has moved, the merged result is checked and presented again", async (scene) => {
   await atDelivery(scene, "good", { phases: [documentStep("doc", { checks: ["test ! -f theirs.txt"] })] });
   scene.commit({ "theirs.txt": "theirs" }, "Theirs");
-  await isRefused(scene, /main has moved[^]*On the merged result: `test ! -f theirs\.txt` exited with 1/);
+  await isRefused(scene, /main has moved[^]*`test ! -f theirs\.txt` exited with 1/);
   assert.equal((await scene.state()).waiting.panel.confidence.level, "low");
   await scene.exits(0, MERGE);
   assert.equal(scene.git("log", "-2", "--format=%s"), "a goal\nTheirs");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { unpushedCommits } from "../../lib/git/unpushed.ts";
+import { unpushedCommits } from "../../lib/git/branches.ts";
 import { protectedOrigin, start } from "../support/delivery.ts";
 import { scenario } from "../support/scene.ts";
 import { given } from "../support/scripted.ts";
@@ -55,7 +55,7 @@ tmuxScenario("the screen and the plain question name what a push would publish, 
     await terminal.shows("what looks like a secret");
     await terminal.step(["n", "Enter"], "Nothing was decided");
     await terminal.run("gatehouse attach");
-    await terminal.shows("Commit: a goal");
+    await terminal.shows("Commit: a goal", "What is merged");
     await terminal.step(["1"], "Confirm");
     for (const words of ["conf.py:1", "1 earlier commit", "all the same?"]) await terminal.shows(words);
     await terminal.step(["y"], "was delivered");

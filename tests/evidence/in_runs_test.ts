@@ -63,9 +63,9 @@ scenario(
       `if [ $step = build ]; then echo '# Subtracts.' >> calc.sh; ${REPORT}; else sed -i 's/ - $2//' calc.sh; fi`;
     given(scene, script, { phases: [{ id: "work", steps: [...BUILD, { id: "edit", prompt: "Edit" }] }], ...config });
     await scene.exits(3, ["run", "Break it"]);
-    assert.deepEqual(flagsOf(await scene.state()), [
-      "tests-weakened : the tests as they were fail on the new code: one",
-    ]);
+    const { confidence, notes } = (await scene.state()).waiting.panel;
+    assert.deepEqual(confidence, { level: "low", reasons: ["the open tests fail"] });
+    assert.deepEqual(notes, ["Tests that fail now, and did not before: one."]);
   },
 );
 

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { describeTests } from "../../lib/evidence/evidence.ts";
+import { NO_TESTS } from "../../lib/evidence/report.ts";
 import {
   askingForNames,
   readResults,
@@ -9,7 +11,7 @@ import {
   withoutCache,
   withoutPasses,
 } from "../../lib/evidence/runners/results.ts";
-import { describeTally, tallyOf } from "../../lib/evidence/runners/tally.ts";
+import { testRunOf } from "../../lib/verify/run_tests.ts";
 import { scenario } from "../support/scene.ts";
 import { readRecording, recordings } from "./support/recordings.ts";
 
@@ -26,7 +28,8 @@ const TERSE = [
 ];
 const COMPILED = /^(go|cargo|ctest|maven|gradle) /;
 
-const shown = (output) => describeTally(tallyOf(readRecording(output).counts, output.code === 0));
+const shown = (output) =>
+  describeTests(testRunOf({ ...output, results: readRecording(output), problem: output.code ? "failed" : null }, "/"));
 const named = ({ cases }, wanted) =>
   cases.filter(({ status }) => status === wanted).map(({ name }) => /adds\w*/.exec(name)[0]).sort();
 const read = (stdout) => readResults({ stdout, stderr: "" });
@@ -56,10 +59,13 @@ for (const { title, name, output } of recordings()) {
   });
 }
 
+const ending = (text, code) =>
+  testRunOf({ results: read(text), code, problem: code ? `exited with ${code}` : null }, "/");
+
 Deno.test("output that no runner printed is not a test, whatever it says", () => {
   for (const text of ["", "ok", "ok all done", "all good: 12 checks passed"]) {
-    assert.equal(describeTally(tallyOf(read(text).counts, true)), "exited 0");
-    assert.deepEqual(tallyOf(read(text).counts, false), { total: 0, passed: 0, failed: 0, outcome: "failed" });
+    assert.equal(describeTests(ending(text, 0)), "exited 0");
+    assert.deepEqual(ending(text, 1), { ...NO_TESTS, outcome: "failed" });
   }
 });
 
@@ -71,14 +77,14 @@ Deno.test("a script's own summary is counted, and one without a pass is no pass"
     "3 skipped, 0 passed",
     "warning: no tests to run",
   ];
-  assert.deepEqual(texts.map((text) => describeTally(tallyOf(read(text).counts, true))), [
+  assert.deepEqual(texts.map((text) => describeTests(ending(text, 0))), [
     "12 of 13",
     ...Array(4).fill("ran no test"),
   ]);
 });
 
 Deno.test("Maven and Gradle write no report when there is no test, and that is no pass", () => {
-  const tally = (text) => describeTally(tallyOf(read(text).counts, true));
+  const tally = (text) => describeTests(ending(text, 0));
   assert.equal(tally("[INFO] No tests to run.\n[INFO] BUILD SUCCESS\n"), "ran no test");
   assert.equal(tally("> Task :test NO-SOURCE\n"), "ran no test");
   assert.equal(tally("> Task :api:test NO-SOURCE\n> Task :app:test UP-TO-DATE\n"), "exited 0");
@@ -94,8 +100,8 @@ Deno.test("a command that runs several runners is counted as their sum", () => {
 });
 
 Deno.test("a failure that the exit code hides, or that only the exit code shows, is still a failure", () => {
-  assert.equal(tallyOf({ passed: 2, failed: 1, skipped: 0 }, true).outcome, "failed");
-  assert.equal(describeTally(tallyOf({ passed: 2, failed: 0, skipped: 0 }, false)), "2 of 2, but the command failed");
+  assert.equal(ending("2 passed, 1 failed", 0).outcome, "failed");
+  assert.equal(describeTests(ending("2 passed", 1)), "2 of 2, but the command failed");
 });
 
 Deno.test("Go's subtests count in place of their parent, unless the parent alone failed", () => {

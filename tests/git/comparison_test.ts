@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Comparison } from "../../lib/git/comparison.ts";
-import { revertFile } from "../../lib/git/revert.ts";
+import { Comparison, revertFile } from "../../lib/git/comparison.ts";
 import { scenario } from "../support/scene.ts";
 
 const numbered = (amount) => Array.from({ length: amount }, (_, index) => `line ${index + 1}\n`).join("");

@@ -32,9 +32,9 @@ scenario("a damaged state.json is named and left as it is, and clean removes its
 
 scenario("state from a newer version is refused by name, even by clean", async (scene) => {
   const state = await waitingRun(scene);
-  scene.write({ "state.json": JSON.stringify({ ...state, version: 3 }) }, state.run_dir);
+  scene.write({ "state.json": JSON.stringify({ ...state, version: 99 }) }, state.run_dir);
   for (const args of [["status"], ["resume"], ["clean", state.run_id]]) {
-    assert.match((await scene.exits(2, args)).stderr, /format version 3, from a newer Gatehouse/);
+    assert.match((await scene.exits(2, args)).stderr, /format version 99, from a newer Gatehouse/);
   }
 });
 

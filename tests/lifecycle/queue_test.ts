@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { lockFolder } from "../../lib/store/folders.ts";
-import { observeStatus } from "../../lib/store/state_file.ts";
+import { observeStatus } from "../../lib/store/run_files.ts";
 import { lockHolder } from "../../lib/system/lock.ts";
 import { pidOf } from "../../lib/system/processes.ts";
 import { scenario, until } from "../support/scene.ts";

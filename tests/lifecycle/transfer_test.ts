@@ -117,7 +117,7 @@ scenario("an export that is damaged, or leads outside its run, is refused and ch
       [replace("state.json", '"run_id":"', '"run_id":"../'), /not the id of a run/],
       [replace("plan.json", '"doc.md"', '"../../doc.md"'), /leads outside/],
       [replace("state.json", '"status":', '"lost":'), /is damaged/],
-      [replace("export.json", '"version":2', '"version":99'), /newer Gatehouse/],
+      [replace("export.json", '"version":', '"version":9'), /newer Gatehouse/],
       [() => fs.symlinkSync(scene.out, join(dir, "link")), /link is a link/],
     ]
   ) {

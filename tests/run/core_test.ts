@@ -56,7 +56,7 @@ Deno.test("a finished step runs again only after something at or before it was r
         finished.add(node.id);
       } else if (type === "conflicted") release((id) => id === node.id || place(id) === place(node.id) && !node.item);
       else if (type === "picked") release((id) => place(id) > place(node.id));
-      else if (type === "rework" && nodeState(before, node.id).progress.objection?.reason === "recheck") {
+      else if (type === "rework" && nodeState(before, node.id).progress.change_request?.reason === "recheck") {
         release((id) => id === node.id || place(id) === place(node.step.needs.at(-1)));
       } else if (type === "rework") release((id) => place(id) >= place(node.step.onFail ?? node.id));
       else if (type === "rewound") {

@@ -13,7 +13,7 @@ const limits = fc.record({ retries: fc.nat(3), repairs: fc.nat(3), wait: fc.nat(
 
 /** Plays the policy against an agent that repeats `script` for ever. */
 function play(script, limits, reason) {
-  let tally = {
+  let retry = {
     reason,
     answered: false,
     open: null,
@@ -27,10 +27,10 @@ function play(script, limits, reason) {
   let onDisk = 1, session = false, fallbacks = limits.fallbacks;
   const moves = [];
   while (moves.length < 1000) {
-    const move = nextMove(tally, limits, facts);
+    const move = nextMove(retry, limits, facts);
     moves.push({ move, facts, onDisk });
     if (move.do === "validate") facts = { ...facts, findings: onDisk };
-    if (move.do === "accept" || move.do === "fail") return { moves, tally };
+    if (move.do === "accept" || move.do === "fail") return { moves, retry };
     if (move.do !== "turn") continue;
     const { ending, writes, findings } = script[moves.filter(({ move }) => move.do === "turn").length % script.length];
     if (move.fallback) [fallbacks, session] = [fallbacks - 1, false];
@@ -38,7 +38,7 @@ function play(script, limits, reason) {
     const produced = facts.produced || writes;
     facts = { ending, resumed: session, produced, findings: null, hasFallback: fallbacks > 0 };
     session = !ending.sessionGone;
-    tally = afterTurn(beforeTurn(tally, move), facts);
+    retry = afterTurn(beforeTurn(retry, move), facts);
   }
   assert.fail("the step never ended");
 }
@@ -51,8 +51,8 @@ const always = (check) =>
 
 Deno.test("for any endings and findings, a step ends within its budgets", () =>
   always((script, limits, reason) => {
-    const { moves, tally } = play(script, limits, reason);
-    assert.ok(tally.retries <= limits.retries && tally.repairs <= limits.repairs && tally.waited_ms <= limits.wait);
+    const { moves, retry } = play(script, limits, reason);
+    assert.ok(retry.retries <= limits.retries && retry.repairs <= limits.repairs && retry.waited_ms <= limits.wait);
     // A turn that the provider turned away, or whose session was gone, is repeated for nothing.
     const taken = moves.filter(({ move, facts }) =>
       move.do === "turn" && facts.ending?.kind !== "rate-limit" && !(facts.ending?.sessionGone && facts.resumed)

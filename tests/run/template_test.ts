@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { literalPath } from "../../lib/contracts/glob.ts";
-import { fill, forItem, shellTemplate } from "../../lib/run/template.ts";
+import { fill, forItem, shellTemplate } from "../../lib/run/pipeline.ts";
 import { load, stepWith } from "../config/support/project.ts";
 
 Deno.test("a value that looks like a placeholder stays text, and so do other braces", () => {

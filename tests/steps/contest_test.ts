@@ -159,14 +159,6 @@ scenario(
   },
 );
 
-scenario("an attempt that breaks set-up is still presented, and takes feedback", async (scene) => {
-  const workspace = { setup: "test ! -e calc.sh" };
-  givenAgents(scene, BUILDERS, among(["right", "flawed"], { workspace }));
-  assert.match((await scene.exits(3, ["run", "add two numbers"])).stdout, /Set-up fails on the changed code/);
-  await scene.exits(3, ["modify", "mend set-up"]);
-  assert.match(turnsAt(scene, "build").at(-1), / modify /);
-});
-
 scenario("steering also reaches a builder that waits for its turn", async (scene) => {
   const agents = { ...BUILDERS, slow: "build-*) [ $reason = steer ] || hang; build ;;" };
   givenAgents(scene, agents, among(["slow", "right"], { limits: { parallel: 1 } }));

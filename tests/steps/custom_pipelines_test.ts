@@ -17,10 +17,10 @@ scenario("hardening measures a seal that was made after the last validation", as
   assert.match(promptOf(scene, "harden", 1), /adds_negative/);
 });
 
-scenario("Delivery says when files changed after the gap was measured", async (scene) => {
+scenario("what a later step changes is measured too", async (scene) => {
   const steps = ["seal", "build", "validate", { id: "tidy", prompt: "Tidy up." }];
   const { waiting } = await runThrough(scene, steps, "build-1) build right ;; tidy-1) calc worse ;;");
-  assert.deepEqual(waiting.panel.confidence, { level: "medium", reasons: ["files changed after the tests ran"] });
+  assert.deepEqual(waiting.panel.confidence, { level: "low", reasons: ["gap score 75%"] });
 });
 
 scenario("sealed tests that no step runs, and a test command that runs none, are Low", async (scene) => {

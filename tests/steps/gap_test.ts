@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
+import { gapScore } from "../../lib/evidence/report.ts";
 import { readResults } from "../../lib/evidence/runners/results.ts";
 import { RUNNERS } from "../../lib/evidence/runners/table.ts";
-import { describeSuite } from "../../lib/steps/seal/describe_suite.ts";
-import { isSyntaxError, suiteFault } from "../../lib/steps/seal/faults.ts";
-import { gapLevel, scoreGap } from "../../lib/steps/seal/gap.ts";
-import { scrubber } from "../../lib/steps/seal/scrub.ts";
-import { readSuite } from "../../lib/steps/seal/suite.ts";
-import { trialProblem } from "../../lib/steps/seal/trial.ts";
+import { gapLevel } from "../../lib/steps/gap_report.ts";
+import { describeSuite } from "../../lib/steps/seal.ts";
+import { trialProblem } from "../../lib/steps/seal_trial.ts";
+import { scrubber } from "../../lib/verify/scrub.ts";
+import { scoreSuite, suiteFault } from "../../lib/verify/sealed.ts";
+import { readSuite } from "../../lib/verify/suite.ts";
 import { readRecording, recordings } from "../evidence/support/recordings.ts";
 import { ENTRIES, sourceIn } from "../evidence/support/suites.ts";
 import { SECRET } from "../support/calculator.ts";
@@ -19,7 +20,7 @@ const outcome = (results, output = "") => ({
 });
 const printed = (stdout, reports = []) => outcome(readResults({ stdout, stderr: "", reports }));
 const failures = (entries, ran) =>
-  scoreGap(entries, ran, []).failures.map(({ test_name, message }) => `${test_name}: ${message}`);
+  scoreSuite({}, entries, ran, []).failures.map(({ name, message }) => `${name}: ${message}`);
 
 for (const { title, name, suite, output } of recordings()) {
   const inSituation = (situation) => {
@@ -29,9 +30,9 @@ for (const { title, name, suite, output } of recordings()) {
     ]];
   };
   const gapIn = (situation) => {
-    const gap = scoreGap(ENTRIES, ...inSituation(situation));
+    const gap = scoreSuite({}, ENTRIES, ...inSituation(situation));
     assert.ok(!JSON.stringify(gap).includes(SECRET), JSON.stringify(gap));
-    return { ...gap, failed: gap.failures.map(({ test_name }) => test_name) };
+    return { ...gap, gap_score: gapScore(gap), failed: gap.failures.map(({ name }) => name) };
   };
 
   if (!inSituation("flawed")[0].namesPasses) {
@@ -75,7 +76,10 @@ Deno.test("a syntax error is told from an error that the missing code explains",
     "too many arguments in call to Sub": false,
     "package m/nope is not in GOROOT": false,
   };
-  for (const [message, verdict] of Object.entries(messages)) assert.equal(isSyntaxError({ message }), verdict, message);
+  for (const [message, verdict] of Object.entries(messages)) {
+    const ran = { ...printed(""), compileErrors: [{ file: "t", message }] };
+    assert.equal(/syntax error\n/.test(trialProblem({ tests: [] }, ran, []) ?? ""), verdict, message);
+  }
   const ran = printed("./sealed_test.go:3:32: expected operand, found '}'\nFAIL\tm [setup failed]\n");
   assert.match(trialProblem({ tests: ["a"] }, ran, []), /syntax error\nsealed_test\.go:3: expected operand/);
 });

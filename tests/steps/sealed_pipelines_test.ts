@@ -225,16 +225,13 @@ scenario(
   },
 );
 
-scenario("a build that breaks workspace.setup scores 100, and hardening is told why", async (scene) => {
-  givenCalculator(scene, "build-1) build right; touch unlocked ;; harden-1) rm unlocked ;;", {
+scenario("a build that breaks workspace.setup is repaired, and its builder is told why", async (scene) => {
+  givenCalculator(scene, "build-1) build right; touch unlocked ;; build-2) rm unlocked ;;", {
     workspace: { setup: "! ls unlocked" },
   });
   await scene.exits(3, ["run", "--express", GOAL]);
-  assert.match(
-    promptOf(scene, "harden", 1),
-    /adds_negative, adds_zero:\n```\nworkspace\.setup.*exited with 1\.\nunlocked/,
-  );
-  assert.match(panelText(await scene.state()), /gap 100% before, 0% after/);
+  assert.match(promptOf(scene, "build", 2), /workspace\.setup.*exited with 1\.\s+unlocked/);
+  assert.equal((await scene.state()).gap_score, 0);
 });
 
 scenario("independence is weak once a fallback of the sealer's family has hardened the code", async (scene) => {

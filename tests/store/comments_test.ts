@@ -3,9 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { follow } from "../../lib/store/review/anchor.ts";
-import { formatOutcome, wholeFile } from "../../lib/store/review/comment.ts";
-import { Comments } from "../../lib/store/review/comments.ts";
+import { follow, formatOutcome, wholeFile } from "../../lib/store/comment.ts";
+import { Comments } from "../../lib/store/comments.ts";
 import { lineChanges, revertChanges, splitLines } from "../../lib/text/line_changes.ts";
 
 const lines = (words) => words.split(" ").filter(Boolean);

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { FORMAT_VERSION } from "../../lib/run/status.ts";
-import { enlist } from "../../lib/store/queue.ts";
+import { enlist } from "../../lib/store/catalog.ts";
 import { runsFolder } from "../../lib/system/home.ts";
 import { givenCalculator } from "../support/calculator.ts";
 import { ROOT, scenario, until } from "../support/scene.ts";

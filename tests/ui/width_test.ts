@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import stringWidth from "string-width";
-import { wholeFile } from "../../lib/store/review/comment.ts";
+import { wholeFile } from "../../lib/store/comment.ts";
 import { lineText, lineWidth } from "../../lib/ui/lines/line.ts";
 import { listModel, updateList, viewList } from "../../lib/ui/run_list.ts";
 import { renderCheckpoint } from "../../lib/ui/status/panel.ts";

@@ -1,41 +1,56 @@
-import { changesBetween } from "../../git/changes.ts";
-import { makeCommit, treeOf } from "../../git/commits.ts";
+import { UsageError } from "../../errors.ts";
+import { type Change, regressions, type Report } from "../../evidence/report.ts";
+import { ABSENT, changesBetween } from "../../git/changes.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { fileEntry, makeCommit, type TreeEntry, treeOf, treeWith } from "../../git/commits.ts";
 import { Obstacle } from "../../git/landing.ts";
 import {
   amendTree,
   commitCommand,
-  type Deliverable,
   failedHookIn,
   hasCommitHooks,
   scratchHead,
   treeAfterHooks,
 } from "../../git/squash.ts";
-import type { Order } from "../../run/delivery.ts";
-import { DELIVERY } from "../../run/pipeline.ts";
+import { describeRegression } from "../../panel/evidence.ts";
+import { type Approval, withTrailer } from "../../run/delivery.ts";
+import { DELIVERY } from "../../run/tree.ts";
+import { sealedSuites } from "../../steps/kinds.ts";
 import { remove } from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
 import { lastLines } from "../../text/sanitize.ts";
+import { testsAmong } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
-import { needsSetUp, setUp } from "../setup.ts";
-import { headTree } from "../worktree.ts";
-import { withTrailer } from "./message.ts";
-import { runAsPerson } from "./person.ts";
-import { type Staged, withStaged } from "./staging.ts";
-import { withTests } from "./with_tests.ts";
+import { needsSetUp, setUp } from "../workspace/setup.ts";
+import { withScratch } from "../workspace/temporary.ts";
+import { checksFor, verifyChange } from "../workspace/verification.ts";
+import { headTree } from "../workspace/worktree.ts";
+import { runAsPerson } from "./publish.ts";
 
 /** The person's commit-msg hook has refused the message. */
 export class MessageRefused extends Obstacle {}
 
-/**
- * Commits the work on top of `tip` as the person would, with their hooks. The commit has exactly the tree that was
- * approved. Null if `tip` already has all of it.
- */
-export async function commitWork(run: Run, order: Order, tip: string, work: Deliverable): Promise<string | null> {
+/** The worktree in which Delivery works, and the tree that is staged there. */
+interface Staged {
+  scratch: Checkout;
+  tree: string;
+}
+
+/** The report that the person has approved. */
+export function approvedReport({ state: { shown } }: Run): Report {
+  if (shown === null) throw new Obstacle("What was approved is no longer known. Look at it again.");
+  return shown;
+}
+
+/** Commits the approved change, exactly, as the person would and with their hooks. Null if it changes nothing. */
+export async function commitWork(run: Run, order: Approval): Promise<string | null> {
   const { repository } = run.state;
-  const whole = order.with_tests ? await withTests(run, tip, work) : work;
-  return await withStaged(run, { tip, ...whole }, async (staged) => {
-    const { scratch, tree } = staged;
-    if (tree === await treeOf(repository, tip)) return null;
+  const approved = approvedReport(run);
+  const { base, tree } = order.with_tests ? await withTests(run, approved) : approved.change;
+  if (tree === await treeOf(repository, base)) return null;
+  return await withScratch(run, base, async (scratch) => {
+    const staged = { scratch, tree };
+    await scratch.restore(tree);
     if (needsSetUp(run) && await hasCommitHooks(repository)) {
       await setUp(run, scratch, DELIVERY);
       await scratch.reset(tree);
@@ -92,12 +107,12 @@ async function takeHooksChanges(
     );
   }
   if (refusal === null && (hooked === tree || merged.tree === await headTree(run))) {
-    return run.notice(
+    return run.log(
       "warning",
       `Your commit hooks changed ${paths} once more. What you approved is merged without that.`,
     );
   }
-  run.note({
+  run.apply({
     type: "hooked",
     head: await makeCommit(repository, merged.tree, [head], "Changes made by hooks"),
     tree: left,
@@ -105,5 +120,52 @@ async function takeHooksChanges(
   const output = refusal?.slice(refusal.indexOf("\n")) ?? "";
   throw new Obstacle(
     `Your commit hooks changed ${paths}. That is now part of the work: review it, and approve again.${output}`,
+  );
+}
+
+const LISTED = 8;
+
+/** The tests that steps keep outside the run's files. Throws `UsageError` if there are none, or one would replace a file. */
+export async function testsToAdd(run: Run): Promise<TreeEntry[]> {
+  const { repository, head } = run.state;
+  const files = sealedSuites(run).flatMap(({ files }) => testsAmong(files()));
+  if (files.length === 0) throw new UsageError("--with-tests: this run has no sealed tests.");
+  const tests: TreeEntry[] = [];
+  for (const file of files) tests.push(await fileEntry(repository, file));
+  const differing = [...Map.groupBy(tests, ({ path }) => path)]
+    .flatMap(([path, same]) => same.some(({ object }) => object !== same[0].object) ? path : []);
+  if (differing.length > 0) {
+    throw new UsageError(
+      `--with-tests: several sealers wrote ${
+        listSome(differing, LISTED)
+      }, and a commit can hold only one of each name. ` +
+        `Have one rename its files with Modify, or approve without --with-tests; the sealed tests stay in ${run.dir}.`,
+    );
+  }
+  const clashes = (await changesBetween(repository, head, await treeWith(repository, head, tests)))
+    .filter(({ oldMode }) => oldMode !== ABSENT).map(({ path }) => path);
+  if (clashes.length === 0) return tests;
+  throw new UsageError(
+    `--with-tests: ${listSome(clashes, LISTED)} would replace another file of that name. Rename the run's own in its ` +
+      `worktree, or approve without --with-tests; the sealed tests stay in ${run.dir}.`,
+  );
+}
+
+/** The approved change with the sealed tests in it. No check has seen those files, so it throws if they make one worse. */
+export async function withTests(run: Run, approved: Report): Promise<Change> {
+  const { repository, head } = run.state;
+  const tests = await testsToAdd(run);
+  run.log("info", `Checking the work with its sealed tests: ${listSome(tests.map(({ path }) => path), LISTED)}.`);
+  const { base, tree, working } = approved.change;
+  const change = {
+    base,
+    tree: await treeWith(repository, tree, tests),
+    working: await treeWith(repository, working, tests),
+  };
+  const checks = (await checksFor(run, change, { step: DELIVERY, head })).filter(({ is }) => is !== "sealed");
+  const worse = regressions(approved, await verifyChange(run, DELIVERY, change, checks)).map(describeRegression);
+  if (worse.length === 0) return change;
+  throw new Obstacle(
+    `With the sealed tests added: ${listSome([...new Set(worse)], LISTED)}. Approve without --with-tests.`,
   );
 }

@@ -1,31 +1,61 @@
-import { UsageError } from "../../errors.ts";
-import { Obstacle } from "../../git/landing.ts";
-import type { Delivery, Order } from "../../run/delivery.ts";
+import { constants, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { resolveInside } from "../../contracts/workspace_file.ts";
+import { describeError, errorCode, UsageError } from "../../errors.ts";
+import { regressions } from "../../evidence/report.ts";
+import { createBranch } from "../../git/branches.ts";
+import { changesBetween, isRunDocument } from "../../git/changes.ts";
+import { textEntry, treeOf, treeWith, withChanges } from "../../git/commits.ts";
+import { land, Obstacle, repairLanding } from "../../git/landing.ts";
+import { branchTip, isAncestor, parentOf } from "../../git/repository.ts";
+import { describeRegression } from "../../panel/evidence.ts";
+import {
+  type Approval,
+  type Delivery,
+  type DeliveryOptions,
+  describeConflicts,
+  subjectLine,
+} from "../../run/delivery.ts";
 import { Failure } from "../../run/failure.ts";
 import type { State } from "../../run/state.ts";
-import { workFolder } from "../../store/folders.ts";
-import { removeWorkspace } from "../cleanup.ts";
+import { DELIVERY } from "../../run/tree.ts";
+import { archiveFolder, stateRef, workFolder } from "../../store/folders.ts";
+import { copyDurably } from "../../system/files.ts";
+import { UnreadableError } from "../../text/decode.ts";
+import { listSome } from "../../text/format.ts";
+import { SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
-import { tearDownAll } from "../teardown.ts";
-import { archive } from "./archive.ts";
-import { toBranch } from "./branch.ts";
-import { MessageRefused } from "./commit.ts";
-import { merge } from "./merge.ts";
-import { commitMessage, subjectOf } from "./message.ts";
-import { publish } from "./publish.ts";
+import { keepUncommitted } from "../workspace/checkouts.ts";
+import { persistHeld, removeWorkspace } from "../workspace/refs.ts";
+import { tearDownAll } from "../workspace/setup.ts";
+import { mergeTrees, releaseSpares } from "../workspace/temporary.ts";
+import { checksFor, reportFilesFor, verifyChange } from "../workspace/verification.ts";
+import {
+  commitAfterHead,
+  currentTree,
+  declaredFiles,
+  headTree,
+  keepLateEdits,
+  writeFiles,
+} from "../workspace/worktree.ts";
+import { approvedReport, commitWork, MessageRefused } from "./commit.ts";
+import { checkDestination, destinationOf, earlierDelivery, refuseSecondDelivery } from "./options.ts";
+import { guardPush, publish } from "./publish.ts";
 
 /** Carries out an approval at Delivery. If that cannot be done as it was shown, the approval lapses and nothing changes. */
 export async function deliver(run: Run): Promise<void> {
   if (run.state.delivery.is !== "landed") {
-    const delivery = await commitAndLand(run, run.state.order ?? await plainMerge(run));
+    const delivery = await commitAndLand(run, run.state.order);
     if (delivery.is === "landed") await archive(run);
-    run.record({ type: "delivery", delivery });
+    await persistHeld(run, { type: "delivery", delivery });
     if (delivery.is !== "landed") return;
   }
+  await keepLateEdits(run, run.state.last_seen_tree ?? run.state.head);
+  await releaseSpares(run);
   await tearDownAll(run, workFolder(run.dir));
-  await removeWorkspace(run.dir, run.state.repository);
+  await removeWorkspace(run.dir, run.state.repository, [stateRef(run.dir)]);
   await publish(run);
-  run.record({ type: "rested", status: { is: "delivered" } });
+  run.persist({ type: "rested", status: { is: "delivered" } });
 }
 
 /** Throws if the run's work may already be on a branch of the person's, so that it can only go forward. */
@@ -39,17 +69,177 @@ export function refuseWhileMerging({ delivery, order }: State): void {
   );
 }
 
-async function commitAndLand(run: Run, order: Order): Promise<Delivery> {
+async function commitAndLand(run: Run, order: Approval | undefined): Promise<Delivery> {
+  if (!order) return { is: "unapproved", obstacle: null };
   try {
     return await (order.branch === null ? merge(run, order) : toBranch(run, order, order.branch));
   } catch (error) {
-    if (!(error instanceof Obstacle || error instanceof Failure)) throw error;
-    run.notice("warning", `Nothing was merged. ${subjectOf(error.message)}`);
+    if (!(error instanceof Obstacle || error instanceof Failure || error instanceof SetupFailure)) throw error;
+    run.log("warning", `Nothing was merged. ${subjectLine(error.message)}`);
     return { is: "unapproved", obstacle: run.clean(error.message), message_refused: error instanceof MessageRefused };
   }
 }
 
-/** The only thing that an approval in a run of format 1 can have asked for. */
-async function plainMerge(run: Run): Promise<Order> {
-  return { branch: null, remote: null, message: await commitMessage(run), with_tests: false, when_green: false };
+/**
+ * Puts the work on the target branch. If that has moved, the merged result is checked, and the person must look again
+ * unless their order was `when_green` and it is no worse.
+ */
+export async function merge(run: Run, order: Approval): Promise<Delivery> {
+  const { repository } = run.state;
+  const { branch } = repository;
+  await repairEarlierLanding(run);
+  for (;;) {
+    const { delivery } = run.state;
+    const tip = await targetTip(run, Obstacle);
+    // A stored commit is one that a crash kept from landing, or from being known to have landed.
+    let commit = delivery.is === "committed" ? delivery.commit : null;
+    if (commit !== null && await isAncestor(repository, commit, tip)) return { is: "landed", commit };
+    // Since the crash, the person may have rebased or amended it.
+    const rewritten = commit === null ? null : await earlierDelivery(run);
+    if (rewritten && await isAncestor(repository, rewritten.commit, tip)) {
+      return { is: "landed", commit: rewritten.commit };
+    }
+    await refuseSecondDelivery(run, Obstacle);
+    if (commit === null || await parentOf(repository, commit) !== tip) {
+      const { base, tree } = approvedReport(run).change;
+      if (tree === await treeOf(repository, base) && !order.with_tests) return { is: "landed", commit: null };
+      if (tip !== base && !await approvalStands(run, tip, order)) return { is: "unapproved", obstacle: null };
+      commit = await commitWork(run, order);
+      if (commit === null) return { is: "landed", commit };
+      await persistHeld(run, { type: "delivery", delivery: { is: "committed", commit, landing_since: null } });
+    }
+    const landing = { repository, branch, tip, commit };
+    const begin = (): void =>
+      run.persist({ type: "delivery", delivery: { is: "committed", commit, landing_since: new Date().toISOString() } });
+    if (await land(landing, run.settings.limits.timeout, begin)) return { is: "landed", commit };
+  }
+}
+
+/** The tip of the run's target branch. Throws a `Refusal` if there is no such branch any more. */
+export async function targetTip({ state }: Run, Refusal: new (message: string) => Error): Promise<string> {
+  const { branch, base } = state.repository;
+  const tip = await branchTip(state.repository, branch);
+  if (tip !== null) return tip;
+  throw new Refusal(
+    `The branch ${branch} is gone. Bring it back (git branch ${branch} ${base.slice(0, 10)}), and try again.`,
+  );
+}
+
+/** Merges the approved change with the target's new `tip`, verifies that, and says whether it may land unseen. */
+async function approvalStands(run: Run, tip: string, { when_green }: Approval): Promise<boolean> {
+  const { repository, head } = run.state;
+  const approved = approvedReport(run);
+  const { base, tree, working } = approved.change;
+  run.log("warning", `${repository.branch} has moved, so the work is checked again, merged with it.`);
+  // With its own base, only the run's changes are brought, even where the branch's history was rewritten.
+  const result = await mergeTrees(run, { base, ours: tip, theirs: tree });
+  if ("conflicts" in result) throw new Obstacle(describeConflicts(result.conflicts, repository.branch));
+  const merged = { base: tip, tree: result.tree };
+  const change = { ...merged, working: await withChanges(repository, merged.tree, tree, working) };
+  const report = await verifyChange(run, DELIVERY, change, await checksFor(run, change, { step: DELIVERY, head }));
+  const worse = [...new Set(regressions(approved, report).map(describeRegression))];
+  if (worse.length > 0) run.log("warning", `The merged result is worse: ${listSome(worse, 8)}.`);
+  run.apply({ type: "merged", merged });
+  if (worse.length > 0 || !when_green) return false;
+  run.apply({ type: "verified", report, isAccepted: true });
+  const reports = reportFilesFor(run, report);
+  const entries = await Promise.all(Object.entries(reports).map(([path, text]) => textEntry(repository, path, text)));
+  const withReports = await treeWith(repository, await headTree(run), entries);
+  run.apply({ type: "accepted", head: await commitAfterHead(run, withReports, "Reports for the merged result") });
+  await writeFiles(run.worktree, reports);
+  return true;
+}
+
+async function repairEarlierLanding({ state: { repository, delivery } }: Run): Promise<void> {
+  if (delivery.is !== "committed" || delivery.landing_since === null) return;
+  const { commit, landing_since } = delivery;
+  const tip = await parentOf(repository, commit);
+  if (tip !== null) {
+    await repairLanding({ repository, branch: repository.branch, tip, commit }, Date.parse(landing_since));
+  }
+}
+
+/** Puts the work on the new branch `name`, on top of the commit with which it was last checked and shown. */
+export async function toBranch(run: Run, order: Approval, name: string): Promise<Delivery> {
+  const { repository, delivery } = run.state;
+  // A stored commit is one that a crash kept from its branch, or from being known to be there.
+  let commit = delivery.is === "committed" ? delivery.commit : null;
+  const tip = await branchTip(repository, name);
+  if (commit !== null && tip !== null && await isAncestor(repository, commit, tip)) return { is: "landed", commit };
+  await refuseSecondDelivery(run, Obstacle);
+  if (commit === null) {
+    commit = await commitWork(run, order);
+    if (commit === null) return { is: "landed", commit };
+    await persistHeld(run, { type: "delivery", delivery: { is: "committed", commit, landing_since: null } });
+  }
+  await createBranch(repository, name, commit);
+  return { is: "landed", commit };
+}
+
+/** Tries again after a push or `delivery.then` has failed. The same commit may go under another name, or stay here. */
+export async function redirect(run: Run, options: DeliveryOptions): Promise<void> {
+  const { repository, delivery, order } = run.state;
+  if (delivery.is !== "landed" || delivery.commit === null || !order?.branch) {
+    throw new UsageError("This run was approved and is being delivered. Finish that with: gatehouse resume");
+  }
+  const reworded = options.message !== undefined && options.message.trim() !== order.message;
+  if (options.merge || reworded || (options.withTests && !order.with_tests)) {
+    throw new UsageError(`This run's commit is already made, and is on ${order.branch}. Merge or amend it with git.`);
+  }
+  const onlyAccepts = options.accept !== undefined && options.branch === undefined && options.push === undefined;
+  const { branch, remote } = onlyAccepts
+    ? order
+    : destinationOf(run, { ...options, branch: options.branch ?? order.branch });
+  // What was accepted for one remote is not accepted for another.
+  const accepted = [...remote === order.remote ? order.accepted ?? [] : [], ...options.accept ?? []];
+  if (branch !== order.branch || remote !== order.remote) {
+    // The person may have built on the run's own branch by now.
+    const own = branch === order.branch ? await branchTip(repository, order.branch) : delivery.commit;
+    await checkDestination(run, { branch, remote }, own);
+    await guardPush(run, { ...order, remote, accepted }, UsageError);
+    if (branch !== null && branch !== order.branch) await createBranch(repository, branch, delivery.commit);
+    run.apply({ type: "delivery", delivery: { ...delivery, pushed: false } });
+  }
+  run.apply({ type: "ordered", order: { ...order, branch, remote, accepted } });
+  run.persist({ type: "resumed" });
+}
+
+/**
+ * Copies every declared artifact to the run's folder, and those that git ignores to the person's checkout too. Other
+ * files that were written and not committed are kept in the run's folder.
+ */
+export async function archive(run: Run): Promise<void> {
+  const { state: { repository, shown }, worktree } = run;
+  if (!worktree.exists()) return;
+  await currentTree(run);
+  keepUncommitted(run, worktree);
+  const declared = declaredFiles(run, run.plan.phases, worktree.dir);
+  const omitted = shown ? await changesBetween(repository, shown.change.tree, shown.change.working) : [];
+  const ignored = new Set([
+    ...await worktree.ignored(declared),
+    ...omitted.map(({ path }) => path).filter((path) => !isRunDocument(path)),
+  ]);
+  for (const path of new Set([...declared, ...ignored])) {
+    const source = regularFile(worktree.dir, path);
+    if (source === null) continue;
+    const kept = join(archiveFolder(run.dir), path);
+    copyDurably(source, kept);
+    if (!ignored.has(path) || !existsSync(repository.root)) continue;
+    try {
+      copyDurably(source, join(repository.root, path), constants.COPYFILE_EXCL);
+    } catch (error) {
+      const why = errorCode(error) === "EEXIST" ? "it is already there" : describeError(error);
+      run.log("warning", `${path} was not copied to your checkout (${why}). The run's own is ${kept}`);
+    }
+  }
+}
+
+function regularFile(root: string, path: string): string | null {
+  try {
+    const real = resolveInside(root, path);
+    return statSync(real).isFile() ? real : null;
+  } catch (error) {
+    if (error instanceof UnreadableError) return null;
+    throw error;
+  }
 }

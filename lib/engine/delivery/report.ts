@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Detail } from "../../evidence/evidence.ts";
+import { detailsOf } from "../../panel/panel.ts";
+import { subjectLine, trailerOf } from "../../run/delivery.ts";
 import type { Panel } from "../../run/panel.ts";
-import { claimsIn } from "../../steps/claims.ts";
-import { fenced, paragraphs } from "../../steps/shared/prompts.ts";
 import { writeDurably } from "../../system/files.ts";
+import { fenced, paragraphs } from "../../text/format.ts";
 import type { Run } from "../run.ts";
-import { subjectOf, trailerOf } from "./message.ts";
 
 /** The file that `delivery.then` is given, and that stays in the run's folder. */
 export function reportPath(runDir: string): string {
@@ -14,20 +14,18 @@ export function reportPath(runDir: string): string {
 
 /** Stores the message's body and the evidence that was approved as Markdown, fit to describe a pull request. */
 export function writeReport(run: Run, { rows, confidence, flags }: Panel, message: string): void {
-  const { pipeline, plan, state } = run;
+  const { state } = run;
   const reasons = confidence.reasons.length > 0 ? ` (${confidence.reasons.join(", ")})` : "";
   const facts = [
     ...rows.filter(({ label }) => label !== "Commit"),
     { label: "Confidence", value: confidence.level + reasons },
   ];
-  const details = claimsIn(pipeline, state, plan.phases).flatMap(({ claim }) => claim.details ?? []);
   const report = paragraphs(
-    message.slice(subjectOf(message).length),
+    message.slice(subjectLine(message).length),
     "## Evidence",
     facts.map(({ label, value }) => `- **${escaped(label)}:** ${escaped(value)}`).join("\n"),
     section("Flags", flags.map(({ kind, message }) => ({ text: `${kind}: ${message}`, is: "bad" }))),
-    ...[...Map.groupBy(details, ({ title }) => title)]
-      .map(([title, same]) => section(title, same.flatMap(({ entries }) => entries))),
+    ...detailsOf(run).map(({ title, entries }) => section(title, entries)),
     trailerOf(state.run_id),
   );
   writeDurably(reportPath(run.dir), run.clean(report));

@@ -1,22 +1,27 @@
+import { existsSync } from "node:fs";
 import { UsageError } from "../../errors.ts";
+import { isRunDocument } from "../../git/changes.ts";
 import { makeCommit, setRef } from "../../git/commits.ts";
-import { type MarkedMerge, mergeWithMarkers } from "../../git/merging.ts";
-import { isAncestor, workBase } from "../../git/repository.ts";
-import { feedbackTakers } from "../../run/feedback.ts";
+import { conflictsOf, type MarkedMerge, mergeWithMarkers } from "../../git/merging.ts";
+import { branchTip, isAncestor, workBase } from "../../git/repository.ts";
+import { describeMergeability, type Mergeability } from "../../run/delivery.ts";
+import { feedbackTakers } from "../../run/invalidate.ts";
 import { nodeState } from "../../run/state.ts";
+import type { RunStatus } from "../../run/status.ts";
 import { leavesOf, type StepNode } from "../../run/tree.ts";
-import { kindOf } from "../../steps/kinds.ts";
-import { resolvePrompt } from "../../steps/shared/resolve_prompt.ts";
+import { traitsOf } from "../../steps/kinds.ts";
+import { resolvePrompt } from "../../steps/prompts.ts";
 import { branchOf } from "../../store/folders.ts";
 import { listSome } from "../../text/format.ts";
-import { requireCheckout } from "../checkouts.ts";
-import { markersLeft } from "../markers.ts";
+import { sanitize } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
-import { needsSetUp } from "../setup.ts";
-import { acceptEdits, adoptCommits } from "../worktree.ts";
-import { targetTip } from "./merge.ts";
-import { refuseSecondDelivery } from "./order.ts";
-import { withScratch } from "./staging.ts";
+import { requireCheckout } from "../workspace/checkouts.ts";
+import { markersLeft } from "../workspace/conflicts.ts";
+import { persistHeld } from "../workspace/refs.ts";
+import { withScratch } from "../workspace/temporary.ts";
+import { acceptEdits, adoptCommits } from "../workspace/worktree.ts";
+import { targetTip } from "./deliver.ts";
+import { refuseSecondDelivery } from "./options.ts";
 
 const LISTED = 8;
 
@@ -36,7 +41,7 @@ export async function update(run: Run): Promise<boolean> {
   await adoptCommits(run);
   const base = await workBase(repository, run.state.head);
   // Merging a branch that is behind the run's start would take the commits between them out of the run.
-  if (await isAncestor(repository, theirs, base)) return false;
+  if (theirs === base || (base === repository.base && await isAncestor(repository, theirs, base))) return false;
   const [marker] = await markersLeft(run, run.worktree);
   if (marker) throw new UsageError(`${marker.path} still has a conflict from the last update. Resolve that first.`);
   await acceptEdits(run);
@@ -48,37 +53,25 @@ export async function update(run: Run): Promise<boolean> {
   const step = conflicts.length > 0 ? resolvingStep(run, merge) : null;
   const isDone = ({ id }: StepNode): boolean => nodeState(run.state, id).progress.is === "done";
   const resolver = step && leavesOf(run.state, step).findLast(isDone)?.id;
-  run.record({
+  await persistHeld(run, {
     type: "updated",
     head: await makeCommit(repository, tree, [ours, theirs], `Merge ${branch}`),
     update: { ours, theirs, tree, conflicts, resolver: resolver ?? null },
     resolution: step && { step, text: run.clean(resolvePrompt({ branch, base, theirs, conflicts, report })) },
-    setUp: needsSetUp(run),
   });
   // The person's edits are in the merge, so the reset that follows must not take them for abandoned work.
   await setRef(repository, `refs/heads/${branchOf(run.dir)}`, ours);
   const rest = step
     ? `. Step ${step.id} resolves the conflicts in ${listSome(conflicts, LISTED)}`
     : " without a conflict";
-  run.notice("info", `Merged ${branch} into the run${rest}.`);
+  run.log("info", `Merged ${branch} into the run${rest}.`);
   return true;
-}
-
-/** What the next panel says of the last update. */
-export function updateNote({ state: { update, repository } }: Run): string | null {
-  if (!update) return null;
-  const merged = `${repository.branch} was merged into the run at ${update.theirs.slice(0, 10)}`;
-  return update.conflicts.length === 0
-    ? `${merged}, without a conflict.`
-    : `${merged}, with conflicts in ${
-      listSome(update.conflicts, LISTED)
-    }. Read their resolution with: gatehouse diff --since`;
 }
 
 /** The last step that builds the code, else the last in which an agent wrote the run's files. */
 function resolvingStep(run: Run, { conflicts }: MarkedMerge): StepNode {
   const authors = feedbackTakers(run.plan, run.state).filter(({ step }) => step.role === "author");
-  const step = authors.findLast((node) => kindOf(run.stepOf(node)).buildsCode) ?? authors.at(-1);
+  const step = authors.findLast((node) => traitsOf(run.stepOf(node)).buildsCode) ?? authors.at(-1);
   if (step) return step;
   const { branch } = run.state.repository;
   throw new UsageError(
@@ -87,4 +80,30 @@ function resolvingStep(run: Run, { conflicts }: MarkedMerge): StepNode {
     }, and no agent has worked in this run. Resolve ` +
       `it in the run's worktree (git -C ${run.worktree.dir} merge ${branch}), and commit there.`,
   );
+}
+
+/** How a run's accepted work would merge into its branch as that is now. It takes no lock, and moves no ref. */
+export async function mergeabilityOf(
+  { repository, head }: Pick<RunStatus, "repository" | "head">,
+): Promise<Mergeability> {
+  const tip = existsSync(repository.git_dir) ? await branchTip(repository, repository.branch) : null;
+  if (tip === null) return { is: "gone", tip, conflicts: [] };
+  const base = tip === repository.base ? tip : await workBase(repository, head);
+  if (tip === base) return { is: "current", tip, conflicts: [] };
+  const paths = await conflictsOf(repository, { base, ours: head, theirs: tip });
+  if (paths === null) return { is: "moved", tip, conflicts: [] };
+  const conflicts = paths.filter((path) => !isRunDocument(path));
+  return { is: conflicts.length > 0 ? "conflicts" : "clean", tip, conflicts };
+}
+
+/** The status of a run that waits at Delivery with its outlook added, and on the panel if it is news. Any other as it is. */
+export async function withMergeability(status: RunStatus): Promise<RunStatus> {
+  const { waiting, delivery, repository } = status;
+  if (!waiting?.delivery) return status;
+  const outlook = await mergeabilityOf(status);
+  const news = describeMergeability(outlook, repository.branch);
+  const isKnown = news === null || delivery.obstacle?.startsWith(news) ||
+    (outlook.tip !== null && outlook.tip === delivery.checked_on);
+  const notes = [...isKnown ? [] : [sanitize(news)], ...waiting.panel.notes];
+  return { ...status, delivery: { ...delivery, outlook }, waiting: { ...waiting, panel: { ...waiting.panel, notes } } };
 }

@@ -1,30 +1,44 @@
-import { isInterruption } from "../../run/failure.ts";
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { describeError } from "../../errors.ts";
+import { settingsFolder } from "../../git/repository.ts";
+import { Failure, isInterruption } from "../../run/failure.ts";
 import { type Action, next } from "../../run/next.ts";
-import { ownerOf } from "../checkouts.ts";
-import { present, verifyOutputs } from "../checkpoint/present.ts";
+import { stepsOf } from "../../run/pipeline.ts";
+import type { StepNode } from "../../run/tree.ts";
+import { traitsOf } from "../../steps/kinds.ts";
+import { journalPath } from "../../store/journal.ts";
+import { inheritedEnvironment } from "../../system/environment.ts";
+import { count, listSome } from "../../text/format.ts";
+import { verifyBase } from "../../verify/verify.ts";
 import { deliver } from "../delivery/deliver.ts";
-import { failureOf } from "../findings.ts";
-import type { Run } from "../run.ts";
+import { failureOf, type Run } from "../run.ts";
+import { withheldNotice } from "../sandbox.ts";
 import { reportLateSteering } from "../turns/steering.ts";
-import { join } from "../work/join.ts";
+import { join, rank } from "../work/lanes.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
-import { rank } from "../work/rank.ts";
-import { resetWorktree } from "../worktree.ts";
-import { notify } from "./notify.ts";
-import { prepare } from "./prepare.ts";
+import { ownerOf } from "../workspace/checkouts.ts";
+import { hold, persistHeld } from "../workspace/refs.ts";
+import { needsSetUp } from "../workspace/setup.ts";
+import { releaseSpares } from "../workspace/temporary.ts";
+import { checkVault, workspaceOf } from "../workspace/verification.ts";
+import { commitAfterHead, resetWorktree, setUpWorktree } from "../workspace/worktree.ts";
+import { present } from "./checkpoint.ts";
 import { awaitTurn } from "./queue.ts";
 
 /** Takes a running or queued run to its next checkpoint, its end, a failure or a stop, and gives up its lock. */
 export async function advance(run: Run): Promise<void> {
   try {
     if (run.state.status.is === "queued") await awaitTurn(run);
-    if (run.state.delivery.is !== "landed") verifyOutputs(run);
+    if (run.state.delivery.is !== "landed") checkVault(run);
     await performAll(run);
     if (run.state.status.is === "waiting") reportLateSteering(run);
   } catch (error) {
     const stopped = isInterruption(error) || run.signal.aborted;
     const failure = failureOf(run, error, null);
-    run.record({ type: "rested", status: stopped ? { is: "interrupted" } : { is: "failed", failure } });
+    // Neither is needed to come to rest, and the fault that stopped the run may stop these too.
+    await releaseSpares(run).then(() => hold(run)).catch(() => {});
+    run.persist({ type: "rested", status: stopped ? { is: "interrupted" } : { is: "failed", failure } });
   } finally {
     run.close();
   }
@@ -54,8 +68,8 @@ async function performAll(run: Run): Promise<void> {
 /** The name of the checkout that an action uses; null if it concerns the whole run, and nothing else may be in hand. */
 function checkoutFor(run: Run, action: Action): string | null {
   if (!("node" in action) || action.do === "rework") return null;
-  const { node, node: { step } } = action;
-  return step === null ? null : ownerOf(run, { ...node, step })?.id ?? "/worktree";
+  const { node } = action;
+  return node.step === null ? null : ownerOf(run, node as StepNode)?.id ?? "/worktree";
 }
 
 async function perform(run: Run, action: Action): Promise<unknown> {
@@ -77,13 +91,88 @@ async function perform(run: Run, action: Action): Promise<unknown> {
     case "rework":
       return sendBack(run, action.node);
     case "pass":
-      return run.note({ type: "passed", phase: action.phase });
+      return run.apply({ type: "passed", phase: action.phase });
     case "present":
     case "gate":
       return await present(run, action.phase, action.do === "gate");
     case "deliver":
       return await deliver(run);
     case "fail":
-      return run.record({ type: "rested", status: { is: "failed", failure: action.failure } });
+      await releaseSpares(run);
+      return await persistHeld(run, { type: "rested", status: { is: "failed", failure: action.failure } });
   }
+}
+
+const STEP = "setup";
+
+/** Checks out the run's worktree and sets it up. Before the first step, it also tries the project's tests. */
+export async function prepare(run: Run): Promise<void> {
+  const { worktree } = run;
+  const isFirst = Object.keys(run.state.nodes).length === 0;
+  await setUpWorktree(run, STEP);
+  const test = isFirst && stepsOf(run.pipeline).some((step) => traitsOf(step).buildsCode) &&
+    run.settings.workspace.test;
+  if (test) await worktree.leaving(() => checkBaseline(run, test));
+  const mayDiffer = isFirst && (needsSetUp(run) || test);
+  const head = mayDiffer
+    ? await commitAfterHead(run, await worktree.snapshot(), "Changes made by set-up")
+    : run.state.head;
+  if (head !== run.state.head) await hold(run, head);
+  run.persist({ type: "prepared", head });
+  if (isFirst) await worktree.publish();
+}
+
+/** Tests that fail by name are known, and stop nothing. A command that fails without naming one can judge no work. */
+async function checkBaseline(run: Run, command: string): Promise<void> {
+  const { base, branch } = run.state.repository;
+  const owner = { step: STEP, item: null };
+  const { tests: { failures }, finding } = await verifyBase(workspaceOf(run), base, { command, owner }, run.worktree);
+  if (failures.length > 0) {
+    const names = listSome(failures.map(({ name }) => name), 8);
+    return run.log("warning", `Before any change, ${count(failures.length, "test fails", "tests fail")}: ${names}.`);
+  }
+  if (finding === null) return;
+  throw new Failure(
+    "workspace.test already fails, before any change, and names no test, so no agent was started. Mend the command, or " +
+      [`commit a fix on ${branch}, and resume.`, ...withheldNotice(run.settings)].join("\n"),
+    [finding],
+  );
+}
+
+const PATIENCE_MS = 10_000;
+
+/** Tells the person's notifier that the run waits, has failed or was delivered. Whatever it does, the run is unharmed. */
+export async function notify(run: Run): Promise<void> {
+  const { state, settings: { notify: command } } = run;
+  if (!command || !["waiting", "failed", "delivered"].includes(state.status.is)) return;
+  const news = JSON.stringify({ event: state.status.is, ...run.status }) + "\n";
+  const problem = await send(command, settingsFolder(state.repository), news).catch(describeError);
+  // The lock has been given up, so the run may have been discarded meanwhile.
+  if (problem === null || !existsSync(journalPath(run.dir))) return;
+  run.log("warning", `The notifier, ${command[0]}, failed: ${problem}`);
+  run.close();
+}
+
+/** What it leaves running when it exits is its own affair: mail is often sent that way. */
+function send([program, ...args]: string[], cwd: string, input: string): Promise<string | null> {
+  return new Promise((resolve) => {
+    const env = inheritedEnvironment();
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    const end = (problem: string | null): void => {
+      clearTimeout(timer);
+      child.stdin?.destroy();
+      resolve(problem);
+    };
+    const timer = setTimeout(() => {
+      end(`it did not end within ${PATIENCE_MS / 1000} seconds`);
+      try {
+        if (child.pid) process.kill(-child.pid, "SIGKILL");
+      } catch {
+        // It has just ended by itself.
+      }
+    }, PATIENCE_MS);
+    child.on("error", (error) => end(describeError(error)));
+    child.on("exit", (code, signal) => end(code === 0 ? null : `it ended with ${code ?? signal}`));
+    child.stdin?.on("error", () => {}).end(input);
+  });
 }

@@ -1,21 +1,24 @@
 import { basename } from "node:path";
 import { GatehouseError, UsageError } from "../../errors.ts";
 import type { Checkout } from "../../git/checkout.ts";
-import { keepUnderRef, makeCommit } from "../../git/commits.ts";
-import { spentBudget } from "../../run/budget.ts";
-import { modifyTargets } from "../../run/feedback.ts";
+import { modifyTargets } from "../../run/invalidate.ts";
+import { spentBudget } from "../../run/policy.ts";
 import { nodeState } from "../../run/state.ts";
 import { currentPhase, laneOf, leavesOf, type StepNode } from "../../run/tree.ts";
-import { kindOf } from "../../steps/kinds.ts";
-import { ContractSite } from "../../steps/shared/contract_site.ts";
-import { questionPrompt } from "../../steps/shared/prompts.ts";
-import { keptRefs } from "../../store/folders.ts";
+import { ContractValidator } from "../../steps/contract.ts";
+import { traitsOf } from "../../steps/kinds.ts";
+import { questionPrompt } from "../../steps/prompts.ts";
+import { vaultFolder } from "../../steps/vault.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
-import { checkoutOf, openCheckout, removeCheckout, requireCheckout } from "../checkouts.ts";
 import type { Run } from "../run.ts";
+import { runShell } from "../shell.ts";
 import { agentOf, type Dialogue, sessionOf, speak } from "../turns/turn.ts";
 import { contextOf } from "../work/context.ts";
-import { adoptCommits, currentTree } from "../worktree.ts";
+import { checkoutOf, openCheckout, removeCheckout, requireCheckout } from "../workspace/checkouts.ts";
+import { hold } from "../workspace/refs.ts";
+import { setUp } from "../workspace/setup.ts";
+import { projectTestCommand } from "../workspace/verification.ts";
+import { adoptCommits, currentTree, putBack } from "../workspace/worktree.ts";
 
 /**
  * At a checkpoint, puts a question to a step's session and returns the answer. The step is the one `named`, else the
@@ -36,13 +39,14 @@ export async function ask(run: Run, said: string, named: string | undefined): Pr
   const leaves = modifyTargets(plan, state, currentPhase(plan, state), named).flatMap((node) => leavesOf(state, node));
   const node = leaves.findLast(({ id }) => nodeState(state, id).progress.is === "done") ?? leaves[0];
   requireCheckout(run, worktree);
-  run.notice("info", `Question to step ${node.id}: ${oneLine(question)}`);
+  run.log("info", `Question to step ${node.id}: ${oneLine(question)}`);
 
-  if (kindOf(run.stepOf(node)).ownCheckout) {
+  if (traitsOf(run.stepOf(node)).ownCheckout) {
     return await answer(run, node, await openCheckout(run, node), question).finally(() => removeCheckout(run, node));
   }
   await adoptCommits(run);
   const before = await currentTree(run);
+  await hold(run, before);
   const lane = laneOf(node);
   const isHeldInLane = lane && nodeState(state, node.id).session?.checkout === basename(checkoutOf(run, lane).dir);
   if (isHeldInLane) return await answerInLane(run, node, before, question).finally(() => removeCheckout(run, lane));
@@ -52,22 +56,22 @@ export async function ask(run: Run, said: string, named: string | undefined): Pr
 /** Agents tie a session to its folder, so that of a merged lane is made again, with the files of `tree`. */
 async function answerInLane(run: Run, node: StepNode, tree: string, question: string): Promise<string> {
   const checkout = await openCheckout(run, node);
-  await checkout.reset(tree);
+  await checkout.restore(tree);
   return await answer(run, node, checkout, question);
 }
 
 async function answer(run: Run, node: StepNode, checkout: Checkout, question: string): Promise<string> {
   const context = contextOf(run, node, run.worktree);
-  const secretsFolder = kindOf(context.step).secretsFolder?.(run.dir, node.attempt);
-  const site = Object.assign(new ContractSite(context, checkout), { secretsFolder });
+  const secretsFolder = traitsOf(context.step).seals ? vaultFolder(run.dir, node.attempt) : undefined;
+  const validator = Object.assign(new ContractValidator(context, checkout), { secretsFolder });
   let words: string[] = [];
-  const dialogue: Dialogue = { run, node, site, onText: (text) => words.push(text) };
+  const dialogue: Dialogue = { run, node, validator, onText: (text) => words.push(text) };
   const agent = agentOf(dialogue);
   for (;;) {
     words = [];
     const prompt = questionPrompt(question, sessionOf(dialogue, agent) ? null : context.brief());
     const { ending, resumed, unpriced } = await speak(dialogue, agent, prompt, "ask");
-    run.record({ type: "ending", node, tally: {}, unpriced, last_words: context.state().last_words });
+    run.persist({ type: "ending", node, retry: {}, unpriced, last_words: context.state().last_words });
     run.checkStopped();
     if (ending.kind === "cutoff" && ending.sessionGone && resumed) continue;
     const text = words.join("\n").trim();
@@ -79,12 +83,33 @@ async function answer(run: Run, node: StepNode, checkout: Checkout, question: st
 }
 
 async function undoChanges(run: Run, before: string): Promise<void> {
-  const { state: { repository, head }, worktree } = run;
-  await worktree.settle();
-  const tree = await currentTree(run);
-  if (tree === before) return;
-  const commit = await makeCommit(repository, tree, [head], "Changed while answering");
-  const ref = await keepUnderRef(repository, `${keptRefs(run.dir)}/ask`, commit);
-  await worktree.reset(before);
-  run.notice("warning", `The agent changed files while it answered. That was undone, and is kept as ${ref}`);
+  const ref = await putBack(run, before, "ask");
+  if (ref) run.log("warning", `The agent changed files while it answered. That was undone, and is kept as ${ref}`);
+}
+
+/**
+ * Runs the open tests in the worktree of a waiting run, for the person to watch. The result is not evidence, and changes
+ * no panel. It is how the command failed, as in "exited with 1", or null if it did not.
+ */
+export async function tryTests(run: Run, onLine: (line: string) => void): Promise<string | null> {
+  const { state, worktree } = run;
+  if (state.status.is !== "waiting") {
+    throw new UsageError("The tests can be run only while the run waits at a checkpoint.");
+  }
+  const command = projectTestCommand(run);
+  if (command === undefined) {
+    throw new UsageError("This run has no test command yet. Set workspace.test in gatehouse.yaml.");
+  }
+  requireCheckout(run, worktree);
+  // New files that are there now are the person's, and not left by the tests.
+  await currentTree(run);
+  if (!state.prepared) {
+    // A run that has just been imported has not been set up.
+    onLine("Setting up the worktree…");
+    await setUp(run, worktree, "setup");
+    run.persist({ type: "prepared", head: state.head });
+  }
+  onLine(`$ ${run.clean(command)}`);
+  const job = { command, checkout: worktree, onLine: (line: string) => onLine(run.clean(line)) };
+  return (await worktree.leaving(() => runShell(run, { step: "tests", item: null }, job))).problem;
 }

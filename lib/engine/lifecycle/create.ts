@@ -1,25 +1,28 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import { missingKey } from "../../agents/provider_errors.ts";
 import { copiedSecrets, redactor, secretsOf } from "../../agents/redactor.ts";
-import { agentLabel } from "../../agents/settings.ts";
+import { agentLabel, type AgentSettings, installHint, PROGRAM_KINDS } from "../../agents/settings.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
-import type { Settings } from "../../config/settings.ts";
+import { agentFor, type Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
+import { upstreamOf } from "../../git/branches.ts";
 import { requireGit } from "../../git/git.ts";
 import { findRepository, hasIdentity, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
+import type { Pipeline } from "../../run/pipeline.ts";
 import { initialState } from "../../run/state.ts";
+import { enlist } from "../../store/catalog.ts";
 import { homeOf, lockFolder } from "../../store/folders.ts";
-import { writePlan } from "../../store/plan_file.ts";
-import { enlist } from "../../store/queue.ts";
+import { writePlan } from "../../store/run_files.ts";
 import { flushPaths, remove, statOf } from "../../system/files.ts";
 import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
+import { findProgram, whyNotFound } from "../../system/programs.ts";
+import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { maskKeysInProse } from "../delivery/message.ts";
-import { warnIfBehind } from "../delivery/upstream.ts";
+import { maskKeysInProse } from "../delivery/options.ts";
 import { type Listener, Run } from "../run.ts";
 import { usesSandbox, withheldNotice } from "../sandbox.ts";
-import { checkAgents } from "./preflight.ts";
 import { runToFollow } from "./queue.ts";
 
 /** What a person asks for. */
@@ -62,7 +65,7 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     ),
     goal,
     created_at: new Date().toISOString(),
-    repository: { ...found, ...start },
+    repository: { ...found, ...start, merges: [] },
     skip_all: skipAll,
     agent: agent ? agentLabel(agent) : "",
     sandboxed: usesSandbox(settings),
@@ -90,13 +93,13 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   const using = agent
     ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
     : "";
-  run.notice("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
-  for (const notice of withheldNotice(settings)) run.notice("info", notice);
+  run.log("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
+  for (const notice of withheldNotice(settings)) run.log("info", notice);
   await warnIfBehind(run);
   if (isDirty) {
-    run.notice("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
+    run.log("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
   }
-  if (!isKnown) run.notice("warning", "git does not know who you are. Set user.name and user.email before Delivery.");
+  if (!isKnown) run.log("warning", "git does not know who you are. Set user.name and user.email before Delivery.");
   return run;
 }
 
@@ -124,4 +127,42 @@ export function withoutKeys(settings: Settings): Settings {
   });
   const text = JSON.stringify({ ...settings, agents: Object.fromEntries(agents) });
   return JSON.parse(text, (_key, value: unknown) => typeof value === "string" ? redact(value) : value) as Settings;
+}
+
+/** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
+export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {
+  const names = new Set(pipeline.phases.flatMap(({ steps }) => steps.flatMap(({ agent, agents }) => agent ?? agents)));
+  const agents = new Set([...names].map((name) => agentFor(settings, name) ?? refuseUndefined(name, settings)));
+  for (const agent of agents) {
+    const { name, kind, command: [program], env } = agent;
+    if (findProgram(program, env.PATH) === null) {
+      const where = whyNotFound(program);
+      throw new UsageError(`The program of agent "${name}", ${program}, ${where}. ${installHint(kind)}`);
+    }
+    const keyProblem = missingKey(agent);
+    if (keyProblem) throw new UsageError(keyProblem);
+  }
+  return [...agents];
+}
+
+function refuseUndefined(name: string, { agents }: Settings): never {
+  const lack = Object.keys(agents).length === 0
+    ? "No agent is configured"
+    : `A step needs the agent "${name}", which is not defined. There is no default`;
+  throw new UsageError(
+    `${lack}, and none of ${PROGRAM_KINDS.join(", ")} is on PATH. Install one, or define ` +
+      '"agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
+  );
+}
+
+/** Warns if the run starts from a branch that lacks commits which have been fetched for it. */
+export async function warnIfBehind(run: Run): Promise<void> {
+  const { repository } = run.state;
+  const upstream = await upstreamOf(repository, repository.branch);
+  if (!upstream?.behind) return;
+  run.log(
+    "warning",
+    `${repository.branch} is ${count(upstream.behind, "commit")} behind ${upstream.name}, and the run starts without ` +
+      "that work. After you have pulled, gatehouse update brings it in.",
+  );
 }

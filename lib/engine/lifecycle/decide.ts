@@ -1,20 +1,23 @@
 import { UsageError } from "../../errors.ts";
-import { modifyTargets } from "../../run/feedback.ts";
+import { workBase } from "../../git/repository.ts";
+import { candidateNamed, candidatesIn } from "../../run/contest.ts";
+import { modifyTargets } from "../../run/invalidate.ts";
 import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import type { State } from "../../run/state.ts";
 import { isHalted } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { requireCheckout } from "../checkouts.ts";
-import { buildPanel } from "../checkpoint/panel.ts";
-import { redirect } from "../delivery/branch.ts";
-import { refuseWhileMerging } from "../delivery/deliver.ts";
-import { takeOrder } from "../delivery/order.ts";
+import { forgetFailures } from "../../verify/verify.ts";
+import { redirect, refuseWhileMerging } from "../delivery/deliver.ts";
+import { takeApproval } from "../delivery/options.ts";
 import { writeReport } from "../delivery/report.ts";
 import type { Run } from "../run.ts";
-import { acceptEdits, adoptCommits, currentTree } from "../worktree.ts";
+import { requireCheckout } from "../workspace/checkouts.ts";
+import { persistHeld } from "../workspace/refs.ts";
+import { workspaceOf } from "../workspace/verification.ts";
+import { acceptEdits, adoptCommits, currentTree } from "../workspace/worktree.ts";
+import { observedPanel } from "./checkpoint.ts";
 import { discard } from "./discard.ts";
-import { pick } from "./pick.ts";
 
 /**
  * Records a person's answer to one presentation. The run is then `running`, or has been discarded. An approval holds
@@ -24,7 +27,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   if (decision.choice === "pick") {
     answerable(run.state, "modify", presentation);
     requireCheckout(run, run.worktree);
-    return pick(run, decision.agent);
+    return await pick(run, decision.agent);
   }
   const { choice } = decision;
   // A run that is stuck may be discarded without a checkpoint.
@@ -51,24 +54,31 @@ export async function decide(run: Run, decision: Decision, presentation: number 
     const targets = modifyTargets(run.plan, run.state, phase, decision.step);
     await adoptCommits(run);
     await acceptEdits(run);
-    run.record({ type: "decision", choice: "modify", feedback: feedback ?? "", targets });
+    await persistHeld(run, { type: "decision", choice: "modify", feedback: feedback ?? "", targets });
     await run.worktree.publish();
     return tell();
   }
   await adoptCommits(run);
-  const unchanged = await currentTree(run) === waiting.tree && (await run.worktree.uncommittable()).length === 0;
+  const isMoved = waiting.delivery && !run.state.merged &&
+    await workBase(run.state.repository, run.state.head) !== run.state.shown?.change.base;
+  const unchanged = !isMoved && await currentTree(run) === waiting.tree &&
+    (await run.worktree.uncommittable()).length === 0;
   if (unchanged && waiting.panel.findings.length === 0) {
-    const order = waiting.delivery ? await takeOrder(run, waiting, decision.delivery ?? {}) : null;
+    const order = waiting.delivery ? await takeApproval(run, waiting, decision.delivery ?? {}) : null;
     // An obstacle lowers a panel's confidence, and says nothing of the work.
     if (order?.branch) {
-      writeReport(run, waiting.panel.blocked ? await buildPanel(run, phase) : waiting.panel, order.message);
+      const { shown } = run.state;
+      const again = waiting.panel.blocked && shown &&
+        await observedPanel(run, phase, shown, { isEdited: false, findings: [] });
+      writeReport(run, again ? again.panel : waiting.panel, order.message);
     }
-    run.record({ type: "decision", choice: choice === "skip" ? choice : "approve", phase });
+    run.persist({ type: "decision", choice: choice === "skip" ? choice : "approve", phase });
     return tell();
   }
-  run.record({ type: "resumed" });
+  if (unchanged) forgetFailures(workspaceOf(run));
+  await persistHeld(run, { type: "resumed" });
   const why = unchanged ? "The findings still stand" : "The files have changed since they were shown";
-  run.notice("warning", `${why}, so nothing was approved. They are validated and presented again.`);
+  run.log("warning", `${why}, so nothing was approved. They are validated and presented again.`);
 }
 
 function answerable({ status, run_id }: State, choice: Choice, presentation: number | null): Waiting {
@@ -89,4 +99,19 @@ function answerable({ status, run_id }: State, choice: Choice, presentation: num
       ? "Delivery cannot be skipped: nothing is merged without approval. Use approve --merge, modify or reject."
       : `Only Delivery can be rejected. To discard the run at checkpoint ${waiting.checkpoint}: gatehouse abort`,
   );
+}
+
+/** Goes on with the attempt that `name` stands for, in place of the chosen one. The run is then `running`. */
+export async function pick(run: Run, name: string): Promise<void> {
+  const candidates = candidatesIn(run.plan, run.state)
+    .map((candidate) => ({ ...candidate, step: candidate.node.step.id, agent: candidate.node.attempt ?? "" }));
+  const { node, step, agent, chosen, outdated } = candidateNamed(candidates, name);
+  if (chosen) throw new UsageError(`The run has the work of ${agent} already.`);
+  if (outdated) {
+    throw new UsageError(
+      `The work before step ${step} has been revised, and the attempt of ${agent} knows nothing of that.`,
+    );
+  }
+  await persistHeld(run, { type: "picked", node });
+  run.log("info", `Step ${step} now goes on with the work of ${agent}.`);
 }

@@ -5,10 +5,9 @@ import { UsageError } from "../../errors.ts";
 import { branchTip, isAncestor, type Repository } from "../../git/repository.ts";
 import { Failure } from "../../run/failure.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
-import { findRun } from "../../store/catalog.ts";
+import { findRun, queuedRuns } from "../../store/catalog.ts";
 import { homeOf, queueLockFolder, statePath } from "../../store/folders.ts";
-import { queuedRuns } from "../../store/queue.ts";
-import { readStatus } from "../../store/state_file.ts";
+import { readStatus } from "../../store/run_files.ts";
 import { Lock } from "../../system/lock.ts";
 import type { Run } from "../run.ts";
 
@@ -38,7 +37,7 @@ export async function awaitTurn(run: Run): Promise<void> {
       const what = isEarly
         ? `run ${earlier.run_id} to be delivered`
         : `a place: limits.runs is ${run.settings.limits.runs}`;
-      if (what !== told) run.notice("info", `Waiting for ${told = what}.`);
+      if (what !== told) run.log("info", `Waiting for ${told = what}.`);
       continue;
     }
     const start = await startOf(run, earlier);
@@ -46,8 +45,8 @@ export async function awaitTurn(run: Run): Promise<void> {
     const lock = await Lock.await(queueLockFolder(home), () => !run.signal.aborted);
     try {
       if (lock === null || !hasPlace(run)) continue;
-      if (start.base !== run.state.repository.base) run.note({ type: "rebased", ...start });
-      return run.record({ type: "admitted" });
+      if (start.base !== run.state.repository.base) run.apply({ type: "rebased", ...start });
+      return run.persist({ type: "admitted" });
     } finally {
       lock?.release();
     }

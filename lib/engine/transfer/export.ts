@@ -2,11 +2,13 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, w
 import { dirname, join } from "node:path";
 import { valueMasker } from "../../agents/redactor.ts";
 import { UsageError } from "../../errors.ts";
-import { isParcel, Parcel, refsUnder } from "../../git/bundle.ts";
+import { Bundle, isBundle, refsUnder } from "../../git/bundle.ts";
+import { reduce } from "../../run/reduce.ts";
+import type { State } from "../../run/state.ts";
 import { FORMAT_VERSION } from "../../run/status.ts";
 import { withFailpoint } from "../../store/failpoint.ts";
 import { keptRefs, statePath } from "../../store/folders.ts";
-import { writePlan } from "../../store/plan_file.ts";
+import { writePlan } from "../../store/run_files.ts";
 import {
   copyDurably,
   filesUnder,
@@ -19,10 +21,11 @@ import {
 } from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";
-import { unmergedWork } from "../lifecycle/discard.ts";
 import type { Run } from "../run.ts";
-import { copiesFolder } from "../setup.ts";
-import { currentTree, headTree } from "../worktree.ts";
+import { unmergedWork } from "../workspace/checkouts.ts";
+import { hashesIn } from "../workspace/refs.ts";
+import { copiesFolder } from "../workspace/temporary.ts";
+import { currentTree, headTree } from "../workspace/worktree.ts";
 import { isRecord, staysBehind, writeManifest } from "./manifest.ts";
 
 /**
@@ -30,27 +33,26 @@ import { isRecord, staysBehind, writeManifest } from "./manifest.ts";
  * and that stay behind because git ignores them.
  */
 export async function exportRun(run: Run, file: string): Promise<string[]> {
-  const { state, state: { repository, repository: { base } }, worktree } = run;
-  refuseWhileMerging(state);
+  const { state: { repository, repository: { base } }, worktree } = run;
+  refuseWhileMerging(run.state);
   const redact = valueMasker(run.secrets);
   const dir = join(copiesFolder(run), "export");
   const draft = `${file}.part`;
   try {
-    const parcel = await Parcel.create(repository, dir, base);
+    const bundle = await Bundle.create(repository, dir, base);
     const tree = worktree.exists() ? await currentTree(run) : await headTree(run);
-    const kept = await refsUnder(repository, keptRefs(run.dir));
-    for (const commit of await unmergedWork(run)) kept[`unmerged-at-export-${commit.slice(0, 8)}`] = commit;
+    const { state: _, ...kept } = await refsUnder(repository, keptRefs(run.dir));
+    // The lanes' checkouts stay behind, so their files travel as commits.
+    const state = (await unmergedWork(run))
+      .reduce((state, lane) => reduce(run.plan, state, { type: "saved", ...lane }, state.created_at), run.state);
     const paths = filesUnder(run.dir).filter((path) => !staysBehind(path) && statOf(join(run.dir, path))?.isFile());
-    const spoilt = copyFiles(run, paths, dir, redact);
+    const spoilt = copyFiles(run, state, paths, dir, redact);
     const written = Object.fromEntries(paths.map((path) => [path, (statOf(join(run.dir, path))?.mtimeMs ?? 0) / 1000]));
     const reviewed = paths.filter((path) => path.startsWith("review/")).map((path) => textOf(join(run.dir, path)));
-    // Hashes are found in the text, so that no step's output and no comment needs to be understood.
-    const text = JSON.stringify([state, tree, kept]) + reviewed.join();
-    const hashes = text.match(new RegExp(`(?<=")[0-9a-f]{${base.length}}(?=")`, "g"));
-    await parcel.addWork(base, hashes ?? []);
-    refuseKeys([...spoilt, ...await parcel.searchWork(base, (it) => redact(it) !== it)]);
+    await bundle.addWork(base, hashesIn(JSON.stringify([state, tree, kept]) + reviewed.join(), base));
+    refuseKeys([...spoilt, ...await bundle.searchWork(base, (it) => redact(it) !== it)]);
     writeManifest(dir, { tree, kept, written });
-    await parcel.pack(base, `${dir}.bundle`);
+    await bundle.pack(base, `${dir}.bundle`);
     remove(draft);
     chmodSync(`${dir}.bundle`, 0o600);
     copyDurably(`${dir}.bundle`, draft);
@@ -68,13 +70,13 @@ export function checkTarget(file: string): void {
   if (!existsSync(file)) return;
   const stat = statSync(file);
   if (!stat.isFile()) throw new UsageError(`${file} is not a file. Name one, as in: gatehouse export run.bundle`);
-  if (stat.size > 0 && !isParcel(file)) {
+  if (stat.size > 0 && !isBundle(file)) {
     throw new UsageError(`${file} already exists, and is not an exported run. Choose another name.`);
   }
 }
 
 /** Copies these files of the run's folder to `dir` with keys masked, and returns the files that hold one which cannot be. */
-function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string) => string): string[] {
+function copyFiles(run: Run, state: State, paths: string[], dir: string, redact: (text: string) => string): string[] {
   const spoilt: string[] = [];
   for (const path of paths) {
     const text = namesAsText(readFileSync(namesAsBytes(join(run.dir, path))));
@@ -83,10 +85,9 @@ function copyFiles(run: Run, paths: string[], dir: string, redact: (text: string
     const content = namesAsBytes(isRecord(path) ? redact(text) : text);
     writeFileSync(namesAsBytes(join(dir, path)), content, { mode: statOf(join(run.dir, path))?.mode });
   }
-  // These two are written from memory, where a run of an older format has been migrated.
   const masked = <Value>(value: Value): Value =>
     JSON.parse(JSON.stringify(value), (_key, part: unknown) => typeof part === "string" ? redact(part) : part);
-  const { state, frozen, status: { updated_at } } = run;
+  const { frozen, status: { updated_at } } = run;
   const facts = { ...masked(state), run_id: state.run_id };
   writeFileSync(statePath(dir), JSON.stringify({ version: FORMAT_VERSION, updated_at, state: facts }) + "\n");
   writePlan(dir, masked({ ...frozen, settings: { ...frozen.settings, agents: {} } }));

@@ -2,15 +2,16 @@ import { existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { loadSettings } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
+import { hasSegment } from "../../contracts/glob.ts";
 import { describeError, UsageError } from "../../errors.ts";
-import { MissingBase, Parcel } from "../../git/bundle.ts";
+import { Bundle, MissingBase } from "../../git/bundle.ts";
 import { setRef } from "../../git/commits.ts";
 import { requireGit } from "../../git/git.ts";
-import { originalOf } from "../../git/linked.ts";
+import { originalOf } from "../../git/git_dirs.ts";
 import { branchTip, findRepository, type Repository, startingPoint } from "../../git/repository.ts";
+import { shellTemplate, stepsOf } from "../../run/pipeline.ts";
 import type { RunStatus } from "../../run/status.ts";
-import { outputsIn } from "../../steps/claims.ts";
-import { kindOf } from "../../steps/kinds.ts";
+import { outputsIn, type StoredRun, viewOf } from "../../steps/kinds.ts";
 import { runFolders } from "../../store/catalog.ts";
 import {
   branchOf,
@@ -21,16 +22,17 @@ import {
   statePath,
   worktreeFolder,
 } from "../../store/folders.ts";
-import { writePlan } from "../../store/plan_file.ts";
-import { statusOf, type StoredRun } from "../../store/projection.ts";
-import { readRun, readState } from "../../store/state_file.ts";
+import { statusOf } from "../../store/projection.ts";
+import { readRun, readState, writePlan } from "../../store/run_files.ts";
 import { copyDurably, filesUnder, flushPaths, namesAsBytes, remove } from "../../system/files.ts";
 import { gatehouseHome, runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
-import { removeAllButState } from "../cleanup.ts";
+import { readSuite } from "../../verify/suite.ts";
 import { withoutKeys } from "../lifecycle/create.ts";
 import { Run } from "../run.ts";
-import { commandsOf, type ListedCommand, refuseStrayPaths } from "./inspect.ts";
+import { hold, removeAllButState } from "../workspace/refs.ts";
+import { checkVault } from "../workspace/verification.ts";
+import { checkOutAt } from "../workspace/worktree.ts";
 import { type Manifest, staysBehind, takeManifest } from "./manifest.ts";
 
 /** A run that has been imported, the commands that it brought, and the settings of this machine that it will use. */
@@ -42,7 +44,7 @@ export interface Imported {
 
 /** An export that has been unpacked and found sound. */
 interface Arrival {
-  parcel: Parcel;
+  bundle: Bundle;
   manifest: Manifest;
   stored: StoredRun;
   commands: ListedCommand[];
@@ -58,7 +60,7 @@ export async function importRun(file: string, cwd: string, config: string | unde
   const turn = await Lock.await(join(gatehouseHome(), "locks", "import"), () => true);
   try {
     remove(folder);
-    const arrival = await unpack(file, await Parcel.create(repository, folder, here.base));
+    const arrival = await unpack(file, await Bundle.create(repository, folder, here.base));
     const { branch } = arrival.stored.state.repository;
     const target = await branchTip(repository, branch) === null ? here.branch : branch;
     return await install(arrival, { ...repository, branch: target }, config);
@@ -68,19 +70,19 @@ export async function importRun(file: string, cwd: string, config: string | unde
   }
 }
 
-async function unpack(file: string, parcel: Parcel): Promise<Arrival> {
+async function unpack(file: string, bundle: Bundle): Promise<Arrival> {
   try {
-    await parcel.unpack(file);
-    const manifest = takeManifest(parcel.dir, file);
-    const stored = readRun(parcel.dir);
-    const { pipeline, plan, state } = stored;
+    await bundle.unpack(file);
+    const manifest = takeManifest(bundle.dir, file);
+    const stored = readRun(bundle.dir);
+    const { state } = stored;
     refuseStrayPaths(stored);
     if (!["waiting", "failed", "interrupted"].includes(state.status.is)) throw new Error("its run is not at rest");
-    await parcel.checkBase(state.repository.base);
-    for (const name of [state.head, manifest.tree]) await parcel.checkTree(name);
-    for (const { step, output } of outputsIn(pipeline, state, plan.phases)) kindOf(step).verify?.(output, parcel.dir);
+    await bundle.checkBase(state.repository.base);
+    for (const name of [state.head, manifest.tree]) await bundle.checkTree(name);
+    checkVault(stored);
     statusOf(stored, state.created_at);
-    return { parcel, manifest, stored, commands: commandsOf(stored) };
+    return { bundle, manifest, stored, commands: commandsOf(stored) };
   } catch (error) {
     if (error instanceof UsageError) throw error;
     if (error instanceof MissingBase) {
@@ -89,14 +91,14 @@ async function unpack(file: string, parcel: Parcel): Promise<Arrival> {
           "and try again.",
       );
     }
-    const cause = describeError(error).split(/\n|\. /)[0].replaceAll(`${parcel.dir}/`, "");
+    const cause = describeError(error).split(/\n|\. /)[0].replaceAll(`${bundle.dir}/`, "");
     throw new UsageError(`Nothing was imported: ${file} is damaged, or is not an exported run (${cause}).`);
   }
 }
 
 /** The state is stored last. Until then there is no run, and whatever a crash leaves is replaced by the next import. */
 async function install(
-  { parcel, manifest, stored: { state, pipeline }, commands }: Arrival,
+  { bundle, manifest, stored: { state, pipeline }, commands }: Arrival,
   origin: Repository & { branch: string },
   config: string | undefined,
 ): Promise<Imported> {
@@ -107,25 +109,26 @@ async function install(
   await refuseKnown(dir, origin);
   const lock = Lock.take(lockFolder(dir));
   if (!lock) throw new UsageError(`Run ${state.run_id} is in use. Try again.`);
-  const stored = readState(parcel.dir);
+  const stored = readState(bundle.dir);
   const moved = { ...stored, state: { ...state, repository: { ...state.repository, ...origin } } };
   const run = new Run({ dir, stored: moved, frozen, settings, lock });
   try {
     await removeAllButState(dir, origin);
     mkdirSync(dir, { recursive: true, mode: 0o700 });
-    await parcel.handOverWork();
-    const paths = filesUnder(parcel.dir, (folder) => folder !== ".git")
+    await bundle.handOverWork();
+    const paths = filesUnder(bundle.dir, (folder) => folder !== ".git")
       .filter((path) => !staysBehind(path) && path !== basename(statePath(dir)));
     for (const path of paths) {
-      copyDurably(join(parcel.dir, path), join(dir, path));
+      copyDurably(join(bundle.dir, path), join(dir, path));
       const time = Object.hasOwn(manifest.written, path) ? manifest.written[path] : null;
       if (time !== null) utimesSync(namesAsBytes(join(dir, path)), time, time);
     }
     flushPaths(homeOf(dir), paths.map((path) => relative(homeOf(dir), join(dir, path))));
     writePlan(dir, frozen);
-    run.note({ type: "imported", retargeted: origin.branch !== state.repository.branch });
-    await run.worktree.create();
-    await run.worktree.reset(manifest.tree);
+    run.apply({ type: "imported", retargeted: origin.branch !== state.repository.branch });
+    await checkOutAt(run, manifest.tree);
+    await run.migrate();
+    await hold(run);
     for (const [name, commit] of Object.entries(manifest.kept)) {
       await setRef(origin, `${keptRefs(dir)}/${name}`, commit);
     }
@@ -135,7 +138,7 @@ async function install(
     for (const folder of [dir, lockFolder(dir)]) remove(folder);
     throw error;
   }
-  run.notice("info", `Imported into ${origin.root}.`);
+  run.log("info", `Imported into ${origin.root}.`);
   run.close();
   return { status: run.status, commands, settings };
 }
@@ -156,4 +159,59 @@ async function refuseKnown(dir: string, repository: Repository): Promise<void> {
   if (!existsSync(dir) && await branchTip(repository, branchOf(dir)) !== null) {
     throw new UsageError(`Nothing was imported: the branch ${branchOf(dir)} is in the way. Rename it, or delete it.`);
   }
+}
+
+/** A shell command, and who would run it. */
+export interface ListedCommand {
+  owner: string;
+  command: string;
+}
+
+/** The fields of a plan or a state that become part of a path, and those that are given to git. */
+const PATHS = ["id", "path", "inputs", "for_each", "items", "artifacts", "reset", "agents", "by"];
+const REVISIONS = [
+  "base",
+  "head",
+  "tree",
+  "began",
+  "from",
+  "to",
+  "commit",
+  "working",
+  "theirs",
+  "saved",
+  "last_seen_tree",
+];
+
+/** Throws if a run from elsewhere names a file outside its checkouts, or could pass git an option. */
+export function refuseStrayPaths({ state, pipeline }: StoredRun): void {
+  if (!/^[a-z0-9][a-z0-9-]{0,63}$/.test(state.run_id)) throw new Error(`"${state.run_id}" is not the id of a run`);
+  const check = (key: string, value: unknown): void => {
+    if (Array.isArray(value)) return value.forEach((entry) => check(key, entry));
+    if (typeof value === "object" && value !== null) {
+      // What a JSON schema calls `id` or `items` is its own affair.
+      for (const [name, part] of Object.entries(value)) if (name !== "schema") check(name, part);
+    } else if (typeof value === "string") {
+      const leaves = value.startsWith("/") || hasSegment(value, "..") || hasSegment(value, ".git");
+      if (PATHS.includes(key) && leaves) throw new Error(`the path ${value} leads outside the run`);
+      if (REVISIONS.includes(key) && value.startsWith("-")) throw new Error(`"${value}" is not a commit`);
+    }
+  };
+  check("", [state, pipeline.phases]);
+  check("commit", [state.unvalidated_since, state.hooked, state.update?.ours, state.update?.theirs]);
+}
+
+/** Every command that the run itself holds: its pipeline's, and those that its agents have chosen. */
+export function commandsOf(run: StoredRun): ListedCommand[] {
+  const { pipeline } = run;
+  const written = (owner: string, commands: (string | null)[]): ListedCommand[] =>
+    commands.flatMap((command) => command === null ? [] : { owner, command: shellTemplate(command, pipeline.params) });
+  return [
+    ...pipeline.phases.flatMap(({ id, when }) => written(id, [when])),
+    ...stepsOf(pipeline).flatMap(({ id, when, run, contract }) => written(id, [when, run, ...contract.checks])),
+    ...outputsIn(run).flatMap(({ node, kind, output }) => kind.checks(viewOf(run, node), output)).flatMap((check) => {
+      const suite = check.is === "sealed" ? readSuite(check.files()) : check.is === "tests" ? check : [];
+      return Array.isArray(suite) ? [] : { owner: check.owner.step, command: suite.command };
+    }),
+  ];
 }

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { FORMAT_VERSION } from "../../run/status.ts";
-import { parsed, refuseNewer } from "../../store/parsing.ts";
+import { parsed, refuseNewer } from "../../store/run_files.ts";
 
 const NAME = "export.json";
 const hash = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
@@ -34,7 +34,7 @@ export function takeManifest(dir: string, file: string): Manifest {
 
 /** Whether a file of a run's folder means nothing elsewhere, or may hold an agent's own keys, and so does not travel. */
 export function staysBehind(path: string): boolean {
-  return /^(processes|inbox|kept)\/|^(engine\.log|state\.format-1\.json|[^/]+\.new)$/.test(path) ||
+  return /^(processes|inbox|kept|results)\/|^(engine\.log|state\..+\.json|[^/]+\.new)$/.test(path) ||
     withinSecrets(path).startsWith("history/");
 }
 

@@ -2,9 +2,8 @@ import { UsageError } from "../../errors.ts";
 import { stepsOf } from "../../run/pipeline.ts";
 import { nodeState } from "../../run/state.ts";
 import { currentPhase, isSettled, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
-import { kindOf } from "../../steps/kinds.ts";
+import { kindOf, type StoredRun } from "../../steps/kinds.ts";
 import { post, waitingMessages } from "../../store/inbox.ts";
-import type { StoredRun } from "../../store/projection.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
 
@@ -36,9 +35,9 @@ export function steer(run: StoredRun, said: string, named: string | undefined): 
 export function takeSteering(run: Run, node: StepNode): boolean {
   const messages = waitingMessages(run.dir).filter(({ to }) => to === node.id);
   for (const { text, taken } of messages) {
-    run.record({ type: "steered", node, text });
+    run.persist({ type: "steered", node, text });
     taken();
-    run.notice("info", `Step ${node.id} is steered: ${oneLine(text)}`);
+    run.log("info", `Step ${node.id} is steered: ${oneLine(text)}`);
   }
   return messages.length > 0;
 }
@@ -46,7 +45,7 @@ export function takeSteering(run: Run, node: StepNode): boolean {
 /** Says which messages came after their steps had ended, so that none is lost unseen. */
 export function reportLateSteering(run: Run): void {
   for (const { to, text, taken } of waitingMessages(run.dir)) {
-    run.notice("warning", `Step ${to} had ended before it could be told this. Send it with Modify: ${text}`);
+    run.log("warning", `Step ${to} had ended before it could be told this. Send it with Modify: ${text}`);
     taken();
   }
 }

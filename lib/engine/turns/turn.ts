@@ -2,33 +2,31 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTurn } from "../../agents/run_turn.ts";
 import { agentLabel, type AgentSettings, familyOf } from "../../agents/settings.ts";
-import type { TurnResult } from "../../agents/turn.ts";
+import type { AgentActivity, TurnResult, Usage } from "../../agents/turn.ts";
 import { agentFor } from "../../config/settings.ts";
 import type { Finding } from "../../contracts/contract.ts";
-import { spentBudget } from "../../run/budget.ts";
 import { Failure } from "../../run/failure.ts";
-import type { TurnMove } from "../../run/policy.ts";
-import { type Reason, type Round, roundOf, type Session } from "../../run/progress.ts";
+import { spentBudget, type TurnMove } from "../../run/policy.ts";
+import { type Reason, type Round, roundOf, type Session, UNTOUCHED } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";
 import type { StepNode } from "../../run/tree.ts";
-import type { Site } from "../../steps/shared/context.ts";
-import { turnPrompt } from "../../steps/shared/prompts.ts";
-import { recordsFolder, workFolder } from "../../store/folders.ts";
+import type { Validator } from "../../steps/kind.ts";
+import { turnPrompt } from "../../steps/prompts.ts";
+import { folderName, recordsFolder, workFolder } from "../../store/folders.ts";
 import { waitingMessages } from "../../store/inbox.ts";
-import { storePrompt } from "../../store/prompts.ts";
-import { folderName } from "../checkouts.ts";
+import { storePrompt } from "../../store/journal.ts";
 import type { Run } from "../run.ts";
 import { sandboxOf } from "../sandbox.ts";
 import { variablesFor } from "../shell.ts";
-import { Recorder } from "./recorder.ts";
+import { releaseSpares } from "../workspace/temporary.ts";
 
 const INBOX_POLL_MS = 100;
 
-/** A step or an item that talks to an agent about the work at a site. */
+/** A step or an item that talks to an agent about the work at a validator. */
 export interface Dialogue {
   run: Run;
   node: StepNode;
-  site: Site;
+  validator: Validator;
   /** Is told what the agent says. */
   onText?: (text: string) => void;
 }
@@ -44,8 +42,8 @@ export function roundIn({ run, node }: Dialogue): Round {
 }
 
 /** The agent that takes the turns: the speaker's own, or the fallback that has taken over. */
-export function agentOf({ run, node, site }: Dialogue, name?: string): AgentSettings {
-  name ??= roundOf(nodeState(run.state, node.id))?.fallback ?? site.speaker.step.agent ?? "default";
+export function agentOf({ run, node, validator }: Dialogue, name?: string): AgentSettings {
+  name ??= roundOf(nodeState(run.state, node.id))?.fallback ?? validator.speaker.step.agent ?? "default";
   const agent = agentFor(run.settings, name);
   if (agent) return agent;
   throw new Failure(`No agent is named "${name}", and there is no default. Define one under "agents", and resume.`);
@@ -53,7 +51,7 @@ export function agentOf({ run, node, site }: Dialogue, name?: string): AgentSett
 
 /** Stores the intent of a turn, waits out a rate limit if it must, and runs the turn to its end. */
 export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Finding[]): Promise<TakenTurn> {
-  const { run, node, site } = dialogue;
+  const { run, node, validator } = dialogue;
   const { limits } = run.settings;
   const overBudget = spentBudget(run.state.usage, limits, "reached");
   if (overBudget) throw new Failure(`${overBudget} Raise the limit, and resume.`);
@@ -61,7 +59,7 @@ export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Fin
   const before = roundIn(dialogue);
   const fallback = move.fallback ? fallBack(dialogue) : before.fallback;
   const agent = agentOf(dialogue, fallback ?? undefined);
-  const prompt = await turnPrompt(site, {
+  const prompt = await turnPrompt(validator, {
     reason: move.reason,
     round: before,
     request: nodeState(run.state, node.id).request,
@@ -70,7 +68,7 @@ export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Fin
     findings,
   });
   const wait_until = move.waitMs ? new Date(Date.now() + move.waitMs).toISOString() : null;
-  run.note({ type: "move", node, move, fallback, wait_until });
+  run.apply({ type: "move", node, move, fallback, wait_until });
   if (wait_until !== null) await waitOut(run, node, wait_until);
 
   const round = roundIn(dialogue);
@@ -86,11 +84,12 @@ export async function speak(
   reason: Reason,
   [attempt, of]: [number, number] = [0, 0],
 ): Promise<TakenTurn> {
-  const { run, node, site: { checkout, speaker, secretsFolder } } = dialogue;
+  const { run, node, validator: { checkout, speaker, secretsFolder } } = dialogue;
   const { limits, agents } = run.settings;
+  await releaseSpares(run, "sealed");
   const session = sessionOf(dialogue, agent);
-  if (session === null && speaker.state().session) run.note({ type: "session", speaker: speaker.id, session });
-  run.record({ type: "turn", node, agent: agentLabel(agent), family: familyOf(agent) });
+  if (session === null && speaker.state().session) run.apply({ type: "session", speaker: speaker.id, session });
+  run.persist({ type: "turn", node, agent: agentLabel(agent), family: familyOf(agent) });
   const turn = nodeState(run.state, node.step.id).turns;
   run.emit({ type: "turn", step: node.id, turn, reason, agent: run.state.agent, attempt, of });
 
@@ -101,7 +100,7 @@ export async function speak(
   const listening = setInterval(() => {
     if (waitingMessages(run.dir).some(({ to }) => to === node.id)) steered.abort();
   }, INBOX_POLL_MS);
-  const recorder = new Recorder(run, node, dialogue.site, agent);
+  const recorder = new Recorder(run, node, dialogue.validator, agent);
   const result = await runTurn({
     agent,
     peers: Object.values(agents),
@@ -131,20 +130,20 @@ export async function speak(
     recorder.close();
   });
   if (result.ending.kind === "cutoff" && result.ending.sessionGone) {
-    run.note({ type: "session", speaker: speaker.id, session: null });
+    run.apply({ type: "session", speaker: speaker.id, session: null });
   }
   return { ...result, resumed: session !== null, unpriced: !recorder.priced };
 }
 
 /** The speaker's session, if this agent can continue it here. Agents' own programs tie a session to its folder. */
-export function sessionOf({ site: { speaker, checkout } }: Dialogue, agent: AgentSettings): Session | null {
+export function sessionOf({ validator: { speaker, checkout } }: Dialogue, agent: AgentSettings): Session | null {
   const { session } = speaker.state();
   if (session?.agent !== agent.name || session.kind !== agent.kind) return null;
   return agent.kind === "command" || session.checkout === basename(checkout.dir) ? session : null;
 }
 
 /** Items and attempts that run side by side must not share their agent's side files. */
-function sideFolder({ run, node, site: { speaker } }: Dialogue): string {
+function sideFolder({ run, node, validator: { speaker } }: Dialogue): string {
   const isAlone = node.step.items !== "side-by-side" && speaker.attempt === undefined;
   const name = isAlone ? speaker.step.id : folderName(speaker.id);
   return join(workFolder(run.dir), "side", name);
@@ -152,7 +151,7 @@ function sideFolder({ run, node, site: { speaker } }: Dialogue): string {
 
 function fallBack(dialogue: Dialogue): string | null {
   const { name, fallback = null } = agentOf(dialogue);
-  dialogue.run.notice(
+  dialogue.run.log(
     "warning",
     `Agent "${name}" is rate-limited or overloaded, so its fallback "${fallback}" takes over.`,
   );
@@ -168,5 +167,82 @@ async function waitOut(run: Run, node: StepNode, until: string): Promise<void> {
   for (let left; (left = Math.min(end - Date.now(), steadyEnd - performance.now())) > 0;) {
     await sleep(Math.min(200, left));
     run.checkStopped();
+  }
+}
+
+/** Usage and reported writes come in floods, so they are stored together, this soon. */
+const SAVE_WITHIN_MS = 100;
+/** Many agents report usage as their last act; a turn that is about to end is left to do so. */
+const GRACE_MS = 500;
+
+/** Takes what an agent does during one turn into the state and the journal. */
+export class Recorder {
+  /** The agent has said what the turn cost. */
+  priced = false;
+  readonly #stopper = new AbortController();
+  #saving: ReturnType<typeof setTimeout> | undefined;
+  #stopping: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    private readonly run: Run,
+    private readonly node: StepNode,
+    private readonly validator: Validator,
+    private readonly agent: AgentSettings,
+  ) {}
+
+  /** Fires when the turn has taken the run beyond a budget. */
+  get overBudget(): AbortSignal {
+    return this.#stopper.signal;
+  }
+
+  record(activity: AgentActivity): void {
+    const { run, validator: { secretsFolder }, node: { id: step } } = this;
+    if (activity.type === "session") return this.#session(activity.id);
+    if (activity.type === "usage") this.#usage(activity);
+    else if (secretsFolder) return "detail" in activity ? run.emit({ ...activity, step, detail: "" }) : undefined;
+    else if (activity.type === "file") this.#file(activity.path);
+    run.emit({ ...activity, step });
+  }
+
+  /** Ends the turn's records. The caller stores the state. */
+  close(): void {
+    clearTimeout(this.#saving);
+    clearTimeout(this.#stopping);
+  }
+
+  #session(id: string): void {
+    const { run, validator: { speaker, checkout }, agent: { name, kind } } = this;
+    if (speaker.state().session?.id === id) return;
+    const session = { id, agent: name, kind, checkout: basename(checkout.dir), counted: UNTOUCHED.usage };
+    run.persist({ type: "session", speaker: speaker.id, session });
+  }
+
+  #usage(spent: Usage): void {
+    const { run, node, validator } = this;
+    run.apply({ type: "usage", node, speaker: validator.speaker.id, spent });
+    this.priced ||= spent.cost_usd !== null;
+    if (spentBudget(run.state.usage, run.settings.limits, "beyond")) {
+      this.#stopping ??= setTimeout(() => this.#stopper.abort(), GRACE_MS);
+    }
+    this.#saveSoon();
+  }
+
+  #file(path: string): void {
+    const { run, node, validator } = this;
+    const round = roundOf(nodeState(run.state, node.id));
+    if (!round || round.written.includes(path) || !validator.watches(path, round)) return;
+    run.apply({ type: "wrote", node, path });
+    this.#saveSoon();
+  }
+
+  #saveSoon(): void {
+    this.#saving ??= setTimeout(() => {
+      this.#saving = undefined;
+      try {
+        this.run.save("progress");
+      } catch {
+        // The save at the turn's end meets the same fault, and reports it.
+      }
+    }, SAVE_WITHIN_MS);
   }
 }

@@ -1,52 +1,47 @@
+import { writeFileSync } from "node:fs";
+import * as z from "zod/mini";
+import { pasteLimit } from "../../agents/settings.ts";
+import { agentFor } from "../../config/settings.ts";
 import { readInputs } from "../../contracts/workspace_file.ts";
+import type { Report } from "../../evidence/report.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { candidatesIn } from "../../run/contest.ts";
 import { Failure } from "../../run/failure.ts";
-import { outputOf } from "../../run/progress.ts";
-import { mayRework } from "../../run/rework.ts";
+import { mayRework } from "../../run/invalidate.ts";
+import { outputOf, roundOf } from "../../run/progress.ts";
 import { nodeState } from "../../run/state.ts";
 import { headOf, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
-import { outputsIn } from "../../steps/claims.ts";
-import { kindOf } from "../../steps/kinds.ts";
-import type { KindName, StepContext } from "../../steps/shared/context.ts";
-import { paragraphs } from "../../steps/shared/prompts.ts";
+import type { Input, KindName, StepContext } from "../../steps/kind.ts";
+import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
+import { fitInputs } from "../../steps/prompts.ts";
+import { clearPath } from "../../system/files.ts";
+import { paragraphs } from "../../text/format.ts";
 import type { Run } from "../run.ts";
-import { inCopy } from "../setup.ts";
-import { runShell, valuesFor } from "../shell.ts";
+import { valuesFor } from "../shell.ts";
 import { beginRound, converse, validate } from "../turns/converse.ts";
-import { inputsFor } from "./inputs.ts";
+import { checkoutOf } from "../workspace/checkouts.ts";
+import { changeOf, verifyChange, workspaceOf } from "../workspace/verification.ts";
 
 /** What the kind of a step or an item is given. Its inputs are read from `source`. */
 export function contextOf(run: Run, node: StepNode, source: Checkout): StepContext {
-  const { pipeline, plan, settings } = run;
+  const { plan, settings } = run;
   const step = run.stepOf(node);
   const earlierSteps = (): StepNode[] => {
     const all = stepNodes(plan.phases);
     return all.slice(0, all.findIndex(({ id }) => id === step.id));
   };
   const context: StepContext = {
-    id: node.id,
-    attempt: node.attempt,
-    step,
+    ...viewOf(run, node),
     values: valuesFor(run, node.item),
-    params: pipeline.params,
     test: settings.workspace.test,
     repository: run.state.repository,
-    runDir: run.dir,
     limits: settings.limits,
+    workspace: workspaceOf(run),
     head: () => headOf(run.state, node),
     state: () => nodeState(run.state, node.id),
-    outputsOf<Output>(...kinds: KindName<Output>[]): Output[] {
-      const earlier = new Set(earlierSteps().map(({ id }) => id));
-      const isVisible = ({ step: { id }, attempt }: StepNode): boolean =>
-        earlier.has(id) || (id === step.id && attempt === node.attempt);
-      return outputsIn(pipeline, run.state, plan.phases)
-        .filter(({ node, step }) => isVisible(node) && kinds.some(({ name }) => name === step.kind))
-        .map(({ output }) => output as Output);
-    },
-    rivalsOf: <Output>({ name }: KindName<Output>): Output[] =>
+    rivalsOf: <Output>({ name, output }: KindName<Output>): Output[] =>
       candidatesIn(plan, run.state).filter(({ node, chosen }) => !chosen && run.stepOf(node).kind === name)
-        .flatMap(({ node }) => outputOf(nodeState(run.state, node.id)) as Output ?? []),
+        .flatMap(({ node }) => z.nullable(output).parse(outputOf(nodeState(run.state, node.id))) ?? []),
     earlier({ name }): StepContext | undefined {
       const found = earlierSteps().findLast((other) => run.stepOf(other).kind === name);
       return found && contextOf(run, leavesOf(run.state, found)[0] ?? found, source);
@@ -63,18 +58,21 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       return settings.workspace.dir === undefined ? task : paragraphs(task, packageNote(settings.workspace.dir));
     },
     mayRework: () => mayRework(plan, run.state, node),
-    converse: (site) => converse({ run, node, site }),
-    endSession: () => run.note({ type: "session", speaker: node.id, session: null }),
-    round: (site) => beginRound({ run, node, site }),
-    answered: (answered) => run.record({ type: "ending", node, tally: { answered } }),
-    validate: (site) => validate({ run, node, site }),
-    shell: (job) => runShell(run, { step: step.id, item: node.item, id: node.id }, job),
-    inCopy: (commit, work) => inCopy(run, step.id, commit, work),
-    mark: (mark) => run.note({ type: "marked", node, mark }),
+    converse: (validator) => converse({ run, node, validator }),
+    endSession: () => run.apply({ type: "session", speaker: node.id, session: null }),
+    round: (validator) => beginRound({ run, node, validator }),
+    answered: (answered) => run.persist({ type: "ending", node, retry: { answered } }),
+    validate: (validator) => validate({ run, node, validator }),
+    async verify(tree, checks, options): Promise<Report> {
+      // Commands need only the files, and most steps have nothing else.
+      const change = checks.every(({ is }) => is === "command")
+        ? { base: context.head(), tree, working: tree }
+        : await changeOf(run, tree, context.head(), source);
+      return await verifyChange(run, node.id, change, checks, options);
+    },
+    mark: (mark) => run.apply({ type: "marked", node, mark }),
     emit: (event) => run.emit(event),
-    notice: (level, message) => run.notice(level, message),
     warnOnce: (warnings) => run.warnOnce(warnings),
-    clean: (text) => run.clean(text),
   };
   return context;
 }
@@ -82,4 +80,26 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
 function packageNote(dir: string): string {
   return `The work concerns the package in \`${dir}\`. You are in the repository's root, and every path and command ` +
     "that you are given, or give, starts there.";
+}
+
+/** Where a step with a checkout of its own finds its inputs. As a cache, it is never taken for the agent's work. */
+const FOLDER = ".inputs-cache";
+
+/**
+ * A step's inputs for the agent that now works on it: pasted as far as they fit its window, and otherwise named. A step
+ * that does not work where they were read gets a copy of each named one.
+ */
+export function inputsFor(run: Run, node: StepNode, files: { path: string; text: string }[]): Input[] {
+  const step = run.stepOf(node);
+  const agent = agentFor(run.settings, roundOf(nodeState(run.state, node.id))?.fallback ?? step.agent ?? "default");
+  const inputs = fitInputs(files, agent ? pasteLimit(agent) : Infinity);
+  if (!traitsOf(step).ownCheckout || inputs.every(({ text }) => text !== null)) return inputs;
+  const { dir } = checkoutOf(run, node);
+  writeFileSync(clearPath(dir, `${FOLDER}/.gitignore`), "*\n");
+  return inputs.map((input, index) => {
+    if (input.text !== null) return input;
+    const path = `${FOLDER}/${input.path}`;
+    writeFileSync(clearPath(dir, path), files[index].text);
+    return { path, text: null };
+  });
 }

@@ -1,34 +1,44 @@
+import { join } from "node:path";
+import { expand, matches } from "../../contracts/glob.ts";
+import { condensed } from "../../evidence/report.ts";
 import type { Checkout } from "../../git/checkout.ts";
-import { keepUnderRef, makeCommit, textEntry, treeOf, treeWith } from "../../git/commits.ts";
-import type { Change } from "../../run/change.ts";
+import { keepUnderRef, makeCommit, setRef, textEntry, treeOf, treeWith } from "../../git/commits.ts";
 import { droppedOut } from "../../run/contest.ts";
-import { isInterruption } from "../../run/failure.ts";
+import { Failure, isInterruption } from "../../run/failure.ts";
+import { fill, itemValues, placeholdersIn, shellTemplate, type Step } from "../../run/pipeline.ts";
 import { nodeState } from "../../run/state.ts";
-import { headOf, type Node, type StepNode } from "../../run/tree.ts";
-import { kindOf } from "../../steps/kinds.ts";
-import type { Result } from "../../steps/shared/context.ts";
-import { keptRefs } from "../../store/folders.ts";
+import type { Transition } from "../../run/transition.ts";
+import { childrenOf, divisionOf, headOf, laneOf, type Node, type StepNode } from "../../run/tree.ts";
+import type { Result } from "../../steps/kind.ts";
+import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
+import { branchOf, keptRefs } from "../../store/folders.ts";
+import { statOf } from "../../system/files.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { checkoutOf, keepUncommitted, openCheckout, releaseCheckout } from "../checkouts.ts";
-import { failureOf } from "../findings.ts";
-import type { Run } from "../run.ts";
-import { writeFiles } from "../worktree.ts";
-import { shouldRun } from "./conditions.ts";
+import { commandFinding } from "../../verify/check.ts";
+import { failureOf, type Run } from "../run.ts";
+import { runShell } from "../shell.ts";
+import { checkoutOf, keepUncommitted, openCheckout, releaseCheckout } from "../workspace/checkouts.ts";
+import { persistHeld } from "../workspace/refs.ts";
+import { temporary } from "../workspace/temporary.ts";
+import { writeFiles } from "../workspace/worktree.ts";
 import { contextOf } from "./context.ts";
-import { listItems } from "./items.ts";
 
 /** Begins a phase, or a step with items or attempts, unless its `when` says to skip it. */
 export async function open(run: Run, node: Node): Promise<void> {
   await attempt(run, node, async () => {
     if (!await shouldRun(run, node)) return skip(run, node);
-    run.note({ type: "started", node, items: node.step?.items ? await listItems(run, node as StepNode) : undefined });
+    run.apply({
+      type: "started",
+      node,
+      items: divisionOf(node) === "items" ? await listItems(run, node as StepNode) : undefined,
+    });
     tell(run, node, "running");
   });
 }
 
 /** Ends a phase or a step whose children have all settled. */
 export function close(run: Run, node: Node): void {
-  run.note({ type: "closed", node });
+  run.apply({ type: "closed", node });
   tell(run, node, "done");
 }
 
@@ -38,26 +48,33 @@ export async function work(run: Run, node: StepNode): Promise<void> {
   const finished = await attempt(run, node, async () => {
     if (nodeState(run.state, node.id).progress.is === "pending") {
       if (!await shouldRun(run, node)) return skip(run, node);
-      run.note({ type: "started", node });
+      run.apply({ type: "started", node });
     }
     tell(run, node, "running");
     const checkout = await openCheckout(run, node);
     const result = await kind.run(
-      contextOf(run, node, kind.ownCheckout === "base" ? run.worktree : checkout),
+      contextOf(run, node, kind.traits.ownCheckout === "base" ? run.worktree : checkout),
       checkout,
     );
     const change = await conclude(run, node, checkout, result);
-    run.record(change);
+    if (laneOf(node) !== null) await persistHeld(run, change);
+    else {
+      // The branch moves to this commit in any case, so outside a lane it can be the ref that leads to it.
+      if (change.to !== null && !change.undone) {
+        await setRef(run.state.repository, `refs/heads/${branchOf(run.dir)}`, change.to);
+      }
+      await (change.undone ? persistHeld(run, change) : run.persist(change));
+    }
     return change;
   });
   if (!finished) return;
   await releaseCheckout(run, node, finished.undone);
-  if (!finished.objection) tell(run, node, "done");
+  if (!finished.change_request) tell(run, node, "done");
 }
 
-/** Sends a step's objections back. */
+/** Sends a step's change requests back. */
 export function sendBack(run: Run, node: StepNode): void {
-  run.record({ type: "rework", node });
+  run.persist({ type: "rework", node });
   const { id: step, onFail: to } = node.step;
   if (to === null) return;
   run.emit({ type: "rework", step, to, attempt: nodeState(run.state, step).reworks, of: run.plan.limits.rework });
@@ -68,12 +85,12 @@ async function conclude(
   node: StepNode,
   checkout: Checkout,
   result: Result<unknown>,
-): Promise<Extract<Change, { type: "step" }>> {
+): Promise<Extract<Transition, { type: "step" }>> {
   const { repository } = run.state;
-  const { output, objection, undo: undone = false } = result;
+  const { output, change_request, undo: undone = false } = result;
   const from = headOf(run.state, node);
   const before = await treeOf(repository, from);
-  const tree = kindOf(run.stepOf(node)).ownCheckout ? null : await treeAfter(run, checkout, from, result);
+  const tree = traitsOf(run.stepOf(node)).ownCheckout ? null : await treeAfter(run, checkout, from, result);
   const to = tree === null ? null : await makeCommit(repository, tree, [from], `Step ${node.id}`);
   const revised = result.revised ?? (tree !== null && tree !== before);
   return {
@@ -81,7 +98,8 @@ async function conclude(
     node,
     to,
     output,
-    objection: objection ? { ...objection, follows: null } : null,
+    results: result.report ? condensed(result.report).results : [],
+    change_request: change_request ? { ...change_request, follows: null } : null,
     revised,
     undone,
   };
@@ -104,7 +122,7 @@ async function treeAfter(
     await makeCommit(repository, tree, [from], "Undone work"),
   );
   const entries = await Promise.all(Object.entries(files).map(([path, text]) => textEntry(repository, path, text)));
-  return await treeWith(repository, from, entries, `${checkout.dir}.index`);
+  return await treeWith(repository, await treeOf(repository, from), entries);
 }
 
 /** Does `work`. If it throws, the node has failed, unless the run was told to stop. */
@@ -116,16 +134,16 @@ export async function attempt<T>(run: Run, node: Node, work: () => Promise<T>): 
     const failure = failureOf(run, error, node.step ? node.id : null);
     const checkout = node.step ? checkoutOf(run, node as StepNode) : run.worktree;
     if (checkout !== run.worktree && checkout.exists()) failure.message += `\nThis step works in ${checkout.dir}`;
-    run.record({ type: "failed", node, failure });
+    run.persist({ type: "failed", node, failure });
     tell(run, node, "failed");
     if (droppedOut(run.plan, run.state).includes(node.id)) {
-      run.notice("warning", `${node.attempt} drops out, and the others go on: ${oneLine(failure.message)}`);
+      run.log("warning", `${node.attempt} drops out, and the others go on: ${oneLine(failure.message)}`);
     }
   }
 }
 
 function skip(run: Run, node: Node): undefined {
-  run.record({ type: "skipped", node });
+  run.persist({ type: "skipped", node });
   tell(run, node, "skipped");
 }
 
@@ -134,4 +152,83 @@ function tell(run: Run, { id, phase, step }: Node, status: "running" | "done" | 
   const name = run.pipeline.phases.find((other) => other.id === phase.id)?.name ?? "Delivery";
   if (status === "running") run.emit({ type: "phase", phase: phase.id, name });
   else if (status === "skipped") run.emit({ type: "phase", phase: phase.id, name, skipped: true });
+}
+
+/** Whether a phase, a step or an item that is pending runs. One that has been given feedback always does. */
+export async function shouldRun(run: Run, node: Node): Promise<boolean> {
+  if (nodeState(run.state, node.id).request?.follows === null) return true;
+  if (node.step === null) {
+    const when = run.pipeline.phases.find(({ id }) => id === node.phase.id)?.when ?? null;
+    return when === null || await holds(run, when, node.phase.id, run.worktree);
+  }
+  const own = node as StepNode;
+  if (own.item !== null) return await isThere(run, own, own.item);
+  if (own.attempt !== undefined) return true;
+  const step = run.stepOf(own);
+  const { when } = step;
+  if (when === null) return true;
+  if (laneOf(own) === null) return await holds(run, when, step.id, run.worktree);
+  if (!traitsOf(step).ownCheckout) return await holds(run, when, step.id, await openCheckout(run, own));
+  const base = headOf(run.state, own);
+  const files = { base, tree: await treeOf(run.state.repository, base) };
+  return await temporary(
+    run,
+    files,
+    { owner: viewOf(run, own).owner, to: "run" },
+    (at) => holds(run, when, step.id, at),
+  );
+}
+
+async function holds(run: Run, when: string, step: string, checkout: Checkout): Promise<boolean> {
+  const command = shellTemplate(when, run.pipeline.params);
+  const result = await checkout.leaving(() => runShell(run, { step, item: null }, { command, checkout }));
+  if (result.code === 0 || result.code === 1) return result.code === 0;
+  const message = `The "when" of ${step} ${result.problem}. It must exit with 0 to run, or with 1 to skip.`;
+  throw new Failure(message, [commandFinding(when, result)]);
+}
+
+/** An earlier item may have moved this one. */
+async function isThere(run: Run, node: StepNode, item: string): Promise<boolean> {
+  const { dir } = await openCheckout(run, node.step.items === "in-order" ? node : node.parent as StepNode, true);
+  if (statOf(join(dir, item)) || nodeState(run.state, node.id).began !== null) return true;
+  const why = item.includes("\ufffd") ? "its name is not UTF-8; rename it" : "it is no longer there";
+  run.log("warning", `Step ${node.step.id} passes over ${item}: ${why}.`);
+  return false;
+}
+
+/**
+ * The items of a `for_each` step that is about to begin. What the step itself wrote never becomes one, and those that
+ * have been given feedback stay, even if their files have moved.
+ */
+export async function listItems(run: Run, node: StepNode): Promise<string[]> {
+  const step = run.stepOf(node);
+  const { dir } = await openCheckout(run, node);
+  const known = childrenOf(run.state, node);
+  const paths = new Set(known.map(({ item }) => item));
+  const own = known.flatMap((child) => run.stepOf(child).contract.artifacts);
+  const found = expand(dir, step.for_each ?? "")
+    .filter((path) => paths.has(path) || !own.some((artifact) => matches(artifact.path, path)));
+  const addressed = known.flatMap(({ id, item }) => nodeState(run.state, id).request?.follows === null && item || []);
+  const items = [...new Set([...addressed, ...found])].sort();
+  refuseCollisions(step, items, dir);
+  if (items.length === 0) run.log("info", `No file matches ${step.for_each}, so step ${step.id} has nothing to do.`);
+  return items;
+}
+
+/** An artifact that is named after its item is that item's own, so another item must not overwrite it. */
+function refuseCollisions({ contract }: Step, items: string[], dir: string): void {
+  for (const { path } of contract.artifacts) {
+    if (placeholdersIn(path).length === 0) continue;
+    const owners = new Map<string, string>();
+    for (const item of items) {
+      const file = fill(path, itemValues(item));
+      if (owners.has(file)) {
+        throw new Failure(
+          `${owners.get(file)} and ${item} would both write ${file}. Rename one in ${dir} and resume, or start again ` +
+            "with {{item}} in the artifact's path.",
+        );
+      }
+      owners.set(file, item);
+    }
+  }
 }

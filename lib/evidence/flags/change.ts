@@ -1,7 +1,7 @@
 // Reads a change from git into the form that every flag's rule takes.
 import { basename, dirname } from "node:path";
 import { ABSENT, type FileChange } from "../../git/changes.ts";
-import { filesAndNewFolders, objectSizes, readObjects } from "../../git/contents.ts";
+import { filesAndNewFolders, objectSizes, readObjects } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
 
 /** A file as it is on one side of a change. */
@@ -95,7 +95,7 @@ export const MANY_FILES = 20;
 const TOOL_FOLDERS: [RegExp, string][] = [
   [/^(\.?venv|\.tox|\.nox|site-packages)$/, "a virtual environment"],
   [/^(node_modules|bower_components|\.pnpm-store)$/, "installed packages"],
-  [/^(__pycache__|\.(pytest|mypy|ruff)_cache|\.gradle|\.parcel-cache|\.turbo)$/, "a cache"],
+  [/^(__pycache__|\.(pytest|mypy|ruff)_cache|\.gradle|\.bundle-cache|\.turbo)$/, "a cache"],
   [/^(\.next|\.nuxt|\.svelte-kit|\.nyc_output|htmlcov|CMakeFiles|.+\.egg-info)$/, "build output"],
 ];
 /** Folders that people use too. One counts as output only if it holds many files, or one that a tool made. */

@@ -2,7 +2,7 @@
 import { basename, dirname } from "node:path";
 import { matches } from "../../contracts/glob.ts";
 import { count } from "../../text/format.ts";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 import { type BulkFolder, type ChangedFile, COMPILED, LARGE_FILE, MANY_FILES, whatHappened } from "./change.ts";
 
 const TEST_FOLDER = /(^|\/)(tests?|spec|testdata|__tests__|__snapshots__|__mocks__|[\w.]+\.Tests?)\//;

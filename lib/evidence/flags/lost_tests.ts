@@ -1,7 +1,7 @@
 // Finds the tests that a change removed, switched off or emptied, by comparing their source before and after.
 import { extname } from "node:path";
 import { count, listSome } from "../../text/format.ts";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 import { type ChangedFile, newLines } from "./change.ts";
 import { isUncollected } from "./files.ts";
 import { type TestDefinition, testsIn, withoutBlockComments } from "./test_definitions.ts";

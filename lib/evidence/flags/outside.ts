@@ -1,5 +1,5 @@
 import { delimiter, extname, isAbsolute, relative } from "node:path";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 
 /** A way by which the tests could reach a folder of the person's checkout. */
 export interface Route {

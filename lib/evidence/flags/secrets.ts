@@ -1,5 +1,5 @@
 import { isWord, looksRandom, MASK, PROVIDER_KEYS, usedAsPassword } from "../../agents/redactor.ts";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 import { type ChangedFile, newLines, type NumberedLine } from "./change.ts";
 
 /** A secret in a text. Its value goes into no flag. */

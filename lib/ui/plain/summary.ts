@@ -1,9 +1,9 @@
 import type { RunEvent } from "../../run/events.ts";
 import type { Choice, Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
-import type { Exhibit } from "../../steps/shared/kind.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
+import type { Exhibit } from "../../verify/exhibits.ts";
 import { clip, columns, gap, type Line, span, type Style } from "../lines/line.ts";
 import { paint, styled, type Theme } from "../lines/paint.ts";
 import { quote, wrapText } from "../lines/wrap.ts";

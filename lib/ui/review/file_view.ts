@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { GITLINK } from "../../git/changes.ts";
 import { type ChangedFile, type FileDiff, LARGEST_COMPARED, type LineCounts } from "../../git/comparison.ts";
-import type { LineRange } from "../../store/review/anchor.ts";
+import type { LineRange } from "../../store/comment.ts";
 import { type LineChange, splitLines } from "../../text/line_changes.ts";
 import { type Line, markRanges } from "../lines/line.ts";
 import { Source } from "../reader/document.ts";

@@ -1,5 +1,5 @@
-import { type Target, wholeFile } from "../../store/review/comment.ts";
-import { bareLines } from "../../store/review/comments.ts";
+import { type Target, wholeFile } from "../../store/comment.ts";
+import { bareLines } from "../../store/comments.ts";
 import { capturesKeys, pressInReader, readerBindings } from "../reader/reader.ts";
 import type { Key } from "../terminal/keyboard.ts";
 import { active, dispatch, type KeyHelp } from "../widgets/page.ts";

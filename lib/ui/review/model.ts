@@ -1,8 +1,14 @@
 import { isRunDocument } from "../../git/changes.ts";
 import type { ChangedFile } from "../../git/comparison.ts";
-import type { LineRange } from "../../store/review/anchor.ts";
-import type { Bookmark } from "../../store/review/bookmarks.ts";
-import { formatOutcome, formatRange, pending, type PlacedComment, type Target } from "../../store/review/comment.ts";
+import type { Bookmark } from "../../store/bookmarks.ts";
+import {
+  formatOutcome,
+  formatRange,
+  type LineRange,
+  pending,
+  type PlacedComment,
+  type Target,
+} from "../../store/comment.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import type { Style } from "../lines/line.ts";
 import type { FileDocument } from "../reader/document.ts";

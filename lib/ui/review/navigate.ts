@@ -1,6 +1,5 @@
-import type { LineRange } from "../../store/review/anchor.ts";
-import { type Target, wholeFile } from "../../store/review/comment.ts";
-import { bareLines } from "../../store/review/comments.ts";
+import { type LineRange, type Target, wholeFile } from "../../store/comment.ts";
+import { bareLines } from "../../store/comments.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import {
   cursorRow,

@@ -1,5 +1,4 @@
-import type { LineRange } from "../../store/review/anchor.ts";
-import { formatPlace, formatRange } from "../../store/review/comment.ts";
+import { formatPlace, formatRange, type LineRange } from "../../store/comment.ts";
 import { count } from "../../text/format.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import { clip, fit, gap, joinLines, type Line, lineWidth, rule, span, type Tint } from "../lines/line.ts";

@@ -1,5 +1,5 @@
 import type { Waiting } from "../../run/panel.ts";
-import type { Bookmark } from "../../store/review/bookmarks.ts";
+import type { Bookmark } from "../../store/bookmarks.ts";
 import { currentSection } from "../reader/reader.ts";
 import type { FileView } from "../review/file_view.ts";
 import { type Changes, loadArtifact, loadDiff, readAround, withViewState } from "../review/load.ts";

@@ -1,5 +1,5 @@
 import type { RunStatus } from "../../run/status.ts";
-import { formatPlace, pending } from "../../store/review/comment.ts";
+import { formatPlace, pending } from "../../store/comment.ts";
 import { count } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import { columns, gap, type Line, span } from "../lines/line.ts";

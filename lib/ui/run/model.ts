@@ -2,7 +2,7 @@ import { literalPath } from "../../contracts/glob.ts";
 import { GatehouseError } from "../../errors.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
 import { type DiffScope, isFinished, isHalted, type RunStatus } from "../../run/status.ts";
-import type { PlacedComment } from "../../store/review/comment.ts";
+import type { PlacedComment } from "../../store/comment.ts";
 import type { TextDocument } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
 import { type AllowedActions, type Note, notesOf, type ReviewEffect, type ReviewModel } from "../review/model.ts";

@@ -1,6 +1,6 @@
 import type { Decision } from "../../run/panel.ts";
 import { hasEngine, isFinished, type RunStatus } from "../../run/status.ts";
-import { formatPlace } from "../../store/review/comment.ts";
+import { formatPlace } from "../../store/comment.ts";
 import { count } from "../../text/format.ts";
 import { gap, type Line, span } from "../lines/line.ts";
 import { carryOver } from "../reader/reader.ts";

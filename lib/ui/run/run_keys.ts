@@ -1,7 +1,7 @@
 import { acceptingRisks } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type RunStatus } from "../../run/status.ts";
-import { formatPlace, pending } from "../../store/review/comment.ts";
+import { formatPlace, pending } from "../../store/comment.ts";
 import { selectedTarget, spansFiles } from "../review/navigate.ts";
 import { discards, meansWhenGreen, meetsConflict, offers, questionBefore, whyDisabled } from "../status/choices.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";

@@ -2,7 +2,7 @@ import type { Finding } from "../../contracts/contract.ts";
 import { GatehouseError } from "../../errors.ts";
 import type { Detail } from "../../evidence/evidence.ts";
 import type { RunStatus } from "../../run/status.ts";
-import type { Exhibit } from "../../steps/shared/kind.ts";
+import type { Exhibit } from "../../verify/exhibits.ts";
 import { gap, span } from "../lines/line.ts";
 import { chopLine, foldLong, quote, wrapText } from "../lines/wrap.ts";
 import { paragraph, sectioned, sourceDocument, type TextDocument } from "../reader/document.ts";

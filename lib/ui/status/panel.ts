@@ -1,6 +1,5 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
-import { isLowFlag } from "../../evidence/confidence.ts";
-import type { Flag } from "../../evidence/evidence.ts";
+import { type Flag, isLowFlag } from "../../evidence/report.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
 import { count, formatDuration, listSome } from "../../text/format.ts";

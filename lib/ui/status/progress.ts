@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { applying } from "../../evidence/evidence.ts";
-import type { Outlook } from "../../run/outlook.ts";
+import type { Mergeability } from "../../run/delivery.ts";
 import type { PhaseStatus, RunStatus, StepStatus } from "../../run/status.ts";
 import { count, formatCost, formatDuration, formatTokens } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
@@ -111,7 +111,7 @@ const BETWEEN_COLUMNS = 2;
 const DISPENSABLE = ["AGE", "PHASE"];
 
 const CONFIDENCE_STYLES: Record<string, Style> = { high: "good", medium: "warning", low: "bad" };
-const MERGES: Record<Outlook["is"], [word: string, style: Style]> = {
+const MERGES: Record<Mergeability["is"], [word: string, style: Style]> = {
   current: ["clean", "good"],
   clean: ["clean", "good"],
   moved: ["moved", "warning"],

@@ -3,10 +3,10 @@ import type { ChangedFile, Comparison } from "../../git/comparison.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Decision } from "../../run/panel.ts";
 import type { DiffScope, RunStatus } from "../../run/status.ts";
-import type { Exhibit } from "../../steps/shared/kind.ts";
-import type { Bookmarks } from "../../store/review/bookmarks.ts";
-import type { Comments } from "../../store/review/comments.ts";
+import type { Bookmarks } from "../../store/bookmarks.ts";
+import type { Comments } from "../../store/comments.ts";
 import type { LineChange } from "../../text/line_changes.ts";
+import type { Exhibit } from "../../verify/exhibits.ts";
 
 /**
  * All that a screen may know of a run or do to it. Methods throw a `GatehouseError` whose message is for the person.

@@ -22,9 +22,9 @@ Deno.test("what is nested in a concern, or stands under its heading, stays with 
   ]);
   assert.deepEqual(
     readConcerns(
-      "# Concerns\n## 1. Clear is lazy\nSee:\n```\n- clear()\n```\nIs that fine?\n## Concern 2: Order\nIt changed.",
+      "# Concerns\n## 1. Clear is lazy\nSee:\n```\n- clear()\n```\nIs that fine?\n## Concern 2: Approval\nIt changed.",
     ),
-    ["Clear is lazy: See: - clear() Is that fine?", "Order: It changed."],
+    ["Clear is lazy: See: - clear() Is that fine?", "Approval: It changed."],
   );
 });
 

@@ -1,17 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { candidatesIn } from "../../../lib/run/contest.ts";
-import { feedbackTakers, modifyTargets } from "../../../lib/run/feedback.ts";
+import { feedbackTakers, mayRework, modifyTargets } from "../../../lib/run/invalidate.ts";
 import { next } from "../../../lib/run/next.ts";
 import { reduce } from "../../../lib/run/reduce.ts";
-import { mayRework } from "../../../lib/run/rework.ts";
 import { initialState, nodeState, stateSchema } from "../../../lib/run/state.ts";
 import {
   childrenOf,
   currentPhase,
+  divisionOf,
   headOf,
   leavesOf,
-  parentOf,
   phaseNode,
   stepNode,
   stepNodes,
@@ -88,7 +87,7 @@ export class Simulation {
     run_id: "run",
     goal: "goal",
     created_at: "2026-01-01T00:00:00Z",
-    repository: { root: "", git_dir: "", branch: "main", base: "base" },
+    repository: { root: "", git_dir: "", branch: "main", base: "base", merges: [] },
     skip_all: false,
     agent: "",
     sandboxed: true,
@@ -207,7 +206,7 @@ export class Simulation {
       return this.#record({ type: "skipped", node });
     }
     const listed = ["a", "b", "c"].slice(0, 3 - this.#roll(4));
-    const items = node.step?.items && node.item === null ? [...new Set([...own.items ?? [], ...listed])] : undefined;
+    const items = divisionOf(node) === "items" ? [...new Set([...own.items ?? [], ...listed])] : undefined;
     this.#note({ type: "started", node, items });
   }
 
@@ -228,8 +227,17 @@ export class Simulation {
     const objects = (loops || mayRework(this.plan, this.state, node)) && this.#roll(3) > 0;
     const rechecks = loops && this.#isDone(stepNode(this.plan, needs.at(-1))) && this.#chance(2);
     const reason = rechecks ? "recheck" : loops ? "harden" : "rework";
-    const objection = objects ? { reason, text: "mend it", follows: null } : null;
-    this.#record({ type: "step", node, to, output, objection, revised: !this.#chance(5), undone: false });
+    const change_request = objects ? { reason, text: "mend it", follows: null } : null;
+    this.#record({
+      type: "step",
+      node,
+      to,
+      output,
+      results: [],
+      change_request,
+      revised: !this.#chance(5),
+      undone: false,
+    });
   }
 
   #rank(node) {
@@ -246,7 +254,7 @@ export class Simulation {
 
   #join(node) {
     const { from, head } = this.state.lanes[node.id];
-    const ours = headOf(this.state, parentOf(node));
+    const ours = headOf(this.state, node.parent);
     if (ours !== from && this.#chance(3)) return this.#record({ type: "conflicted", node });
     this.#record({
       type: "joined",
@@ -265,7 +273,10 @@ export class Simulation {
       !candidate.chosen && candidate.to && !candidate.outdated
     );
     if (choice === "pick" && other) return this.#record({ type: "picked", node: other.node });
-    if (choice === "rewind") return this.#record({ type: "rewound", phase: reached[this.#roll(reached.length)] });
+    if (choice === "rewind") {
+      const to = reached[this.#roll(reached.length)];
+      return this.#record({ type: "rewound", phase: to, head: nodeState(state, phaseNode(to).id).began });
+    }
     if ((choice === "modify" || choice === "name") && takers.length > 0) {
       const named = choice === "name" ? takers[this.#roll(takers.length)].id : undefined;
       const targets = modifyTargets(plan, state, phase, named);

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { measurementEvidence } from "../../../lib/steps/validate/evidence.ts";
+import { validate } from "../../../lib/steps/validate.ts";
+import { NO_TESTS } from "../../../lib/evidence/report.ts";
+import { reportEvidence } from "../../../lib/panel/evidence.ts";
 import { helpGroups } from "../../../lib/ui/run/update.ts";
 import { keyLabel } from "../../../lib/ui/widgets/page.ts";
 import { FakeRun } from "../support/fake_run.ts";
@@ -75,21 +77,18 @@ Deno.test("after a Modify, d starts with what changed since the last look", asyn
 });
 
 Deno.test("f shows findings, both suites' results and a disputed test", async () => {
+  const failures = [{ name: "refills", message: "expected 100, got 99" }];
+  const results = [
+    { is: "tests", label: "npm test", tests: { ...NO_TESTS, outcome: "passed", passed: 7 } },
+    { is: "sealed", suite: {}, tests: { ...NO_TESTS, outcome: "failed", passed: 3, failed: 1, failures } },
+  ];
+  const report = { results: results.map((result) => ({ findings: [], flags: [], ...result })) };
   const run = new FakeRun(waiting({
     panel: { findings: [FINDING] },
-    details: Object.values(measurementEvidence({
-      commit: "e".repeat(40),
-      open: { command: "npm test", counts: { total: 7, passed: 7, failed: 0 } },
-      sealed: {
-        gap_score: 25,
-        sealed_tests: { total: 4, passed: 3, failed: 1 },
-        failures: [{ test_name: "refills", message: "expected 100, got 99" }],
-        problem: null,
-      },
-      sealers: [],
-      builders: [],
-      hardening: null,
-    })).flatMap(({ details }) => details),
+    details: [
+      reportEvidence(report).tests,
+      validate.evidence({ report, outputsOf: () => [] }, { builders: [], hardening: null })["sealed tests"],
+    ].flatMap(({ details }) => details),
   }));
   run.shown = [{ title: "Disputed sealed test: refills", text: "assert(tokens === 100)" }];
   await onScreen(run, async (screen) => {

@@ -24,7 +24,7 @@ async function atDelivery(scene) {
   const hold = 'while [ -e "$OUT/hold" ]; do sleep 0.05; done';
   const config = {
     agents: { default: { kind: "command", command: ["sh", join(scene.out, "agent.sh")] } },
-    workspace: { test: 'echo "testing in $GATEHOUSE_RUN"; grep -q debug src/limit.ts' },
+    workspace: { test: 'echo "testing in $GATEHOUSE_RUN"; grep -q limit src/limit.ts' },
     phases: [{ id: "work", name: "Work", prompt: "{{goal}}", checks: [hold], checkpoint: false }],
   };
   scene.commit({ "gatehouse.yaml": JSON.stringify(config), "src/limit.ts": numbered(60) });

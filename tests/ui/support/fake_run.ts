@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { GatehouseError } from "../../../lib/errors.ts";
-import { Bookmarks } from "../../../lib/store/review/bookmarks.ts";
-import { Comments } from "../../../lib/store/review/comments.ts";
+import { Bookmarks } from "../../../lib/store/bookmarks.ts";
+import { Comments } from "../../../lib/store/comments.ts";
 import { changesOf } from "./changes.ts";
 import { running } from "./states.ts";
 

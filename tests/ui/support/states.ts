@@ -20,7 +20,7 @@ export function running(fields = {}) {
   const now = Date.now();
   const since = { status: "running", turns: 1, running_since: new Date(now - 31_000).toISOString() };
   return statusSchema.parse({
-    version: 2,
+    version: 3,
     run_id: "rate-limiter-4f2a",
     goal: "Add a rate limiter to the public API",
     mode: "full",
@@ -36,7 +36,8 @@ export function running(fields = {}) {
     failure: null,
     created_at: new Date(now - 165_000).toISOString(),
     updated_at: new Date(now).toISOString(),
-    repository: { root: "/repo", git_dir: "/repo/.git", branch: "main", base: "a".repeat(40) },
+    repository: { root: "/repo", git_dir: "/repo/.git", branch: "main", base: "a".repeat(40), merges: [] },
+    lanes: [],
     branch: "gatehouse/rate-limiter-4f2a",
     head: "b".repeat(40),
     agent: "opencode local/qwen3",

@@ -1,0 +1,148 @@
+import { RUN_PLACEHOLDER } from "../../config/settings.ts";
+import { UsageError } from "../../errors.ts";
+import { maskKeys } from "../../evidence/flags/secrets.ts";
+import { findOnBranches, isBranchName, remotesOf, remoteTip } from "../../git/branches.ts";
+import { branchTip } from "../../git/repository.ts";
+import {
+  type Approval,
+  type DeliveryOptions,
+  type Destination,
+  LONGEST_BODY,
+  messageFrom,
+  type PlannedCommit,
+  trailerOf,
+} from "../../run/delivery.ts";
+import type { Waiting } from "../../run/panel.ts";
+import { outputsIn } from "../../steps/kinds.ts";
+import { didYouMean } from "../../text/format.ts";
+import { cutAtWord, oneLine } from "../../text/sanitize.ts";
+import type { Run } from "../run.ts";
+import { testsToAdd } from "./commit.ts";
+import { flaggedSecrets, guardPush } from "./publish.ts";
+
+/** The commit that Approve would make. After an approval that could not be carried out, it is the same one again. */
+export async function propose(run: Run): Promise<PlannedCommit> {
+  const { order } = run.state;
+  const { branch, remote } = order ?? configuredDestination(run);
+  return { branch, remote, with_tests: order?.with_tests ?? false, message: await commitMessage(run) };
+}
+
+/** Whether the run waits at Delivery, and `delivery` in the configuration has changed since that was presented. */
+export function isProposalStale(run: Run): boolean {
+  const { status, order } = run.state;
+  if (status.is !== "waiting" || !status.waiting.delivery || order) return false;
+  const [shown, { branch, remote }] = [status.waiting.commit, configuredDestination(run)];
+  return branch !== (shown?.branch ?? null) || remote !== (shown?.remote ?? null);
+}
+
+function configuredDestination(run: Run): Destination {
+  const { branch, push } = run.settings.delivery ?? {};
+  return branch === undefined ? { branch: null, remote: null } : { branch: named(run, branch), remote: push ?? null };
+}
+
+/** Notes what an approval at Delivery asks for. Throws `UsageError` if that is known to be impossible. */
+export async function takeApproval(run: Run, waiting: Waiting, options: DeliveryOptions): Promise<Approval> {
+  const shown = waiting.commit ?? await propose(run);
+  const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
+  const order: Approval = {
+    ...isSpelledOut ? destinationOf(run, options) : { branch: shown.branch, remote: shown.remote },
+    message: await checkMessage(run, options.message ?? shown.message),
+    with_tests: options.withTests ?? (!isSpelledOut && shown.with_tests),
+    when_green: options.whenGreen ?? false,
+    secrets: flaggedSecrets(waiting.panel.flags),
+    accepted: options.accept,
+  };
+  await refuseSecondDelivery(run, UsageError);
+  await checkDestination(run, order, null);
+  await guardPush(run, order, UsageError);
+  if (order.with_tests) await testsToAdd(run);
+  if (options.message !== undefined) run.apply({ type: "reworded", message: order.message });
+  run.apply({ type: "ordered", order });
+  return order;
+}
+
+/** Gives the commit of a run that waits at Delivery another message, and has the run presented again. */
+export async function reword(run: Run, message: string): Promise<void> {
+  const { status, run_id } = run.state;
+  if (status.is !== "waiting" || !status.waiting.delivery) throw new UsageError(`Run ${run_id} is not at Delivery.`);
+  run.apply({ type: "reworded", message: await checkMessage(run, message) });
+  run.persist({ type: "resumed" });
+}
+
+/** Where the command line sends the commit. `--push` alone takes the configuration's branch. */
+export function destinationOf(run: Run, { merge, branch, push }: DeliveryOptions): Destination {
+  if (merge) return { branch: null, remote: null };
+  const name = branch ?? run.settings.delivery?.branch;
+  if (name === undefined) throw new UsageError("--push needs a branch to push. Add --branch NAME.");
+  return { branch: named(run, name), remote: push ?? null };
+}
+
+/** Throws `UsageError` unless the remote exists and the branch can be made. It may already be at the commit `own`. */
+export async function checkDestination(run: Run, { branch, remote }: Destination, own: string | null): Promise<void> {
+  if (branch === null) return;
+  const { repository } = run.state;
+  const refuse = (why: string): never => {
+    throw new UsageError(`${run.clean(why)} Give another name with: gatehouse approve --branch NAME`);
+  };
+  if (run.clean(branch) !== branch || !await isBranchName(repository, branch)) {
+    refuse(`"${oneLine(run.clean(branch))}" cannot be the name of a branch.`);
+  }
+  if (/^gatehouse(\/|$)/.test(branch)) refuse("Branches named gatehouse/… are the runs' own.");
+  const isTaken = (tip: string | null): boolean => tip !== null && tip !== own;
+  if (isTaken(await branchTip(repository, branch))) refuse(`There is already a branch ${branch}.`);
+  if (remote === null) return;
+  const remotes = await remotesOf(repository);
+  if (!remotes.includes(remote)) {
+    const advice = remotes.length > 0 ? `choose ${remotes.join(", ")}` : "add one with: git remote add NAME URL";
+    throw new UsageError(`There is no remote "${oneLine(run.clean(remote))}"${didYouMean(remote, remotes)}; ${advice}`);
+  }
+  if (isTaken(await remoteTip(repository, remote, branch))) refuse(`${remote} already has a branch ${branch}.`);
+}
+
+/** The commit with the run's trailer that some branch holds, as one may after the run was delivered in another clone. */
+export function earlierDelivery({ state }: Run): Promise<{ commit: string; branch: string } | null> {
+  return findOnBranches(state.repository, trailerOf(state.run_id), state.repository.base);
+}
+
+/** Throws a `Refusal` if a branch already holds the run's work. */
+export async function refuseSecondDelivery(run: Run, Refusal: new (message: string) => Error): Promise<void> {
+  const earlier = await earlierDelivery(run);
+  if (earlier === null) return;
+  throw new Refusal(
+    `This run has already been delivered: ${earlier.branch} holds it as ${earlier.commit.slice(0, 10)}. ` +
+      "Discard this copy with: gatehouse reject",
+  );
+}
+
+function named({ state }: Run, template: string): string {
+  return template.replace(RUN_PLACEHOLDER, state.run_id);
+}
+
+const OWN_TRAILER = /^[ \t]*Gatehouse-Run:.*\n?/gim;
+
+/** The message of the run's commit, without its trailer: the person's, else the last step's, else the goal. */
+export async function commitMessage(run: Run): Promise<string> {
+  const { state, worktree } = run;
+  if (state.message !== undefined) return state.message;
+  const suggested = outputsIn(run).flatMap(({ kind }) => kind.commitMessage?.(worktree.dir) ?? []).at(-1);
+  const written = await fitForHistory(run, suggested ?? "");
+  if (written !== "") return cutAtWord(written, LONGEST_BODY);
+  return messageFrom(await fitForHistory(run, state.goal) || state.run_id);
+}
+
+/** A message that the person has written, as it will be committed. Throws `UsageError` if nothing is left of it. */
+export async function checkMessage(run: Run, written: string): Promise<string> {
+  const message = await fitForHistory(run, written);
+  if (message === "") throw new UsageError("The commit message is empty.");
+  return message;
+}
+
+/** `text` with all that looks like a key masked. The scanner is slow to load, and most sentences cannot hold one. */
+export async function maskKeysInProse(text: string): Promise<string> {
+  return /\S{16}/.test(text) ? await maskKeys(text) : text;
+}
+
+/** `text` without keys, control sequences, or a trailer that would pass it off as another run's. */
+async function fitForHistory(run: Run, text: string): Promise<string> {
+  return (await maskKeysInProse(run.clean(text))).replace(OWN_TRAILER, "").replace(/\n{3,}/g, "\n\n").trim();
+}

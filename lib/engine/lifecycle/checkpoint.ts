@@ -1,0 +1,202 @@
+import { join } from "node:path";
+import type { Finding } from "../../contracts/contract.ts";
+import { measureMetric } from "../../contracts/sections.ts";
+import { inOrder } from "../../contracts/validate.ts";
+import { regressions, type Report } from "../../evidence/report.ts";
+import { ABSENT, changesBetween, diffStat, isRunDocument, sourceDiffers } from "../../git/changes.ts";
+import { startOn, withChanges } from "../../git/commits.ts";
+import { workBase } from "../../git/repository.ts";
+import type { Observations } from "../../panel/evidence.ts";
+import { panelOf } from "../../panel/panel.ts";
+import { candidatesIn } from "../../run/contest.ts";
+import type { PlannedCommit } from "../../run/delivery.ts";
+import type { Panel } from "../../run/panel.ts";
+import { placeholdersIn } from "../../run/pipeline.ts";
+import { nodeState } from "../../run/state.ts";
+import {
+  begunIn,
+  DELIVERY,
+  leavesOf,
+  phaseNode,
+  phasesUnderReview,
+  type PlannedPhase,
+  stepNodes,
+} from "../../run/tree.ts";
+import { traitsOf } from "../../steps/kinds.ts";
+import { folderName, keptFolder } from "../../store/folders.ts";
+import { filesUnder, namesIn } from "../../system/files.ts";
+import { propose } from "../delivery/options.ts";
+import { flaggedSecrets, pushRisks } from "../delivery/publish.ts";
+import { fitToShow, type Run } from "../run.ts";
+import { markersLeft } from "../workspace/conflicts.ts";
+import { persistHeld } from "../workspace/refs.ts";
+import { releaseSpares } from "../workspace/temporary.ts";
+import { changeOf, checksFor, checkVault, reportFilesFor, verifyChange } from "../workspace/verification.ts";
+import { commitAfterHead, currentTree, declaredFiles, headTree, writeFiles } from "../workspace/worktree.ts";
+
+// The end of a phase: verifies the worktree as it is, accepts the person's edits if they break nothing, and presents.
+
+/** How often checks may change the worktree's files before they are given a checkout of their own. */
+const MOST_ROUNDS = 2;
+
+/** Leaves the run waiting at the checkpoint that ends `phase`. With `gatesOnly`, it goes on unless a gate is breached. */
+export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean): Promise<void> {
+  const { worktree } = run;
+  checkVault(run);
+  worktree.changed();
+  const unfit = await worktree.uncommittable(run.state.unvalidated_since ?? run.state.head);
+  const isEdited = run.state.unvalidated_since !== null || unfit.length > 0 ||
+    await currentTree(run) !== await headTree(run);
+  if (isEdited) run.apply({ type: "merged", merged: null });
+  const report = await verifyWorktree(run, phase);
+  await releaseSpares(run);
+  const markers = await markersLeft(run, worktree);
+  const findings = markers.length > 0 || !isEdited
+    ? markers
+    : inOrder([...brokenBy(run.state.shown, report), ...unfit]);
+  const tree = await currentTree(run);
+  if (findings.length === 0) {
+    const head = await commitAfterHead(run, tree, isEdited ? "Edits by the reviewer" : "Changes made by checks");
+    run.apply({ type: "accepted", head, validated: isEdited || undefined });
+  }
+  run.apply({ type: "verified", report, isAccepted: findings.length === 0 });
+  const { panel, commit } = await observedPanel(run, phase, report, { isEdited, findings });
+  const delivery = phase.id === DELIVERY;
+  if (gatesOnly && findings.length === 0 && !panel.gates.some(({ breached }) => breached)) {
+    await persistHeld(run, { type: "passed", phase });
+  } else {
+    await persistHeld(run, {
+      type: "presented",
+      waiting: {
+        checkpoint: phase.checkpoint ?? 0,
+        delivery,
+        choices: delivery ? ["approve", "modify", "reject"] : ["approve", "modify", "skip", "abort"],
+        presentation: run.state.presentations + 1,
+        tree,
+        commit,
+        push_risks: commit && await pushRisks(run, commit.remote, flaggedSecrets(panel.flags)),
+        presented_at: new Date().toISOString(),
+        panel,
+      },
+    });
+  }
+  if (findings.length === 0) await worktree.publish();
+}
+
+/** The panel for a report, and at Delivery the commit that it proposes. */
+export async function observedPanel(
+  run: Run,
+  phase: PlannedPhase,
+  report: Report,
+  { isEdited, findings }: Pick<Observations, "isEdited" | "findings">,
+): Promise<{ panel: Panel; commit?: PlannedCommit }> {
+  const { plan, state, state: { repository }, worktree } = run;
+  const { change } = report;
+  const phases = phasesUnderReview(plan, state, phase);
+  const atDelivery = phase.id === DELIVERY;
+  const began = phases.map((phase) => nodeState(state, phaseNode(phase).id).began).find(Boolean) ?? state.head;
+  const [from, to] = atDelivery
+    ? [change.base, change.tree]
+    : [await startOn(repository, began, change.base), change.working];
+  const pathsBetween = async (a: string, b: string): Promise<string[]> =>
+    (await changesBetween(repository, a, b)).map(({ path }) => path).filter((path) => !isRunDocument(path));
+  const paths = await pathsBetween(change.base, change.working);
+  const source = await diffStat(repository, from, to, (path) => !isRunDocument(path));
+  const commit = atDelivery ? await propose(run) : undefined;
+  const panel = panelOf(report, run, phase, {
+    source,
+    whole: atDelivery ? source : await diffStat(repository, from, to),
+    paths,
+    artifacts: declaredFiles(run, phases, worktree.dir),
+    metrics: declaredMetrics(run),
+    changedSince: await changedSinceOpinions(run, phases, paths),
+    uncommitted: uncommittedFiles(run),
+    ignored: atDelivery ? await pathsBetween(change.tree, change.working) : [],
+    leftovers: worktree.leftovers,
+    commit,
+    isEdited,
+    findings: fitToShow(run, findings),
+  });
+  const cleaned = (_key: string, value: unknown): unknown => typeof value === "string" ? run.clean(value) : value;
+  return { panel: { ...JSON.parse(JSON.stringify(panel), cleaned), artifacts: panel.artifacts }, commit };
+}
+
+/** Verifies the worktree's files, or their merge with a target that has moved, and brings the written reports up to date. */
+async function verifyWorktree(run: Run, phase: PlannedPhase): Promise<Report> {
+  const { worktree, state: { repository, head, merged } } = run;
+  for (let round = 0;; round++) {
+    const tree = await currentTree(run);
+    const own = await changeOf(run, tree, head, worktree);
+    const change = merged ? { ...merged, working: await withChanges(repository, merged.tree, own.tree, tree) } : own;
+    const checks = await checksFor(run, change, { step: phase.id, head });
+    const checkout = merged || round === MOST_ROUNDS ? undefined : worktree;
+    const report = await verifyChange(run, phase.id, change, checks, { checkout });
+    await writeFiles(worktree, reportFilesFor(run, report));
+    if (round === MOST_ROUNDS || await currentTree(run) === tree) return report;
+  }
+}
+
+/** The findings that stand against edits: those of each contract, command and test that is worse than it was shown. */
+function brokenBy(shown: Report | null, report: Report): Finding[] {
+  const findings = regressions(shown ?? { results: [] }, report)
+    .flatMap((it) => it.is === "finding" ? [it.finding] : it.is === "test" ? it.result.findings : []);
+  return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
+}
+
+/** The `metrics` of the steps that have run. Those of a `for_each` step are added up over its items' files. */
+function declaredMetrics(run: Run): Observations["metrics"] {
+  const ran = stepNodes(run.plan.phases).filter(({ id }) => nodeState(run.state, id).progress.is === "done");
+  return ran.flatMap((node) => {
+    const metrics = [
+      ...leavesOf(run.state, node).flatMap((leaf) => run.stepOf(leaf).metrics),
+      // These hold even where `for_each` matched nothing.
+      ...run.stepOf(node).metrics.filter(({ path }) => placeholdersIn(path).length === 0),
+    ];
+    const totals = new Map<string, number | null>();
+    for (const metric of new Map(metrics.map((metric) => [`${metric.label}\0${metric.path}`, metric])).values()) {
+      const [sum = null, value] = [totals.get(metric.label), measureMetric(run.worktree.dir, metric)];
+      totals.set(metric.label, value === null ? sum : (sum ?? 0) + value);
+    }
+    return [...totals].map(([label, value]) => ({ phase: node.phase.id, label, value }));
+  });
+}
+
+/**
+ * For each reviewer and each step with concerns, the files that have changed since it ended: those among the run's
+ * `paths` if it saw any source, and else the documents that it saw.
+ */
+async function changedSinceOpinions(
+  run: Run,
+  phases: PlannedPhase[],
+  paths: string[],
+): Promise<Record<string, string[]>> {
+  const { state, state: { repository } } = run;
+  const changed: Record<string, string[]> = {};
+  const own = new Set(paths);
+  for (const node of begunIn(state, phases)) {
+    const { progress, concerns } = nodeState(state, node.id);
+    const hasOpinion = concerns.length > 0 || traitsOf(run.stepOf(node)).ownCheckout === "head";
+    if (progress.is !== "done" || !hasOpinion) continue;
+    const since = await changesBetween(repository, progress.to, await currentTree(run));
+    const sawSource = since.length > 0 &&
+      await sourceDiffers(repository, await workBase(repository, progress.to), progress.to);
+    changed[node.id] = since.filter(({ path, oldMode }) =>
+      sawSource ? own.has(path) : isRunDocument(path) && oldMode !== ABSENT
+    )
+      .map(({ path }) => path);
+  }
+  return changed;
+}
+
+/** The files that someone has written and that no commit holds. Those of an attempt that lost do not count. */
+function uncommittedFiles({ dir, plan, state, settings, worktree }: Run): Observations["uncommitted"] {
+  const kept = keptFolder(dir);
+  const ofLosers = candidatesIn(plan, state).flatMap(({ node, chosen }) => chosen ? [] : folderName(node.id));
+  const ofLanes = namesIn(kept).filter((name) => !ofLosers.includes(name)).flatMap((name) =>
+    filesUnder(join(kept, name))
+  );
+  return [...new Set([...worktree.uncommitted, ...ofLanes])].map((path) => ({
+    path,
+    isCopied: settings.workspace.copy.some((copied) => path === copied || path.startsWith(`${copied}/`)),
+  }));
+}

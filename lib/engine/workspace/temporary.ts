@@ -1,0 +1,127 @@
+import { dirname, join } from "node:path";
+import type { Change } from "../../evidence/report.ts";
+import { changesBetween, sourceDiffers } from "../../git/changes.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { entryAfter, makeCommit, treeOf } from "../../git/commits.ts";
+import type { Sides } from "../../git/merging.ts";
+import { deliveryFolder, workFolder } from "../../store/folders.ts";
+import { remove } from "../../system/files.ts";
+import type { CheckoutUse } from "../../verify/check.ts";
+import type { Run } from "../run.ts";
+import { needsSetUp, setUp, tearDown } from "./setup.ts";
+
+// Checkouts that hold nobody's work. Setting one up can take minutes, so it is kept for the next check of the same source.
+
+/** A checkout that has been set up for `tree`, and that is not in use. */
+interface Spare {
+  checkout: Checkout;
+  tree: string;
+  /** Its files straight after set-up, which may have changed tracked ones. */
+  ready: string;
+  /** It has held sealed files, and what was compiled from them may still be there. */
+  isSealed: boolean;
+}
+
+/** One for the change and one for its base, or one for each of a few competing builders. */
+const MOST_SPARES = 3;
+
+const spares = new WeakMap<Run, Spare[]>();
+
+/** Does `work` in a checkout that holds nothing but `tree` and what set-up makes of it. Throws `SetupFailure`. */
+export async function temporary<T>(
+  run: Run,
+  change: Pick<Change, "base" | "tree">,
+  { owner, to }: CheckoutUse,
+  work: (checkout: Checkout) => Promise<T>,
+): Promise<T> {
+  const spare = await takeSpare(run, change.tree, to);
+  const checkout = spare?.checkout ?? await newCheckout(run, change);
+  let kept: Spare | undefined;
+  try {
+    if (spare) {
+      await checkout.restore(spare.ready);
+      await checkout.overlay((await changesBetween(checkout.repository, spare.tree, change.tree)).map(entryAfter));
+    } else {
+      await checkout.create();
+      if (to === "read") return await work(checkout);
+      await setUp(run, checkout, owner.step);
+    }
+    const { tree, ready } = spare ??
+      { tree: change.tree, ready: needsSetUp(run) ? await checkout.snapshot() : change.tree };
+    const result = await work(checkout);
+    kept = { checkout, tree, ready, isSealed: spare?.isSealed || to === "sealed" };
+    return result;
+  } finally {
+    const idle = sparesOf(run);
+    if (kept) idle.push(kept);
+    const gone = kept ? idle.splice(0, idle.length - MOST_SPARES).map(({ checkout }) => checkout) : [checkout];
+    for (const checkout of gone) await dispose(run, checkout);
+  }
+}
+
+/** Removes the checkouts that are kept for later checks: all of them, or those that have held sealed files. */
+export async function releaseSpares(run: Run, which: "all" | "sealed" = "all"): Promise<void> {
+  const idle = sparesOf(run);
+  const gone = idle.filter(({ isSealed }) => which === "all" || isSealed);
+  idle.splice(0, idle.length, ...idle.filter((spare) => !gone.includes(spare)));
+  for (const { checkout } of gone) await dispose(run, checkout);
+}
+
+/** Applies what changed from `base` to `theirs` to the commit `ours`. Gives the tree, or the paths that conflict. */
+export async function mergeTrees(run: Run, { base, ours, theirs }: Sides): ReturnType<Checkout["merge"]> {
+  const checkout = await newCheckout(run, { base: ours, tree: await treeOf(run.state.repository, ours) });
+  try {
+    await checkout.create();
+    return await checkout.merge(base, ours, theirs);
+  } finally {
+    await dispose(run, checkout);
+  }
+}
+
+/** Does `use` in a worktree of the person's repository at `commit`, detached or on `branch`, and removes that afterwards. */
+export async function withScratch<T>(
+  run: Run,
+  commit: string,
+  use: (scratch: Checkout) => Promise<T>,
+  branch: string | null = null,
+): Promise<T> {
+  const scratch = run.checkout(deliveryFolder(run.dir), () => commit, { branch });
+  try {
+    await scratch.create();
+    return await use(scratch);
+  } finally {
+    await tearDown(run, scratch);
+    await scratch.remove();
+  }
+}
+
+/** The folder of the throw-away checkouts. What a crash leaves there may hold sealed files. */
+export function copiesFolder({ dir }: Run): string {
+  return join(workFolder(dir), ".copies");
+}
+
+/** The run's own documents play no part in set-up, so a spare will do if only those differ. */
+async function takeSpare(run: Run, tree: string, to: CheckoutUse["to"]): Promise<Spare | undefined> {
+  const idle = sparesOf(run);
+  for (const spare of idle.filter(({ isSealed }) => !isSealed || to !== "run")) {
+    const fits = !await sourceDiffers(run.state.repository, spare.tree, tree);
+    if (fits && idle.includes(spare)) return idle.splice(idle.indexOf(spare), 1)[0];
+  }
+}
+
+async function newCheckout(run: Run, { base, tree }: Pick<Change, "base" | "tree">): Promise<Checkout> {
+  const { repository } = run.state;
+  const commit = tree === await treeOf(repository, base) ? base : await makeCommit(repository, tree, [base], "Change");
+  return run.checkout(join(copiesFolder(run), `.${crypto.randomUUID().slice(0, 8)}`, "copy"), () => commit);
+}
+
+async function dispose(run: Run, checkout: Checkout): Promise<void> {
+  await tearDown(run, checkout);
+  await checkout.remove();
+  remove(dirname(checkout.dir));
+}
+
+function sparesOf(run: Run): Spare[] {
+  if (!spares.has(run)) spares.set(run, []);
+  return spares.get(run)!;
+}

@@ -1,0 +1,199 @@
+import * as z from "zod/mini";
+import type { Artifact, Finding } from "../contracts/contract.ts";
+import { readFrontmatter } from "../contracts/schema.ts";
+import { applying } from "../evidence/evidence.ts";
+import { type Change, type CheckResult, newFailures, projectTestsIn, type Report } from "../evidence/report.ts";
+import { changesBetween, isRunDocument, RUN_FOLDER, sourceDiffers } from "../git/changes.ts";
+import type { Checkout } from "../git/checkout.ts";
+import type { Round } from "../run/progress.ts";
+import { fenced, listSome } from "../text/format.ts";
+import { projectTests } from "../verify/check.ts";
+import { runProjectTests } from "../verify/run_tests.ts";
+import prompt from "./build.md" with { type: "text" };
+import { checklistEntry, contractChecks, ContractValidator, sendChecksBack, warnOnce } from "./contract.ts";
+import { type Briefing, NO_OPTIONS, type Result, type StepContext, type StepKind, type Validation } from "./kind.ts";
+import { briefWith, contractSection } from "./prompts.ts";
+import { seal } from "./seal.ts";
+
+/** The builder's own account of its work. */
+const BUILD_REPORT = `${RUN_FOLDER}/BUILD.md`;
+
+const output = z.object({
+  /** The command of the project's tests. The first build freezes it. */
+  test: z.string(),
+  /** The model family of each agent that has worked on the code; null where it is not known. */
+  families: z.array(z.nullable(z.string())),
+  /** The uncommitted files without which the tests fail. */
+  depends_on: z.array(z.string()),
+});
+
+type Build = z.infer<typeof output>;
+
+/** A step that changes the source until the open tests pass. */
+export const build: StepKind<Build> = {
+  name: "build",
+  output,
+  options: NO_OPTIONS,
+  traits: { role: "author", buildsCode: true, agents: "compete" },
+  keys: [
+    "uses",
+    "agent",
+    "agents",
+    "prompt",
+    "prompt_file",
+    "inputs",
+    "on_fail",
+    "artifacts",
+    "writes",
+    "checks",
+    "autofix",
+  ],
+  prompt,
+  artifacts: ({ hasTests }) => [buildReport(hasTests)],
+  brief: (briefing) => builderBrief(briefing, "You must change the code, and the"),
+  async run(context, checkout): Promise<Result<Build>> {
+    const validator = new BuildValidator(context, checkout, testCommand(context));
+    const { findings, family } = await context.converse(validator);
+    const families = [...new Set([...context.outputsOf(build).flatMap(({ families }) => families), family])];
+    const { report, ...tested } = validator.tested();
+    return { output: { ...tested, families }, report, change_request: sendChecksBack(context, findings) };
+  },
+
+  commitMessage(worktree): string | undefined {
+    const message = readFrontmatter(worktree, BUILD_REPORT)?.commit;
+    return typeof message === "string" ? message : undefined;
+  },
+  checks: (view, { test }) => [...contractChecks(view), projectTests(test, view.owner)],
+
+  evidence: ({ report }, { test, depends_on }) => ({
+    "build": {
+      rows: { "Test command": projectTestsIn(report)?.label ?? test },
+      low: applying([depends_on.length > 0 && "the tests need files that are not delivered"]),
+      notes: applying([
+        depends_on.length > 0 &&
+        `The tests fail without ${listSome(depends_on, 8)}, which git ignores and will not merge.`,
+      ]),
+    },
+  }),
+};
+
+/** The command of the open tests: `workspace.test`, else the one that the first build froze. */
+export function testCommand({ test, outputsOf }: Pick<Briefing, "test" | "outputsOf">): string | undefined {
+  return test ?? outputsOf(build)[0]?.test;
+}
+
+/** The task of whoever works on the code. `demand` starts the sentence about the tests. */
+export function builderBrief(briefing: Briefing, demand: string): string {
+  const test = testCommand(briefing);
+  const interfaces = [...new Set(briefing.outputsOf(seal).map((sealed) => sealed.interface))];
+  return briefWith(
+    briefing,
+    interfaces.length > 0 && "## The interface that the acceptance tests call",
+    interfaces.length > 1 && "There are several suites, each by another author. Your code must fit them all.",
+    ...interfaces.map(fenced),
+    contractSection(briefing),
+    test === undefined
+      ? `In the frontmatter of \`${BUILD_REPORT}\`, set \`test\` to the command that runs all the tests, old and new, from ` +
+        `the repository's root. ${demand} \`test\` command must exit 0 in a fresh checkout, which has no files that git ignores.`
+      : `${demand} tests must pass: \`${test}\``,
+  );
+}
+
+/** The report that the builder writes last. It must name the test command unless the configuration does. */
+function buildReport(hasTests: boolean): Artifact {
+  const test = { type: "string", pattern: "\\S", description: "the shell command that runs the tests" };
+  const commit = { type: "string", description: "the message of the commit that will hold your change" };
+  return {
+    path: BUILD_REPORT,
+    min_count: 1,
+    fresh: true,
+    headings: [{ level: 1, title: "Summary" }, { level: 1, title: "Tests" }],
+    forbid: [],
+    frontmatter: hasTests ? { properties: { commit } } : { required: ["test"], properties: { test, commit } },
+  };
+}
+
+type Tested = Omit<Build, "families"> & { report: Report };
+
+/** Work on the code: any file counts as produced, the source must change, and the open tests must pass. */
+export class BuildValidator extends ContractValidator {
+  #tested: Tested | null = null;
+
+  /** `test` is the command of the open tests, if it is settled. */
+  constructor(context: StepContext, checkout: Checkout, private readonly test: string | undefined, speaker = context) {
+    super(context, checkout, speaker);
+  }
+
+  /** The open tests as the last validation ran them. */
+  tested(): Tested {
+    if (!this.#tested) throw new Error("the open tests have not been run");
+    return this.#tested;
+  }
+
+  override async onDisk(): Promise<string[]> {
+    const { first } = this.speaker.state();
+    const changes = first
+      ? await changesBetween(this.checkout.repository, first.tree, (await this.snapshot()).tree)
+      : [];
+    return changes.map(({ path }) => path);
+  }
+
+  override watches(path: string, round: Round): boolean {
+    return round.written.length === 0 || super.watches(path, round);
+  }
+
+  override async produced(round: Round): Promise<boolean> {
+    return (await this.snapshot()).tree !== round.snapshot.tree || round.written.length > 0;
+  }
+
+  override async validate(round: Round): Promise<Validation> {
+    const { context } = this;
+    const validation = await super.validate(round);
+    const stated = readFrontmatter(this.checkout.dir, BUILD_REPORT)?.test;
+    const test = this.test ?? (typeof stated === "string" && stated.trim() !== "" ? stated : undefined);
+    if (test === undefined) return validation;
+    const report = await context.verify((await this.snapshot()).tree, [projectTests(test, context.owner)]);
+    const [result] = report.results;
+    const depends_on = result.findings.length > 0 ? await this.#neededFiles(report.change, result) : [];
+    this.#tested = { test, depends_on, report };
+    const message = `the tests pass only thanks to files that git ignores, and those are not delivered: ` +
+      `${listSome(depends_on, 20)}. Move them, or change .gitignore. Without them, ${result.findings[0]?.message}`;
+    const findings = depends_on.length === 0
+      ? result.findings
+      : applying([warnOnce(context) && { path: "", line: null, rule: "ignored", message }]);
+    return {
+      ...validation,
+      findings: [...validation.findings, ...findings],
+      checklist: [...validation.checklist, checklistEntry(result)],
+    };
+  }
+
+  protected override isFree(path: string): boolean {
+    return isRunDocument(path);
+  }
+
+  protected override async furtherFindings(tree: string): Promise<Finding[]> {
+    const { first } = this.speaker.state();
+    if (!first || await sourceDiffers(this.checkout.repository, first.tree, tree)) return [];
+    const message = `no file outside ${RUN_FOLDER}/ has changed; make the change in the source`;
+    return [{ path: "", line: null, rule: "stale", message }];
+  }
+
+  /** The tests have failed in a fresh checkout. If they pass in the builder's own, these are the files that only it has. */
+  async #neededFiles(change: Change, { label: command, tests, before }: CheckResult): Promise<string[]> {
+    const { context: { workspace, owner }, checkout } = this;
+    if (tests?.problem) return [];
+    const ignoredIn = async (at: Checkout): Promise<string[]> => (await at.compare(change.base)).ignored;
+    const extra = new Set(checkout.uncommitted);
+    if (extra.size === 0) {
+      const own = (await ignoredIn(checkout)).filter((path) => !/(__pycache__|cache)\/$/.test(path));
+      const usual = own.length > 0 ? await workspace.temporary(change, { owner, to: "inspect" }, ignoredIn) : [];
+      for (const path of own) if (!usual.includes(path)) extra.add(path);
+    }
+    if (extra.size === 0) return [];
+    const here = await checkout.leaving(() => runProjectTests(workspace, owner, { command, checkout }));
+    return here.finding === null || (here.tests.failures.length > 0 && newFailures(before, here.tests).length === 0)
+      ? [...extra]
+      : [];
+  }
+}

@@ -1,0 +1,127 @@
+import * as z from "zod/mini";
+import type { Artifact } from "../contracts/contract.ts";
+import { readWorkspaceText } from "../contracts/workspace_file.ts";
+import { applying, type Remark, remarkSchema, type Topics } from "../evidence/evidence.ts";
+import { RUN_FOLDER } from "../git/changes.ts";
+import { count, fenced, paragraphs } from "../text/format.ts";
+import { parseDataFile } from "../text/json.ts";
+import { oneLine } from "../text/sanitize.ts";
+import { ContractValidator } from "./contract.ts";
+import { NO_OPTIONS, type Result, type StepContext, type StepKind } from "./kind.ts";
+import { briefWith, changeSection } from "./prompts.ts";
+import prompt from "./review.md" with { type: "text" };
+
+const REPORT = `${RUN_FOLDER}/REVIEW.json`;
+const MOST_FINDINGS = 100;
+const SEVERITIES = ["high", "medium", "low"];
+
+const REPORT_CONTRACT: Artifact = {
+  path: REPORT,
+  min_count: 1,
+  fresh: true,
+  headings: [],
+  forbid: [],
+  schema: {
+    required: ["findings"],
+    properties: {
+      findings: {
+        type: "array",
+        items: {
+          type: "object",
+          required: ["path", "severity", "message"],
+          properties: {
+            path: { type: "string" },
+            line: { type: ["integer", "null"] },
+            severity: { enum: SEVERITIES },
+            message: { type: "string", pattern: "\\S" },
+          },
+        },
+      },
+    },
+  },
+};
+
+const FORMAT = `Write your findings to \`${REPORT}\`. A program reads that file, and checks only its form:
+
+${
+  fenced(
+    '{"findings": [{"path": "src/cart.py", "line": 42, "severity": "high", "message": "An empty cart divides by zero."}]}',
+  )
+}
+
+\`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be mended before
+the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
+write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among concerns.`;
+
+const output = z.object({ remarks: z.array(remarkSchema) });
+
+type Review = z.infer<typeof output>;
+
+/** A step in which a second agent reviews the work so far. It is repaired for its form, and never for its verdict. */
+export const review: StepKind<Review> = {
+  name: "review",
+  output,
+  options: NO_OPTIONS,
+  traits: { role: "judge", ownCheckout: "head" },
+  keys: ["uses", "agent", "agents", "prompt", "prompt_file", "inputs", "on_fail"],
+  prompt,
+  artifacts: () => [REPORT_CONTRACT],
+  brief: (briefing) => briefWith(briefing, FORMAT),
+  async run(context, checkout): Promise<Result<Review>> {
+    const validator = new ContractValidator(context, checkout);
+    // A step with inputs names the documents that it needs.
+    const change = await changeSection(context, context.step.inputs.length > 0);
+    validator.brief = () => paragraphs(context.brief(), change);
+    await context.converse(validator);
+    const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
+    const blocking = remarks.filter(isBlocking).length;
+    const said = `Step ${context.id} has reviewed the work: ${summary(remarks)}.`;
+    context.workspace.log(blocking > 0 ? "warning" : "info", said);
+    if (blocking === 0 || !context.mayRework()) return { output: { remarks } };
+    const list = remarks.map((remark) => `- ${describe(remark)}`).join("\n");
+    const text = `A reviewer found these. Mend those of high severity, and the others where you agree:\n\n${list}`;
+    return { output: { remarks }, change_request: { reason: "rework", text } };
+  },
+  checks: () => [],
+  evidence: ({ id, isOutdated }, { remarks }): Topics => ({
+    [`review ${id}`]: {
+      figures: [`${id}: ${summary(remarks)}${isOutdated ? " (out of date)" : ""}`],
+      medium: applying([isOutdated && "the work has changed since its review"]),
+      flags: remarks.filter(isBlocking).map(({ path, line, message }) => (
+        { kind: "unresolved", path, line: line ?? undefined, message: `${id}: ${oneLine(message, 400)}` }
+      )),
+      remarks,
+      details: [{
+        title: `Review (${id})`,
+        entries: remarks.map((remark) => ({ text: describe(remark), is: isBlocking(remark) ? "bad" : "plain" })),
+      }],
+    },
+  }),
+};
+
+function readRemarks({ id, workspace: { clean } }: StepContext, text: string): Remark[] {
+  const { findings } = parseDataFile(REPORT, text).value as { findings: Omit<Remark, "step">[] };
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .slice(0, MOST_FINDINGS).map(({ path, line, severity, message }) => ({
+      step: id,
+      path: oneLine(clean(path), 1000).replace(/^\.\//, ""),
+      line: line && line > 0 ? line : null,
+      severity,
+      message: clean(message).trim().slice(0, 2000),
+    }));
+}
+
+function isBlocking({ severity }: Remark): boolean {
+  return severity === "high";
+}
+
+function summary(remarks: Remark[]): string {
+  const blocking = remarks.filter(isBlocking).length;
+  return remarks.length === 0
+    ? "no findings"
+    : count(remarks.length, "finding") + (blocking ? ` (${blocking} high)` : "");
+}
+
+function describe({ path, line, severity, message }: Remark): string {
+  return `${path}${line === null ? "" : `:${line}`} (${severity}): ${message}`.trimStart();
+}

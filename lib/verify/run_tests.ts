@@ -1,0 +1,103 @@
+import type { Finding } from "../contracts/contract.ts";
+import type { TestRun } from "../evidence/report.ts";
+import {
+  askingForNames,
+  readResults,
+  redactResults,
+  type TestResults,
+  watchReports,
+  withoutPasses,
+} from "../evidence/runners/results.ts";
+import { lastLines, oneLine } from "../text/sanitize.ts";
+import { commandFinding, type Owner, type ShellJob, type ShellResult, type Workspace } from "./check.ts";
+
+/** How much of each output stream is read. The tests of a command that prints more are not counted. */
+const MOST_OUTPUT = 16 << 20;
+
+const RECALLED_FAILURES = 5;
+const LONGEST_MESSAGE = 500;
+
+/** A test command. `report` is the file, folder or glob of its JUnit XML, where that is known. */
+export interface TestJob extends Pick<ShellJob, "command" | "checkout" | "secret" | "alone"> {
+  report?: string | null;
+}
+
+/** What came of a test command. The end of its `output` shows what failed, and not the tests that passed. */
+export interface TestOutput extends ShellResult {
+  results: TestResults;
+  /** How many files it wrote where reports were expected. */
+  reports: number;
+}
+
+/** Runs the project's tests once. There is a finding if the command does not exit 0. */
+export async function runProjectTests(
+  workspace: Workspace,
+  owner: Owner,
+  job: TestJob,
+): Promise<{ tests: TestRun; finding: Finding | null }> {
+  const ran = await runTests(workspace, owner, job);
+  const finding = ran.problem === null ? null : commandFinding(job.command, ran);
+  return { tests: testRunOf(ran, job.checkout.dir), finding };
+}
+
+/** What a test command that ran in `dir` has shown. */
+export function testRunOf(ran: Pick<TestOutput, "results" | "problem" | "code">, dir: string): TestRun {
+  const { counts, cases, compileErrors } = ran.results;
+  const { passed, failed } = counts ?? { passed: 0, failed: 0 };
+  // Some runners give whole paths, and a test must be known again in another checkout.
+  const relative = (text: string): string => text.replaceAll(`${dir}/`, "");
+  const failures = cases.filter(({ status }) => status === "failed").map(({ file, groups, name, message }) => ({
+    id: relative([file, ...groups, name].join(" > ")),
+    name: relative(name),
+    message: message.slice(0, LONGEST_MESSAGE),
+  }));
+  // A failure that the runner reports counts whatever the exit code.
+  const hasFailed = ran.problem !== null || failed > 0;
+  return {
+    outcome: hasFailed ? "failed" : !counts ? "uncounted" : passed === 0 ? "empty" : "passed",
+    passed,
+    failed,
+    failures,
+    flaky: [],
+    problem: ran.code === null ? ran.problem : null,
+    compiles: ran.problem === null || compileErrors.length === 0,
+  };
+}
+
+/** Runs a test command, the project's or a sealed one, and reads what its runner says. */
+export async function runTests(
+  { shell, clean }: Workspace,
+  owner: Owner,
+  { command, checkout, secret, alone, report }: TestJob,
+): Promise<TestOutput> {
+  const written = watchReports(checkout.dir, command, report);
+  const printed = { stdout: "", stderr: "" };
+  const result = await shell(owner, {
+    ...askingForNames(command, process.env),
+    checkout,
+    secret,
+    alone,
+    onLine: (line, stream) => {
+      if (printed[stream].length < MOST_OUTPUT) printed[stream] += line + "\n";
+    },
+  });
+  const reports = written();
+  const results = redactResults(readResults({ ...printed, reports }), clean, secret === true);
+  const isCut = reports.length === 0 && Math.max(printed.stdout.length, printed.stderr.length) >= MOST_OUTPUT;
+  return {
+    ...result,
+    output: clean(withFailures(withoutPasses(result.output), results)),
+    results: isCut ? { ...results, counts: null } : results,
+    reports: reports.length,
+  };
+}
+
+/** Recalls the failures that later output has pushed out of sight, since only its end is ever quoted. */
+function withFailures(output: string, { cases }: TestResults): string {
+  const end = lastLines(output);
+  const unseen = cases.filter(({ name, status }) => status === "failed" && !end.includes(name));
+  const lines = unseen.slice(0, RECALLED_FAILURES).map(({ name, message }) =>
+    oneLine(`Failed: ${name}: ${message}`, 300)
+  );
+  return lines.length === 0 ? output : [output.trimEnd(), ...lines].join("\n");
+}
