@@ -119,6 +119,25 @@ export async function holdObjects(repository: Repository, ref: string, hashes: s
   return commit;
 }
 
+/** The merges after `base` that lead to `head`, oldest first, each with its second parent and whether Gatehouse made it. */
+export async function mergeCommits(
+  repository: Repository,
+  base: string,
+  head: string,
+): Promise<{ commit: string; theirs: string; isOwn: boolean; subject: string }[]> {
+  const args = ["rev-list", "--merges", "--topo-order", "--reverse", "--format=%H %P %ae %s", head, `^${base}`, "--"];
+  const { stdout } = await tryGit(shared(repository), args);
+  return [...stdout.matchAll(/^(\w+) \w+ (\w+) (\S*) (.*)$/gm)].map(([, commit, theirs, author, subject]) => (
+    { commit, theirs, isOwn: author === IDENTITY.GIT_AUTHOR_EMAIL, subject }
+  ));
+}
+
+/** The commits of the refs below `folder`, other than the ref `except`. */
+export async function tipsOf(repository: Repository, folder: string, except: string): Promise<string[]> {
+  const refs = await git(shared(repository), ["for-each-ref", "--format=%(objectname) %(refname)", folder]);
+  return [...refs.matchAll(/^(\w+) (.*)$/gm)].flatMap(([, commit, name]) => name === except ? [] : [commit]);
+}
+
 /** Deletes the refs with these names, and those below them. */
 export async function deleteRefs(repository: Repository, names: string[]): Promise<void> {
   // Without a name, git would list every ref.

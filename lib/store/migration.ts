@@ -5,10 +5,19 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { applying } from "../evidence/evidence.ts";
-import { type CheckResult, nameIn, namesOf, NO_TESTS, type SuiteId, type TestRun } from "../evidence/report.ts";
+import {
+  type Change,
+  type CheckResult,
+  nameIn,
+  namesOf,
+  NO_TESTS,
+  type SuiteId,
+  type TestRun,
+} from "../evidence/report.ts";
+import { diffStat, isRunDocument } from "../git/changes.ts";
 import type { Checkout } from "../git/checkout.ts";
-import { treeOf, withChanges } from "../git/commits.ts";
-import { resolveCommit, shared, workBase } from "../git/repository.ts";
+import { mergeCommits, treeOf, withChanges } from "../git/commits.ts";
+import { type Repository, resolveCommit, shared, workBase } from "../git/repository.ts";
 import { landingTree } from "../git/squash.ts";
 import { type Delivery, messageFrom, type PlannedCommit } from "../run/delivery.ts";
 import type { Panel, Waiting } from "../run/panel.ts";
@@ -29,7 +38,7 @@ import { traitsOf } from "../steps/kinds.ts";
 import { planOf } from "../steps/plan.ts";
 import type { Seal } from "../steps/seal.ts";
 import { writeDurably } from "../system/files.ts";
-import { statePath } from "./folders.ts";
+import { branchOf, statePath } from "./folders.ts";
 import { statusOf } from "./projection.ts";
 
 type Stored = Record<string, unknown>;
@@ -71,14 +80,16 @@ export function migratePlan(data: Stored): unknown {
 
 /**
  * The part of the migration that needs the run's lock and its worktree. It keeps a copy of the old `state.json`, and
- * works out the change that was shown, which no older format stored.
+ * works out the merges of the target and the change that was shown, which no older format stored. If that change is not
+ * the one on the stored panel, nothing counts as shown, so the run is presented again before anything lands.
  */
 export async function finishMigration(dir: string, data: Stored, state: State, worktree: Checkout): Promise<State> {
   const copy = join(dir, `state.format-${data.version}.json`);
   if (!existsSync(copy)) writeDurably(copy, readFileSync(statePath(dir)));
-  if (!worktree.exists()) return state;
+  const { head, status, results, goal } = state;
+  const repository = { ...state.repository, merges: await mergesOf(dir, state) };
+  if (!worktree.exists()) return { ...state, repository };
   if (data.version === 1) await worktree.adopt((data as unknown as Format1).byproducts);
-  const { repository, head, status, results, goal } = state;
   const [base, working] = [await workBase(repository, head), await treeOf(repository, head)];
   const tree = await landingTree(worktree, base, working);
   const trial = format2Of(data).merged;
@@ -89,12 +100,35 @@ export async function finishMigration(dir: string, data: Stored, state: State, w
     ? { ...merged, working: await withChanges(repository, merged.tree, tree, working) }
     : { base, tree, working };
   const offersNothing = status.is === "waiting" && status.waiting.delivery && !status.waiting.commit;
+  const isAsShown = status.is !== "waiting" || !status.waiting.delivery ||
+    await describes(status.waiting.panel, repository, change);
   return {
     ...state,
-    merged,
-    shown: { change, results },
+    repository,
+    merged: isAsShown ? merged : null,
+    shown: isAsShown ? { change, results } : null,
     status: offersNothing ? { is: "waiting", waiting: { ...status.waiting, commit: plainMerge(goal) } } : status,
   };
+}
+
+/** The merges of the target in a run's history, oldest first: those of `update`, and the person's own in the worktree. */
+async function mergesOf(dir: string, { repository, head, update }: State): Promise<State["repository"]["merges"]> {
+  if (!existsSync(repository.git_dir)) return [];
+  return (await mergeCommits(repository, repository.base, head)).flatMap(({ commit, theirs, isOwn, subject }) => {
+    const isOfTarget = isOwn
+      ? /^Merge \S+$/.test(subject)
+      : subject === `Merge branch '${repository.branch}' into ${branchOf(dir)}`;
+    return isOfTarget ? [{ commit, theirs, conflicts: theirs === update?.theirs ? update.conflicts : [] }] : [];
+  });
+}
+
+/** Whether a panel at Delivery lists the files of this change, and counts its lines. */
+async function describes({ changed, rows }: Panel, repository: Repository, { base, tree }: Change): Promise<boolean> {
+  const { paths, added, removed } = await diffStat(repository, base, tree, (path) => !isRunDocument(path));
+  const lines = /\+\d+ -\d+(?= in | lines)/.exec(rows.map(({ value }) => value).join("\n"))?.[0];
+  // Format 1 has only the counts.
+  return paths.join("\0") === (changed ?? paths).join("\0") &&
+    (lines === undefined || lines === `+${added} -${removed}`);
 }
 
 function format2Of(data: Stored): Format2 {

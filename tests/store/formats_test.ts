@@ -115,6 +115,25 @@ for (const format of [1, 2]) {
   }
 }
 
+// The second merge is one that the migration cannot tell from the run's own work.
+for (const [subject, lands] of [["Merge main", false], ["Bring in the news", true]]) {
+  scenario(`a commit that left main after "${subject}" in a format-2 run does not land unseen`, async (scene) => {
+    STORED_RUNS.delivery.given(scene);
+    const stored = restore(scene, join(ROOT, "fixtures/format-2/delivery"));
+    const inWorktree = (...args) => scene.git("-C", stored.worktree_path, ...args);
+    scene.commit({ "oops.txt": "A mistake.\n" });
+    inWorktree("-c", "user.email=gatehouse@localhost", "merge", "-q", "--no-ff", "-m", subject, "main");
+    scene.git("reset", "-q", "--hard", "HEAD^");
+    const text = scene.read("state.json", stored.run_dir).replaceAll(stored.head, inWorktree("rev-parse", "HEAD"))
+      .replaceAll(stored.waiting.tree, inWorktree("rev-parse", "HEAD^{tree}"));
+    scene.write({ "state.json": text }, stored.run_dir);
+    const before = scene.git("rev-parse", "main");
+    await scene.exits(3, ["approve", "--merge"]);
+    assert.equal(scene.git("rev-parse", "main"), before);
+    assert.equal((await scene.state()).waiting.panel.changed.includes("oops.txt"), lands);
+  });
+}
+
 scenario("a discarded format-1 run, which has no plan, is still listed", async (scene) => {
   const stored = restore(scene, join(ROOT, "fixtures/format-1/checkpoint"));
   const aborted = { ...stored, status: "aborted", waiting: null, last_commit: stored.head };
