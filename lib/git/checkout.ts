@@ -235,6 +235,11 @@ export class Checkout {
     return this.#snapshots.ledger.leftovers;
   }
 
+  /** The leftovers that may be someone's work. */
+  get strays(): string[] {
+    return this.#snapshots.ledger.strays;
+  }
+
   /** The files that an agent or a person has written and that snapshots leave out, as of the last one. */
   get uncommitted(): string[] {
     return this.#snapshots.ledger.authored;

@@ -18,6 +18,8 @@ interface Entries {
 export type Writer = "author" | "command" | "generator";
 
 const LARGEST_HASHED = 1 << 20;
+const LARGEST_STRAY = 4 << 20;
+const MOST_STRAYS = 100;
 
 /**
  * What is known of the files in a checkout that its commits leave out: ignored files, copied ones, and what commands
@@ -44,6 +46,22 @@ export class Ledger {
   /** The files that an agent or a person has written. */
   get authored(): string[] {
     return Object.entries(this.#entries.files).filter(([, { authored }]) => authored).map(([path]) => path).sort();
+  }
+
+  /** The newest small leftovers that do not look like output. A file that someone saved while a command ran is one. */
+  get strays(): string[] {
+    const enters = (folder: string): boolean =>
+      !isCacheFolder(this.root, folder) && !looksLikeOutput(join(folder, "/"));
+    return this.leftovers
+      .flatMap((path) => !path.endsWith("/") ? [path] : enters(path) ? filesUnder(this.root, enters, path) : [])
+      .filter((path) => !isCacheFile(path) && !looksLikeOutput(path))
+      .flatMap((path) => {
+        const stat = statOf(join(this.root, path));
+        if (!stat?.isFile()) return [];
+        const isReadable = (stat.mode & 0o400) !== 0;
+        return isReadable && stat.size <= LARGEST_STRAY ? [{ path, time: stat.mtimeMs }] : [];
+      })
+      .sort((a, b) => b.time - a.time).slice(0, MOST_STRAYS).map(({ path }) => path);
   }
 
   /** Adds to the leftovers, or to the held files. */

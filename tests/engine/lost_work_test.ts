@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, renameSync } from "node:fs";
+import { cpSync, readdirSync, renameSync } from "node:fs";
 import { givenCalculator } from "../support/calculator.ts";
 import { scenario, until } from "../support/scene.ts";
 import { documentStep, given, panelText, promptOf, turns } from "../support/scripted.ts";
@@ -65,14 +65,36 @@ scenario("the files that checks leave are the ones judged, by the contract and b
 scenario(
   "a check's leftover becomes work when someone writes it, and not when it is only made again",
   async (scene) => {
-    const steps = [anything("a", { checks: ["touch config.json by-run; echo same > report.txt"] }), anything("b")];
+    const steps = [
+      anything("a", { checks: ["touch config.json by-run; echo same > report.txt; touch x.log"] }),
+      anything("b"),
+    ];
     given(scene, "[ $step = a ] || { put config.json real; echo same > report.txt; }", {
       phases: [{ id: "all", steps: [...steps, { id: "c", run: "echo made > by-run" }] }],
     });
     await scene.exits(3, START);
-    assert.match(panelText(await scene.state()), /not committed: report\.txt\./);
+    assert.match(panelText(await scene.state()), /not committed: report\.txt\b/);
     await scene.exits(0, MERGE);
     assert.deepEqual([landed(scene), scene.read("config.json")], ["by-run\nconfig.json", "real"]);
+    // Nothing tells a leftover from a file that the person saved while the check ran.
+    assert.deepEqual(readdirSync(`${(await scene.state()).run_dir}/kept/worktree`), ["report.txt"]);
+  },
+);
+
+scenario(
+  "the commit that Abort prints holds leftovers that may be work, and leads to what a rewind kept",
+  async (scene) => {
+    given(scene, "good", { phases: [documentStep("doc", { checks: ["echo saved > mine.py; touch x.log"] })] });
+    await scene.exits(3, START);
+    scene.write({ "early.txt": "before the rewind" }, (await scene.state()).worktree_path);
+    await scene.exits(0, ["rewind", "--to", "doc"]);
+    const kept = scene.git("for-each-ref", "--format=%(objectname)", "refs/gatehouse/*/rewind-1");
+    await scene.exits(3, ["resume"]);
+    await scene.exits(4, ["abort"]);
+    const { last_commit } = await scene.state();
+    assert.equal(scene.git("diff", "--name-only", "main", last_commit), "doc.md\nmine.py");
+    assert.ok(scene.git("rev-list", last_commit).split("\n").includes(kept));
+    assert.equal(scene.git("show", `${kept}:early.txt`), "before the rewind");
   },
 );
 

@@ -1,13 +1,22 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { GatehouseError, UsageError } from "../../errors.ts";
-import { makeCommit } from "../../git/commits.ts";
+import { fileEntry, makeCommit, tipsOf, type TreeEntry, treeWith } from "../../git/commits.ts";
 import { branchTip, type Repository } from "../../git/repository.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
-import { branchOf, lockFolder, recordsFolder, statePath, workFolder, worktreeFolder } from "../../store/folders.ts";
+import {
+  branchOf,
+  keptRefs,
+  lockFolder,
+  recordsFolder,
+  statePath,
+  stateRef,
+  workFolder,
+  worktreeFolder,
+} from "../../store/folders.ts";
 import { readStatus } from "../../store/run_files.ts";
-import { remove, textOf } from "../../system/files.ts";
+import { namesAsBytes, remove, textOf } from "../../system/files.ts";
 import { Lock, lockHolder } from "../../system/lock.ts";
 import { endSurvivors } from "../../system/processes.ts";
 import { warn } from "../../text/warnings.ts";
@@ -35,14 +44,28 @@ export async function tearDownRun(run: Run): Promise<void> {
   await tearDownAll(run, workFolder(run.dir));
 }
 
-/** One commit that leads to all of a run's work: its head, its branch, its lanes, and its worktree's files as they are. */
+/** One commit that leads to all of a run's work: its head, branch, lanes and kept refs, and its worktree's files. */
 export async function lastCommit(run: Run): Promise<string> {
   const { repository, head } = run.state;
   const lanes = (await unmergedWork(run)).map(({ commit }) => commit);
-  const parents = new Set([head, await branchTip(repository, branchOf(run.dir)) ?? head, ...lanes]);
+  const kept = await tipsOf(repository, keptRefs(run.dir), stateRef(run.dir));
+  const parents = new Set([head, await branchTip(repository, branchOf(run.dir)) ?? head, ...lanes, ...kept]);
   if (!run.worktree.exists() && parents.size === 1) return head;
-  const tree = run.worktree.exists() ? await currentTree(run) : await headTree(run);
+  const tree = run.worktree.exists() ? await withStrays(run).catch(() => headTree(run)) : await headTree(run);
   return await makeCommit(repository, tree, [...parents], "Discarded work");
+}
+
+/** The worktree's files, with the leftovers that may be someone's work. */
+async function withStrays(run: Run): Promise<string> {
+  const { state: { repository }, worktree } = run;
+  const tree = await currentTree(run);
+  const strays: TreeEntry[] = [];
+  for (const path of worktree.strays) {
+    const file = namesAsBytes(join(worktree.dir, path));
+    const executable = (statSync(file).mode & 0o100) !== 0;
+    strays.push(await fileEntry(repository, { path, content: readFileSync(file), executable }));
+  }
+  return await treeWith(repository, tree, strays);
 }
 
 /** Whether a run may be removed without being named: it has ended, or a crash kept it from ever starting. */

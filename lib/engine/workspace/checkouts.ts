@@ -160,10 +160,12 @@ export async function recover(run: Run, checkout: Checkout): Promise<boolean> {
   return true;
 }
 
-/** Copies the files that someone has written in a checkout, and that no commit holds, to the run's folder. */
+/** Copies the files that someone has or may have written in a checkout, and that no commit holds, to the run's folder. */
 export function keepUncommitted(run: Run, checkout: Checkout): void {
   const folder = join(keptFolder(run.dir), checkout === run.worktree ? "worktree" : basename(checkout.dir));
-  for (const path of checkout.uncommitted) copyDurably(join(checkout.dir, path), join(folder, path));
+  for (const path of new Set([...checkout.uncommitted, ...checkout === run.worktree ? checkout.strays : []])) {
+    copyDurably(join(checkout.dir, path), join(folder, path));
+  }
 }
 
 /** Throws unless the checkout is there. */
