@@ -18,6 +18,7 @@ import {
 import { type Host, hostText, parseHost, whyUnreachable } from "../system/sandbox/hosts.ts";
 import type { Network, SandboxPolicy, Variables } from "../system/sandbox/policy.ts";
 import { sandboxProblem } from "../system/sandbox/sandbox.ts";
+import { maskedStartupFiles } from "../system/sandbox/startup_files.ts";
 import type { Run } from "./run.ts";
 
 /** What runs in the sandbox: set-up or teardown, any other command, or a turn of this agent. */
@@ -39,6 +40,10 @@ export interface PolicyOptions {
 
 /** The one line that turns the sandbox off. */
 export const SANDBOX_OFF = "workspace: { sandbox: off }";
+
+/** How to make what set-up installs in the home folder outlast its checkout. It has no full stop. */
+export const SHARE_ADVICE =
+  "To keep that for every checkout, create it and list it in `workspace.share` with `writable: true`";
 
 /** A program that tries host after host must not fill the state and the journal. */
 const MOST_REFUSED_HOSTS = 100;
@@ -100,7 +105,10 @@ export function policyFor(options: PolicyOptions): SandboxPolicy {
     // A linked worktree's git directory is the person's, which is read-only.
     replaced: project && isLinked ? [project.view.lfsStorage] : [],
     copied: own.copied,
-    masked: withoutCredentials(project?.view.configFiles ?? []),
+    masked: {
+      ...withoutCredentials(project?.view.configFiles ?? []),
+      ...maskedStartupFiles((assigned) => withheldFrom(options.settings, agent, assigned)),
+    },
     // Set-up may copy from the person's checkout.
     standIn: project && purpose !== "setup" ? { folder: project.root, untracked: project.view.untracked } : null,
     homeFiles: project ? { ".gitconfig": project.view.settings } : {},
@@ -130,17 +138,24 @@ function variablesFor(settings: PolicyOptions["settings"], purpose: Purpose): Va
   };
 }
 
-function withheldFrom({ workspace, agents }: PolicyOptions["settings"], agent: AgentSettings | null): string[] {
+/** The names in `env` that an agent does not get, or with null a command. */
+function withheldFrom(
+  { workspace, agents }: PolicyOptions["settings"],
+  agent: AgentSettings | null,
+  env: Variables = process.env,
+): string[] {
+  // Each agent's `api_key_env` is withheld from the others. But one agent may name OPENAI_API_KEY while another reads
+  // it by default, so for a known kind of agent, its provider decides about the well-known names.
+  const decidedByProvider = agent && agent.kind !== "command" ? credentialVariables(env, []) : [];
   const credentials = workspace.sandbox === "off" ? [] : [
-    ...credentialVariables(process.env, agent ? providersOf(agent) : []),
-    // An agent whose provider reads the variable by itself may share it with one that is told to.
-    ...Object.values(agents).flatMap(({ api_key_env }) => api_key_env ?? []).filter((name) =>
-      !agent || agent.kind === "command" || !credentialVariables(process.env, []).includes(name)
-    ),
+    ...credentialVariables(env, agent ? providersOf(agent) : []),
+    ...Object.values(agents).flatMap(({ api_key_env }) => api_key_env ?? [])
+      .filter((name) => !decidedByProvider.includes(name)),
   ];
   const kept = [...workspace.env ?? [], ...agent ? keyVariables(agent) : []];
-  return [...new Set([...credentials, ...misleadingVariables(process.env)])]
-    .filter((name) => process.env[name] && !kept.includes(name));
+  return [...new Set([...credentials, ...misleadingVariables(env)])].filter((name) =>
+    env[name] && !kept.includes(name)
+  );
 }
 
 /** The text of those of git's configuration files that hold a credential, without it. CI systems leave one there. */

@@ -65,7 +65,9 @@ scenario("a red suite stops no run, and --when-green goes by the names of the te
     '[ -e use ] && grep -q fix lib && { echo "not ok - payments"; e=1; } || echo "ok - payments"\nexit $e\n';
   scene.commit({ "t.sh": test, lib: "old\n" });
   const config = { phases: [phase("b", [{ id: "build", uses: "build" }])], workspace: { test: "sh t.sh" } };
+  scene.env.DATABASE_URL = "made-up";
   const state = await atDelivery(scene, `put use x; ${REPORT}`, config);
+  assert.match((await scene.exits(0, ["logs"])).stdout, /1 test fails: legacy\. Variables withheld.*DATABASE_URL/);
   assert.deepEqual(turns(scene), ["build start -"]);
   assert.deepEqual(state.waiting.panel.confidence, { level: "medium", reasons: ["1 test still fails"] });
   assert.match(panelText(state), /failed before the change, and still fail: legacy/);

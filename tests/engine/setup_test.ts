@@ -57,6 +57,25 @@ scenario("a cache that could not stand in for set-up is not filled, and says why
   assert.match((await scene.exits(2, ["run", "write"])).output, /gatehouse.yaml:1:\d+: .* outside the workspace/);
 });
 
+scenario(
+  "what set-up installs in the home folder keeps the cache empty, and is named when a hook lacks it",
+  async (scene) => {
+    scene.commit({ "lock": "one\n", ".gitignore": "deps/\n" });
+    const inHome =
+      'cd "${XDG_CACHE_HOME:-$HOME/.cache}"; mkdir -p tool pip other/logs; touch tool/lint pip/x other/logs/x';
+    scene.write({ ".cache/old": "" }, scene.home);
+    given(scene, "good", { workspace: { setup: `${INSTALL}; ${inHome}`, cache: CACHE, sandbox: "required" } });
+    scene.write({ ".git/hooks/pre-commit": "#!/bin/sh\ntest -e ~/.cache/tool/lint\n" });
+    const { output } = await scene.exits(3, ["run", "--skip-all", "write"]);
+    assert.equal(output.match(/cache is not used, since set-up also writes ~\/.cache\/tool\. /g).length, 1);
+    assert.ok(!scene.exists("cache", scene.env.GATEHOUSE_HOME));
+    await scene.exits(3, ["approve", "--merge"]);
+    assert.match((await scene.state()).delivery.obstacle, /set-up wrote to ~\/.cache\/tool\. .*workspace\.share/);
+    assert.ok(!scene.exists(".cache/tool", scene.home));
+  },
+  needs("bwrap"),
+);
+
 for (const sandbox of ["off", "required"]) {
   scenario(`a process that set-up leaves is named and ended, with the sandbox ${sandbox}`, async (scene) => {
     scene.commit({ lock: "one\n" });

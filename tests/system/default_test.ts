@@ -18,6 +18,11 @@ const WITHHELD =
 const HOME = {
   "Documents/thesis": "thesis",
   ".bashrc": "",
+  ".profile": `export GH_TOKEN=LEAKED EDITOR=ed UNSET_TOKEN="$(echo "LEAKED here")" cache_key=own PASSED_TOKEN=again
+if true; then SPARE='LEAKED
+twice'; fi
+. "$HOME/.secrets"`,
+  ".secrets": "export BROKER=amqp://LEAKED",
   ".npmrc": "mirror",
   ".config/pip/pip.conf": "mirror",
   ".npm/old": "",
@@ -55,6 +60,7 @@ const MECHANISMS = {
       fromSetUp: "no",
       temporary: "no",
       gitCredentials: "yes",
+      profile: "yes ed own again",
       socket: landlockVersion() < LANDLOCK_SINCE.sockets ? "socket" : "no",
       signal: landlockVersion() < LANDLOCK_SINCE.signals ? "yes" : "no",
     },
@@ -119,6 +125,10 @@ async function defaultsHold(scene, mechanism, become) {
     sharedCredential: ["cat ~/.config/hub/shared", "shared"],
     // Variables.
     withheld: ["env | grep LEAKED | tr '\\n' ' '", ""],
+    profile: [
+      '. ~/.profile; set | grep -q "[L]EAKED" && printf "yes "; echo $EDITOR $cache_key $PASSED_TOKEN',
+      "ed own again",
+    ],
     passed: ['echo "$PASSED_TOKEN $ORDINARY"', "passed ordinary"],
     key: ['echo "$ANTHROPIC_API_KEY"', ""],
     ci: ['echo "$CI"', "1"],

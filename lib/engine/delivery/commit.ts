@@ -17,10 +17,12 @@ import { type Approval, withTrailer } from "../../run/delivery.ts";
 import { DELIVERY } from "../../run/tree.ts";
 import { sealedSuites } from "../../steps/kinds.ts";
 import { remove } from "../../system/files.ts";
+import { installedInHome } from "../../system/sandbox/caches.ts";
 import { listSome } from "../../text/format.ts";
 import { lastLines } from "../../text/sanitize.ts";
 import { testsAmong } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
+import { SHARE_ADVICE } from "../sandbox.ts";
 import { needsSetUp, setUp } from "../workspace/setup.ts";
 import { withScratch } from "../workspace/temporary.ts";
 import { checksFor, verifyChange } from "../workspace/verification.ts";
@@ -76,14 +78,19 @@ async function runCommit(run: Run, { scratch }: Staged, message: string): Promis
   });
   if (code === 0) return null;
   const said = lastLines(output, 12);
-  if (failedHookIn(trace) === "commit-msg") {
+  const hook = failedHookIn(trace);
+  const installed = hook === null ? [] : installedInHome(scratch.dir);
+  const missing = installed.length === 0
+    ? ""
+    : ` Hooks run outside the sandbox, and cannot see what set-up wrote to ${listSome(installed, 5)}. ${SHARE_ADVICE}.`;
+  if (hook === "commit-msg") {
     return new MessageRefused(
-      `Your commit-msg hook refused the message. Change it with m, or with --message.\n${said}`,
+      `Your commit-msg hook refused the message. Change it with m, or with --message.${missing}\n${said}`,
     );
   }
   const what = code === null ? "did not end in time" : "was refused";
   return new Obstacle(
-    `git commit ${what}. Mend the cause, such as a hook, signing or your identity, and approve again.\n${said}`,
+    `git commit ${what}. Mend the cause, such as a hook, signing or your identity, and approve again.${missing}\n${said}`,
   );
 }
 

@@ -129,7 +129,8 @@ async function checkBaseline(run: Run, command: string): Promise<void> {
   const { tests: { failures }, finding } = await verifyBase(workspaceOf(run), base, { command, owner }, run.worktree);
   if (failures.length > 0) {
     const names = listSome(failures.map(({ name }) => name), 8);
-    return run.log("warning", `Before any change, ${count(failures.length, "test fails", "tests fail")}: ${names}.`);
+    const news = `Before any change, ${count(failures.length, "test fails", "tests fail")}: ${names}.`;
+    return run.log("warning", [news, ...withheldNotice(run.settings)].join(" "));
   }
   if (finding === null) return;
   throw new Failure(

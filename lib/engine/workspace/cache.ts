@@ -14,8 +14,10 @@ import {
   returnToEntry,
   takeFromEntry,
 } from "../../system/folder_cache.ts";
+import { installedInHome } from "../../system/sandbox/caches.ts";
 import { listSome } from "../../text/format.ts";
 import type { Run } from "../run.ts";
+import { SHARE_ADVICE } from "../sandbox.ts";
 
 /** What a checkout holds of the cache's entry `name`. */
 export interface Lease {
@@ -90,6 +92,8 @@ async function whyIncomplete(
   before: string[],
 ): Promise<string | null> {
   const { dir } = checkout;
+  const installed = installedInHome(dir);
+  if (installed.length > 0) return `set-up also writes ${listSome(installed, 5)}. ${SHARE_ADVICE}`;
   const isCached = (path: string): boolean => paths.some((own) => `${path}/`.startsWith(`${own}/`));
   const { changed, ignored } = await checkout.compare(run.state.repository.base);
   // git names a folder that holds only ignored files as one entry, and that may be above a cached path.

@@ -87,7 +87,8 @@ export function layOut({ policy, own, writable, env }: Launch, home: "layer" | "
     const from = join(launchFiles(own), String(index));
     mkdirSync(dirname(from), { recursive: true });
     writeFileSync(from, text);
-    mounts.set(path, { is: "readOnly", from });
+    // Installers add lines to start-up files, and fail if they cannot.
+    mounts.set(path, { is: mounts.around(path).mount.is === "layer" ? "writable" : "readOnly", from });
   }
   for (const setting of policy.settings) protect(mounts, setting);
   for (const path of policy.replaced.filter(existsSync)) {
