@@ -1,6 +1,7 @@
 // Records fixtures/reports from the real test runners: all of them, or those named as arguments. `go@1.26` records
-// the `go` on PATH beside the usual one. It needs `make .tools/runners/installed`, Node, and Debian's python3-pytest,
-// golang-go, cargo, cmake, g++, gradle, maven, junit4, libsurefire-java and libmaven-{compiler,resources}-plugin-java.
+// the `go` on PATH beside the usual one. It needs `make .tools/runners/installed`, Node, cargo-nextest, and Debian's
+// python3-pytest-xdist, tox, golang-go, cargo, ruby-rspec, phpunit, cmake, g++, gradle, maven, junit4, libsurefire-java
+// and libmaven-{compiler,resources}-plugin-java.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDINGS, runSuite, shell } from "../tests/evidence/support/recordings.ts";

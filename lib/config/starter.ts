@@ -32,6 +32,7 @@ const PROJECTS: [string, RegExp, Commands][] = [
   ["uv.lock", /^name = "pytest"/m, { setup: "uv sync --frozen", test: "uv run pytest" }],
   ["poetry.lock", /^name = "pytest"/m, { setup: "poetry install", test: "poetry run pytest" }],
   ["Gemfile", /rspec/, { setup: "bundle install", test: "bundle exec rspec" }],
+  ["composer.json", /"phpunit\/phpunit"/, { setup: "composer install", test: "vendor/bin/phpunit" }],
   ["gradlew", /^/, { test: "./gradlew test" }],
   ["build.gradle", /^/, { test: "gradle test" }],
   ["build.gradle.kts", /^/, { test: "gradle test" }],
@@ -64,7 +65,11 @@ function nodeCommands(root: string): Commands {
   const [, setup, test] = NODE_MANAGERS.find(([lock]) => existsSync(join(root, lock))) ??
     ["", hasDependencies ? "npm install --no-package-lock" : undefined, "npm test"];
   const script = valueAt(manifest, ["scripts", "test"]);
-  return { setup, test: typeof script === "string" && !script.includes("no test specified") ? test : undefined };
+  if (typeof script === "string" && !script.includes("no test specified")) return { setup, test };
+  if (existsSync(join(root, "pnpm-workspace.yaml")) && expand(root, "{packages,apps}/*/package.json").length > 0) {
+    return { setup, test: "pnpm -r test" };
+  }
+  return { setup, test: runnersOf(root).some(({ name }) => name === "bun test") ? "bun test" : undefined };
 }
 
 /** Not `tox`, which installs from the network each time. A `src/` layout is not importable until it is on the path. */

@@ -92,6 +92,13 @@ Deno.test("set-up and test commands are told from a project's files", () => {
     ],
     [{ "tests/__init__.py": "", "tests/test_a.py": "import unittest\n" }, undefined, "python3 -m unittest"],
     [{ "test_a.py": "def test_a(): pass\n" }, undefined, "python3 -m pytest"],
+    [{ "composer.json": '{"require-dev": {"phpunit/phpunit": "9"}}' }, "composer install", "vendor/bin/phpunit"],
+    [{ "package.json": "{}", "a.test.ts": 'import { test } from "bun:test";' }, undefined, "bun test"],
+    [
+      { "package.json": "{}", "pnpm-workspace.yaml": "", "packages/a/package.json": PACKAGE },
+      undefined,
+      "pnpm -r test",
+    ],
     [{ "setup.py": "", "src/a.py": "" }, undefined, undefined],
   ];
   for (const [files, setup, test] of projects) assert.deepEqual(inFolder(files, detectCommands), { setup, test });

@@ -17,16 +17,19 @@ import { readRecording, recordings } from "./support/recordings.ts";
 
 /** The ways of running that name only failures. */
 const TERSE = [
+  "bun dots",
   "cargo quiet",
   "go plain",
   "jest plain",
   "mocha dot",
+  "phpunit plain",
   "pytest plain",
   "pytest quiet",
+  "rspec plain",
   "unittest plain",
   "vitest plain",
 ];
-const COMPILED = /^(go|cargo|ctest|maven|gradle) /;
+const COMPILED = /^(go|cargo|nextest|ctest|maven|gradle) /;
 
 const shown = (output) =>
   describeTests(testRunOf({ ...output, results: readRecording(output), problem: output.code ? "failed" : null }, "/"));
@@ -175,4 +178,26 @@ scenario("a project's runners are those that its test command names, or else tho
   scene.write({ "go.mod": "module m\n", "package.json": '{"devDependencies": {"mocha": "10"}}' });
   const names = (command) => runnersOf(scene.repo, command).map(({ name }) => name);
   assert.deepEqual([names("make test"), names("go test ./...")], [["go test", "mocha"], ["go test"]]);
+});
+
+Deno.test("behind pnpm or turbo each package is read apart, and one that cannot be read leaves no count", () => {
+  const mixed = "packages/a test:  Test Files  1 passed (1)\npackages/b test: Test Suites: 1 passed, 1 total\n" +
+    "packages/a test:       Tests  3 passed (3)\npackages/b test: Tests:       3 passed, 3 total\n";
+  assert.equal(read(mixed).counts.passed, 6);
+  assert.equal(read(mixed + "packages/c test$ ./check\npackages/c test: all is well\n").counts, null);
+  assert.equal(read(mixed + "c:build: cache miss, executing 1f\nc:build: done\n").counts.passed, 6);
+  assert.equal(read(mixed.replace(/^packages\/(.) test:/gm, "[$1]")).counts.passed, 6, "files are not tests");
+});
+
+Deno.test("pytest with no summary is counted by its marks, unless they stop short", () => {
+  assert.deepEqual(read("..s.  [ 66%]\nFx  [100%]\n").counts, { passed: 3, failed: 1, skipped: 2 });
+  assert.equal(read("....  [ 66%]\n").counts, null);
+});
+
+Deno.test("what an RSpec example prints is not taken for an example", () => {
+  const { stdout } = outputOf("rspec documentation", "right");
+  const { cases, counts, namesPasses } = read(stdout.replace("  adds\n", "  adds\n  debugging\n"));
+  assert.deepEqual([cases, counts.passed, namesPasses], [[], 3, false]);
+  assert.equal(askingForNames("bundle exec rspec spec", {}).command, "bundle exec rspec --format documentation spec");
+  assert.equal(askingForNames("gem install rspec", {}).command, "gem install rspec");
 });

@@ -99,6 +99,25 @@ export function readCargo(text: string): Reading | null {
   };
 }
 
+const NEXTEST_RESULT = /^ +(?:TRY \d+ )?([A-Z][A-Z+ -]*?) \[[ \d.s]+\] (?:\([ \d/─]+\) )?(\S+) (\S.*)$/;
+
+/** Reads `cargo nextest run`. A test that is tried again, or listed again at the end, has its last result. */
+export function readNextest(text: string): Reading | null {
+  const summaries = text.match(/^ +Summary \[[ \d.]+s\] [\d/]+ tests? run: .*/gm);
+  if (!summaries) return null;
+  const cases = new Map<string, TestCase>();
+  for (const { title: [word, file, name], body } of sections(text, NEXTEST_RESULT, /^─{12}|^ +note: run with/)) {
+    const status = /^(PASS|LEAK|FLAKY.*)$/.test(word) ? "passed" : word === "SKIP" ? "skipped" : "failed";
+    const lines = body.map((line) => line.trim()), panic = lines.findIndex((line) => / panicked at /.test(line));
+    const message = status === "failed" && panic >= 0 ? panicMessage(lines.slice(panic)) : "";
+    const id = `${file} ${name}`;
+    if (cases.get(id)?.status !== status) cases.set(id, testCase(name, status, { file, message }));
+  }
+  const counts = countsIn(summaries, { passed: "passed", failed: "failed|timed out|exec failed", skipped: "skipped" });
+  const namesPasses = counts.passed === 0 || [...cases.values()].some(({ status }) => status === "passed");
+  return { cases: [...cases.values()], counts, namesPasses };
+}
+
 /** A doc test's name ends in its line number, which is left out because it changes with the code above it. */
 function cargoCase(name: string, status: TestCase["status"], message = ""): TestCase {
   return testCase(name.replace(/ \(line \d+\)/, ""), status, { message });

@@ -30,7 +30,8 @@ function casesUnder(element: XmlElement, groups: string[]): TestCase[] {
   const place = { file: classname, groups: className && !groups.includes(className) ? [...groups, className] : groups };
   const failure = child("failure", "error");
   if (failure) return [testCase(name, "failed", { ...place, message: failureText(failure, child("system-out")) })];
-  const skip = child("skipped");
+  // PHPUnit reports a class that has no tests as a test with a warning.
+  const skip = child("skipped", "warning");
   if (!skip && !["notrun", "disabled", "skipped"].includes(status)) return [testCase(name, "passed", place)];
   return [testCase(name, "skipped", { ...place, message: skip?.attributes.message ?? "" })];
 }
@@ -106,7 +107,9 @@ const NO_TESTS = /^.{0,40}\bno tests? (to run|ran|(were )?found)\b/im;
 
 /** The last resort, for a script or an unknown runner: a summary such as "12 passed, 1 failed" or "no tests to run". */
 export function readSummary(text: string): Reading | null {
-  const summaries = text.replace(/^# (pass|fail) (\d+)$/gm, "$2 $1ed").match(
+  // A line that counts files or suites would count their tests a second time.
+  const lines = text.replace(/^.{0,200}?\b(files|suites|snapshots):? +\d+ (passed|failed)\b.*/gim, "");
+  const summaries = lines.replace(/^# (pass|fail) (\d+)$/gm, "$2 $1ed").match(
     /^.{0,200}?\b\d+ passed\b.*|^\d+ failed$/gm,
   );
   if (!summaries && !NO_TESTS.test(text)) return null;

@@ -85,19 +85,57 @@ export function readMocha(text: string): Reading | null {
   return { cases: withFailures(tests, failures), counts, namesPasses };
 }
 
+/** The name of a vitest project before a file: between bars, or between spaces where it is in colour. */
+const PROJECT = /^( [✓×↓] | FAIL {2})(?:\|[^|\n]+\|| \S.*? ) /gm;
+
 /** Reads vitest. It names the tests that pass with `--reporter=verbose`. */
-export function readVitest(text: string): Reading | null {
+export function readVitest(output: string): Reading | null {
+  const text = output.replace(PROJECT, "$1");
   const summaries = text.match(/^ +Tests {2}(\d+ \w+.* \(\d+\)|no tests)$|^No test files found\b/gm);
   if (!summaries) return null;
   const counts = countsIn(summaries, { passed: "passed", failed: "failed", skipped: "skipped|todo" });
-  const tests = [...text.matchAll(/^ ([✓×↓]) (\S+) > (.*)/gm)].map(([, mark, file, rest]) => {
+  const tests = [...text.matchAll(/^ ([✓×↓]) (\S.*?) > (.*)/gm)].map(([, mark, file, rest]) => {
     const path = untimed(rest).split(" > ");
     return testCase(path[path.length - 1], statusOf(mark), { file, groups: path.slice(0, -1) });
   });
-  const failures = sections(text, /^ FAIL {2}(\S+)(?: > (.*))?/, /^⎯/)
+  const failures = sections(text, /^ FAIL {2}(\S.*?)(?: > (.*)| \[ .*)?$/, /^⎯/)
     .map(({ title: [file, path], body }) => ({ ...failure(path?.split(" > ") ?? [file], body), file }));
   const namesPasses = tests.length > 0 || counts.passed + counts.failed === 0;
   return { cases: withFailures(tests, failures), counts, namesPasses };
+}
+
+const BUN_RESULT = /^(\((?:pass|fail|skip|todo)\)|[✓✗»✎]) (.*?)(?: \[[\d.]+m?s\])?$/;
+
+/** Reads `bun test`, which explains a failure before it names the test. With `--dots` it names only failures. */
+export function readBun(text: string): Reading | null {
+  const summaries = text.match(/^ ?\d+ pass\n(?: ?\d+ .*\n)+Ran \d+ tests? across /gm);
+  if (!summaries) return null;
+  const counts = countsIn(summaries, { passed: "pass", failed: "fail", skipped: "skip|todo" });
+  const cases: TestCase[] = [];
+  let [file, above, isRecap] = ["", [] as string[], false];
+  for (const line of text.split("\n")) {
+    // A long run lists its skipped and failed tests again before its summary.
+    isRecap = /^\d+ tests? (skipped|todo|failed):$/.test(line) || (isRecap && !/^Ran \d+ tests? /.test(line));
+    file = /^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$/.exec(line)?.[1] ?? file;
+    const [, mark, title] = BUN_RESULT.exec(line) ?? [];
+    if (!mark) above.push(line);
+    if (/^-{31}$/.test(line) && above.filter((it) => it === line).length === 2) {
+      // An error outside any test, such as a failed import, stands between two rules.
+      cases.push(testCase(file, "failed", { file, message: bunReason(above.slice(above.indexOf(line) + 1, -1)) }));
+      above = [];
+    }
+    if (!mark || isRecap) continue;
+    const [path, status] = [title.split(" > "), statusOf(mark)];
+    const message = status === "failed" ? bunReason(above) : "";
+    cases.push(testCase(path[path.length - 1], status, { file, groups: path.slice(0, -1), message }));
+    above = [];
+  }
+  return { cases, counts, namesPasses: counts.passed === 0 || cases.some(({ status }) => status === "passed") };
+}
+
+/** Bun quotes the source first, and marks the place with a caret. */
+function bunReason(lines: string[]): string {
+  return reason(lines.slice(lines.findLastIndex((line) => /^ *\^$/.test(line)) + 1));
 }
 
 /** Reads `deno test`. Steps are left out: a test fails if one of its steps does. */
@@ -114,7 +152,8 @@ export function readDeno(text: string): Reading | null {
 }
 
 function statusOf(mark: string): TestStatus {
-  return /^([✓✔√]|ok)$/.test(mark) ? "passed" : /^([○✎↓-]|ignored)$/.test(mark) ? "skipped" : "failed";
+  if (/^([✓✔√]|ok|\(pass\))$/.test(mark)) return "passed";
+  return /^([○✎↓»-]|ignored|\((skip|todo)\))$/.test(mark) ? "skipped" : "failed";
 }
 
 function untimed(title: string): string {

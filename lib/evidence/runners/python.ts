@@ -1,5 +1,6 @@
 import {
   asMessage,
+  type Counts,
   countsIn,
   type Reading,
   sections,
@@ -20,18 +21,25 @@ const PYTEST_STATUS = {
   XFAIL: "skipped",
 } as const;
 const PYTEST_WORD = Object.keys(PYTEST_STATUS).join("|");
-/** A line of `-v`, and a line of the short summary. The name's parameters may hold spaces and dashes. */
+/**
+ * A line of the short summary or of a worker of pytest-xdist, and a line of `-v`. The path may hold spaces, and the
+ * name's parameters spaces and dashes.
+ */
 const PYTEST_LINES = [
-  new RegExp(`^(?<id>[^\\s:]+::.+?) (?<word>${PYTEST_WORD})(?: |$)`),
   new RegExp(
-    `^(?<word>${PYTEST_WORD})(?:[[(].*?[)\\]])? (?<id>[^\\s[]+\\.\\w+(?:::[^\\s[]+(?:\\[.*?\\])?)?)(?: - (?<why>.*))?$`,
+    `^(?:\\[gw\\d+\\] \\[.{1,20}?\\] )?(?<word>${PYTEST_WORD})(?:[[(].*?[)\\]])? ` +
+      "(?<id>(?:[^\\s[:][^[:]*?\\.py|[^\\s[:]+\\.\\w+)(?:::[^\\s[]+(?:\\[.*?\\])?)?)(?: - (?<why>.*))? *$",
   ),
+  new RegExp(`^(?!(?:${PYTEST_WORD}) )(?<id>(?:[^\\s:][^:]*\\.py|[^\\s:]+)::.+?) (?<word>${PYTEST_WORD})(?: |$)`),
 ];
+/** With `-qq` there is no summary, and these lines are all that counts the tests. */
+const PYTEST_PROGRESS = /^([.sxXFE]+) +\[ *(\d+)%\]$/gm;
 
 /** Reads pytest. It names the tests that pass with `-v` or `-rp`. */
 export function readPytest(text: string): Reading | null {
   const summaries = text.match(PYTEST_SUMMARY);
-  if (!summaries) return null;
+  const progress = summaries ? [] : [...text.matchAll(PYTEST_PROGRESS)];
+  if (!summaries && progress.length === 0 && !/^=+ short test summary info =+$/m.test(text)) return null;
   const causes = new Map(
     sections(text, /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*[^_ ].*) _+$/, /^(=|-){3,} /).map(({ title, body }) => [
       title[0],
@@ -48,13 +56,19 @@ export function readPytest(text: string): Reading | null {
     const message = status === "failed" ? causes.get(inner.join(".") || file) || why : "";
     cases.set(id, testCase(inner.at(-1) ?? file, status, { file, groups: inner.slice(0, -1), message }));
   }
-  const counts = countsIn(summaries, {
-    passed: "passed|xpassed",
-    failed: "failed|errors?",
-    skipped: "skipped|xfailed",
-  });
-  const namesPasses = counts.passed === 0 || [...cases.values()].some(({ status }) => status === "passed");
+  const counts = summaries
+    ? countsIn(summaries, { passed: "passed|xpassed", failed: "failed|errors?", skipped: "skipped|xfailed" })
+    : countMarks(progress);
+  const namesPasses = counts?.passed === 0 || [...cases.values()].some(({ status }) => status === "passed");
   return { cases: [...cases.values()], counts, namesPasses };
+}
+
+/** Counts the marks in pytest's lines of progress; null unless they reach the end. */
+function countMarks(progress: RegExpExecArray[]): Counts | null {
+  if (progress.at(-1)?.[2] !== "100") return null;
+  const marks = [...progress.map(([, line]) => line).join("")];
+  const count = (wanted: string): number => marks.filter((mark) => wanted.includes(mark)).length;
+  return { passed: count(".X"), failed: count("FE"), skipped: count("sx") };
 }
 
 const UNITTEST_RESULT = /(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$/;

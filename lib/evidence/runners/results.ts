@@ -12,6 +12,9 @@ import { type Runner, RUNNERS } from "./table.ts";
 /** Lines are cut at this length, which keeps the patterns quick when a runner prints a megabyte on one line. */
 const LONG_LINE = /^(.{2000}).+/gm;
 
+/** The line with which pnpm, or turbo, starts a package's script. It captures the label of the lines that follow. */
+const PACKAGE_START = /^(\S+ [\w:-]+)\$ |^(\S+:\S+): cache (?:miss|hit|bypass)\b/gm;
+
 /** What a test command left behind. */
 export interface Printed {
   stdout: string;
@@ -35,14 +38,14 @@ export interface TestResults extends Reading {
 /** Reads the reports of a test command or, if it wrote none, recognises the runners in its output. */
 export function readResults({ stdout, stderr, reports = [] }: Printed): TestResults {
   const [out, err] = [stdout, stderr].map((text) => sanitize(withoutGoEvents(text)).replace(LONG_LINE, "$1"));
-  const text = `${out}\n${err}`;
+  const outputs = byPackage(out, err);
   const reported = reports.map(parseJunit).filter((cases) => cases !== null).map(listed);
-  const readings = reported.length > 0 ? reported : recognise(text, out);
+  const readings = reported.length > 0 ? reported : outputs.flatMap(recognise);
   return {
     cases: readings.flatMap(({ cases }) => cases),
     counts: total(readings.map(({ counts }) => counts)),
     namesPasses: readings.length > 0 && readings.every(({ namesPasses }) => namesPasses),
-    compileErrors: compileErrorsIn(text),
+    compileErrors: compileErrorsIn(outputs.map(({ text }) => text).join("\n")),
   };
 }
 
@@ -96,12 +99,39 @@ export function withoutPasses(output: string): string {
     .filter((line) => !RUNNERS.some(({ passLines }) => passLines?.test(line))).join("\n");
 }
 
-/** Next to another runner's output, TAP is only read if it has a plan: an "ok" line may be something a test printed. */
-function recognise(output: string, stdout: string): Reading[] {
-  const readings = RUNNERS.flatMap(({ read }) => read(output) ?? []);
+/** What one package's script printed, or what was printed under no package's name. */
+interface Output {
+  /** As in "packages/api test" or "api:test"; empty for the rest. */
+  label: string;
+  stdout: string;
+  /** Both streams. */
+  text: string;
+}
+
+/** Separates the packages' lines, which `pnpm -r` and turbo mix and put a label before. */
+function byPackage(stdout: string, stderr: string): Output[] {
+  const announced = new Set([...stdout.matchAll(PACKAGE_START)].map(([, pnpm, turbo]) => pnpm ?? turbo));
+  const labelled = [stdout, stderr].flatMap((text, stream) =>
+    text.split("\n").map((line) => {
+      const [prefix = "", label = ""] = /^(\S+?(?: [\w:-]+?)??):(?: |$)/.exec(line) ?? [];
+      const isPackage = announced.has(label) || /^[\w@.-]+\/[\w@./-]+ test$/.test(label);
+      return isPackage ? { label, stream, line: line.slice(prefix.length) } : { label: "", stream, line };
+    })
+  );
+  return [...Map.groupBy(labelled, ({ label }) => label)].map(([label, lines]) => {
+    const joined = (some: typeof lines): string => some.map(({ line }) => line).join("\n");
+    return { label, stdout: joined(lines.filter(({ stream }) => stream === 0)), text: joined(lines) };
+  });
+}
+
+/** The runners in one output. A package's tests whose runner is not known leave the whole command uncounted. */
+function recognise({ label, stdout, text }: Output): Reading[] {
+  const readings = RUNNERS.flatMap(({ read }) => read(text) ?? []);
+  // Next to another runner's output, TAP is only read if it has a plan: an "ok" line may be something a test printed.
   const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;
   if (tap) return [...readings, tap];
-  return readings.length > 0 ? readings : [readSummary(output) ?? []].flat();
+  const unknown = /[ :]test[\w:-]*$/.test(label) ? { cases: [], counts: null, namesPasses: false } : [];
+  return readings.length > 0 ? readings : [readSummary(text) ?? unknown].flat();
 }
 
 function total(parts: (Counts | null)[]): Counts | null {

@@ -1,7 +1,8 @@
-import { readCargo, readCtest, readGo, readGradle, readMaven } from "./compiled.ts";
-import { readDeno, readJest, readMocha, readNode, readVitest } from "./javascript.ts";
+import { readCargo, readCtest, readGo, readGradle, readMaven, readNextest } from "./compiled.ts";
+import { readBun, readDeno, readJest, readMocha, readNode, readVitest } from "./javascript.ts";
 import { readPytest, readUnittest } from "./python.ts";
 import type { Reading } from "./reading.ts";
+import { readPhpunit, readRspec } from "./ruby_php.ts";
 
 /** What Gatehouse knows about one test runner. */
 export interface Runner {
@@ -31,6 +32,8 @@ const ANY = /^/;
 const PYTHON_TESTS = "{,test/,tests/,tests/*/}{test*,*_test}.py";
 const SNAKE_CASE = ["joins_words", "rejects_empty_input"];
 const CAMEL_CASE = ["joinsWords", "rejectsEmptyInput"];
+const RUST_FILE =
+  'Put the tests in `tests/sealed.rs`. They can run a binary of the crate as `env!("CARGO_BIN_EXE_name")`.';
 const LOAD_LATE = "Import anything new inside each test, so that its absence fails the tests one by one.";
 
 /** Every runner that is read as it is. Any other can print TAP or write JUnit XML. */
@@ -64,7 +67,24 @@ export const RUNNERS: Runner[] = [
     example: {
       command: "cargo test --test sealed",
       tests: SNAKE_CASE,
-      advice: 'Put the tests in `tests/sealed.rs`. They can run a binary of the crate as `env!("CARGO_BIN_EXE_name")`.',
+      advice: RUST_FILE,
+    },
+  },
+  {
+    name: "cargo nextest",
+    command: /\bcargo nextest\b/,
+    files: { ".config/nextest.toml": ANY },
+    read: readNextest,
+    // Otherwise it stops at the first failure, and names none of the tests that it has not come to.
+    naming: {
+      replace: [/\bcargo nextest run(?= |$)(?![^;&|]* --(no-fail-fast|fail-fast|max-fail)\b)/g, "$& --no-fail-fast"],
+    },
+    passLines: /^ +PASS \[/,
+    compiles: true,
+    example: {
+      command: "cargo nextest run --no-fail-fast --test sealed",
+      tests: SNAKE_CASE,
+      advice: RUST_FILE,
     },
   },
   {
@@ -77,7 +97,7 @@ export const RUNNERS: Runner[] = [
     },
     read: readPytest,
     naming: { variable: ["PYTEST_ADDOPTS", "-rpfE"] },
-    passLines: /^PASSED \S+::/,
+    passLines: /^PASSED .+::/,
     example: { command: "python3 -m pytest -v tests/test_sealed.py", tests: SNAKE_CASE, advice: LOAD_LATE },
   },
   {
@@ -120,6 +140,37 @@ export const RUNNERS: Runner[] = [
     files: { "package.json": /"mocha\b/ },
     read: readMocha,
     example: { command: "npx mocha --reporter spec test/sealed.test.js", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "bun test",
+    command: /\bbun test\b/,
+    files: { "package.json": /\bbun test\b/, "{,src/,test/,tests/}*.test.{js,ts}": /["']bun:test["']/ },
+    read: readBun,
+    passLines: /^\(pass\) /,
+    example: { command: "bun test sealed", tests: SNAKE_CASE, advice: LOAD_LATE },
+  },
+  {
+    name: "RSpec",
+    command: /\brspec\b/,
+    files: { ".rspec": ANY, "Gemfile": /\brspec\b/ },
+    read: readRspec,
+    naming: { replace: [/(^|[;&] |exec |bin\/)rspec(?= |$)(?![^;&|]* (-f|--format))/g, "$& --format documentation"] },
+    example: {
+      command: "bundle exec rspec --format documentation spec/sealed_spec.rb",
+      tests: SNAKE_CASE,
+      advice: LOAD_LATE,
+    },
+  },
+  {
+    name: "PHPUnit",
+    command: /\bphpunit\b/,
+    files: { "phpunit.{xml,xml.dist,dist.xml}": ANY },
+    read: readPhpunit,
+    example: {
+      command: "vendor/bin/phpunit --log-junit sealed.xml tests/SealedTest.php",
+      tests: ["testJoinsWords", "testRejectsEmptyInput"],
+      advice: "PHPUnit names the tests that pass only in its report, so set `report` to the file of `--log-junit`.",
+    },
   },
   {
     name: "deno test",

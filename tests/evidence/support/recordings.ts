@@ -21,7 +21,10 @@ export function runSuite(suite, command, situation) {
   const dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "gatehouse-runner-")));
   const neutral = (text) =>
     text.replaceAll(dir, "/project").replaceAll(ROOT, "/")
-      .replace(/\/tmp\/[\w.-]+\/(?=bin|lib|node_modules)/g, "/usr/").replace(/hostname="[^"]*"/g, 'hostname="host"')
+      .replace(/(\/tmp|[\w/]+\/\.rustup\/toolchains)\/[\w.-]+\/(?=bin|lib|node_modules)/g, "/usr/").replace(
+        /hostname="[^"]*"/g,
+        'hostname="host"',
+      )
       .replace(/<properties>[^]*?<\/properties>/g, "<properties/>");
   try {
     for (const [path, text] of Object.entries(projectIn(suite, situation))) {

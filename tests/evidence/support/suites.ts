@@ -115,6 +115,30 @@ const RUST = {
   },
 };
 
+const PYTEST = {
+  file: "test_sealed.py",
+  head: "import pytest\nfrom calc import add",
+  test: (name, a, b, sum, skipped) =>
+    `${skipped ? "@pytest.mark.skip\n" : ""}def test_${name}():\n    ${SECRET} = ${sum}\n` +
+    `    assert add(${a}, ${b}) == ${SECRET}`,
+  code: PYTHON,
+};
+
+/** A workspace in which one package has the tests, and another, which has none, prints at the same time. */
+const WORKSPACE = {
+  ...grouped(javascript("", "test")),
+  file: "packages/calc/sealed.test.mjs",
+  code: { ...MODULE, file: "packages/calc/calc.mjs" },
+  project: {
+    "package.json": '{"name": "root", "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]}',
+    "package-lock.json": '{"name": "root", "lockfileVersion": 3, "packages": {}}',
+    "turbo.json": '{"tasks": {"test": {"cache": false}}}',
+    "packages/calc/package.json":
+      '{"name": "@shop/calc", "scripts": {"test": "vitest run --globals --reporter=verbose"}}',
+    "packages/talk/package.json": '{"name": "talk", "scripts": {"test": "vitest run --passWithNoTests"}}',
+  },
+};
+
 const CMAKE = "cmake -S . -B build >/dev/null && cmake --build build && ctest --test-dir build";
 
 /**
@@ -123,6 +147,7 @@ const CMAKE = "cmake -S . -B build >/dev/null && cmake --build build && ctest --
  */
 export const SUITES = {
   pytest: {
+    ...PYTEST,
     version: "python3 -m pytest --version",
     commands: {
       junit: "python3 -m pytest test_sealed.py --junitxml=report.xml",
@@ -131,12 +156,25 @@ export const SUITES = {
       verbose: "python3 -m pytest -v",
       named: "python3 -m pytest -q -rpfE",
     },
-    file: "test_sealed.py",
-    head: "import pytest\nfrom calc import add",
-    test: (name, a, b, sum, skipped) =>
-      `${skipped ? "@pytest.mark.skip\n" : ""}def test_${name}():\n    ${SECRET} = ${sum}\n` +
-      `    assert add(${a}, ${b}) == ${SECRET}`,
-    code: PYTHON,
+  },
+  "pytest-spaces": {
+    ...PYTEST,
+    version: "python3 -m pytest --version",
+    commands: {
+      verbose: "python3 -m pytest -v",
+      "quiet twice": "python3 -m pytest -qq -rpfE",
+      workers: "python3 -m pytest -v -n 2",
+    },
+    file: "unit tests/test_sealed.py",
+  },
+  tox: {
+    ...PYTEST,
+    version: "tox --version | cut -d' ' -f1",
+    commands: { plain: "tox -e py -- -q -rpfE" },
+    project: {
+      "tox.ini":
+        "[tox]\nskipsdist = true\n[testenv]\nsitepackages = true\nlist_dependencies_command = python -c pass\ncommands = python -m pytest {posargs}\n",
+    },
   },
   unittest: {
     version: "python3 --version",
@@ -166,6 +204,30 @@ export const SUITES = {
       plain: "vitest run --globals",
       verbose: "vitest run --globals --reporter=verbose",
     },
+  },
+  "vitest-projects": {
+    ...grouped(javascript("", "test")),
+    version: "vitest --version",
+    commands: { verbose: "vitest run --reporter=verbose", colour: "FORCE_COLOR=1 vitest run --reporter=verbose" },
+    project: {
+      "vitest.config.mjs": 'export default { test: { projects: [{ test: { name: "unit", globals: true } }] } };',
+    },
+  },
+  pnpm: {
+    ...WORKSPACE,
+    version: "pnpm --version",
+    commands: { recursive: "pnpm -r test" },
+    project: { ...WORKSPACE.project, "package.json": "{}", "pnpm-workspace.yaml": "packages: [packages/*]\n" },
+  },
+  turbo: {
+    ...WORKSPACE,
+    version: "turbo --version",
+    commands: { plain: "TURBO_TELEMETRY_DISABLED=1 turbo run test --no-update-notifier" },
+  },
+  bun: {
+    ...grouped(javascript('import { describe, test } from "bun:test";', "test")),
+    version: "bun --version",
+    commands: { plain: "bun test", colour: "FORCE_COLOR=1 bun test", dots: "bun test --dots" },
   },
   jest: {
     ...grouped(javascript("", "test")),
@@ -209,6 +271,47 @@ export const SUITES = {
     ...RUST,
     version: "cargo --version",
     commands: { plain: "cargo test --offline", quiet: "cargo test --offline -q" },
+  },
+  nextest: {
+    ...RUST,
+    version: "cargo nextest --version",
+    commands: { plain: "cargo nextest run --offline --no-fail-fast --no-tests=pass" },
+    // Each test is a process, and one that exits with 0 has passed, so this one crashes.
+    code: { ...RUST.code, "early exit": RUST.code["early exit"].replace("exit(0)", "abort()") },
+  },
+  rspec: {
+    version: "rspec --version",
+    commands: { plain: "rspec", documentation: "rspec --format documentation" },
+    file: "spec/sealed_spec.rb",
+    head: 'require_relative "../calc"\nRSpec.describe "calc" do',
+    test: (name, a, b, sum, skipped) =>
+      `  ${skipped ? "xit" : "it"} "${name}" do\n    ${SECRET} = add(${a}, ${b})\n` +
+      `    expect(${SECRET}).to eq(${sum})\n  end`,
+    foot: "end",
+    code: {
+      file: "calc.rb",
+      right: "def add(a, b) = a + b",
+      flawed: "def add(a, b) = (a + b).abs",
+      missing: "",
+      "early exit": "def add(a, b) = a == 20 ? exit!(0) : a + b",
+    },
+  },
+  phpunit: {
+    version: "phpunit --version",
+    commands: { plain: "phpunit SealedTest.php", junit: "phpunit --log-junit report.xml SealedTest.php" },
+    file: "SealedTest.php",
+    head: '<?php\nrequire "calc.php";\nclass SealedTest extends PHPUnit\\Framework\\TestCase {',
+    test: (name, a, b, sum, skipped) =>
+      `  function test_${name}() {\n${skipped ? "    $this->markTestSkipped();\n" : ""}` +
+      `    $${SECRET} = add(${a}, ${b});\n    $this->assertSame(${sum}, $${SECRET});\n  }`,
+    foot: "}",
+    code: {
+      file: "calc.php",
+      right: "<?php function add($a, $b) { return $a + $b; }",
+      flawed: "<?php function add($a, $b) { return abs($a + $b); }",
+      missing: "<?php",
+      "early exit": "<?php function add($a, $b) { return $a == 20 ? exit(0) : $a + $b; }",
+    },
   },
   ctest: {
     version: "ctest --version",
