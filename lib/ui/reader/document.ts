@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-control-regex
-import type { createLowlight } from "lowlight";
 import { splitLines } from "../../text/line_changes.ts";
+import { languageOf, tokenise } from "../../text/syntax.ts";
 import { gap, type Line, lineText, type Span, span, type Style } from "../lines/line.ts";
 import { chopLine, wrap } from "../lines/wrap.ts";
 import { BLANK, block, type TextBlock } from "../widgets/blocks.ts";
@@ -149,9 +149,6 @@ function stillOpen(line: string, closer: string | null): string | null {
   }
 }
 
-type Lowlight = ReturnType<typeof createLowlight>;
-type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
-
 /** The style of each of highlight.js's scopes. Any other keeps the style around it. */
 const STYLES: Record<string, Style> = {
   "hljs-keyword": "keyword",
@@ -177,43 +174,17 @@ const STYLES: Record<string, Style> = {
   "hljs-subst": "plain",
 };
 
-/** The names and extensions that highlight.js does not know by itself. */
-const ALIASES = { bash: ["dockerfile", "env"], makefile: ["gnumakefile"], ruby: ["gemfile"], xml: ["vue", "svelte"] };
-
-let lowlight: Lowlight | undefined;
-
-/** Loads the grammars. Until this has resolved, no language is known. */
-export async function loadSyntax(): Promise<void> {
-  const { common, createLowlight } = await import("lowlight");
-  if (lowlight) return;
-  lowlight = createLowlight(common);
-  lowlight.registerAlias(ALIASES);
-}
-
-/** The language of a file's path or of a code fence's label; null if it is not known. */
-function languageOf(name: string): string | null {
-  const language = name.toLowerCase().split(/[/.]/).at(-1) ?? "";
-  return /^[a-z\d+#-]+$/.test(language) && language !== "constructor" && lowlight?.registered(language)
-    ? language
-    : null;
-}
-
 /** Consecutive lines, which are safe to show, in the colours of their syntax. */
 function colourLines(lines: readonly string[], language: string): Line[] {
   const coloured: Span[][] = [[]];
-  const visit = (node: SyntaxNode, style: Style): void => {
-    if (node.type === "element") {
-      const [scope] = node.properties.className as string[];
-      for (const child of node.children) visit(child, STYLES[scope] ?? style);
-    } else if (node.type === "text") {
-      node.value.split("\n").forEach((text, index) => {
-        if (index > 0) coloured.push([]);
-        const line = coloured[coloured.length - 1];
-        if (line.at(-1)?.style === style) line.push({ text: line.pop()?.text + text, style });
-        else if (text !== "") line.push({ text, style });
-      });
-    }
-  };
-  for (const node of lowlight?.highlight(language, lines.join("\n")).children ?? []) visit(node, "plain");
+  for (const token of tokenise(lines.join("\n"), language)) {
+    const style = token.scopes.reduce((outer: Style, scope) => STYLES[scope] ?? outer, "plain");
+    token.text.split("\n").forEach((text, index) => {
+      if (index > 0) coloured.push([]);
+      const line = coloured[coloured.length - 1];
+      if (line.at(-1)?.style === style) line.push({ text: line.pop()?.text + text, style });
+      else if (text !== "") line.push({ text, style });
+    });
+  }
   return coloured;
 }

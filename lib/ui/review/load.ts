@@ -1,6 +1,7 @@
 import { describeError } from "../../errors.ts";
 import type { ChangedFile, Comparison } from "../../git/comparison.ts";
-import { type FileDocument, loadSyntax, messageDocument, sourceDocument } from "../reader/document.ts";
+import { loadSyntax } from "../../text/syntax.ts";
+import { type FileDocument, messageDocument, sourceDocument } from "../reader/document.ts";
 import { markdownDocument } from "../reader/markdown.ts";
 import { bytesOf, Content, type FileView, fileView, withContent } from "./file_view.ts";
 import { type ArtifactView, type Diff, fileTree, inTreeOrder } from "./model.ts";
