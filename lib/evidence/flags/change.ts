@@ -12,6 +12,8 @@ export interface Version {
   binary: boolean;
   /** Null for a file that is binary, a link or a submodule, or that was too large to read. */
   text: string | null;
+  /** Where it points, if it is a symbolic link. */
+  link?: string;
 }
 
 /** One path that a run changed. A moved file is two of these: one deleted, one added. */
@@ -53,6 +55,8 @@ export interface WholeChange {
 const MOST_BYTES = 64 * 1024 * 1024;
 /** As in git, a file is binary if it has a zero byte among this many first bytes. */
 const SNIFFED = 8000;
+/** Git's mode for a symbolic link. */
+const LINK = "120000";
 
 /** Reads the change between two trees or commits. It ignores git attributes, so `-diff` cannot hide a file. */
 export async function readChange(repository: Repository, from: string, to: string): Promise<WholeChange> {
@@ -62,7 +66,7 @@ export async function readChange(repository: Repository, from: string, to: strin
   const bulk = new Set(folders.map(({ path }) => path));
   const changes = all.filter(({ path }) => !isInside(path, bulk));
 
-  const sizes = await objectSizes(repository, [...new Set(changes.flatMap(regularFiles))]);
+  const sizes = await objectSizes(repository, [...new Set(changes.flatMap(blobsOf))]);
   const readable = [...sizes].filter(([, size]) => size <= LARGE_FILE).sort(([, a], [, b]) => a - b);
   let total = 0;
   const read = readable.filter(([, size]) => (total += size) <= MOST_BYTES).map(([id]) => id);
@@ -70,6 +74,7 @@ export async function readChange(repository: Repository, from: string, to: strin
   const version = (mode: string, id: string): Version | null => {
     if (mode === ABSENT) return null;
     const bytes = contents.get(id);
+    if (mode === LINK) return { id, size: 0, binary: false, text: null, link: new TextDecoder().decode(bytes) };
     const binary = bytes?.subarray(0, SNIFFED).includes(0) ?? false;
     return { id, size: sizes.get(id) ?? 0, binary, text: bytes && !binary ? new TextDecoder().decode(bytes) : null };
   };
@@ -81,9 +86,9 @@ export async function readChange(repository: Repository, from: string, to: strin
   return { files, folders, unread: readable.length - read.length };
 }
 
-/** The objects on either side of a change, leaving out links and submodules. */
-function regularFiles({ oldMode, oldObject, newMode, newObject }: FileChange): string[] {
-  return [[oldMode, oldObject], [newMode, newObject]].filter(([mode]) => mode.startsWith("100")).map(([, id]) => id);
+/** The objects on either side of a change, leaving out submodules. */
+function blobsOf({ oldMode, oldObject, newMode, newObject }: FileChange): string[] {
+  return [[oldMode, oldObject], [newMode, newObject]].filter(([mode]) => /^1[02]0/.test(mode)).map(([, id]) => id);
 }
 
 /** A file larger than this is flagged, and is not read. */

@@ -1,11 +1,13 @@
 // What a file's path and size say about it: whether it is a test, is sensitive, or is too much to review.
-import { basename, dirname } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { matches } from "../../contracts/glob.ts";
 import { count } from "../../text/format.ts";
+import { oneLine } from "../../text/sanitize.ts";
 import type { Flag } from "../report.ts";
 import { type BulkFolder, type ChangedFile, COMPILED, LARGE_FILE, MANY_FILES, whatHappened } from "./change.ts";
 
-const TEST_FOLDER = /(^|\/)(tests?|spec|testdata|__tests__|__snapshots__|__mocks__|[\w.]+\.Tests?)\//;
+const TEST_FOLDER =
+  /(^|\/)(tests?|spec|testdata|__tests__|__snapshots__|__mocks__|golden|[^/]+-snapshots|[\w.]+\.Tests?)\//;
 const TEST_FILE = new RegExp(
   [
     /^(test_.*|tests?|conftest)\.(py|rb|sh|c|cc|cpp)$/,
@@ -16,10 +18,31 @@ const TEST_FILE = new RegExp(
   ].map(({ source }) => source).join("|"),
 );
 
+const FOREIGN_PATH = /(^|\/)(_?vendor|third[_-]party|node_modules|dist)\/|\.min\.js$|\.pb\.go$|_pb2\.py$/;
+const GENERATED = /^\W*(@generated\b|.*\bgenerated\b.*\bdo not (edit|modify)\b|this file (is|was) auto-?generated)/im;
+const SUPPORT_PATH = new RegExp(
+  [
+    /(^|\/)(\.[^/]+|docs?|_?examples?|bench(es|marks?)?|fuzz|fixtures)\//,
+    /^(scripts|tools|xtask)\//,
+    /(^|\/)(setup\.py|noxfile\.py|build\.rs|\.[^/]+)$/,
+    /\.(config|d|test-d|bench|stories)\.[cm]?[jt]sx?$/,
+  ].map(({ source }) => source).join("|"),
+);
+
 /** Says which paths are tests or their data: those that `workspace.tests` covers, or else those with the usual names. */
 export function testPaths(listed?: readonly string[]): (path: string) => boolean {
   if (listed) return (path) => isCoveredBy(listed, path);
   return (path) => TEST_FOLDER.test(path) || TEST_FILE.test(basename(path));
+}
+
+/** Whether a file holds someone else's code or a tool's output, so that its author answers for nothing in it. */
+export function isForeign({ path, after }: ChangedFile): boolean {
+  return FOREIGN_PATH.test(path) || GENERATED.test(after?.text?.slice(0, 1000) ?? "");
+}
+
+/** Whether a file is the product's own: not a test, an example, a benchmark, a build script or a tool's settings. */
+export function isProduct(file: ChangedFile, isTest: (path: string) => boolean): boolean {
+  return !isTest(file.path) && !SUPPORT_PATH.test(file.path) && !isForeign(file);
 }
 
 /** Whether the file's name hides it from its language's runner, which collects tests by name. */
@@ -67,7 +90,7 @@ const LOCK_FILE = /(\.lock|[.-]lock\.(json|ya?ml)|^go\.sum|^npm-shrinkwrap\.json
 
 /**
  * Flags for what nobody can review: the `folders` that tools made, and among the other `files` compiled programs, large
- * files and mass deletion. A test may have any binary file as its data.
+ * files, links that lead out of the repository, and mass deletion. A test may have any binary file as its data.
  */
 export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (path: string) => boolean): Flag[] {
   const flag = (path: string, message: string): Flag => ({ kind: "bulk", path, message });
@@ -82,6 +105,9 @@ export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (
     ...large.map(({ path, after }) =>
       flag(path, `a large file was added (${((after?.size ?? 0) / MIB).toFixed(1)} MiB)`)
     ),
+    ...files.filter(leadsOut).map(({ path, after }) =>
+      flag(path, `a link leads out of the repository, to ${oneLine(after?.link ?? "", 200)}`)
+    ),
     ...deleted.length >= MANY_FILES ? [flag(commonFolder(deleted), `${deleted.length} files were deleted`)] : [],
   ];
 }
@@ -90,6 +116,11 @@ export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (
 function isCompiled({ path, before, after }: ChangedFile): boolean {
   if (before !== null || after === null || !after.binary) return false;
   return COMPILED.test(path) || basename(path) === "a.out" || !basename(path).includes(".");
+}
+
+function leadsOut({ path, before, after }: ChangedFile): boolean {
+  if (after?.link === undefined || after.link === before?.link) return false;
+  return isAbsolute(after.link) || /^\.\.(\/|$)/.test(join(dirname(path), after.link));
 }
 
 function hasBecomeLarge({ path, before, after }: ChangedFile): boolean {

@@ -1,7 +1,9 @@
-// Finds the tests that a change removed, switched off or emptied, by comparing their source before and after.
+// Compares the tests' source before and after a change: which were removed, switched off or emptied, and which of the
+// new ones do not run.
 import { extname } from "node:path";
 import { count, listSome } from "../../text/format.ts";
 import type { Flag } from "../report.ts";
+import type { Reading, TestCase } from "../runners/reading.ts";
 import { type ChangedFile, newLines } from "./change.ts";
 import { isUncollected } from "./files.ts";
 import { type TestDefinition, testsIn, withoutBlockComments } from "./test_definitions.ts";
@@ -18,6 +20,8 @@ export interface TestChanges {
 type Loss = "removed" | "switched off" | "emptied";
 
 const NAMED = 3;
+/** Folders whose tests are the input of other tests. */
+const TEST_DATA = /(^|\/)(testdata|_*fixtures?_*)\//;
 const ASSERTION = /assert|expect|should|raises|throws|require\.|verify|\b[tb]\.(Error|Fatal|Fail)/i;
 const EMPTY_ASSERTION = /\bassert(\w*|\.ok)!?[ (]+(true|1)\)?;?$|\bexpect\(true\)\S*/gim;
 const CALL = /\b(?!(?:function|func|async|if|for|while|return|in|not|and|or)\b)[A-Za-z_]\w*(?=!?\()/g;
@@ -62,6 +66,59 @@ export function compareTests(files: ChangedFile[], isTest: (path: string) => boo
     gained: arrived.length - left.length,
     conditional: [...successors].filter(([old, now]) => !maySkip(old) && maySkip(now)).map(([, now]) => now),
   };
+}
+
+/**
+ * `untested` flags for new tests that check nothing here: those that are switched off in their source and, given the
+ * `results` of the project's tests, those that the runner skipped or never ran. Only a runner that names the tests that
+ * pass can show that one never ran.
+ */
+export function idleTestFlags(
+  files: ChangedFile[],
+  isTest: (path: string) => boolean,
+  results?: Pick<Reading, "cases" | "namesPasses">,
+): Flag[] {
+  const holders = files.filter(({ path, before }) => (isTest(path) || path.endsWith(".rs")) && before?.text !== null);
+  const [before, after] = (["before", "after"] as const).map((side) =>
+    holders.flatMap((file) => testsIn(file.path, file[side]?.text ?? ""))
+  );
+  const old = new Set(pairUp(before, after).values());
+  const cases = results?.namesPasses ? results.cases : [];
+  const [ran, skipped] = [false, true].map((is) =>
+    namedIn(cases.filter(({ status }) => (status === "skipped") === is))
+  );
+  const idleness = (test: TestDefinition): string | null => {
+    if (old.has(test) || TEST_DATA.test(test.path)) return null;
+    if (ran(test.name)) return null;
+    if (test.skipped || skipped(test.name)) return "skipped";
+    return cases.length > 0 && isReportedByName(test) ? "never ran" : null;
+  };
+  const idle = after.flatMap((test) => [idleness(test)].flatMap((why) => why ? [{ ...test, why }] : []));
+  return [...Map.groupBy(idle, ({ path, why }) => `${why} ${path}`).values()].map((tests) => {
+    const [{ path, line, why }] = tests;
+    const what = why === "skipped" ? `${tests.length === 1 ? "is" : "are"} skipped` : why;
+    const names = listSome(tests.map(({ name }) => name), NAMED);
+    return { kind: "untested", path, line, message: `${count(tests.length, "new test")} ${what}: ${names}` };
+  });
+}
+
+/** Says whether one of the cases has a test's name. Runners add modules, groups and parameters around it. */
+function namedIn(cases: TestCase[]): (name: string) => boolean {
+  const text = cases.map(({ groups, name }) => [...groups, name].join(" ")).join("\n");
+  const words = new Set(text.match(/\w+/g));
+  // Python's `parameterized` and `ddt` put a number after the name.
+  for (const word of [...words]) words.add(word.replace(/_\d+(_\w*)?$/, ""));
+  return (name) => /^\w+$/.test(name) ? words.has(name) : text.includes(name.trim());
+}
+
+/** Whether a runner that ran this definition would print its name as it is written. */
+function isReportedByName({ path, name, preamble, body }: TestDefinition): boolean {
+  if (path.endsWith(".py")) {
+    return !/fixture/.test(preamble) && (/^def |^async /m.test(preamble) || /^\(\s*self/.test(body));
+  }
+  if (path.endsWith(".go")) return !name.startsWith("Example");
+  if (/\.[cm]?[jt]sx?$/.test(path)) return !/[%$\\#]/.test(name);
+  return path.endsWith(".rs");
 }
 
 function maySkip({ skipped, preamble, body, name }: TestDefinition): boolean {
