@@ -14,7 +14,7 @@ const OTHER_DATA = /\.(toml|ini|jsonl|ndjson|xml|csv|tsv)$/i;
 
 /** The artifact written at `where`, whose `path` has been checked already. */
 export function readArtifact(written: WrittenArtifact, path: string, where: Location): Artifact {
-  const { min_count = 1, fresh = true, headings = [], forbid = [], frontmatter, schema } = written;
+  const { min_count = 1, fresh = true, headings = [], forbid = [], citations, frontmatter, schema } = written;
   if (written.path.endsWith("/")) {
     where.at("path").fail(`an artifact is a file; for all in a folder, write "${path}/**"`);
   }
@@ -41,6 +41,7 @@ export function readArtifact(written: WrittenArtifact, path: string, where: Loca
     fresh,
     headings: readSections(headings, where.at("headings")),
     forbid: readForbidden(forbid),
+    ...citations && { citations },
     ...frontmatter !== undefined && {
       frontmatter: frontmatter === true ? { minProperties: 1 } : readSchema(frontmatter, where.at("frontmatter")),
     },

@@ -118,6 +118,7 @@ const artifactSchema = z.strictObject({
   fresh: yesOrNo.optional().describe("Whether this step must have written it. Default true."),
   headings: sections.optional().describe('Required headings, as in "# Scope".'),
   forbid: placeholders.describe("Placeholders that must not stand anywhere in the file."),
+  citations: flag.optional().describe("Whether every path:line in the file must exist. Default false."),
   frontmatter: jsonSchema.describe("A JSON Schema for a Markdown file's frontmatter, inline or as a path."),
   schema: jsonSchema.describe("A JSON Schema for a YAML or JSON file, inline or as a path."),
 });

@@ -16,6 +16,7 @@ const TYPED_KEYS = new Set<PropertyKey | undefined>([
   "min_count",
   "min_items",
   "fresh",
+  "citations",
   "checkpoint",
   "autofix",
   "in_code",

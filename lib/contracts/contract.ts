@@ -32,6 +32,8 @@ export interface Artifact {
   headings: Section[];
   /** Placeholders that must not stand anywhere in the file. */
   forbid: Forbidden[];
+  /** Whether every `path:line` in the file must exist. */
+  citations?: boolean;
   frontmatter?: JsonSchema;
   schema?: JsonSchema;
 }

@@ -42,7 +42,8 @@ function describeSection(section: Section, indent: string): string[] {
   ];
 }
 
-function describeArtifact({ path, min_count, fresh, headings, forbid, frontmatter, schema }: Artifact): string[] {
+function describeArtifact(artifact: Artifact): string[] {
+  const { path, min_count, fresh, headings, forbid, citations, frontmatter, schema } = artifact;
   const literal = literalPath(path);
   const subject = literal !== null
     ? `\`${literal}\`${min_count === 0 ? " (optional)" : ""}`
@@ -64,6 +65,7 @@ function describeArtifact({ path, min_count, fresh, headings, forbid, frontmatte
     lines.push(...headings.flatMap((section) => describeSection(section, "    ")));
   }
   if (forbid.length > 0) lines.push(`  - It has none of these placeholders: ${describeForbidden(forbid)}`);
+  if (citations) lines.push("  - Every `path:line` in it exists, with the path given from the working directory.");
   return lines;
 }
 

@@ -6,6 +6,7 @@ import { isRecord } from "../text/data.ts";
 import { readBytes, UnreadableError, type Warn } from "../text/decode.ts";
 import { count } from "../text/format.ts";
 import { endsInsideBrackets, isJsonFile, parseDataFile } from "../text/json.ts";
+import { citationProblems } from "./citations.ts";
 import { Lines } from "./content.ts";
 import {
   type Artifact,
@@ -92,9 +93,9 @@ function shortfall(root: string, { path, min_count }: Artifact, present: number,
 /** How the one existing file at `path` falls short of what `artifact` asks of its content. */
 export function fileFindings(root: string, path: string, artifact: Artifact, warn: Warn): Finding[] {
   const text = readWorkspaceText(root, path, warn);
-  return typeof text === "string"
-    ? textProblems(path, text, artifact).map((problem) => ({ path, ...problem }))
-    : [text];
+  if (typeof text !== "string") return [text];
+  const problems = [...textProblems(path, text, artifact), ...artifact.citations ? citationProblems(root, text) : []];
+  return problems.map((problem) => ({ path, ...problem }));
 }
 
 function textProblems(path: string, text: string, artifact: Artifact): Problem[] {

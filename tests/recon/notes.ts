@@ -8,7 +8,7 @@ export const NOTES = {
     "notes/analysis-plan.yml": "units:\n  - path: .\n    language: python\n    build_mode: none\n",
   },
   "1b": {
-    "notes/attack-surface.md": "# Entry points\n\n| entry point | location |\n|---|---|\n| upload | app.py:3 |\n",
+    "notes/attack-surface.md": "# Entry points\n\n| entry point | location |\n|---|---|\n| upload | README.md:1 |\n",
     "notes/trust-boundaries.md": sections("Boundaries"),
     "notes/data-flow.md": sections("Flows"),
     "notes/threat-model.md": "---\ntarget: uploader\nstatus: draft\n---\n\n" +

@@ -23,6 +23,7 @@ const BREAKAGES = [
     /"Toolchains" \(line 1\); did you mean "Toolchain"/,
   ],
   ["1b", "frontmatter", "threat-model.md", ["draft", "wip"], /threat-model.md:3: status: found "wip"/],
+  ["1b", "citation", "attack-surface.md", ["README.md:1", "app.py:3"], /attack-surface.md:5: cites app.py:3, but/],
   ["1b", "headings", "threat-model.md", [/^#/gm, "##"], /threat-model.md:6: found "## Summary" \(H2\)/],
   [
     "1c",

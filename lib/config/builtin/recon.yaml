@@ -9,8 +9,10 @@ phases:
         writes: [notes/**]
         artifacts:
           - path: notes/target-profile.md
+            citations: true
             headings: ["# Purpose", "# Languages and frameworks", "# Components", "# Dependencies"]
           - path: notes/build-model.md
+            citations: true
             headings: ["# Toolchain", "# Build commands", "# Generated and vendored code"]
           - path: notes/analysis-plan.yml
             schema: schemas/analysis-plan.yaml
@@ -22,12 +24,16 @@ phases:
         writes: [notes/**]
         artifacts:
           - path: notes/attack-surface.md
+            citations: true
             headings: ["# Entry points"]
           - path: notes/trust-boundaries.md
+            citations: true
             headings: ["# Boundaries"]
           - path: notes/data-flow.md
+            citations: true
             headings: ["# Flows"]
           - path: notes/threat-model.md
+            citations: true
             frontmatter:
               required: [target, status]
               properties:
@@ -55,4 +61,5 @@ phases:
         writes: [notes/**]
         artifacts:
           - path: notes/sandbox-plan.md
+            citations: true
             headings: ["# Environment", "# Build", "# Run", "# Tests", "# Isolation"]
