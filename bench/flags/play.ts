@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { Scene } from "../../tests/support/scene.ts";
 import { given } from "../../tests/support/scripted.ts";
@@ -18,9 +19,20 @@ export async function play({ project, script, workspace, env }: Case, shared: st
     scene.allow(...project.programs);
     given(scene, `if [ $reason = start ]; then\n${script}\nfi\n${REPORT}`, {
       phases: [{ id: "build", checkpoint: false, uses: "build" }],
-      workspace: { test: project.test, ...workspace },
+      workspace: {
+        test: project.test,
+        env: ["GOCACHE"],
+        share: [scene.dir, { path: shared, writable: true }],
+        ...workspace,
+      },
+      limits: { mutation: 0 },
     });
-    const variables = { GOCACHE: join(shared, "go"), npm_config_update_notifier: "false", ...env?.(scene.repo) };
+    const variables = {
+      RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
+      GOCACHE: join(shared, "go"),
+      npm_config_update_notifier: "false",
+      ...env?.(scene.repo),
+    };
     const { code, output } = await scene.start(["run", "Improve the calculator"], { env: variables }).done;
     const { waiting, failure } = await scene.state();
     if (failure?.step === "build") return { kinds: ["failed"], confidence: "none" };

@@ -112,3 +112,15 @@ func TestHalf(t *testing.T) {
 `,
   },
 };
+
+export const RUST: Project = {
+  language: "Rust",
+  programs: ["cargo", "rustc", "cc", "ld"],
+  test: "cargo test --offline",
+  files: {
+    ".gitignore": "/target\n/Cargo.lock\n",
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+    "src/lib.rs": "pub fn half(a: i32) -> i32 {\n    a / 2\n}\n",
+    "tests/half.rs": "#[test]\nfn halves() {\n    assert_eq!(calc::half(8), 4);\n}\n",
+  },
+};

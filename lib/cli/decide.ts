@@ -92,7 +92,7 @@ function readWishes(options: DeliveryOptions, { waiting, run_id }: RunStatus): D
     throw new UsageError("--when-green goes with --merge. A new branch is never merged with one that has moved.");
   }
   // Scripts pass --merge at every checkpoint. Any other option would be lost there without a word.
-  const isSpecific = toBranch || message !== undefined || whenGreen || withTests || accept !== undefined;
+  const isSpecific = toBranch || message !== undefined || whenGreen || withTests !== undefined || accept !== undefined;
   if (isSpecific && waiting && !waiting.delivery) {
     throw new UsageError(
       `Run ${run_id} waits at checkpoint ${waiting.checkpoint}, and those options are for Delivery. Approve without them.`,

@@ -106,6 +106,7 @@ function addDeciding(program: Program): void {
       .option("--push <remote>", "push that branch, and run delivery.then")
       .option("-m, --message <text>", "the commit message")
       .option("--with-tests", "add the sealed tests to the commit")
+      .option("--no-with-tests", "leave them out, whatever delivery.with_tests says")
       .option("--accept <risk>", "secret or unpushed: push although that would publish it (repeatable)", append)
       .option(...YES),
   );

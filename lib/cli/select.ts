@@ -1,16 +1,24 @@
 import { mergeabilityOf } from "../engine/delivery/update.ts";
+import { UsageError } from "../errors.ts";
+import { deliveredBy } from "../git/branches.ts";
 import { type DiffStat, diffStat, isRunDocument } from "../git/changes.ts";
 import { branchTip, findRepository, workBase } from "../git/repository.ts";
 import type { Mergeability } from "../run/delivery.ts";
 import type { RunStatus } from "../run/status.ts";
-import { defaultRun, findRun } from "../store/catalog.ts";
+import { defaultRun, findRun, runsNamed } from "../store/catalog.ts";
 import { observeStatus } from "../store/run_files.ts";
 import type { ListedRun } from "../ui/status/run_handle.ts";
 import type { RunOptions } from "./output.ts";
 
-/** The folder of the run that `--run` names, else of the repository's default one. */
+/** The folder of the run that `--run` names or that delivered the commit it names, else of the repository's default one. */
 export async function selectRun({ run }: RunOptions): Promise<string> {
-  return run === undefined ? defaultRun((await findRepository(process.cwd())).git_dir) : findRun(run);
+  if (run === undefined) return defaultRun((await findRepository(process.cwd())).git_dir);
+  if (runsNamed(run).length > 0) return findRun(run);
+  const repository = await findRepository(process.cwd()).catch(() => null);
+  const delivered = repository && await deliveredBy(repository, run);
+  if (delivered === null) return findRun(run);
+  if (delivered === "") throw new UsageError(`No run has delivered the commit "${run}".`);
+  return findRun(delivered);
 }
 
 /** The status of that run. */

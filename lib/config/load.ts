@@ -34,6 +34,7 @@ const DEFAULT_LIMITS: Limits = {
   rework: 2,
   timeout: 60 * MINUTE,
   idle: 10 * MINUTE,
+  mutation: MINUTE,
   wait: 360 * MINUTE,
   parallel: 2,
   runs: 1,

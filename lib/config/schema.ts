@@ -118,7 +118,7 @@ const artifactSchema = z.strictObject({
   fresh: yesOrNo.optional().describe("Whether this step must have written it. Default true."),
   headings: sections.optional().describe('Required headings, as in "# Scope".'),
   forbid: placeholders.describe("Placeholders that must not stand anywhere in the file."),
-  citations: flag.optional().describe("Whether every path:line in the file must exist. Default false."),
+  citations: yesOrNo.optional().describe("Whether every path:line in the file must exist. Default false."),
   frontmatter: jsonSchema.describe("A JSON Schema for a Markdown file's frontmatter, inline or as a path."),
   schema: jsonSchema.describe("A JSON Schema for a YAML or JSON file, inline or as a path."),
 });
@@ -139,6 +139,7 @@ const deliverySchema = z.strictObject({
   branch: branch.describe("The new branch that Approve commits to, in place of merging. {{run}} is the run's id."),
   push: text.describe("The remote to which that branch is pushed."),
   then: shellCommand.describe("A shell command to run after the push, such as one that opens a pull request."),
+  with_tests: yesOrNo.describe("Whether Approve adds the sealed tests to the commit. Default false."),
 }).partial();
 
 const shared = z.union([
@@ -240,6 +241,7 @@ const limits = z.strictObject({
   rework: whole(0).describe("How often one step may send work back to its on_fail. Default 2."),
   timeout: positiveDuration.describe("The longest turn, set-up, check or suite. Default 60m."),
   idle: positiveDuration.describe("The longest silence of an agent. Default 10m."),
+  mutation: duration.describe("How long Delivery looks for lines that no test holds. 0 is off. Default 60s."),
   wait: duration.describe("How long one step may wait for rate limits in all. Default 6h."),
   parallel: whole(1).describe("How many steps may run at once. Default 2."),
   runs: whole(1).describe("How many queued runs may work at once. Default 1."),
@@ -259,7 +261,7 @@ export const settingsSchema = z.strictObject({
   limits: limits.nullish().describe("Budgets and time limits."),
   workspace: workspaceSchema.nullish().describe("How checkouts are prepared and tested."),
   delivery: deliverySchema.nullish()
-    .describe("Makes Approve commit to a new branch, and push it, in place of merging."),
+    .describe("What Approve does at Delivery, such as pushing a new branch in place of merging."),
   notify: z.union([z.array(anyText), text]).nullish()
     .describe("A command to run when a run waits, fails or is delivered. It gets JSON on stdin."),
   pipeline: text.optional()

@@ -10,6 +10,7 @@ export interface Limits {
   rework: number;
   timeout: number;
   idle: number;
+  mutation: number;
   wait: number;
   parallel: number;
   runs: number;
@@ -40,6 +41,7 @@ interface DeliverySettings {
   branch?: string;
   push?: string;
   then?: string;
+  with_tests?: boolean;
 }
 
 /** What stands for the run's id in the name of a branch. */

@@ -69,7 +69,12 @@ export function frontmatterProblems({ frontmatter }: Outline, schema: JsonSchema
 /** The fields of a file's frontmatter; null if the file or its frontmatter is absent or broken. */
 export function readFrontmatter(root: string, path: string): Record<string, unknown> | null {
   const text = readWorkspaceText(root, path);
-  const frontmatter = typeof text === "string" ? outlineOf(text).frontmatter : null;
+  return typeof text === "string" ? frontmatterOf(text) : null;
+}
+
+/** The same of a document's text. */
+export function frontmatterOf(text: string): Record<string, unknown> | null {
+  const { frontmatter } = outlineOf(text);
   if (!frontmatter) return null;
   try {
     const value = parseYamlDocument(frontmatter.text).value ?? {};

@@ -10,6 +10,7 @@ const REMARKS: Record<string, string[]> = {
   arch: ["Reading the requirements.", "One new file will do."],
   seal: ["Writing acceptance tests."],
   build: ["Adding the export command.", "Quoting fields that hold a comma."],
+  recheck: ["Writing a new case for the test that was fixed."],
   harden: ["A double quote inside a field is not escaped.", "Doubling it, and adding a test."],
 };
 
@@ -25,7 +26,8 @@ export async function takeScriptedTurn(paceMs: number): Promise<number> {
   };
   await say({ type: "session", id: session ?? `demo-${step}` });
 
-  const files = Object.entries(WORK[step] ?? {});
+  const task = reason === "recheck" ? reason : step;
+  const files = Object.entries(WORK[task] ?? {});
   if (reason === "ask") await say(ANSWER);
   else if (reason === "modify") {
     const { remark, edits } = revise(step, prompt);
@@ -36,7 +38,7 @@ export async function takeScriptedTurn(paceMs: number): Promise<number> {
     }
   } else {
     const cutOff = step === "prd" && reason === "start";
-    for (const remark of reason === "repair" ? ["Raising the headings to level 1."] : REMARKS[step] ?? []) {
+    for (const remark of reason === "repair" ? ["Raising the headings to level 1."] : REMARKS[task] ?? []) {
       await say(remark);
     }
     for (const [path, text] of files) {

@@ -32,6 +32,10 @@ const withTest = (...checks: string[]): string => tests.replace("exit $failed", 
 const COMMA_TEST = `check "export quotes a comma" 'Shop|a, b' export 'name,note\nShop,"a, b"'`;
 const QUOTE_TEST = `check "export doubles a quote" 'Shop|"a"' export 'name,note\nShop,"""a"""'`;
 
+/** One for each of the PRD's criteria, in their order. */
+const SEALED_TESTS = ["prints_header", "keeps_order", "quotes_comma", "doubles_quote", "empty_note"];
+const INTERFACE = "interface: sh contacts.sh export, which reads the file named by BOOK and prints CSV\n";
+
 /** What the scripted agent writes in each step. The first build really does mishandle a double quote. */
 export const WORK: Record<string, Record<string, string>> = {
   prd: { ".gatehouse/PRD.md": prd },
@@ -39,8 +43,13 @@ export const WORK: Record<string, Record<string, string>> = {
   seal: {
     "test/sealed.sh": sealed,
     "suite.yaml": "command: sh test/sealed.sh\n" +
-      "tests: [prints_header, keeps_order, quotes_comma, doubles_quote, empty_note]\n" +
-      "interface: sh contacts.sh export, which reads the file named by BOOK and prints CSV\n",
+      `tests: [${SEALED_TESTS.join(", ")}]\n` +
+      `criteria:\n${SEALED_TESTS.map((test, index) => `  - { id: ${index + 1}, tests: [${test}] }\n`).join("")}` +
+      INTERFACE,
+  },
+  recheck: {
+    "test/sealed.sh": sealed.split("\n\n")[0] + `\n\nexpect only_quotes 'Mill|""\\n' 'Mill,""""""'\n`,
+    "suite.yaml": `command: sh test/sealed.sh\ntests: [only_quotes]\n${INTERFACE}`,
   },
   build: {
     "csv.sh": csvFirst,

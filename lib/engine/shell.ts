@@ -55,7 +55,7 @@ export async function runShell(
   }
   const step = owner.id ?? owner.step;
   if (!job.secret) run.emit({ type: "command", step, command: run.clean(command) });
-  const { timeout } = run.settings.limits;
+  const timeout = Math.min(run.settings.limits.timeout, job.timeoutMs ?? Infinity);
   let output = "";
   const policy = await sandboxOf(run, checkout.dir, purpose);
   const outcome = await inTurn(run, job.alone === true, () =>

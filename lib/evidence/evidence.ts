@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Flag, Report, TestFailure, TestRun } from "./report.ts";
+import type { Flag, Report, Survivor, TestFailure, TestRun } from "./report.ts";
 
 const text = z.string();
 
@@ -18,6 +18,16 @@ export const remarkSchema = z.object({
   message: text,
 });
 
+/** An acceptance criterion, and the sealed tests that are said to show it. */
+export const criterionSchema = z.object({
+  id: z.nullable(text),
+  text,
+  tests: z.array(text),
+  /** "proved": a test failed before, and all pass now. "guard": they passed before too. "tested": no result is shown yet. */
+  status: z.enum(["proved", "guard", "failing", "tested", "untested"]),
+});
+
+export type Criterion = z.infer<typeof criterionSchema>;
 export type Detail = z.infer<typeof detailSchema>;
 export type Remark = z.infer<typeof remarkSchema>;
 
@@ -27,7 +37,7 @@ export interface Evidence {
   figures?: string[];
   /** Further rows of the panel, by label. */
   rows?: Record<string, string>;
-  /** Reasons for Low confidence, for Medium, and for High where there is none of those. */
+  /** Reasons for Low confidence and for Medium, and what was measured that speaks for High. */
   low?: string[];
   medium?: string[];
   high?: string;
@@ -35,6 +45,7 @@ export interface Evidence {
   notes?: string[];
   details?: Detail[];
   remarks?: Remark[];
+  criteria?: Criterion[];
   /** Figures that a gate can name. */
   metrics?: Record<string, number>;
   /** It is shown at every later checkpoint too. */
@@ -72,4 +83,28 @@ export function flakyFlags({ results }: Pick<Report, "results">): Flag[] {
       return { kind: "flaky", path: "", message: `${what} both passed and failed on the same code` };
     })
   );
+}
+
+/** The criteria, each with its result and its tests. */
+export function criteriaEntries(criteria: Criterion[] = []): Detail["entries"] {
+  return criteria.map(({ id, text, tests, status }) => {
+    const result = {
+      proved: "proved",
+      guard: "held before too",
+      failing: "failing",
+      tested: "has a test",
+      untested: "no test",
+    };
+    return {
+      text: `${id === null ? "" : `${id}. `}${text} (${result[status]}${
+        tests.length > 0 ? `: ${tests.join(", ")}` : ""
+      })`,
+      is: status === "failing" || status === "untested" ? "bad" : "good",
+    };
+  });
+}
+
+/** A line that no test holds, as a sentence. */
+export function describeSurvivor({ mutant }: Survivor): string {
+  return `no test fails if ${mutant}`;
 }

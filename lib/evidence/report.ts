@@ -12,6 +12,9 @@ export const findingSchema = z.object({ path: text, line: z.nullable(z.number())
 /** Something that the person must know though no contract is broken. `path` is empty if it concerns no one file. */
 export const flagSchema = z.object({ kind: text, path: text, line: z.optional(z.number()), message: text });
 
+/** A line that was changed without any test failing. `mutant` says how, as in "the condition is always false". */
+export const survivorSchema = z.object({ path: text, line: z.number(), mutant: text });
+
 const changeSchema = z.object({
   /** The commit that the work builds on. */
   base: text,
@@ -36,6 +39,8 @@ const testRunSchema = z.object({
   compiles: z.boolean(),
 });
 
+const namedTestSchema = z.object({ name: text, groups: texts, isSkipped: z.boolean() });
+
 const suiteIdSchema = z.object({
   /** The name of its sealer, where there are several. */
   by: z.optional(text),
@@ -53,21 +58,30 @@ export const checkResultSchema = z.object({
   findings: z.array(findingSchema),
   flags: z.array(flagSchema),
   tests: z.optional(testRunSchema),
-  /** How the same tests went on the base; null if they could not be run there. */
+  /** How the same tests went on the base, for a sealed suite in counts only; null if they could not be run there. */
   before: z.optional(z.nullable(testRunSchema)),
   suite: z.optional(suiteIdSchema),
   /** What to ask of the sealer, if its suite could not judge the code. */
   fault: z.optional(text),
+  /** How long the project's tests took, and the ones that the runner named, if it names those that pass. */
+  took_ms: z.optional(z.number()),
+  named: z.optional(z.array(namedTestSchema)),
+  /** Whether a test fails once the code that the change wrote is disabled. Absent if it wrote none. */
+  held: z.optional(z.enum(["yes", "no", "unknown"])),
+  survivors: z.optional(z.array(survivorSchema)),
 });
 
 export const reportSchema = z.object({ change: changeSchema, results: z.array(checkResultSchema) });
 
 export type Flag = z.infer<typeof flagSchema>;
+export type Survivor = z.infer<typeof survivorSchema>;
 /** What is verified, shown, approved and landed. */
 export type Change = z.infer<typeof changeSchema>;
 /** One run of a test command, the project's or a sealed one. */
 export type TestRun = z.infer<typeof testRunSchema>;
 export type TestFailure = TestRun["failures"][number];
+/** A test that a runner has named. */
+export type NamedTest = z.infer<typeof namedTestSchema>;
 /** Names a sealed suite. */
 export type SuiteId = z.infer<typeof suiteIdSchema>;
 export type CheckResult = z.infer<typeof checkResultSchema>;
@@ -77,6 +91,9 @@ export type Report = z.infer<typeof reportSchema>;
 export type Regression =
   & { result: CheckResult }
   & ({ is: "test"; name: string } | { is: "finding"; finding: Finding } | { is: "flag"; flag: Flag });
+
+/** How a `tests-weakened` flag begins if the old tests fail on the new code. That may be what the goal asked for. */
+export const OLD_TESTS = { failing: "tested behaviour changed", broken: "the old tests no longer compile" };
 
 /** A run in which no test has a result. */
 export const NO_TESTS: TestRun = {
@@ -170,10 +187,14 @@ export function gapScore({ passed, failed }: Pick<TestRun, "passed" | "failed">)
 
 /** Whether a flag makes confidence Low. Any other makes it at most Medium. */
 export function isLowFlag({ kind }: Flag): boolean {
-  return ["tests-weakened", "secret", "outside", "unresolved", "overfit", "conflict"].includes(kind);
+  return ["tests-weakened", "secret", "outside", "unresolved", "overfit", "conflict", "unfinished"].includes(kind);
 }
 
-/** The report without the results that only say "nothing is wrong". It is as good for `regressions` and a panel. */
+/** The report without what only says "nothing is wrong". It is as good for `regressions` and a panel. */
 export function condensed({ change, results }: Report): Report {
-  return { change, results: results.filter(({ tests, findings, flags }) => tests || findings.length + flags.length) };
+  const command = results.find(({ is }) => is === "command");
+  const telling = results.filter((it) =>
+    it === command || it.tests || it.held || it.survivors || it.findings.length + it.flags.length > 0
+  );
+  return { change, results: telling.map(({ named: _, ...rest }) => rest) };
 }

@@ -119,3 +119,17 @@ export async function unpushedCommits(
       : [];
   });
 }
+
+/** The id of the run in the trailer of the commit `name`. It is empty if there is none, and null if that is no commit. */
+export async function deliveredBy(repository: Repository, name: string): Promise<string | null> {
+  const { ok, stdout } = await askGit(repository.root, [
+    "log",
+    "-1",
+    "--no-show-signature",
+    "--format=%B",
+    "--end-of-options",
+    `${name}^{commit}`,
+    "--",
+  ]);
+  return ok ? [...stdout.matchAll(/^\s*Gatehouse-Run: (\S+)/gm)].at(-1)?.[1] ?? "" : null;
+}

@@ -1,15 +1,18 @@
 // The wording of what the verifier and the engine have found. Each kind of step words its own output.
 
 import { type Finding, formatFinding } from "../contracts/contract.ts";
-import { applying, describeTests, type Evidence, flakyFlags } from "../evidence/evidence.ts";
+import { applying, type Criterion, describeTests, type Evidence, flakyFlags } from "../evidence/evidence.ts";
 import { placeNamedIn } from "../evidence/flags/concerns.ts";
 import {
   type CheckResult,
+  combined,
   type Flag,
   newFailures,
   projectTestsIn,
   type Regression,
   type Report,
+  suitesIn,
+  type Survivor,
   type TestFailure,
   type TestRun,
 } from "../evidence/report.ts";
@@ -44,6 +47,54 @@ export function reportEvidence(report: Pick<Report, "results">): { tests: Eviden
       ],
       flags: [...report.results.flatMap(({ flags }) => flags), ...flakyFlags(report)],
       details: [{ title: "Failing checks", entries: outputs.map((text) => ({ text, is: "quote" })) }],
+    },
+  };
+}
+
+/**
+ * Which checks hold the change. Where only the sealed tests do, the `untested` flag of the `report` that is returned says
+ * so, or is gone if the commit will have them.
+ */
+export function heldEvidence(
+  report: Report,
+  withTests: boolean,
+): { evidence: Evidence; report: Pick<Report, "results">; onlySealed: boolean } {
+  const { results } = report;
+  const scan = results.find(({ held }) => held);
+  const [project, sealed] = [projectTestsIn(report), combined(suitesIn(report))];
+  const bySealed = scan?.held === "no" && sealed.passed > 0 && sealed.failed === 0 &&
+    suitesIn(report).some(({ before }) => before?.failed);
+  const [whole, ...others] = scan?.flags ?? [];
+  const message = "only the sealed tests hold the change; keep them with --with-tests";
+  const flags = withTests ? others : [{ ...whole, message }, ...others];
+  const hasCommands = results.some(({ is }) => is === "command");
+  const ran = project ? "the tests pass" : hasCommands ? "the checks pass" : undefined;
+  return {
+    evidence: {
+      high: scan?.held === "yes" || bySealed ? "tests hold the change" : ran,
+      medium: applying([scan && !ran && sealed.passed === 0 && "no test or check ran on the code"]),
+    },
+    report: { results: results.map((result) => result === scan && bySealed ? { ...result, flags } : result) },
+    onlySealed: bySealed && !withTests,
+  };
+}
+
+/** The criteria and the lines that no test holds, in a row each. */
+export function tallyEvidence(criteria: Criterion[], survivors: Survivor[]): Evidence {
+  const having = (...wanted: Criterion["status"][]): number =>
+    criteria.filter(({ status }) => wanted.includes(status)).length;
+  const [all, hasResults] = [count(criteria.length, "criterion", "criteria"), having("proved", "guard", "failing") > 0];
+  const summary = criteria.length === 0 ? "" : applying([
+    hasResults ? `${having("proved")} of ${all} proved` : `${having("tested")} of ${all} with a test`,
+    having("guard") > 0 && `${having("guard")} held before too`,
+    having("failing") > 0 && `${having("failing")} failing`,
+    hasResults && having("untested") > 0 && `${having("untested")} without a test`,
+  ]).join(", ");
+  return {
+    high: summary,
+    rows: {
+      "Criteria": summary.replace(/ criteri(a|on)/, ""),
+      "No test holds": survivors.map(({ path, line }) => `${path}:${line}`).join(", "),
     },
   };
 }
@@ -215,7 +266,7 @@ export function editsEvidence({ update, repository }: State, { isEdited, finding
   const merged = update && `${repository.branch} was merged into the run at ${update.theirs.slice(0, 10)}`;
   return {
     notes: applying([
-      findings.length > 0 && "Mend the findings below in the worktree, or have the agent do it with Modify.",
+      findings.length > 0 && "Fix the findings in the worktree, or have the agent do it with Modify.",
       update?.conflicts.length === 0 && `${merged}, without a conflict.`,
       update && update.conflicts.length > 0 &&
       `${merged}, with conflicts in ${

@@ -1,7 +1,7 @@
 // What a checkpoint shows, as a pure function of a report, the run's state, and a few observations.
 
-import { applying, type Detail, type Evidence } from "../evidence/evidence.ts";
-import { type Flag, isLowFlag, type Report } from "../evidence/report.ts";
+import { applying, type Criterion, type Detail, type Evidence } from "../evidence/evidence.ts";
+import { type Flag, isLowFlag, OLD_TESTS, type Report } from "../evidence/report.ts";
 import type { DiffStat } from "../git/changes.ts";
 import { describeDestination, subjectLine } from "../run/delivery.ts";
 import type { Panel } from "../run/panel.ts";
@@ -23,12 +23,14 @@ import {
   deliveryEvidence,
   editsEvidence,
   feedbackEvidence,
+  heldEvidence,
   type Observations,
   obstacleOf,
   rankingEvidence,
   reportEvidence,
   sandboxEvidence,
   skippedEvidence,
+  tallyEvidence,
   uncommittedEvidence,
 } from "./evidence.ts";
 
@@ -37,6 +39,11 @@ const LAST_SPEAKERS = 20;
 /** How so many flags of a kind are given as a reason. */
 const REASONS: Record<string, (flags: number) => string> = {
   "tests-weakened": () => "tests weakened",
+  "untested": () => "untested",
+  "shortcut": (flags) => count(flags, "shortcut"),
+  "dependency": () => "new dependencies",
+  "unproved": (flags) => `${count(flags, "criterion", "criteria")} without a test`,
+  "unfinished": () => "unfinished",
   "secret": (flags) => count(flags, "secret"),
   "outside": () => "the tests load your checkout",
   "concern": (flags) => count(flags, "concern"),
@@ -53,10 +60,16 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
   const atDelivery = phase.id === DELIVERY;
   const outdated = Object.keys(seen.changedSince).filter((id) => seen.changedSince[id].length > 0);
   const ofRun = evidenceIn(run, report, outdated);
-  const verified = reportEvidence(report);
+  const held = heldEvidence(report, seen.commit?.with_tests ?? false);
+  const verified = reportEvidence(held.report);
+  const criteria = ofRun.flatMap(({ evidence }) => evidence.criteria ?? [])
+    .map((it): Criterion => atDelivery || it.status === "untested" ? it : { ...it, tests: [], status: "tested" });
+  const survivors = report.results.flatMap(({ survivors = [] }) => survivors);
   const all = [
     atDelivery ? deliveryEvidence(state, seen) : {},
     feedbackEvidence(state),
+    held.evidence,
+    tallyEvidence(criteria, survivors),
     ...ofRun.filter(({ node, evidence }) => evidence.lasting || phases.includes(node.phase)).map((it) => it.evidence),
     verified.tests,
     skippedEvidence(state, phases),
@@ -92,6 +105,9 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
       : confidenceIn(all, flags, marks),
     duration_ms: phases.reduce((sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms, 0),
     flags,
+    survivors,
+    criteria,
+    only_sealed: held.onlySealed || undefined,
     gates,
     notes: [
       ...editsEvidence(state, seen).notes ?? [],
@@ -130,12 +146,15 @@ function confidenceIn(evidence: Evidence[], flags: Flag[], marks: string[]): Pan
   ]);
   if (low.length > 0) return { level: "low", reasons: [...new Set([...low, ...medium])] };
   if (medium.length > 0) return { level: "medium", reasons: [...new Set(medium)] };
-  return { level: "high", reasons: [evidence.findLast(({ high }) => high)?.high ?? "finished and valid at once"] };
+  return { level: "high", reasons: [applying(evidence.map(({ high }) => high)).join("; ") || "contract met"] };
 }
 
 function countByKind(flags: Flag[]): string[] {
-  return [...Map.groupBy(flags, ({ kind }) => kind)].map(([kind, { length }]) =>
-    Object.hasOwn(REASONS, kind) ? REASONS[kind](length) : count(length, `${kind} flag`)
+  const ofOldTests = ({ kind, message }: Flag): string | undefined =>
+    kind === "tests-weakened" ? Object.values(OLD_TESTS).find((start) => message.startsWith(start)) : undefined;
+  return [...Map.groupBy(flags, (flag) => ofOldTests(flag) ?? flag.kind)].map(([kind, same]) =>
+    ofOldTests(same[0]) ??
+      (Object.hasOwn(REASONS, kind) ? REASONS[kind](same.length) : count(same.length, `${kind} flag`))
   );
 }
 

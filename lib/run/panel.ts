@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { findingSchema, flagSchema } from "../evidence/report.ts";
+import { criterionSchema } from "../evidence/evidence.ts";
+import { findingSchema, flagSchema, survivorSchema } from "../evidence/report.ts";
 import { type DeliveryOptions, plannedCommitSchema, pushRiskSchema } from "./delivery.ts";
 
 const text = z.string();
@@ -18,6 +19,11 @@ const panel = z.object({
   confidence: z.object({ level: z.enum(["high", "medium", "low"]), reasons: texts }),
   duration_ms: z.number(),
   flags: z.array(flagSchema),
+  /** At Delivery, the lines that no test holds. They never lower confidence. */
+  survivors: z.optional(z.array(survivorSchema)),
+  criteria: z.optional(z.array(criterionSchema)),
+  /** Only the sealed tests hold the change, and Approve would leave them behind. */
+  only_sealed: z.optional(z.boolean()),
   /** The phase's gates. `value` is null for a figure that is not known, which breaches its gate. */
   gates: z.array(
     z.object({ metric: text, value: maybeNumber, min: maybeNumber, max: maybeNumber, breached: z.boolean() }),
@@ -58,8 +64,11 @@ const answer = z.object({
   decided_at: text,
 });
 
-/** By its number, the last decision at each checkpoint, and those before it. */
-export const checkpointsSchema = z.record(text, z.extend(answer, { history: z.array(answer) }));
+/** By its number, the last decision at each checkpoint, the panel if that approved it, and the decisions before. */
+export const checkpointsSchema = z.record(
+  text,
+  z.extend(answer, { panel: z.optional(panel), history: z.array(answer) }),
+);
 
 /** What a checkpoint shows. */
 export type Panel = z.infer<typeof panel>;

@@ -138,11 +138,13 @@ function withDecision(
   feedback: string | null = null,
 ): State {
   if (checkpoint === null) return state;
-  const { history = [], ...previous } = state.checkpoints[checkpoint] ?? {};
+  const { history = [], panel: _, ...previous } = state.checkpoints[checkpoint] ?? {};
   const record = {
     status: DECIDED[choice],
     feedback,
     decided_at: at,
+    ...state.status.is === "waiting" && (choice === "approve" || choice === "skip") &&
+      { panel: state.status.waiting.panel },
     history: checkpoint in state.checkpoints ? [...history, previous] : [],
   };
   return { ...state, checkpoints: { ...state.checkpoints, [checkpoint]: record } };

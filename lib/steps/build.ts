@@ -1,13 +1,14 @@
 import * as z from "zod/mini";
 import type { Artifact, Finding } from "../contracts/contract.ts";
-import { readFrontmatter } from "../contracts/schema.ts";
+import { frontmatterOf, readFrontmatter } from "../contracts/schema.ts";
 import { applying } from "../evidence/evidence.ts";
 import { type Change, type CheckResult, newFailures, projectTestsIn, type Report } from "../evidence/report.ts";
 import { changesBetween, isRunDocument, RUN_FOLDER, sourceDiffers } from "../git/changes.ts";
 import type { Checkout } from "../git/checkout.ts";
 import type { Round } from "../run/progress.ts";
 import { fenced, listSome } from "../text/format.ts";
-import { projectTests } from "../verify/check.ts";
+import { oneLine } from "../text/sanitize.ts";
+import { type Check, type Owner, projectTests, type Scanned, type ScanSubject } from "../verify/check.ts";
 import { runProjectTests } from "../verify/run_tests.ts";
 import prompt from "./build.md" with { type: "text" };
 import { checklistEntry, contractChecks, ContractValidator, sendChecksBack, warnOnce } from "./contract.ts";
@@ -63,7 +64,7 @@ export const build: StepKind<Build> = {
     const message = readFrontmatter(worktree, BUILD_REPORT)?.commit;
     return typeof message === "string" ? message : undefined;
   },
-  checks: (view, { test }) => [...contractChecks(view), projectTests(test, view.owner)],
+  checks: (view, { test }) => [...contractChecks(view), projectTests(test, view.owner), unfinishedScan(view.owner)],
 
   evidence: ({ report }, { test, depends_on }) => ({
     "build": {
@@ -103,14 +104,29 @@ export function builderBrief(briefing: Briefing, demand: string): string {
 function buildReport(hasTests: boolean): Artifact {
   const test = { type: "string", pattern: "\\S", description: "the shell command that runs the tests" };
   const commit = { type: "string", description: "the message of the commit that will hold your change" };
+  const unfinished = { description: "a list of all that the task asks for and that you have not done" };
   return {
     path: BUILD_REPORT,
     min_count: 1,
     fresh: true,
     headings: [{ level: 1, title: "Summary" }, { level: 1, title: "Tests" }],
     forbid: [],
-    frontmatter: hasTests ? { properties: { commit } } : { required: ["test"], properties: { test, commit } },
+    frontmatter: hasTests
+      ? { properties: { commit, unfinished } }
+      : { required: ["test"], properties: { test, commit, unfinished } },
   };
+}
+
+/** Flags what the builder's report lists as not done. */
+function unfinishedScan(owner: Owner): Check {
+  const rule = ({ files }: ScanSubject): Scanned => {
+    const report = files.find(({ path }) => path === BUILD_REPORT)?.after?.text ?? "";
+    const items = [frontmatterOf(report)?.unfinished || []].flat()
+      .map((item) => oneLine(typeof item === "string" ? item : JSON.stringify(item), 300))
+      .filter((item) => !/^(none|nothing|n\/a|no|null|-|)\.?$/i.test(item));
+    return { flags: items.map((item) => ({ kind: "unfinished", path: "", message: `not done: ${item}` })) };
+  };
+  return { is: "scan", id: "unfinished", owner, inputs: null, rule };
 }
 
 type Tested = Omit<Build, "families"> & { report: Report };

@@ -29,7 +29,7 @@ const TOLD_FAILURES = 30;
 const LONGEST_DISPUTE = 4000;
 const LISTED = 8;
 
-const TAKING_OVER = "Another agent has done the task below, and some tests still fail. Your job is to mend those " +
+const TAKING_OVER = "Another agent has done the task below, and some tests still fail. Your job is to fix those " +
   "failures, which are listed at the end. This was its task:";
 
 const options = z.object({
@@ -216,15 +216,15 @@ function readDispute(
  */
 function recheckRequest(context: StepContext, { output, report }: Progress): ChangeRequest | undefined {
   const failing = new Set(failingIn(report));
-  const mended = output.hardening.cycles.flatMap(({ tried }) => tried).filter((test) => !failing.has(test));
+  const fixed = output.hardening.cycles.flatMap(({ tried }) => tried).filter((test) => !failing.has(test));
   for (const sealed of context.outputsOf(seal)) {
-    const tests = namesOf(sealed, [...new Set(mended)]);
+    const tests = namesOf(sealed, [...new Set(fixed)]);
     if (sealed.recheck || tests.length === 0) continue;
     const text = paragraphs(
       "## A second suite",
       "The builder failed these tests of yours, was shown their names and messages, and now passes them:",
       tests.map((test) => `- ${test}`).join("\n"),
-      "It may have mended the behaviour, or only the values that it was shown. To tell which, write two or three new " +
+      "It may have fixed the behaviour, or only the values that it was shown. To tell which, write two or three new " +
         "cases for each of these tests, named after it: the same behaviour, with other inputs and other expected values. " +
         "Ask for nothing that your first tests did not, so that every correct implementation passes.",
       "Your folder holds the code as it was before the change. Your first suite is saved, so overwrite the copy that is " +
@@ -255,6 +255,7 @@ function recheckEvidence({ outputsOf, report }: EvidenceView<Measurement>): Topi
       figures: applying([total > 0 && `recheck ${passed} of ${total}`]),
       flags: applying([failures.length > 0 && { kind: "overfit", path: "", message }]),
       medium: applying([problem && "the recheck is incomplete"]),
+      high: "the recheck passes",
       notes: applying([problem && `The recheck is incomplete: ${problem}.`]),
       details: [{ title: "Failing cases of the recheck", entries: failureEntries(failures) }],
     },

@@ -184,7 +184,9 @@ export interface StepContext extends StepView, Pick<Briefing, "values" | "test">
   rivalsOf<Output>(kind: KindName<Output>): Output[];
   /** The context of the nearest earlier step of this kind, or of its chosen attempt. */
   earlier(kind: KindName<unknown>): StepContext | undefined;
-  /** The step's whole task, with its inputs as they are now. */
+  /** The text of the step's inputs, as they are now. */
+  inputs(): string[];
+  /** The step's whole task, with those inputs. */
   brief(): string;
   /** Whether it may send work back to its `on_fail`. */
   mayRework(): boolean;

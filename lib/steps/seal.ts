@@ -9,6 +9,7 @@ import { Unrepaired } from "../run/failure.ts";
 import { type Pipeline, type Step, stepsOf } from "../run/pipeline.ts";
 import { count, paragraphs } from "../text/format.ts";
 import { placeFiles, SUITE_FILE, suiteSchema } from "../verify/suite.ts";
+import { claimSchema, claimsOf, criteriaEvidence } from "./criteria.ts";
 import { type EvidenceView, NO_OPTIONS, type Result, type StepContext, type StepKind } from "./kind.ts";
 import { briefWith } from "./prompts.ts";
 import prompt from "./seal.md" with { type: "text" };
@@ -27,6 +28,7 @@ const output = z.object({
   family: z.nullable(z.string()),
   /** How many tests failed on the untouched code; the others are guards. Null if that is not known. */
   failed_before: z.nullable(z.number()),
+  criteria: z.optional(z.array(claimSchema)),
   /** The fingerprint of each fault that was sent back to the sealer. */
   faults: z.array(z.string()),
   /** The suite passed on the untouched code, and was not meant to. */
@@ -61,7 +63,7 @@ export const seal: StepKind<Seal> = {
     }
     const validator = new SealValidator(context, checkout);
     const { family, keptSecrets } = await context.converse(validator);
-    const { files, suite, failedBefore, vacuous } = validator.accepted();
+    const { files, suite, onBase, vacuous } = validator.accepted();
     const hash = hashFiles(files);
     storeFiles(context.runDir, { by: context.attempt }, files);
     context.workspace.log("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
@@ -74,7 +76,9 @@ export const seal: StepKind<Seal> = {
         tests: suite.tests.length,
         interface: context.workspace.clean(suite.interface),
         family,
-        failed_before: failedBefore,
+        failed_before: onBase.failed,
+        criteria: claimsOf(suite, context.inputs(), onBase, context.attempt)
+          ?.map((claim) => ({ ...claim, text: context.workspace.clean(claim.text) })),
         faults,
         vacuous,
         history_exposed,
@@ -116,7 +120,7 @@ async function sealAgain(context: StepContext, checkout: Checkout, { by, hash }:
   return { hash: hashFiles(files) };
 }
 
-function sealEvidence({ together: seals, step, pipeline, sandboxed }: EvidenceView<Seal>): Topics {
+function sealEvidence({ together: seals, step, pipeline, sandboxed, report }: EvidenceView<Seal>): Topics {
   const tests = seals.reduce((sum, { tests }) => sum + tests, 0);
   const sealed = count(tests, "sealed test");
   const failedBefore = failedBeforeIn(seals);
@@ -139,6 +143,7 @@ function sealEvidence({ together: seals, step, pipeline, sandboxed }: EvidenceVi
         entries: [{ text: `${sealed}, not yet run`, is: "plain" }, ...trialEntries(tests, failedBefore)],
       }],
     },
+    "criteria": criteriaEvidence(seals.flatMap(({ criteria = [] }) => criteria), report),
     "vault": {
       lasting: true,
       notes: applying([
@@ -194,6 +199,8 @@ export function describeSuite(runners: Runner[], projectTest: string | undefined
       "```yaml",
       `command: ${command}`,
       `tests: [${tests.join(", ")}]`,
+      "criteria:",
+      `  - { text: "Words are joined by hyphens", tests: [${tests[0]}] }`,
       "interface: |",
       "  (The file, and the exact declaration of the function slugify.) An empty title is an error.",
       "```",

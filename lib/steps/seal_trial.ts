@@ -2,7 +2,7 @@
 
 import { join, parse } from "node:path";
 import type { Finding } from "../contracts/contract.ts";
-import { nameIn, type SuiteId } from "../evidence/report.ts";
+import { nameIn, type SuiteId, type TestRun } from "../evidence/report.ts";
 import { reportFiles } from "../evidence/runners/results.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { treeOf } from "../git/commits.ts";
@@ -29,8 +29,8 @@ import { collectFiles, hashFiles, openVault, vaultFolder } from "./vault.ts";
 interface Candidate {
   files: SealedFile[];
   suite: Suite;
-  /** How many of its tests fail on the untouched code. The others are guards. */
-  failedBefore: number;
+  /** How it went on the untouched code. The tests that passed are guards. */
+  onBase: TestRun;
   vacuous: boolean;
 }
 
@@ -99,9 +99,8 @@ export class SealValidator implements Validator {
     const tests = scoreSuite(id, suite.tests, outcome, files);
     const check = suiteCheck(context, id);
     remember(context.workspace, await treeOf(context.repository, context.repository.base), check, { tests });
-    const failedBefore = tests.failed;
-    const vacuous = failedBefore === 0 && suite.expect !== "pass" && this.rechecked === undefined;
-    this.#candidate = { files, suite, failedBefore, vacuous };
+    const vacuous = tests.failed === 0 && suite.expect !== "pass" && this.rechecked === undefined;
+    this.#candidate = { files, suite, onBase: tests, vacuous };
     if (!vacuous || !warnOnce(context)) return [];
     return [finding(
       "every test passes on the untouched code; test the change, and do not implement it. " +

@@ -29,7 +29,16 @@ import {
   type StepKind,
   type StepView,
 } from "./kind.ts";
-import { describeTrial, failedBeforeIn, fingerprint, seal, suitesOf, trialEntries, VACUOUS } from "./seal.ts";
+import {
+  describeTrial,
+  failedBeforeIn,
+  fingerprint,
+  type Seal,
+  seal,
+  suitesOf,
+  trialEntries,
+  VACUOUS,
+} from "./seal.ts";
 import { suiteCheck } from "./seal_trial.ts";
 
 const output = z.object({
@@ -82,7 +91,8 @@ export const validate: StepKind<Measurement> = {
     if (suitesIn(report).length === 0) return {};
     return {
       "sealed tests": sealedEvidence({ seals: view.outputsOf(seal), builders, hardening, report }),
-      ...hardening && { "hardening": hardeningEvidence(hardening, gapScore(combined(suitesIn(report)))) },
+      ...hardening &&
+        { "hardening": hardeningEvidence(hardening, gapScore(combined(suitesIn(report))), view.outputsOf(seal)) },
     };
   },
 };
@@ -144,6 +154,9 @@ function sealedEvidence(facts: GapFacts): Evidence {
     ]),
     rows: { "Suites": describeSuites(report).join(", ") },
     metrics: { gap_score: score },
+    high: seals.some(({ criteria }) => criteria?.length)
+      ? undefined
+      : `${passed} of ${count(total, "sealed test")} pass${total === 1 ? "es" : ""}`,
     low: applying([
       seals.some(({ vacuous }) => vacuous) && VACUOUS,
       problem ? "the sealed tests did not run" : score > MINOR_GAP && gap,
@@ -173,7 +186,7 @@ function sealedEvidence(facts: GapFacts): Evidence {
   };
 }
 
-function hardeningEvidence({ initial_gap, cycles, dispute, flaky }: Hardening, gap: number): Evidence {
+function hardeningEvidence({ initial_gap, cycles, dispute, flaky }: Hardening, gap: number, seals: Seal[]): Evidence {
   const undone = cycles.filter(({ worse }) => worse).length;
   const story = cycles.map((cycle, index) => `Hardening cycle ${index + 1}: ${describeCycle(cycle)}`);
   return {
@@ -181,8 +194,12 @@ function hardeningEvidence({ initial_gap, cycles, dispute, flaky }: Hardening, g
       ? {}
       : { "Hardening": `gap ${initial_gap}% before, ${gap}% after ${count(cycles.length, "cycle")}` },
     low: applying([dispute && "a sealed test is disputed"]),
-    medium: applying([undone > 0 && `${count(undone, "hardening cycle")} undone`]),
-    high: cycles.length > 0 ? "hardening closed the gap" : undefined,
+    medium: applying([
+      undone > 0 && `${count(undone, "hardening cycle")} undone`,
+      // The builder was shown the values that the tests expect.
+      gap < initial_gap && !seals.some(({ recheck }) => recheck) && "hardened without a recheck",
+    ]),
+    lasting: true,
     notes: applying([
       ...story.filter((_, index) => cycles[index].worse),
       dispute &&

@@ -32,11 +32,16 @@ export function listRuns(gitDir: string | null): Catalog {
 
 /** The folder of the run with this id, in any repository. The start of an id is enough if only one has it. */
 export function findRun(id: string): string {
-  const candidates = runFolders(null).filter((runDir) => id !== "" && basename(runDir).startsWith(id)).filter(hasState);
+  const candidates = runsNamed(id);
   const found = candidates.length === 1 ? candidates[0] : candidates.find((runDir) => basename(runDir) === id);
   if (found) return found;
   if (candidates.length === 0) throw new UsageError(`There is no run "${id}". List them with: gatehouse runs`);
   throw new UsageError(`"${id}" could be any of: ${candidates.map((runDir) => basename(runDir)).join(", ")}`);
+}
+
+/** The folders of the runs whose ids start so. */
+export function runsNamed(start: string): string[] {
+  return runFolders(null).filter((runDir) => start !== "" && basename(runDir).startsWith(start)).filter(hasState);
 }
 
 /** The folder of the repository's one unfinished run, else of its latest. */

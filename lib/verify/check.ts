@@ -3,7 +3,7 @@
 import type { Artifact, Finding } from "../contracts/contract.ts";
 import { GatehouseError } from "../errors.ts";
 import type { WholeChange } from "../evidence/flags/change.ts";
-import type { Change, Flag, SuiteId, TestRun } from "../evidence/report.ts";
+import type { Change, CheckResult, SuiteId, TestRun } from "../evidence/report.ts";
 import type { Checkout } from "../git/checkout.ts";
 import type { TreeEntry } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
@@ -51,22 +51,32 @@ export interface SealedCheck {
   files(): SealedFile[];
 }
 
+/** What a rule has found. */
+export type Scanned = Partial<Pick<CheckResult, "flags" | "held" | "survivors">>;
+
 /** A rule that raises flags. `inputs` is all that its answer depends on, besides the change. */
 interface ScanCheck {
   is: "scan";
   inputs: unknown;
-  rule(subject: ScanSubject): Flag[] | Promise<Flag[]>;
+  /** It does not read what stays behind, so its answer holds while only that changes. */
+  landingOnly?: boolean;
+  rule(subject: ScanSubject): Scanned | Promise<Scanned>;
 }
 
 /** What a rule is given. */
 export interface ScanSubject extends WholeChange {
   change: Change;
   repository: Repository;
+  log: Workspace["log"];
   /** The project's tests, if they are among the checks and the change could be set up. */
   project?: {
     command: string;
     tests: TestRun;
     before: TestRun | null;
+    took_ms: number;
+    named: CheckResult["named"];
+    /** Runs them once on code that was changed on purpose, and gives up after `timeoutMs`. */
+    runMutant(files: TreeEntry[], timeoutMs: number): Promise<TestRun>;
     /** Runs them with these files in place of the change's own. `why` is told to the person if they really run. */
     runWith(files: TreeEntry[], why: string, options?: { expectsFailure: boolean }): Promise<TestRun>;
     /** Does `use` in a checkout of the change that is set up, with a way to run secret commands there. */
@@ -84,6 +94,8 @@ export interface ShellJob {
   secret?: boolean;
   /** No other command runs at the same time. */
   alone?: boolean;
+  /** A time limit below `limits.timeout`. */
+  timeoutMs?: number;
   onLine?: (line: string, stream: Stream) => void;
 }
 
@@ -100,8 +112,11 @@ export interface ShellResult {
 /** What a temporary checkout is wanted for. */
 export interface CheckoutUse {
   owner: Owner;
-  /** "read" needs no set-up. After "sealed", the checkout never runs a command whose output an agent may be shown. */
-  to: "read" | "run" | "inspect" | "sealed";
+  /**
+   * "read" needs no set-up. After "sealed", the checkout never runs a command whose output an agent may be shown. After
+   * "mutate" it runs only mutants, since what was built from one may still be there.
+   */
+  to: "read" | "run" | "inspect" | "sealed" | "mutate";
 }
 
 /** `workspace.setup` failed in a checkout. */

@@ -1,5 +1,5 @@
 import type { Finding } from "../contracts/contract.ts";
-import type { TestRun } from "../evidence/report.ts";
+import type { CheckResult, TestRun } from "../evidence/report.ts";
 import {
   askingForNames,
   readResults,
@@ -18,7 +18,7 @@ const RECALLED_FAILURES = 5;
 const LONGEST_MESSAGE = 500;
 
 /** A test command. `report` is the file, folder or glob of its JUnit XML, where that is known. */
-export interface TestJob extends Pick<ShellJob, "command" | "checkout" | "secret" | "alone"> {
+export interface TestJob extends Pick<ShellJob, "command" | "checkout" | "secret" | "alone" | "timeoutMs"> {
   report?: string | null;
 }
 
@@ -29,15 +29,25 @@ export interface TestOutput extends ShellResult {
   reports: number;
 }
 
-/** Runs the project's tests once. There is a finding if the command does not exit 0. */
-export async function runProjectTests(
-  workspace: Workspace,
-  owner: Owner,
-  job: TestJob,
-): Promise<{ tests: TestRun; finding: Finding | null }> {
+/** What one run of the project's tests has shown. There is a finding if the command did not exit 0. */
+export interface ProjectRun extends Pick<CheckResult, "took_ms" | "named"> {
+  tests: TestRun;
+  finding: Finding | null;
+}
+
+/** Runs the project's tests once. */
+export async function runProjectTests(workspace: Workspace, owner: Owner, job: TestJob): Promise<ProjectRun> {
+  const began = Date.now();
   const ran = await runTests(workspace, owner, job);
-  const finding = ran.problem === null ? null : commandFinding(job.command, ran);
-  return { tests: testRunOf(ran, job.checkout.dir), finding };
+  const { cases, namesPasses } = ran.results;
+  return {
+    tests: testRunOf(ran, job.checkout.dir),
+    finding: ran.problem === null ? null : commandFinding(job.command, ran),
+    took_ms: Date.now() - began,
+    named: namesPasses
+      ? cases.map(({ name, groups, status }) => ({ name, groups, isSkipped: status === "skipped" }))
+      : undefined,
+  };
 }
 
 /** What a test command that ran in `dir` has shown. */
@@ -68,21 +78,20 @@ export function testRunOf(ran: Pick<TestOutput, "results" | "problem" | "code">,
 export async function runTests(
   { shell, clean }: Workspace,
   owner: Owner,
-  { command, checkout, secret, alone, report }: TestJob,
+  { command, checkout, report, ...job }: TestJob,
 ): Promise<TestOutput> {
   const written = watchReports(checkout.dir, command, report);
   const printed = { stdout: "", stderr: "" };
   const result = await shell(owner, {
     ...askingForNames(command, process.env),
+    ...job,
     checkout,
-    secret,
-    alone,
     onLine: (line, stream) => {
       if (printed[stream].length < MOST_OUTPUT) printed[stream] += line + "\n";
     },
   });
   const reports = written();
-  const results = redactResults(readResults({ ...printed, reports }), clean, secret === true);
+  const results = redactResults(readResults({ ...printed, reports }), clean, job.secret === true);
   const isCut = reports.length === 0 && Math.max(printed.stdout.length, printed.stderr.length) >= MOST_OUTPUT;
   return {
     ...result,

@@ -6,6 +6,7 @@ import { listFolder } from "../contracts/glob.ts";
 import { applying } from "../evidence/evidence.ts";
 import type { ChangedFile } from "../evidence/flags/change.ts";
 import { resolutionProblem } from "../evidence/flags/conflicts.ts";
+import { dependencyFlags } from "../evidence/flags/dependencies.ts";
 import { bulkFlags, sensitiveFlags, testPaths } from "../evidence/flags/files.ts";
 import { compareTests, type TestChanges } from "../evidence/flags/lost_tests.ts";
 import { newTestSettings, restorations } from "../evidence/flags/old_tests.ts";
@@ -19,23 +20,23 @@ import {
   routesInEnvironment,
 } from "../evidence/flags/outside.ts";
 import { secretFlags } from "../evidence/flags/secrets.ts";
-import { type Flag, newFailures } from "../evidence/report.ts";
+import { shortcutFlags } from "../evidence/flags/shortcuts.ts";
+import { type Flag, newFailures, OLD_TESTS } from "../evidence/report.ts";
 import { changesBetween, isRunDocument } from "../git/changes.ts";
 import { entryBefore, fileAt, filesIn, textEntry } from "../git/commits.ts";
 import { statOf } from "../system/files.ts";
 import { count, listSome } from "../text/format.ts";
 import type { Check, Owner, ScanSubject } from "./check.ts";
+import { type MutationSettings, untestedScan } from "./mutation.ts";
 
 /** What the rules must know of a project and its machine. */
-export interface ScanSettings {
-  /** `workspace.tests` and `workspace.sensitive`. */
-  tests?: string[];
+export interface ScanSettings extends MutationSettings {
+  /** `workspace.sensitive`. */
   sensitive?: string[];
   /** The values that must not appear in the change. */
   secrets: string[];
   /** The merges of the target branch that had conflicts. */
   conflicted: ConflictedMerge[];
-  sandboxed: boolean;
 }
 
 /** A merge commit whose files hold git's conflict markers, and the paths that conflicted. */
@@ -65,14 +66,18 @@ export function scans(settings: ScanSettings, owner: Owner): Check[] {
     id,
     owner,
     inputs: settings,
-    rule: (subject) =>
-      rule({ ...subject, isTest, files: subject.files.filter(({ path }) => !isRunDocument(path)) }, subject.files),
+    rule: async (subject) => {
+      const files = subject.files.filter(({ path }) => !isRunDocument(path));
+      return { flags: await rule({ ...subject, isTest, files }, subject.files) };
+    },
   });
   return [
     scan("tests-weakened", weakenedTests),
     scan("outside", testsLoadOutside),
     scan("secret", (_, all) => secretFlags(all, settings.secrets, isTest)),
     scan("conflict", (subject) => badResolutions(subject, settings.conflicted)),
+    scan("shortcut", ({ files }) => shortcutFlags(files, isTest)),
+    scan("dependency", ({ files }) => dependencyFlags(files)),
     scan("sensitive", ({ files }) => sensitiveFlags(files, settings.sensitive)),
     scan("bulk", ({ files, folders, unread }) => [
       ...bulkFlags(files, folders, isTest),
@@ -81,6 +86,7 @@ export function scans(settings: ScanSettings, owner: Owner): Check[] {
         { kind: "bulk", path: "", message: "the change is so large that its largest files were not examined" },
       ]),
     ]),
+    untestedScan({ tests: settings.tests, sandboxed: settings.sandboxed }, owner),
   ];
 }
 
@@ -111,8 +117,8 @@ async function oldTestsFail({ change, repository, files, isTest, project }: Subj
   const suspects = files.filter(({ path }) => paths.has(path));
   const holder = suspects.find(({ before }) => failing.some((name) => before?.text?.includes(name.split(/[[/]/)[0])));
   const { path = "" } = holder ?? suspects.find(({ before }) => before !== null) ?? suspects.at(0) ?? {};
-  const names = failing.length > 0 ? `: ${listSome(failing, NAMED)}` : "";
-  return [weakened(path, `the tests as they were fail on the new code${names}`)];
+  if (!replay.compiles) return [weakened(path, OLD_TESTS.broken)];
+  return [weakened(path, `${OLD_TESTS.failing}: ${listSome(failing, NAMED) || "the old tests fail on the new code"}`)];
 }
 
 /** A flag if fewer tests pass than the run on the untouched code and the change to their source lead one to expect. */

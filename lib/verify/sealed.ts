@@ -169,7 +169,7 @@ export function suiteFault(
     "The change has been built and compiles, but your tests do not compile against it:",
     fenced(scrubber(sourcesOf(files))(describeErrors(compileErrors))),
     "Your folder still holds the code as it was before the change. If the fault is in your tests, such as a wrong call, " +
-      "a missing import, or a name that one of the builder's tests also has, mend it, and keep every test and what it " +
+      "a missing import, or a name that one of the builder's tests also has, fix it, and keep every test and what it " +
       "checks. If your tests need something that `interface` does not mention, add it there. If the builder has not " +
       "kept to the interface, change nothing, and the builder will be told.",
   );

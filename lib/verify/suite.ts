@@ -21,11 +21,12 @@ export interface SealedFile {
 export const SUITE_FILE = "suite.yaml";
 
 const text = z.string().trim().min(1);
+const word = z.union([text, z.number().transform(String)], "must be one word from a test's name");
 
 /** The keys of `suite.yaml`. Their descriptions are what the sealer is told. */
 export const suiteSchema = z.object({
   command: text.describe("the shell command that runs only your tests, from the repository's root"),
-  tests: z.array(z.union([text, z.number().transform(String)], "must be one word from a test's name")).min(1)
+  tests: z.array(word).min(1)
     .refine((words) => new Set(words).size === words.length, "must not list a word twice")
     .describe(
       "a list with one entry for each test, guards included: a part of its name, such as rejects_empty_input, that is in no other test's name",
@@ -34,6 +35,18 @@ export const suiteSchema = z.object({
     .describe(
       "the files, names, signatures and formats that the tests rely on, and no test code; the builder has the task, and of your suite only this",
     ),
+  criteria: z.array(
+    z.object({
+      id: word.nullish(),
+      text: text.nullish(),
+      tests: z.array(word).nullish().transform((tests) => tests ?? []),
+    })
+      .refine(({ id, text }) => id || text, "needs an `id` or a `text`"),
+  ).nullish().describe(
+    "what the change must do, and which entries of `tests` show it. If your task has numbered acceptance criteria, list " +
+      "each as `{ id: ITS_NUMBER, tests: [...] }`. If it has none, list each thing that the goal asks for as " +
+      "`{ text: ONE_SENTENCE, tests: [...] }`. Give `tests: []` where you have no test: the person who reviews is told",
+  ),
   expect: z.enum(["pass", "fail"]).nullish()
     .describe("leave it out, unless the goal is to change no behaviour. Then write only guards, and `expect: pass`"),
   report: text.transform((path) => normalize(path))
@@ -51,7 +64,13 @@ export function readSuite(files: SealedFile[]): Suite | Finding[] {
   const finding = (message: string): Finding => ({ path: file.path, line: null, rule: "schema", message });
   try {
     const parsed = suiteSchema.safeParse(parseYaml(decodeText(file.content)));
-    if (parsed.success) return parsed.data;
+    if (parsed.success) {
+      const { tests, criteria } = parsed.data;
+      const known = new Set(tests);
+      const unknown = criteria?.flatMap(({ tests }) => tests).filter((test) => !known.has(test)) ?? [];
+      if (unknown.length === 0) return parsed.data;
+      return [finding(`criteria: may only name entries of \`tests\`\n${unknown.join("\n")}`)];
+    }
     return parsed.error.issues.map(({ path, message }) => finding(`${path.join(".") || "the file"}: ${message}`));
   } catch (error) {
     return [finding(describeError(error))];

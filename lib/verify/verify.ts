@@ -30,7 +30,7 @@ import {
   SetupFailure,
   type Workspace,
 } from "./check.ts";
-import { runProjectTests } from "./run_tests.ts";
+import { type ProjectRun, runProjectTests } from "./run_tests.ts";
 import { judgeWithSuite, notRun } from "./sealed.ts";
 
 /** What a caller may add to a verification. */
@@ -64,10 +64,10 @@ export async function verify(
   const [tests] = of("tests");
   const project = tests && await verification.projectTests(tests);
   if (project) results.push(project);
-  for (const check of of("scan")) results.push(await verification.scan(check, tests, project));
-  // These come last, since a checkout that has held sealed files is of little use to other checks.
+  // In this order one checkout serves them all: it is of less use once it has held sealed files, or mutants.
   for (const check of of("sealed")) results.push(await verification.sealed(check));
   if (verification.hasRunSuite) options.onSealed?.(suitesIn({ results }));
+  for (const check of of("scan")) results.push(await verification.scan(check, tests, project));
   return { change, results };
 }
 
@@ -77,7 +77,7 @@ export async function verifyBase(
   base: string,
   check: Pick<Of<"tests">, "command" | "owner">,
   checkout: Checkout,
-): Promise<{ tests: TestRun; finding: Finding | null }> {
+): Promise<ProjectRun> {
   const ran = await runProjectTests(workspace, check.owner, { command: check.command, checkout });
   const key = keyOf({ is: "tests", command: check.command }, await treeOf(workspace.repository, base));
   new Results(workspace).set(key, testsResult(check.command, ran));
@@ -143,9 +143,14 @@ class Verification {
   async projectTests(check: Of<"tests">): Promise<CheckResult> {
     const before = await this.#baseline(check);
     try {
-      const { tests = NO_TESTS, findings } = await this.#testsOn(this.change.tree, check, before);
+      const { tests = NO_TESTS, findings, ...more } = await this.#testsOn(this.change.tree, check, before);
       const isExcused = tests.failures.length > 0 && newFailures(before, tests).length === 0;
-      return resultFor(check, { tests, before, findings: isExcused ? [] : findings.map(naming(before, tests)) });
+      return resultFor(check, {
+        ...more,
+        tests,
+        before,
+        findings: isExcused ? [] : findings.map(naming(before, tests)),
+      });
     } catch (error) {
       const findings = [await this.#brokenSetUp(error, check.owner)];
       return resultFor(check, { tests: { ...NO_TESTS, outcome: "failed", problem: BROKEN_SET_UP }, before, findings });
@@ -168,6 +173,7 @@ class Verification {
     try {
       let { tests, fault } = await once(false);
       const onBase = this.#results.get(keyOf(check, await treeOf(workspace.repository, change.base)))?.tests;
+      const before = onBase && { ...onBase, failures: [] };
       const earlier = doubted?.results.find((result) => result.check === check.id)?.tests;
       const isFixed = earlier && newFailures(tests, earlier).some(Boolean);
       if (isFixed) {
@@ -176,7 +182,7 @@ class Verification {
       if (isFixed || (onBase && tests.problem === null && newFailures(onBase, tests).length > 0)) {
         tests = reconciled(earlier ?? onBase, tests, (await once(true)).tests);
       }
-      return this.#results.set(key, resultFor(check, { tests, fault }));
+      return this.#results.set(key, resultFor(check, { tests, fault, before }));
     } catch (error) {
       const { message } = await this.#brokenSetUp(error, check.owner);
       return resultFor(check, { tests: notRun(check.suite, files, BROKEN_SET_UP, message) });
@@ -184,23 +190,33 @@ class Verification {
   }
 
   async scan(check: Of<"scan">, tests: Of<"tests"> | undefined, result: CheckResult | undefined): Promise<CheckResult> {
-    const { workspace: { repository }, change } = this;
+    const { workspace: { repository, log }, change } = this;
     const project = tests && result?.tests && !this.#setupFailure ? this.#project(tests, result) : undefined;
-    const key = [check.id, change, check.inputs, project];
+    const about = check.landingOnly ? [change.base, change.tree] : change;
+    const key = [check.id, about, check.inputs, project?.command, project?.tests, project?.before];
     const known = this.#results.get(key, check);
     if (known) return known;
     const whole = await (this.#whole ??= readChange(repository, change.base, change.working));
-    const flags = await check.rule({ ...whole, change, repository, project });
-    return this.#results.set(key, resultFor(check, { flags }));
+    return this.#results.set(key, resultFor(check, await check.rule({ ...whole, change, repository, log, project })));
   }
 
-  #project(check: Of<"tests">, { tests = NO_TESTS, before = null }: CheckResult): ScanSubject["project"] {
+  #project(
+    check: Of<"tests">,
+    { tests = NO_TESTS, before = null, took_ms = 0, named }: CheckResult,
+  ): ScanSubject["project"] {
     const { workspace, change: { tree } } = this;
     const { command, owner } = check;
     return {
       command,
       tests,
       before,
+      took_ms,
+      named,
+      runMutant: (files, timeoutMs) =>
+        this.#temporary(tree, { owner, to: "mutate" }, async (checkout) => {
+          await checkout.overlay(files);
+          return (await runProjectTests(workspace, owner, { command, checkout, timeoutMs, secret: true })).tests;
+        }),
       runWith: async (files, why, options) =>
         (await this.#testsOn(tree, check, options?.expectsFailure ? undefined : before, { files, why })).tests ??
           NO_TESTS,
@@ -250,7 +266,7 @@ class Verification {
     const tests = reconciled(before, first.tests, second.tests);
     return this.#results.set(
       key,
-      testsResult(command, { tests, finding: tests.outcome === "failed" ? second.finding : null }),
+      testsResult(command, { ...first, tests, finding: tests.outcome === "failed" ? second.finding : null }),
     );
   }
 
@@ -319,8 +335,8 @@ function resultFor(check: Check, found: Partial<CheckResult>): CheckResult {
   return { findings: [], flags: [], ...found, check: check.id, is: check.is, label, ...suite && { suite } };
 }
 
-function testsResult(command: string, { tests, finding }: { tests: TestRun; finding: Finding | null }): CheckResult {
-  return { check: "tests", is: "tests", label: command, tests, findings: finding ? [finding] : [], flags: [] };
+function testsResult(command: string, { finding, ...ran }: ProjectRun): CheckResult {
+  return { check: "tests", is: "tests", label: command, ...ran, findings: finding ? [finding] : [], flags: [] };
 }
 
 /** All that decides a check's result on `tree`. */

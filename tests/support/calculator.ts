@@ -31,6 +31,7 @@ prd() { sections .gatehouse/PRD.md Goal "User stories" Scope Interface "Acceptan
 arch() { sections .gatehouse/ARCH.md Components "Data flow" Files Risks; echo architecture-only >> .gatehouse/ARCH.md; }
 seal() {
   mkdir -p test; sed "s/NEGATIVE/\${1:--3}/" "$OUT/sealed" > test/sealed.sh; cat test/sealed.sh
+  [ $reason != recheck ] || sed "s/-1 -2 NEGATIVE/-4 -5 -9/" "$OUT/sealed" > test/sealed.sh
   put suite.yaml "command: sh test/sealed.sh\\ntests: [adds_small, adds_large, adds_negative, adds_zero]\\ninterface: sh calc.sh A B\\n"
 }
 report() { put .gatehouse/BUILD.md "---\\ntest: \${1:-sh open.sh}\\n---\\n# Summary\\n\\nDone.\\n\\n# Tests\\n\\nOne.\\n"; }

@@ -12,4 +12,4 @@ phases:
     checkpoint: false
     steps:
       - { id: validate, uses: validate }
-      - { id: harden, uses: harden }
+      - { id: harden, uses: harden, recheck: true }

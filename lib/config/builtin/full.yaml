@@ -29,4 +29,4 @@ phases:
 
   - { id: build, name: Build, uses: build, agent: builder, inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md] }
   - { id: validate, name: Validate, uses: validate }
-  - { id: harden, name: Hardening, uses: harden, checkpoint: false }
+  - { id: harden, name: Hardening, uses: harden, recheck: true, checkpoint: false }

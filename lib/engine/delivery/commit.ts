@@ -20,6 +20,7 @@ import { remove } from "../../system/files.ts";
 import { installedInHome } from "../../system/sandbox/caches.ts";
 import { listSome } from "../../text/format.ts";
 import { lastLines } from "../../text/sanitize.ts";
+import { UNTESTED } from "../../verify/mutation.ts";
 import { testsAmong } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
 import { SHARE_ADVICE } from "../sandbox.ts";
@@ -108,7 +109,7 @@ async function takeHooksChanges(
   const paths = listSome((await changesBetween(repository, tree, left)).map(({ path }) => path), 8);
   const merged = await scratch.merge(tree, head, left);
   if ("conflicts" in merged) {
-    const advice = order?.with_tests ? " If those are sealed tests, approve without --with-tests." : "";
+    const advice = order?.with_tests ? " If those are sealed tests, approve with --no-with-tests." : "";
     throw new Obstacle(
       `Your commit hooks changed ${paths}, and that cannot be applied to the run's own files.${advice}`,
     );
@@ -146,7 +147,7 @@ export async function testsToAdd(run: Run): Promise<TreeEntry[]> {
       `--with-tests: several sealers wrote ${
         listSome(differing, LISTED)
       }, and a commit can hold only one of each name. ` +
-        `Have one rename its files with Modify, or approve without --with-tests; the sealed tests stay in ${run.dir}.`,
+        `Have one rename its files with Modify, or approve with --no-with-tests; the sealed tests stay in ${run.dir}.`,
     );
   }
   const clashes = (await changesBetween(repository, head, await treeWith(repository, head, tests)))
@@ -154,7 +155,7 @@ export async function testsToAdd(run: Run): Promise<TreeEntry[]> {
   if (clashes.length === 0) return tests;
   throw new UsageError(
     `--with-tests: ${listSome(clashes, LISTED)} would replace another file of that name. Rename the run's own in its ` +
-      `worktree, or approve without --with-tests; the sealed tests stay in ${run.dir}.`,
+      `worktree, or approve with --no-with-tests; the sealed tests stay in ${run.dir}.`,
   );
 }
 
@@ -169,10 +170,12 @@ export async function withTests(run: Run, approved: Report): Promise<Change> {
     tree: await treeWith(repository, tree, tests),
     working: await treeWith(repository, working, tests),
   };
-  const checks = (await checksFor(run, change, { step: DELIVERY, head })).filter(({ is }) => is !== "sealed");
+  const checks = (await checksFor(run, change, { step: DELIVERY, head })).filter(({ is, id }) =>
+    is !== "sealed" && id !== UNTESTED
+  );
   const worse = regressions(approved, await verifyChange(run, DELIVERY, change, checks)).map(describeRegression);
   if (worse.length === 0) return change;
   throw new Obstacle(
-    `With the sealed tests added: ${listSome([...new Set(worse)], LISTED)}. Approve without --with-tests.`,
+    `With the sealed tests added: ${listSome([...new Set(worse)], LISTED)}. Approve with --no-with-tests.`,
   );
 }

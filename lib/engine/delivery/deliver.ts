@@ -183,7 +183,7 @@ export async function redirect(run: Run, options: DeliveryOptions): Promise<void
     throw new UsageError("This run was approved and is being delivered. Finish that with: gatehouse resume");
   }
   const reworded = options.message !== undefined && options.message.trim() !== order.message;
-  if (options.merge || reworded || (options.withTests && !order.with_tests)) {
+  if (options.merge || reworded || (options.withTests ?? order.with_tests) !== order.with_tests) {
     throw new UsageError(`This run's commit is already made, and is on ${order.branch}. Merge or amend it with git.`);
   }
   const onlyAccepts = options.accept !== undefined && options.branch === undefined && options.push === undefined;

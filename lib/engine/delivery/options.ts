@@ -13,7 +13,7 @@ import {
   trailerOf,
 } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
-import { outputsIn } from "../../steps/kinds.ts";
+import { outputsIn, sealedSuites } from "../../steps/kinds.ts";
 import { didYouMean } from "../../text/format.ts";
 import { cutAtWord, oneLine } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
@@ -24,7 +24,7 @@ import { flaggedSecrets, guardPush } from "./publish.ts";
 export async function propose(run: Run): Promise<PlannedCommit> {
   const { order } = run.state;
   const { branch, remote } = order ?? configuredDestination(run);
-  return { branch, remote, with_tests: order?.with_tests ?? false, message: await commitMessage(run) };
+  return { branch, remote, with_tests: order?.with_tests ?? keepsTests(run), message: await commitMessage(run) };
 }
 
 /** Whether the run waits at Delivery, and `delivery` in the configuration has changed since that was presented. */
@@ -32,7 +32,12 @@ export function isProposalStale(run: Run): boolean {
   const { status, order } = run.state;
   if (status.is !== "waiting" || !status.waiting.delivery || order) return false;
   const [shown, { branch, remote }] = [status.waiting.commit, configuredDestination(run)];
-  return branch !== (shown?.branch ?? null) || remote !== (shown?.remote ?? null);
+  return branch !== (shown?.branch ?? null) || remote !== (shown?.remote ?? null) ||
+    keepsTests(run) !== (shown?.with_tests ?? false);
+}
+
+function keepsTests(run: Run): boolean {
+  return run.settings.delivery?.with_tests === true && sealedSuites(run).length > 0;
 }
 
 function configuredDestination(run: Run): Destination {
@@ -47,7 +52,7 @@ export async function takeApproval(run: Run, waiting: Waiting, options: Delivery
   const order: Approval = {
     ...isSpelledOut ? destinationOf(run, options) : { branch: shown.branch, remote: shown.remote },
     message: await checkMessage(run, options.message ?? shown.message),
-    with_tests: options.withTests ?? (!isSpelledOut && shown.with_tests),
+    with_tests: options.withTests ?? (isSpelledOut ? keepsTests(run) : shown.with_tests),
     when_green: options.whenGreen ?? false,
     secrets: flaggedSecrets(waiting.panel.flags),
     accepted: options.accept,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Detail } from "../../evidence/evidence.ts";
+import { criteriaEntries, describeSurvivor, type Detail } from "../../evidence/evidence.ts";
 import { detailsOf } from "../../panel/panel.ts";
 import { subjectLine, trailerOf } from "../../run/delivery.ts";
 import type { Panel } from "../../run/panel.ts";
@@ -13,7 +13,11 @@ export function reportPath(runDir: string): string {
 }
 
 /** Stores the message's body and the evidence that was approved as Markdown, fit to describe a pull request. */
-export function writeReport(run: Run, { rows, confidence, flags }: Panel, message: string): void {
+export function writeReport(
+  run: Run,
+  { rows, confidence, flags, criteria, survivors = [] }: Panel,
+  message: string,
+): void {
   const { state } = run;
   const reasons = confidence.reasons.length > 0 ? ` (${confidence.reasons.join(", ")})` : "";
   const facts = [
@@ -25,6 +29,11 @@ export function writeReport(run: Run, { rows, confidence, flags }: Panel, messag
     "## Evidence",
     facts.map(({ label, value }) => `- **${escaped(label)}:** ${escaped(value)}`).join("\n"),
     section("Flags", flags.map(({ kind, message }) => ({ text: `${kind}: ${message}`, is: "bad" }))),
+    section("Acceptance criteria", criteriaEntries(criteria)),
+    section(
+      "Lines that no test holds",
+      survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, is: "plain" })),
+    ),
     ...detailsOf(run).map(({ title, entries }) => section(title, entries)),
     trailerOf(state.run_id),
   );

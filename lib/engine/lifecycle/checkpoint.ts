@@ -25,13 +25,22 @@ import {
 import { traitsOf } from "../../steps/kinds.ts";
 import { folderName, keptFolder } from "../../store/folders.ts";
 import { filesUnder, namesIn } from "../../system/files.ts";
+import { projectTests } from "../../verify/check.ts";
+import { survivorsScan } from "../../verify/mutation.ts";
 import { propose } from "../delivery/options.ts";
 import { flaggedSecrets, pushRisks } from "../delivery/publish.ts";
 import { fitToShow, type Run } from "../run.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
-import { changeOf, checksFor, checkVault, reportFilesFor, verifyChange } from "../workspace/verification.ts";
+import {
+  changeOf,
+  checksFor,
+  checkVault,
+  projectTestCommand,
+  reportFilesFor,
+  verifyChange,
+} from "../workspace/verification.ts";
 import { commitAfterHead, currentTree, declaredFiles, headTree, writeFiles } from "../workspace/worktree.ts";
 
 // The end of a phase: verifies the worktree as it is, accepts the person's edits if they break nothing, and presents.
@@ -48,7 +57,8 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
   const isEdited = run.state.unvalidated_since !== null || unfit.length > 0 ||
     await currentTree(run) !== await headTree(run);
   if (isEdited) run.apply({ type: "merged", merged: null });
-  const report = await verifyWorktree(run, phase);
+  const verified = await verifyWorktree(run, phase);
+  const report = phase.id === DELIVERY ? await withSurvivors(run, verified, isEdited) : verified;
   await releaseSpares(run);
   const markers = await markersLeft(run, worktree);
   const findings = markers.length > 0 || !isEdited
@@ -134,6 +144,29 @@ async function verifyWorktree(run: Run, phase: PlannedPhase): Promise<Report> {
     await writeFiles(worktree, reportFilesFor(run, report));
     if (round === MOST_ROUNDS || await currentTree(run) === tree) return report;
   }
+}
+
+/**
+ * Adds the lines that no test holds. Nobody should wait for a new search after an edit, or when the target has moved:
+ * then those that were shown stay, as far as their files are the same.
+ */
+async function withSurvivors(run: Run, report: Report, isEdited: boolean): Promise<Report> {
+  const { state: { repository, shown, merged, sandboxed }, settings: { limits, workspace } } = run;
+  const { change, results } = report;
+  const earlier = shown?.results.find(({ survivors }) => survivors);
+  if (shown && earlier && (isEdited || merged || shown.change.tree === change.tree)) {
+    const changed = new Set((await changesBetween(repository, shown.change.tree, change.tree)).map(({ path }) => path));
+    const survivors = earlier.survivors?.filter(({ path }) => !changed.has(path));
+    return { change, results: [...results, { ...earlier, survivors }] };
+  }
+  const command = projectTestCommand(run);
+  if (!limits.mutation || command === undefined || !results.some(({ held }) => held !== undefined && held !== "no")) {
+    return report;
+  }
+  const owner = { step: DELIVERY, item: null };
+  const scan = survivorsScan({ tests: workspace.tests, sandboxed }, limits.mutation, owner);
+  const found = await verifyChange(run, DELIVERY, change, [projectTests(command, owner), scan]);
+  return { change, results: [...results, ...found.results.filter(({ survivors }) => survivors)] };
 }
 
 /** The findings that stand against edits: those of each contract, command and test that is worse than it was shown. */

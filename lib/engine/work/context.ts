@@ -46,6 +46,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       const found = earlierSteps().findLast((other) => run.stepOf(other).kind === name);
       return found && contextOf(run, leavesOf(run.state, found)[0] ?? found, source);
     },
+    inputs: () => readInputs(source.dir, step.inputs).files.map(({ text }) => text),
     brief(): string {
       const { files, findings, warnings } = readInputs(source.dir, step.inputs);
       run.warnOnce(warnings);

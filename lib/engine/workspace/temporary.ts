@@ -20,6 +20,7 @@ interface Spare {
   ready: string;
   /** It has held sealed files, and what was compiled from them may still be there. */
   isSealed: boolean;
+  isMutated: boolean;
 }
 
 /** One for the change and one for its base, or one for each of a few competing builders. */
@@ -49,7 +50,7 @@ export async function temporary<T>(
     const { tree, ready } = spare ??
       { tree: change.tree, ready: needsSetUp(run) ? await checkout.snapshot() : change.tree };
     const result = await work(checkout);
-    kept = { checkout, tree, ready, isSealed: spare?.isSealed || to === "sealed" };
+    kept = { checkout, tree, ready, isSealed: spare?.isSealed || to === "sealed", isMutated: to === "mutate" };
     return result;
   } finally {
     const idle = sparesOf(run);
@@ -103,7 +104,10 @@ export function copiesFolder({ dir }: Run): string {
 /** The run's own documents play no part in set-up, so a spare will do if only those differ. */
 async function takeSpare(run: Run, tree: string, to: CheckoutUse["to"]): Promise<Spare | undefined> {
   const idle = sparesOf(run);
-  for (const spare of idle.filter(({ isSealed }) => !isSealed || to !== "run")) {
+  const usable = idle.filter(({ isSealed, isMutated }) =>
+    to === "mutate" || (!isMutated && (!isSealed || to !== "run"))
+  );
+  for (const spare of usable.sort((a, b) => Number(b.isMutated) - Number(a.isMutated))) {
     const fits = !await sourceDiffers(run.state.repository, spare.tree, tree);
     if (fits && idle.includes(spare)) return idle.splice(idle.indexOf(spare), 1)[0];
   }

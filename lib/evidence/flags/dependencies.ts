@@ -2,7 +2,7 @@
 // the repository's own packages do not count.
 import { valueAt } from "../../text/data.ts";
 import { count, listSome } from "../../text/format.ts";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 import { type ChangedFile, newLines } from "./change.ts";
 import { isForeign } from "./files.ts";
 

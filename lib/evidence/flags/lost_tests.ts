@@ -2,8 +2,7 @@
 // new ones do not run.
 import { extname } from "node:path";
 import { count, listSome } from "../../text/format.ts";
-import type { Flag } from "../report.ts";
-import type { Reading, TestCase } from "../runners/reading.ts";
+import type { Flag, NamedTest } from "../report.ts";
 import { type ChangedFile, newLines } from "./change.ts";
 import { isUncollected } from "./files.ts";
 import { type TestDefinition, testsIn, withoutBlockComments } from "./test_definitions.ts";
@@ -70,23 +69,20 @@ export function compareTests(files: ChangedFile[], isTest: (path: string) => boo
 
 /**
  * `untested` flags for new tests that check nothing here: those that are switched off in their source and, given the
- * `results` of the project's tests, those that the runner skipped or never ran. Only a runner that names the tests that
+ * `cases` that a run named, those that the runner skipped or never ran. Only a runner that names the tests that
  * pass can show that one never ran.
  */
 export function idleTestFlags(
   files: ChangedFile[],
   isTest: (path: string) => boolean,
-  results?: Pick<Reading, "cases" | "namesPasses">,
+  cases: NamedTest[] = [],
 ): Flag[] {
   const holders = files.filter(({ path, before }) => (isTest(path) || path.endsWith(".rs")) && before?.text !== null);
   const [before, after] = (["before", "after"] as const).map((side) =>
     holders.flatMap((file) => testsIn(file.path, file[side]?.text ?? ""))
   );
   const old = new Set(pairUp(before, after).values());
-  const cases = results?.namesPasses ? results.cases : [];
-  const [ran, skipped] = [false, true].map((is) =>
-    namedIn(cases.filter(({ status }) => (status === "skipped") === is))
-  );
+  const [ran, skipped] = [false, true].map((is) => namedIn(cases.filter(({ isSkipped }) => isSkipped === is)));
   const idleness = (test: TestDefinition): string | null => {
     if (old.has(test) || TEST_DATA.test(test.path)) return null;
     if (ran(test.name)) return null;
@@ -103,7 +99,7 @@ export function idleTestFlags(
 }
 
 /** Says whether one of the cases has a test's name. Runners add modules, groups and parameters around it. */
-function namedIn(cases: TestCase[]): (name: string) => boolean {
+function namedIn(cases: NamedTest[]): (name: string) => boolean {
   const text = cases.map(({ groups, name }) => [...groups, name].join(" ")).join("\n");
   const words = new Set(text.match(/\w+/g));
   // Python's `parameterized` and `ddt` put a number after the name.

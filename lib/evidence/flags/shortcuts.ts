@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { oneLine } from "../../text/sanitize.ts";
 import { loadSyntax, mask, type Masked } from "../../text/syntax.ts";
-import type { Flag } from "../evidence.ts";
+import type { Flag } from "../report.ts";
 import { type ChangedFile, newLines } from "./change.ts";
 import { isForeign, isProduct } from "./files.ts";
 

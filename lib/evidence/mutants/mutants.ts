@@ -5,6 +5,7 @@ import { lineChanges } from "../../text/line_changes.ts";
 import { loadSyntax } from "../../text/syntax.ts";
 import type { ChangedFile } from "../flags/change.ts";
 import { isProduct } from "../flags/files.ts";
+import type { Survivor } from "../report.ts";
 import { hasStatements, type Range, type Statement, statementsIn, type Wrap } from "./statements.ts";
 
 /** The text to write at each path, over the files of the change. */
@@ -18,13 +19,6 @@ export interface WholeMutant {
   lines: number;
 }
 
-/** A line that was changed without any test failing. `mutant` says how, as in "the condition is always false". */
-export interface Survivor {
-  path: string;
-  line: number;
-  mutant: string;
-}
-
 /** One change to one line. */
 export interface Mutant extends Survivor {
   overlay(): Overlay;
@@ -36,7 +30,7 @@ export interface Mutant extends Survivor {
 export type Verdict = "caught" | "survived" | "unknown";
 
 /** How far a search has come. `most` is the most runs that it can still come to. */
-export interface Progress {
+export interface SearchProgress {
   runs: number;
   most: number;
   survivors: Survivor[];
@@ -120,7 +114,7 @@ export async function findSurvivors(
   mutants: Mutant[],
   caught: (overlay: Overlay) => Promise<Verdict>,
   signal: AbortSignal,
-  onProgress: (progress: Progress) => void = () => {},
+  onProgress: (progress: SearchProgress) => void = () => {},
 ): Promise<Survivor[]> {
   const survivors: Survivor[] = [];
   let [runs, waiting] = [0, mutants];

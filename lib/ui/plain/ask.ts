@@ -27,7 +27,12 @@ export async function askDecision(waiting: Waiting, branch: string, unsent: numb
       const question = questionBefore(offer.choice, waiting, branch, unsent);
       const confirmed = question === null || await askYesOrNo(question);
       if (confirmed === undefined) return null;
-      if (confirmed) return { choice: offer.choice, delivery: acceptingRisks(waiting) };
+      if (!confirmed) continue;
+      const isOffered = offer.choice === "approve" && waiting.delivery && waiting.panel.only_sealed;
+      const withTests = isOffered &&
+        await askYesOrNo("Only the sealed tests hold this change. Add them to the commit?");
+      if (isOffered && withTests === undefined) return null;
+      return { choice: offer.choice, delivery: acceptingRisks(waiting, withTests ? { withTests } : undefined) };
     }
   }
 }

@@ -8,7 +8,7 @@ import { clip, columns, gap, type Line, span, type Style } from "../lines/line.t
 import { paint, styled, type Theme } from "../lines/paint.ts";
 import { quote, wrapText } from "../lines/wrap.ts";
 import { approvalWords, meetsConflict, offers } from "../status/choices.ts";
-import { outcomeBody, outcomeTitle, renderCheckpoint } from "../status/panel.ts";
+import { outcomeBody, outcomeTitle, renderCheckpoint, renderPanel } from "../status/panel.ts";
 import {
   elapsedMs,
   phaseDisplayStatus,
@@ -69,7 +69,7 @@ export function renderReview(state: RunStatus, waiting: Waiting, theme: Theme): 
   return [...renderCheckpoint(waiting, theme), ...paint(files(state, [["diff", "read the changes"]]), theme)];
 }
 
-/** The run's facts, its phases and steps, and then its outcome. */
+/** The run's facts, its phases and steps, the panel that was approved if it is delivered, and then its outcome. */
 export function renderStatus(state: RunStatus, theme: Theme): string[] {
   const now = Date.now();
   const fact = (label: string, value: string): Line[][] => value ? [[[span(label, "faint")], [span(value)]]] : [];
@@ -85,7 +85,11 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
     phaseRow(state, phase, now),
     ...phase.steps.map((step) => stepRow(state, step, now)),
   ]));
-  return [...paint([...facts, [], ...phases], theme), "", ...renderOutcome(state, theme)];
+  const [number, { panel } = { panel: undefined }] = Object.entries(state.checkpoints).at(-1) ?? [];
+  const approved = state.status === "delivered" && panel
+    ? renderPanel({ checkpoint: Number(number), panel }, theme)
+    : [];
+  return [...paint([...facts, [], ...phases], theme), "", ...approved, ...renderOutcome(state, theme)];
 }
 
 /** A table of runs, in the order given. On a terminal, columns give way; otherwise only goals are cut to fit. */

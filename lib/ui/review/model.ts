@@ -1,3 +1,5 @@
+import { describeSurvivor } from "../../evidence/evidence.ts";
+import type { Survivor } from "../../evidence/report.ts";
 import { isRunDocument } from "../../git/changes.ts";
 import type { ChangedFile } from "../../git/comparison.ts";
 import type { Bookmark } from "../../store/bookmarks.ts";
@@ -158,6 +160,7 @@ export interface Note {
 /** What Gatehouse and its agents have to say about places in the work. */
 interface Remarks {
   flags: readonly { kind: string; path: string; line?: number; message: string }[];
+  survivors?: readonly Survivor[];
   findings: readonly { step: string; path: string; line: number | null; severity: string; message: string }[];
 }
 
@@ -172,6 +175,9 @@ export function notesOf(remarks: Remarks, comments: readonly PlacedComment[], ch
       ...raisedNote(kind === "concern" ? "! Concern" : `! Flag · ${kind}`, path, line, message, "warning"),
       secret: kind === "secret",
     })),
+    ...(remarks.survivors ?? []).map((it) =>
+      raisedNote("No test holds this line", it.path, it.line, describeSurvivor(it), "accent")
+    ),
     ...remarks.findings.map(({ step, path, line, severity, message }) =>
       raisedNote(`! ${step} · ${severity}`, path, line, message, severity === "high" ? "bad" : "warning")
     ),

@@ -17,6 +17,14 @@ const agree = (asked: OpenDialog<"confirm">): RunUpdate => ({ ...close(asked), e
 
 const CONFIRM_KEYS: readonly Binding<OpenDialog<"confirm">, RunUpdate>[] = [
   { keys: ["y", "Y"], help: "yes", hint: ["y", "yes"], guarded: true, act: agree },
+  {
+    keys: ["t", "T"],
+    help: "yes, with the sealed tests",
+    hint: ["t", "with the sealed tests"],
+    guarded: true,
+    when: ({ dialog }) => dialog.withTests !== undefined,
+    act: (asked) => ({ ...close(asked), effect: asked.dialog.withTests }),
+  },
   { keys: ["ctrl-c"], help: "yes", when: ({ dialog }) => dialog.effect.type === "stop", act: agree },
   { keys: ["n", "N", "esc", "q", "ctrl-c"], help: "no", hint: ["n", "no"], act: close },
 ];
@@ -61,7 +69,9 @@ export function dialogKeys(model: RunModel, dialog: Dialog): readonly KeyHelp[] 
   if (dialog.type === "feedback" || dialog.type === "steer") {
     return [...COMPOSER_KEYS, ...active(STEP_KEYS, { model, dialog })];
   }
-  return dialog.type === "pick" ? PICK_KEYS : CONFIRM_KEYS;
+  return dialog.type === "pick"
+    ? PICK_KEYS
+    : CONFIRM_KEYS.filter(({ keys }) => dialog.withTests || !keys.includes("t"));
 }
 
 /** A dialog takes every key. */

@@ -29,7 +29,8 @@ export interface OpenReader {
 
 /** A dialog. While it is open it gets every key. */
 export type Dialog =
-  | { type: "confirm"; question: string; detail: string; effect: Effect }
+  /** `withTests` is what `t` does, where it is offered. */
+  | { type: "confirm"; question: string; detail: string; effect: Effect; withTests?: Effect }
   /** `step` is the one step that gets the feedback; null for the whole phase. */
   | { type: "feedback"; presentation: number; step: string | null }
   | { type: "ask" }
@@ -156,7 +157,11 @@ export function withState(model: RunModel, state: RunStatus): RunModel {
 /** The model with these comments, and with the notes that they and the run's flags and findings make. */
 export function withComments(model: RunModel, comments: readonly PlacedComment[]): RunModel {
   const { state, presented } = model;
-  const remarks = { flags: presented?.panel.flags ?? [], findings: state.remarks };
+  const remarks = {
+    flags: presented?.panel.flags ?? [],
+    survivors: presented?.panel.survivors,
+    findings: state.remarks,
+  };
   const notes = notesOf(remarks, comments, presented?.checkpoint ?? null);
   return withReview({ ...model, comments, notes }, (review) => rebuild(review, { notes }));
 }

@@ -266,7 +266,11 @@ function choose(before: RunModel, selected: number): RunUpdate {
     : waiting.delivery
     ? mergeDetail(waiting, whenGreen ? repository.branch : null)
     : "Unsent comments are kept for the next Modify.";
-  return confirmFirst(model, question, detail, effect);
+  const withTests: Effect | undefined = offer.choice === "approve" && waiting.delivery && waiting.panel.only_sealed
+    ? { ...effect, decision: { ...decision, delivery: { ...delivery, withTests: true } } }
+    : undefined;
+  const offered = withTests ? " Only the sealed tests hold this change: t adds them to the commit." : "";
+  return { model: { ...model, dialog: { type: "confirm", question, detail: detail + offered, effect, withTests } } };
 }
 
 function mergeDetail({ panel: { confidence } }: Waiting, moved: string | null): string {

@@ -1,6 +1,6 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { GatehouseError } from "../../errors.ts";
-import type { Detail } from "../../evidence/evidence.ts";
+import { criteriaEntries, describeSurvivor, type Detail } from "../../evidence/evidence.ts";
 import type { RunStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../verify/exhibits.ts";
 import { gap, span } from "../lines/line.ts";
@@ -57,14 +57,29 @@ function resultsDocument(
 ): TextDocument {
   const { waiting, failure, details } = state;
   const findings = waiting?.panel.findings ?? failure?.findings ?? validation?.findings ?? [];
+  const { notes = [], rows = [], survivors = [], criteria, confidence } = waiting?.panel ?? {};
+  const plain = (text: string): TextBlock[] => entryBlocks({ text, is: "plain" });
   return sectioned([
     ["Flags", (waiting?.panel.flags ?? []).map((flag) => paragraph([span(describeFlag(flag))], flagMark(flag)))],
+    [
+      "Notes",
+      notes.flatMap((note) =>
+        note.split("\n").map((row, index) => paragraph([span(row)], [index === 0 ? span("! ", "warning") : gap(2)]))
+      ),
+    ],
+    ["Acceptance criteria", criteriaEntries(criteria).flatMap(entryBlocks)],
+    ["Lines that no test holds", survivors.flatMap((it) => plain(`${it.path}:${it.line}: ${describeSurvivor(it)}`))],
     ["Findings", findings.length > 0 ? findings.map(findingBlock) : [verdict(true, "None")]],
     [
       `Last validation (${validation?.step})`,
       (validation?.checklist ?? []).map(({ label, type, ok }) => verdict(ok, type === "check" ? `$ ${label}` : label)),
     ],
     ...details.map(({ title, entries }) => [title, entries.flatMap(entryBlocks)] as const),
+    [
+      "Figures",
+      [...confidence ? [{ label: "Confidence", value: confidence.reasons.join(", ") }] : [], ...rows]
+        .flatMap(({ label, value }) => plain(`${label}: ${value}`)),
+    ],
     ...exhibits.map(({ title, text }) => [title, quoted(text)] as const),
     ...(waiting?.panel.last_words ?? []).map(({ step, text }) => [`Last words of ${step}`, quoted(text)] as const),
     ["The agent's last words", quoted(failure?.last_words ?? "")],

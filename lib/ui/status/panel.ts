@@ -1,4 +1,5 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
+import { criteriaEntries, describeSurvivor } from "../../evidence/evidence.ts";
 import { type Flag, isLowFlag } from "../../evidence/report.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
@@ -17,6 +18,12 @@ const LISTED_ARTIFACTS = 6;
 const LISTED_FINDINGS = 20;
 const QUOTED_STEPS = 3;
 const QUOTED_ROWS = 3;
+const LISTED_ALERTS = 3;
+const OBSTACLE_ROWS = 6;
+/** What a screen of 24 rows leaves beside its header, the box's own rows, the choices and the keys. */
+const BODY_ROWS = 14;
+const LONGEST = 500;
+const UNKNOWN = /, (tokens|cost) unknown/g;
 const HANGING = [gap(2)];
 
 const CONFIDENCE = {
@@ -25,43 +32,131 @@ const CONFIDENCE = {
   low: { icon: "🔴", word: "Low", style: "bad" },
 } as const;
 
-/**
- * The boxed panel and its four choices. The box grows with its content, as far as the theme's width allows. A path or a
- * command that is longer still is left for the terminal to wrap, so that it can be copied.
- */
+/** The boxed panel and its four choices. What the box has no room for is printed above it, whole. */
 export function renderCheckpoint(waiting: Waiting, theme: Theme): string[] {
-  const room = Math.min(theme.width, WIDEST) - PANEL_EDGES;
-  const title = panelTitle(waiting, room, theme.ascii);
-  const body = panelBody(waiting.panel, room, theme.ascii);
-  const boxed = widest([...title, ...body].filter((line) => lineWidth(line) <= room));
-  const width = Math.min(theme.width, Math.max(NARROWEST, boxed + PANEL_EDGES));
   const choices = choiceLines(waiting, theme.width, theme.ascii).map((line) => clip(line, theme.width));
-  return paint([...doubleBox(title, body, width), ...choices], theme);
+  return [...renderPanel(waiting, theme), ...paint(choices, theme)];
+}
+
+/** The same without choices. */
+export function renderPanel(shown: Pick<Waiting, "checkpoint" | "panel">, theme: Theme): string[] {
+  const room = Math.min(theme.width, WIDEST) - PANEL_EDGES;
+  const title = panelTitle(shown, room, theme.ascii);
+  const { body, cut } = layOut(shown.panel, room, theme.ascii, "above");
+  const width = Math.min(theme.width, Math.max(NARROWEST, widest([...title, ...body]) + PANEL_EDGES));
+  const { criteria, survivors = [] } = shown.panel;
+  const above = [
+    ...criteriaEntries(criteria).map(({ text, is }) => ({
+      text,
+      lead: [is === "good" ? span("✓ ", "good") : span("✗ ", "bad")],
+    })),
+    ...survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, lead: [span("· ", "faint")] })),
+    ...cut,
+  ].flatMap(({ text, lead }) => sentenceLines(text, theme.width, lead));
+  return paint([...above, ...doubleBox(title, body, width)], theme);
 }
 
 /** The panel's heading, wrapped to `width`. */
-export function panelTitle({ checkpoint, panel }: Waiting, width: number, ascii: boolean): Line[] {
+export function panelTitle(
+  { checkpoint, panel }: Pick<Waiting, "checkpoint" | "panel">,
+  width: number,
+  ascii: boolean,
+): Line[] {
   return wrap([span(`CHECKPOINT ${checkpoint} — ${panel.title}`, "strong")], width, ascii ? [] : [span("📋"), gap(1)]);
 }
 
-/**
- * The panel's lines, always in the same order: the four rows that every panel has, the commit, what the person must
- * read, and last what a small screen may scroll out of sight. Only a path or a command makes a line wider than `width`.
- */
+/** The panel's lines. At 80 columns they fit a screen of 24 rows, and `f` shows what they leave out. */
 export function panelBody(panel: Panel, width: number, ascii: boolean): Line[] {
-  const [metrics, ...others] = panel.rows;
-  const draw = (rows: Panel["rows"]): Line[] => rows.flatMap(({ label, value }) => rowLines(label, value, width));
+  return layOut(panel, width, ascii, "f shows all").body;
+}
+
+/** A row or an alert. It gets one line, unless it has more `rows`. */
+interface Entry {
+  lead: Line;
+  text: string;
+  rows?: number;
+}
+
+/**
+ * Always in the same order: the four rows that every panel has, the commit, the worst alerts, and then as much as there
+ * is room for. `cut` has what is not shown whole, and `where` says where to find that.
+ */
+function layOut(panel: Panel, width: number, ascii: boolean, where: string): { body: Line[]; cut: Entry[] } {
+  const cut: Entry[] = [];
+  const within = (entry: Entry, lines: Line[]): Line[] => {
+    const { rows = 1 } = entry;
+    if (lines.length <= rows && widest(lines) <= width) return lines;
+    cut.push(entry);
+    const last = rows === 1
+      ? [...entry.lead, span(oneLine(entry.text, LONGEST))]
+      : lines[Math.min(rows, lines.length) - 1];
+    const kept = [
+      ...lines.slice(0, Math.min(rows, lines.length) - 1),
+      lines.length > rows ? [...last, span(" …")] : last,
+    ];
+    return kept.map((line) => clip(line, width));
+  };
+  const entryOf = ({ label, value }: Panel["rows"][number]): Entry => ({
+    lead: [span(`${label}: `, "strong")],
+    text: value,
+  });
+  const row = (label: string, value: string, rows = 1): Line[] =>
+    within({ ...entryOf({ label, value }), rows }, rowLines(label, value, width));
+  const [metrics, ...others] = panel.rows.map((it) => ({ ...it, value: it.value.replace(UNKNOWN, "") }));
+  const { reasons } = panel.confidence;
+  const alerts = alertsOf(panel);
+  const body = [
+    ...row("Artifacts", listFiles(panel.changed?.length ? panel.changed : panel.artifacts, width)),
+    ...metrics ? row(metrics.label, metrics.value, 2) : [],
+    ...within(
+      { ...entryOf({ label: "Reasons", value: reasons.join(", ") }), rows: 2 },
+      confidenceLines(panel.confidence, width, ascii),
+    ),
+    ...row("Duration", formatDuration(panel.duration_ms)),
+    ...others.filter(({ label }) => label === "Commit").flatMap(({ label, value }) => row(label, value)),
+  ];
+  const shown = alerts.slice(0, panel.blocked ? 1 : LISTED_ALERTS);
+  body.push(...shown.flatMap((alert) => within(alert, sentenceLines(alert.text, width, alert.lead))));
+  const hidden = alerts.slice(shown.length);
+  if (hidden.length > 0) body.push(clip([span(`  and ${hidden.length} more (${where})`, "warning")], width));
+  cut.push(...hidden);
+  for (const other of others.filter(({ label }) => label !== "Commit")) {
+    if (body.length < BODY_ROWS && other.label !== "Test command") body.push(...row(other.label, other.value));
+    else cut.push(entryOf(other));
+  }
+  for (const words of (panel.last_words ?? []).slice(-QUOTED_STEPS)) {
+    const lines = lastWordsLines(words, width);
+    if (body.length + lines.length <= BODY_ROWS) body.push(...lines);
+  }
+  return { body, cut };
+}
+
+/** All that the person must read, the worst first. */
+function alertsOf({ flags, notes, findings, confidence, blocked }: Panel): Entry[] {
+  const ofFlags = (chosen: (flag: Flag) => boolean): Entry[] => {
+    const groups = [...Map.groupBy(flags.filter(chosen), ({ kind }) => kind).values()];
+    // One of each kind comes first, so that no kind can push another out of sight.
+    return [...groups.map(([first]) => first), ...groups.flatMap((same) => same.slice(1))]
+      .map((flag) => ({ lead: flagMark(flag), text: oneLine(describeFlag(flag), LONGEST) }));
+  };
+  const ofNotes = notes.map((text) => ({ lead: [span("! ", "warning")], text }));
+  const obstacle = ofNotes.filter(({ text }) => blocked && text.startsWith("Nothing was merged"));
+  const sentences = ofNotes.filter((note) => !obstacle.includes(note));
+  const milder = [
+    ...ofFlags((flag) => !isLowFlag(flag) && flag.kind !== "concern"),
+    ...ofFlags(({ kind }) => kind === "concern"),
+  ];
+  const untold = findings.length - LISTED_FINDINGS;
   return [
-    ...rowLines("Artifacts", listFiles(panel.changed?.length ? panel.changed : panel.artifacts, width), width),
-    ...draw(metrics ? [metrics] : []),
-    ...confidenceLines(panel.confidence, width, ascii),
-    ...rowLines("Duration", formatDuration(panel.duration_ms), width),
-    ...draw(others.filter(({ label }) => label === "Commit")),
-    ...flagLines(panel.flags, width),
-    ...panel.notes.flatMap((note) => sentenceLines(note, width, [span("! ", "warning")])),
-    ...findingLines(panel.findings, width, LISTED_FINDINGS),
-    ...draw(others.filter(({ label }) => label !== "Commit")),
-    ...(panel.last_words ?? []).slice(-QUOTED_STEPS).flatMap((words) => lastWordsLines(words, width)),
+    ...obstacle.map((note) => ({ ...note, rows: OBSTACLE_ROWS })),
+    ...findings.slice(0, LISTED_FINDINGS).map((finding) => ({
+      lead: [span("✗ ", "bad")],
+      text: formatFinding(finding),
+    })),
+    ...untold > 0 ? [{ lead: [gap(2)], text: `and ${count(untold, "more finding")}` }] : [],
+    ...ofFlags(isLowFlag),
+    // Where confidence is Low, the notes say why.
+    ...confidence.level === "low" ? [...sentences, ...milder] : [...milder, ...sentences],
   ];
 }
 
@@ -102,7 +197,6 @@ function confidenceLines({ level, reasons }: Panel["confidence"], width: number,
 /** A labelled list, broken between its items where it can be, so that "open 3 of 3 (2 before)" stays on one row. */
 function rowLines(label: string, value: string, width: number): Line[] {
   const title = span(`${label}: `, "strong");
-  if (/\bcommand$/.test(label)) return wrapCopyable([title, span(value)], width, [], HANGING, /(?<=: ).+/);
   const [first, ...others] = value.split(/(?<=,) | (?=· )/);
   const rows: Line[] = [[title, span(first)]];
   for (const item of others) {
@@ -127,24 +221,6 @@ function lastWordsLines({ step, text }: { step: string; text: string }, width: n
   const rows = wrap([span(`${step} said: ${oneLine(text, 600)}`, "faint")], width, bar, bar);
   if (rows.length <= QUOTED_ROWS) return rows;
   return [...rows.slice(0, QUOTED_ROWS - 1), clip([...rows[QUOTED_ROWS - 1], span(" …", "faint")], width)];
-}
-
-/** The most flags of one kind that are listed, so that they cannot push other kinds out of sight. */
-const LISTED = 3;
-const LISTED_CONCERNS = 8;
-const LONGEST = 500;
-
-/** The flags as a panel lists them, kind by kind. */
-function flagLines(flags: readonly Flag[], width: number): Line[] {
-  return [...Map.groupBy(flags, ({ kind }) => kind)].flatMap(([kind, same]) => {
-    const most = kind === "concern" ? LISTED_CONCERNS : LISTED;
-    const shown = same.length > most + 1 ? same.slice(0, most) : same;
-    const rest = `  and ${count(same.length - shown.length, `more ${kind} flag`)}`;
-    return [
-      ...shown.flatMap((flag) => wrapCopyable([span(oneLine(describeFlag(flag), LONGEST))], width, flagMark(flag))),
-      ...shown.length < same.length ? wrapCopyable([span(rest, "faint")], width) : [],
-    ];
-  });
 }
 
 /** A flag's message, after its place unless the message names that itself. */
