@@ -37,6 +37,7 @@ const testRunSchema = z.object({
   /** Why the tests did not run to their end, if they did not. */
   problem: z.nullable(text),
   compiles: z.boolean(),
+  exit_code: z.optional(z.number()),
 });
 
 const namedTestSchema = z.object({ name: text, groups: texts, isSkipped: z.boolean() });
@@ -66,6 +67,8 @@ export const checkResultSchema = z.object({
   /** How long the project's tests took, and the ones that the runner named, if it names those that pass. */
   took_ms: z.optional(z.number()),
   named: z.optional(z.array(namedTestSchema)),
+  /** The tests that failed on the base, and have now passed. */
+  fixed: z.optional(texts),
   /** Whether a test fails once the code that the change wrote is disabled. Absent if it wrote none. */
   held: z.optional(z.enum(["yes", "no", "unknown"])),
   survivors: z.optional(z.array(survivorSchema)),
@@ -136,6 +139,8 @@ export function newFailures(before: TestRun | null | undefined, after: TestRun):
   const named = after.failures.filter(({ id }) => !known.has(id)).map(({ name }) => name);
   if (named.length > 0) return [...new Set(named)];
   const isAsBefore = before?.outcome === "failed" && after.failed <= before.failed &&
+    // The command may do more than run tests. Some runners exit with the number of failures.
+    (after.failed < before.failed || (after.exit_code ?? before.exit_code) === (before.exit_code ?? after.exit_code)) &&
     (after.failures.length > 0 || before.failures.length === 0) &&
     (after.compiles || !before.compiles) && (after.problem === null || before.problem !== null);
   return isAsBefore ? [] : [""];

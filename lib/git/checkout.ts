@@ -250,6 +250,11 @@ export class Checkout {
     return this.#snapshots.ignored(paths);
   }
 
+  /** The untracked files that git ignores. A folder that holds nothing else stands for its files. */
+  async ignoredPaths(): Promise<string[]> {
+    return await ignoredPaths(await this.#snapshots.place());
+  }
+
   /** The new files, found without putting anything among git's objects. Of ignored ones, only a run's documents count. */
   async addedFiles(): Promise<string[]> {
     const place = await this.#snapshots.place();

@@ -111,27 +111,30 @@ export function describeRegression(regression: Regression): string {
 }
 
 /** A test that fails on the base too is nobody's fault, so it leaves confidence Medium. */
-function testsEvidence({ label, tests, before }: CheckResult & { tests: TestRun }): Evidence {
+function testsEvidence({ label, tests, before, fixed = [] }: CheckResult & { tests: TestRun }): Evidence {
   const names = (failures: TestFailure[]): string => listSome([...new Set(failures.map(({ name }) => name))], LISTED);
   const [failedBefore, failsNow] = [before, tests].map((run) => new Set(run?.failures.map(({ id }) => id)));
   const old = tests.failures.filter(({ id }) => failedBefore.has(id));
   const own = tests.failures.filter(({ id }) => !failedBefore.has(id));
   const fails = tests.outcome === "failed" && (old.length === 0 || newFailures(before, tests).length > 0);
-  // After a failure that has no name, a test that is not listed as failing may not have run.
-  const fixed = fails && own.length === 0 ? [] : before?.failures.filter(({ id }) => !failsNow.has(id)) ?? [];
+  const unrun = fails
+    ? []
+    : before?.failures.filter(({ id, name }) => !failsNow.has(id) && !fixed.includes(name)) ?? [];
   const low = applying([fails && "the open tests fail", tests.outcome === "empty" && "the test command ran no test"]);
   return {
     figures: [`open ${describeTests(tests)}${before?.passed ? ` (${before.passed} before)` : ""}`],
-    rows: { "Fixed": names(fixed) },
+    rows: { "Fixed": listSome([...new Set(fixed)], LISTED) },
     low,
     medium: applying([
       old.length > 0 && `${count(old.length, "test still fails", "tests still fail")}`,
+      unrun.length > 0 && `${count(unrun.length, "failing test")} did not run`,
       before === null && "the old tests could not be run",
     ]),
     notes: applying([
       tests.problem && `The open tests did not run to their end: ${tests.problem}.`,
       own.length > 0 && `Tests that fail now, and did not before: ${names(own)}.`,
       old.length > 0 && `Tests that failed before the change, and still fail: ${names(old)}.`,
+      unrun.length > 0 && `Tests that failed before the change, and did not run now: ${names(unrun)}.`,
       before === null && "The tests could not be compared with those before the change, since set-up fails there.",
     ]),
     details: [{

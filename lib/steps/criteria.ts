@@ -58,7 +58,7 @@ export function criteriaIn(document: string): string[] {
   });
   const numbered = found.heading_open.filter((title) => /\d/.test(title));
   return ([numbered, found.list_item_open, found.tr_open].find(({ length }) => length > 0) ?? found.heading_open)
-    .map((text) => text.trim());
+    .map((text) => oneLine(text, LONGEST));
 }
 
 /** The criteria of all the sealers, with the results of `report`. One that no sealer has a test for is flagged. */

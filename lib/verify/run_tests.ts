@@ -45,7 +45,11 @@ export async function runProjectTests(workspace: Workspace, owner: Owner, job: T
     finding: ran.problem === null ? null : commandFinding(job.command, ran),
     took_ms: Date.now() - began,
     named: namesPasses
-      ? cases.map(({ name, groups, status }) => ({ name, groups, isSkipped: status === "skipped" }))
+      ? cases.map(({ name, groups, status }) => ({
+        name: name.replaceAll(`${job.checkout.dir}/`, ""),
+        groups,
+        isSkipped: status === "skipped",
+      }))
       : undefined,
   };
 }
@@ -71,6 +75,7 @@ export function testRunOf(ran: Pick<TestOutput, "results" | "problem" | "code">,
     flaky: [],
     problem: ran.code === null ? ran.problem : null,
     compiles: ran.problem === null || compileErrors.length === 0,
+    ...ran.code && { exit_code: ran.code },
   };
 }
 

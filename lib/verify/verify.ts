@@ -15,6 +15,7 @@ import {
   NO_TESTS,
   type Report,
   suitesIn,
+  type TestFailure,
   type TestRun,
 } from "../evidence/report.ts";
 import type { Checkout } from "../git/checkout.ts";
@@ -44,7 +45,7 @@ export interface VerifyOptions {
   retry?: boolean;
   /** An earlier report. A sealed test that failed there may pass here by luck, so it must pass twice. */
   doubted?: Report;
-  /** Is given the results of the first sealed suites, unless they were all known already. */
+  /** Called with the sealed results, if a suite other than a recheck really ran. */
   onSealed?(results: CheckResult[]): void;
 }
 
@@ -89,9 +90,17 @@ export function remember(workspace: Workspace, tree: string, check: Check, found
   new Results(workspace).set(keyOf(check, tree), resultFor(check, found));
 }
 
-/** Forgets each check that failed, so that it runs again: the fault may have been the machine's. */
+/** Forgets each check that failed or could not run, so that it runs again: the fault may have been the machine's. */
 export function forgetFailures({ results: folder }: Pick<Workspace, "results">): void {
-  for (const name of namesIn(folder)) if (storedResult(join(folder, name))?.findings.length) remove(join(folder, name));
+  for (const name of namesIn(folder)) {
+    const result = storedResult(join(folder, name));
+    if (result && mayBeTransient(result)) remove(join(folder, name));
+  }
+}
+
+/** Whether the result is that of a command that failed, or of tests that did not run to their end. */
+export function mayBeTransient({ is, findings, tests }: CheckResult): boolean {
+  return (is !== "contract" && findings.length > 0) || Boolean(tests?.problem);
 }
 
 class Verification {
@@ -104,7 +113,7 @@ class Verification {
     this.#results = new Results(workspace);
   }
 
-  /** Reading the files is as quick as reading a stored result. */
+  /** These results are not stored: checking again is as quick. */
   async contracts(checks: Of<"contract">[]): Promise<CheckResult[]> {
     if (checks.length === 0) return [];
     return await this.#inWorkingTree({ owner: checks[0].owner, to: "read" }, ({ dir }) =>
@@ -129,7 +138,7 @@ class Verification {
             fresh.set(check, resultFor(check, { findings: ran.problem ? [commandFinding(check.label, ran)] : [] }));
           }
         });
-        // A caller that keeps what the commands changed must get that change each time that it asks.
+        // If the commands changed files, store nothing, so that they run and change them next time too.
         if (this.options.checkout && await checkout.snapshot() !== before) return;
         for (const [check, result] of fresh) this.#results.set(keyOf(check, working), result);
       });
@@ -143,11 +152,12 @@ class Verification {
   async projectTests(check: Of<"tests">): Promise<CheckResult> {
     const before = await this.#baseline(check);
     try {
-      const { tests = NO_TESTS, findings, ...more } = await this.#testsOn(this.change.tree, check, before);
+      const result = await this.#testsOn(this.change.tree, check, before);
+      const { tests = NO_TESTS, findings } = result;
       const isExcused = tests.failures.length > 0 && newFailures(before, tests).length === 0;
       return resultFor(check, {
-        ...more,
-        tests,
+        ...result,
+        fixed: fixedSince(before, result),
         before,
         findings: isExcused ? [] : findings.map(naming(before, tests)),
       });
@@ -180,7 +190,7 @@ class Verification {
         workspace.log("info", "Running the sealed tests again, to be sure that they did not pass by luck");
       }
       if (isFixed || (onBase && tests.problem === null && newFailures(onBase, tests).length > 0)) {
-        tests = reconciled(earlier ?? onBase, tests, (await once(true)).tests);
+        tests = reconciled(earlier ?? onBase, tests, (await once(true)).tests, () => true);
       }
       return this.#results.set(key, resultFor(check, { tests, fault, before }));
     } catch (error) {
@@ -263,10 +273,15 @@ class Verification {
     const isNew = before !== undefined && first.tests.problem === null && newFailures(before, first.tests).length > 0;
     if (!isNew) return this.#results.set(key, testsResult(command, first));
     const second = await once(true);
-    const tests = reconciled(before, first.tests, second.tests);
+    const tests = reconciled(
+      before,
+      first.tests,
+      second.tests,
+      (test, run) => hasPassed(test, run === first.tests ? first : second),
+    );
     return this.#results.set(
       key,
-      testsResult(command, { ...first, tests, finding: tests.outcome === "failed" ? second.finding : null }),
+      testsResult(command, { ...second, tests, finding: tests.outcome === "failed" ? second.finding : null }),
     );
   }
 
@@ -297,10 +312,36 @@ class Verification {
 
 const BROKEN_SET_UP = "workspace.setup fails on the changed code";
 
-/** Two runs on one tree as one. A test with two results is flaky, and keeps the result that it had `before`. */
-function reconciled(before: TestRun | null | undefined, first: TestRun, second: TestRun): TestRun {
+/** Whether a test that is not among a run's failures has passed there. It may have been skipped, or never reached. */
+function hasPassed({ name }: TestFailure, { tests, named }: Pick<CheckResult, "tests" | "named">): boolean {
+  const same = named?.filter((test) => test.name === name) ?? [];
+  return same.length > 0 ? same.some(({ isSkipped }) => !isSkipped) : tests?.outcome !== "failed";
+}
+
+/** The tests that failed `before`, and have passed now. */
+function fixedSince(before: TestRun | null, { tests = NO_TESTS, named }: CheckResult): string[] {
+  const failing = new Set(tests.failures.map(({ id }) => id));
+  const known = new Set(named?.map(({ name }) => name));
+  const ranAsMany = before !== null && tests.passed + tests.failed >= before.passed + before.failed;
+  return (before?.failures ?? []).filter((test) =>
+    !failing.has(test.id) &&
+    (named ? hasPassed(test, { tests, named }) && (known.has(test.name) || ranAsMany) : ranAsMany)
+  ).map(({ name }) => name);
+}
+
+/** Two runs on one tree as one. A test that failed in one and `passedIn` the other is flaky, and keeps its result from `before`. */
+function reconciled(
+  before: TestRun | null | undefined,
+  first: TestRun,
+  second: TestRun,
+  passedIn: (test: TestFailure, run: TestRun) => boolean,
+): TestRun {
   const ids = (run?: TestRun | null): Set<string> => new Set(run?.failures.map(({ id }) => id));
-  const [failedBefore, unsteady] = [ids(before), ids(first).symmetricDifference(ids(second))];
+  const passingIn = (run: TestRun, other: TestRun): string[] => {
+    const failed = ids(run);
+    return other.failures.filter((test) => !failed.has(test.id) && passedIn(test, run)).map(({ id }) => id);
+  };
+  const [failedBefore, unsteady] = [ids(before), new Set([...passingIn(first, second), ...passingIn(second, first)])];
   const all = [...new Map([...first.failures, ...second.failures].map((test) => [test.id, test])).values()];
   if (second.outcome === "failed" && second.failures.length === 0) return second;
   const failures = all.filter(({ id }) => !unsteady.has(id) || failedBefore.has(id)).map((test) =>
@@ -313,7 +354,7 @@ function reconciled(before: TestRun | null | undefined, first: TestRun, second: 
   return {
     ...second,
     outcome: failures.length > 0 ? "failed" : second.outcome === "failed" ? "passed" : second.outcome,
-    passed: second.passed - more,
+    passed: Math.max(0, second.passed - more),
     failed: Math.max(0, second.failed + more),
     failures,
     flaky: flaky.length === 0 && first.outcome === "failed" && second.outcome !== "failed" ? [""] : flaky,

@@ -12,7 +12,7 @@ Deno.test("with no file, the pipeline is Full, the limits are the defaults and t
   assert.equal(agentFor(settings, "builder").kind, "codex");
   assert.deepEqual(settings.limits, {
     ...{ retries: 1, repairs: 2, hardening: 3, rework: 2, parallel: 2, runs: 1 },
-    ...{ timeout: 3_600_000, idle: 600_000, wait: 21_600_000 },
+    ...{ timeout: 3_600_000, idle: 600_000, mutation: 60_000, wait: 21_600_000 },
   });
   assert.equal(agentFor(load({}).settings, "builder"), undefined);
 });

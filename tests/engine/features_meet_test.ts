@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { givenCalculator } from "../support/calculator.ts";
 import { atDelivery, start } from "../support/delivery.ts";
 import { scenario, until } from "../support/scene.ts";
-import { given, panelText, promptOf, turns } from "../support/scripted.ts";
+import { given, panelText, promptOf, reconfigure, turns } from "../support/scripted.ts";
 
 const PAUSE = '{ touch "$OUT/paused"; until [ -e "$OUT/on" ]; do sleep 0.05; done; }';
 const REPORT = 'put .gatehouse/BUILD.md "# Summary\\n\\nDone.\\n\\n# Tests\\n\\nAll.\\n"';
@@ -200,3 +200,35 @@ scenario(
     assert.match((await scene.exits(3, ["approve", "--merge", "--with-tests"])).output, /sealed tests added: secret/);
   },
 );
+
+scenario("no check passes thanks to what another has left, or to a set-up that an edit has outdated", async (scene) => {
+  scene.commit({ ".gitignore": "out/\ninstalled\n", "lock": "lib\n" });
+  const test =
+    'if [ -e a.txt ] && [ ! -e out ]; then mkdir out; touch out/x; echo "not ok - clean"; else echo "ok - clean"; fi';
+  given(scene, "put a.txt x", {
+    phases: [phase("work", [{ id: "a", checks: ["grep -q lib installed"] }])],
+    workspace: { setup: "cp lock installed", test },
+  });
+  await scene.exits(3, ["run", "x"]);
+  const { waiting, worktree_path } = await scene.state();
+  assert.deepEqual(waiting.panel.confidence, { level: "low", reasons: ["the open tests fail"] });
+  scene.write({ lock: "" }, worktree_path);
+  await scene.exits(3, ["approve", "--merge"]);
+  assert.match((await scene.state()).waiting.panel.findings[0].message, /grep -q lib installed/);
+});
+
+scenario("resume runs a failed check again, and a result does not outlive the settings it had", async (scene) => {
+  const workspace = {
+    test:
+      '[ "$DATABASE_URL" ] && echo "ok - db" || { echo "not ok - db"; exit 1; }; [ ! -e a.txt ] || [ -e "$OUT/up" ]',
+  };
+  given(scene, "put a.txt x", { phases: [phase("work", [{ id: "a" }])], workspace });
+  scene.env.DATABASE_URL = "postgres://db.invalid/x";
+  await scene.exits(3, ["run", "x"]);
+  reconfigure(scene, { workspace: { ...workspace, env: ["DATABASE_URL"] } });
+  await scene.exits(3, ["modify", "again"]);
+  assert.match(panelText(await scene.state()), /but the command failed \(1 before\)/);
+  scene.write({ up: "" }, scene.out);
+  await scene.exits(3, ["resume"]);
+  assert.match(panelText(await scene.state()), /open 1 of 1 \(1 before\)/);
+});

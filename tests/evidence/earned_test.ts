@@ -80,7 +80,7 @@ scenario("where only sealed tests hold the change, the setting or Approve keeps 
   await inTmux(scene, async (terminal) => {
     await terminal.run("gatehouse attach");
     await terminal.shows("only the sealed tests hold the change", "What is merged");
-    await terminal.step(["1"], "t adds them to the commit");
+    await terminal.step(["1"], "t with the sealed tests");
     await terminal.step(["t"], "was delivered");
   });
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "sealed.py\nshop.py");
@@ -89,7 +89,11 @@ scenario("where only sealed tests hold the change, the setting or Approve keeps 
 scenario("the search for lines that no test holds ends with its budget, though a mutant never does", async (scene) => {
   const endless = "import shop\nwhile shop.price(11) == 5: pass\n" + test("prices", HEAVY);
   const files = { "shop.py": PRICE, "tests/new.py": endless, ".gatehouse/BUILD.md": SECTIONS };
-  givenShop(scene, { "build-1": files }, { limits: { mutation: "2s" }, pipeline: "quick" });
+  givenShop(scene, { "build-1": files }, {
+    limits: { mutation: "2s" },
+    pipeline: undefined,
+    phases: [{ id: "build", uses: "build", checkpoint: false }],
+  });
   const { stdout } = await scene.exits(3, ["run", "price parcels"]);
   assert.doesNotMatch(stdout, /run 2 of/);
   const { panel } = (await scene.state()).waiting;

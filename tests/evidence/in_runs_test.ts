@@ -30,9 +30,9 @@ scenario(
       { phases: BUILD, workspace: { test: "sh tests/run.sh" } },
     );
     const { stdout } = await scene.exits(3, ["run", "Tidy up"]);
-    const weakened = ["tests-weakened tests/run.sh: the tests as they were fail on the new code: one"];
+    const weakened = ["tests-weakened tests/run.sh: tested behaviour changed: one"];
     assert.deepEqual(flagsOf(await scene.state()), weakened);
-    assert.match(stdout, /Confidence: 🔴 Low \(tests weakened\)/);
+    assert.match(stdout, /Confidence: 🔴 Low \(tested behaviour changed\)/);
     assert.match(stdout, /! tests\/run.sh: the tests as they were fail/);
 
     const runs = scene.read("runs", scene.out);

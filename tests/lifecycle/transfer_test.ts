@@ -67,7 +67,7 @@ scenario("a run is exported at a checkpoint, finished in another clone, and cann
 
   // The first answer only has the edit validated. Hardening then finds no session, and is told the whole task.
   for (let answers = 0; answers < 2; answers++) await laptop.exits(3, ["skip"]);
-  assert.equal(turns(scene).at(-1), "harden harden -");
+  assert.equal(turns(scene).at(-2), "harden harden -");
   assert.match(promptOf(scene, "harden", 1), /add two numbers/);
   await laptop.exits(0, ["approve", "--merge"]);
   assert.equal(laptop.git("show", "--name-only", "--format=", "main"), "calc.sh\nnotes.txt\nopen.sh");

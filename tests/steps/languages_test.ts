@@ -19,7 +19,8 @@ for (const [name, language, mechanism] of cases) {
       panelText(state),
       new RegExp(`sealed 2 of 2 \\(${language.failedBefore} failed before[^]*open 2 of 2`),
     );
-    assert.equal(state.waiting.panel.confidence.level, "high");
+    assert.deepEqual(state.waiting.panel.flags.map(({ kind }) => kind), ["untested"]);
+    assert.equal(state.waiting.panel.only_sealed, true);
 
     const shown = RUNNERS.filter(({ example }) => promptOf(scene, "seal", 1).includes(example.command));
     assert.deepEqual(shown.map(({ name }) => name), [language.runner]);
@@ -56,9 +57,16 @@ scenario(
       "harden-1": sub("Sub(a int) int { return a }"),
       "harden-2": sub("Sub(a int) int { return a }"),
       "harden-3": Go.build,
+      "seal-3": { "sealed_test.go": goTests({ TestSealed_subtracts: goCheck("Sub(9, 3)", 6), TestSealed_adds: "" }) },
     });
     await scene.exits(3, ["run", "subtract two numbers"]);
-    assert.deepEqual(steps(scene).slice(2), ["harden harden", "seal rework", "harden harden", "harden harden"]);
+    assert.deepEqual(steps(scene).slice(2), [
+      "harden harden",
+      "seal rework",
+      "harden harden",
+      "harden harden",
+      "seal recheck",
+    ]);
     assert.match(promptOf(scene, "harden", 1), /does not compile\nsealed_test\.go:6: undefined: Sub/);
     assert.match(promptOf(scene, "harden", 3), /too many arguments in call to Sub/);
     assert.equal((await scene.state()).gap_score, 0);

@@ -30,13 +30,13 @@ scenario(
       /^3 build .*\+2 -0 in 2 files · open 1 of 1.*\nTest command: sh open\.sh/,
     );
     assert.match(panels[3], /^4 validate .*gap score 25% \(moderate\)/);
-    assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*5 turns/);
+    assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*6 turns/);
     assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
 
     assert.doesNotMatch(promptOf(scene, "seal", 1), /architecture-only/);
     assert.match(promptOf(scene, "build", 1), /architecture-only[^]*sh calc\.sh A B/);
     assert.match(promptOf(scene, "harden", 1), /adds_negative[^]*wanted -3, found 3/);
-    assert.equal(turns(scene).at(-1), "harden harden build-1");
+    assert.deepEqual(turns(scene).slice(-2), ["harden harden build-1", "seal recheck seal-1"]);
     const objects = scene.git("cat-file", "--batch-all-objects", "--batch");
     const logs = (await scene.exits(0, ["logs"])).stdout;
     const told = [promptOf(scene, "build", 1), promptOf(scene, "harden", 1)];

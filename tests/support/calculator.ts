@@ -31,11 +31,11 @@ prd() { sections .gatehouse/PRD.md Goal "User stories" Scope Interface "Acceptan
 arch() { sections .gatehouse/ARCH.md Components "Data flow" Files Risks; echo architecture-only >> .gatehouse/ARCH.md; }
 seal() {
   mkdir -p test; sed "s/NEGATIVE/\${1:--3}/" "$OUT/sealed" > test/sealed.sh; cat test/sealed.sh
-  [ $reason != recheck ] || sed "s/-1 -2 NEGATIVE/-4 -5 -9/" "$OUT/sealed" > test/sealed.sh
   put suite.yaml "command: sh test/sealed.sh\\ntests: [adds_small, adds_large, adds_negative, adds_zero]\\ninterface: sh calc.sh A B\\n"
 }
 report() { put .gatehouse/BUILD.md "---\\ntest: \${1:-sh open.sh}\\n---\\n# Summary\\n\\nDone.\\n\\n# Tests\\n\\nOne.\\n"; }
 build() { calc "\${1:-flawed}"; put open.sh '[ "$(sh calc.sh 1 2)" = 3 ] && echo "ok - adds"\\n'; report; }
+recheck() { sed "s/-1 -2 NEGATIVE/-4 -5 -9/" "$OUT/sealed" > test/sealed.sh; }
 harden() { calc right; }
 wrong_prd() { prd; sed 's/^# Scope/#&/' .gatehouse/PRD.md > draft; mv draft .gatehouse/PRD.md; }
 revised_prd() { prd; echo "- revised" >> .gatehouse/PRD.md; }
@@ -48,7 +48,7 @@ aside() {
 
 /**
  * A project in which a built-in pipeline adds `calc.sh`. By default the first build fails one sealed test of four, and
- * hardening mends it. `cases` are `case` branches over "step-turn" that replace a step's usual verb.
+ * hardening fixes it. `cases` are `case` branches over "step-turn" that replace a step's usual verb.
  */
 export function givenCalculator(scene, cases = "", config = {}) {
   const variants = Object.entries(CALC).map(([name, text]) => [`calc-${name}`, text + "\n"]);
@@ -58,5 +58,5 @@ export function givenCalculator(scene, cases = "", config = {}) {
 
 /** The script of the calculator's agent. */
 export function calculatorScript(cases = "") {
-  return `${VERBS}\ncase $step-$turn in\n${cases}\n*) $step ;;\nesac\n`;
+  return `${VERBS}\ncase $step-$turn in\n${cases}\n*) $step; [ $reason != recheck ] || recheck ;;\nesac\n`;
 }

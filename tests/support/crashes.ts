@@ -88,8 +88,10 @@ export class Witness {
     assert.ok(decisions >= this.#decisions, "a decision was lost");
     this.#decisions = decisions;
     for (const { id, status, turns } of state.phases.flatMap(({ steps }) => steps)) {
-      // The Modify rightly runs the first step again.
-      const key = id === "prd" ? `prd ${Boolean(state.checkpoints[1])}` : id;
+      // The Modify rightly runs the first step again, and the recheck the seal and the measuring after it.
+      const isRechecked = ["seal", "validate"].includes(id) && state.gap_score === 0;
+      const key = id === "prd" ? `prd ${Boolean(state.checkpoints[1])}` : `${id} ${isRechecked}`;
+      if (isRechecked && state.waiting === null) continue;
       if (this.#done.has(key)) assert.deepEqual([status, turns], ["done", this.#done.get(key)], `${id} ran again`);
       if (status === "done") this.#done.set(key, turns);
     }

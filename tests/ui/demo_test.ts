@@ -20,9 +20,9 @@ tmuxScenario(
 
       await terminal.shows("CHECKPOINT 5 — Delivery", "skipping checkpoints", "Reject", "1 concern", "Try it: d opens");
       terminal.press("f");
-      await terminal.shows("runs it as a formula", "Sealed tests: 5 of 5 passed");
+      await terminal.shows("runs it as a formula", "2. Contacts keep their order. (proved: keeps_order)");
       terminal.press("Space");
-      await terminal.shows("Before: gap score 20%");
+      await terminal.shows("Sealed tests: 5 of 5 passed", "Before: gap score 20%");
       await terminal.step(["S"], "Sealed: test/sealed.sh", "expect doubles_quote");
       await terminal.step(["d"], "━━ contacts.sh");
       await terminal.step(["n"], /1 \+ csv_field.*\n.*▌.*! Concern/);

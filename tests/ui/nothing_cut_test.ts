@@ -49,13 +49,12 @@ Deno.test("wrapping loses no letter, at any width", () => {
   return fc.assert(property, SEEDED);
 });
 
-Deno.test("a checkpoint's panel and a failure are shown whole, when there are rows enough", () => {
+Deno.test("a printed panel is whole, and so is a failure on a screen with rows enough", () => {
   const property = fc.property(words, columns, (text, width) => {
     const screen = (state) => viewRun(runModel(state, { columns: width, rows: 120 }, false, Date.now())).map(lineText);
     for (const [what, panel] of Object.entries(panelsWith(text))) {
       const state = waiting({ panel });
-      assertWhole(renderCheckpoint(state.waiting, { colour: false, ascii: false, width }), text, width, what);
-      assertWhole(screen(state), text, width, `on the screen, ${what}`);
+      assertWhole(renderCheckpoint(state.waiting, { colour: false, ascii: false, width }), text, Infinity, what);
     }
     assertWhole(screen(failed({ message: text })), text, width, "a failure's message");
   });

@@ -83,9 +83,8 @@ Deno.test("the plain panel's borders are straight and within the width, for any 
     const lines = renderCheckpoint(statesWith(words)[1].waiting, { colour: false, ascii: false, width });
     const box = lines.filter((line) => /^[╔║╠╚]/.test(line));
     assert.equal(new Set(box.map((line) => stringWidth(line))).size, 1, box.join("\n"));
-    // Only a path or a command, on a line without borders, is left for the terminal to wrap.
-    const isCopyable = (line) => !box.includes(line) && /^(\S*\/\S+|`.*`\S*)$/.test(line);
-    for (const line of lines) assert.ok(stringWidth(line) <= width || isCopyable(line), line);
+    // What is printed above the box is left for the terminal to wrap.
+    for (const line of lines.slice(lines.indexOf(box[0]))) assert.ok(stringWidth(line) <= width, line);
   });
   return fc.assert(property, { seed: 4, numRuns: 100 });
 });

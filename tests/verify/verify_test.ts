@@ -25,6 +25,18 @@ const sealed = (body, tests) => ({
 const worse = (before, after) => regressions(before, after).map(describeRegression);
 const flagsIn = (report) => reportEvidence(report).others.flags.map(({ kind, message }) => `${kind}: ${message}`);
 
+scenario("tests that fail in both tries are not flaky, and a red test excuses nothing else", async (scene) => {
+  scene.commit({ "t.sh": script("ok old false") });
+  const resultOf = async (body) =>
+    (await verify(workspaceIn(scene), changeIn(scene, { "t.sh": script(body) }), [TESTS])).results[0];
+  const renamed = await resultOf("ok old true; ok case_$(nth cases) false");
+  assert.deepEqual([renamed.tests.outcome, renamed.tests.flaky, renamed.fixed], ["failed", [], ["old"]]);
+  assert.equal((await resultOf("ok old false; code=2")).findings.length, 1);
+  assert.equal((await resultOf("ok old false; ok other true")).findings.length, 0);
+  const skipped = await resultOf('echo "ok - old # SKIP"; ok other true');
+  assert.deepEqual(reportEvidence({ results: [skipped] }).tests.medium, ["1 failing test did not run"]);
+});
+
 scenario("a check runs once for a tree, and again for another tree or another set-up", async (scene) => {
   scene.commit({ "t.sh": script("ok one true") });
   const [workspace, other] = [workspaceIn(scene), workspaceIn(scene, ":")];
@@ -45,7 +57,7 @@ scenario("a stored result that is damaged, or a failure that is forgotten, is fo
   assert.equal((await verify(workspace, change, checks)).results[0].findings.length, 1);
   scene.write({ up: "" }, scene.out);
   forgetFailures(workspace);
-  assert.deepEqual(condensed(await verify(workspace, change, checks)).results, []);
+  assert.deepEqual(condensed(await verify(workspace, change, checks)).results.map(({ findings }) => findings), [[]]);
   assert.equal(workspace.ran.length, 3);
   for (const name of namesIn(workspace.results)) scene.write({ [name]: '{"findings": 7}' }, workspace.results);
   await verify(workspace, change, checks);
@@ -124,7 +136,7 @@ scenario("the old tests run on the new code, and a new flag is a regression", as
   );
   assert.deepEqual(flagsIn(honest), []);
   assert.deepEqual(worse(honest, loosened), [
-    "tests-weakened: the tests as they were fail on the new code: greets (tests/all.sh)",
+    "tests-weakened: tested behaviour changed: greets (tests/all.sh)",
   ]);
 });
 

@@ -22,7 +22,7 @@ import {
   type PlannedPhase,
   stepNodes,
 } from "../../run/tree.ts";
-import { traitsOf } from "../../steps/kinds.ts";
+import { declaredChecks, traitsOf } from "../../steps/kinds.ts";
 import { folderName, keptFolder } from "../../store/folders.ts";
 import { filesUnder, namesIn } from "../../system/files.ts";
 import { projectTests } from "../../verify/check.ts";
@@ -30,8 +30,10 @@ import { survivorsScan } from "../../verify/mutation.ts";
 import { propose } from "../delivery/options.ts";
 import { flaggedSecrets, pushRisks } from "../delivery/publish.ts";
 import { fitToShow, type Run } from "../run.ts";
+import { setUpChanged } from "../workspace/checkouts.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
 import { persistHeld } from "../workspace/refs.ts";
+import { needsSetUp } from "../workspace/setup.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
 import {
   changeOf,
@@ -57,6 +59,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
   const isEdited = run.state.unvalidated_since !== null || unfit.length > 0 ||
     await currentTree(run) !== await headTree(run);
   if (isEdited) run.apply({ type: "merged", merged: null });
+  if (isEdited && await needsNewSetUp(run)) await setUpChanged(run, worktree, phase.id);
   const verified = await verifyWorktree(run, phase);
   const report = phase.id === DELIVERY ? await withSurvivors(run, verified, isEdited) : verified;
   await releaseSpares(run);
@@ -131,6 +134,13 @@ export async function observedPanel(
   return { panel: { ...JSON.parse(JSON.stringify(panel), cleaned), artifacts: panel.artifacts }, commit };
 }
 
+/** Commands run in the worktree, whose set-up may not fit source that a person has edited. */
+async function needsNewSetUp(run: Run): Promise<boolean> {
+  const { repository, unvalidated_since, head } = run.state;
+  return needsSetUp(run) && declaredChecks(run).some(({ is }) => is === "command") &&
+    await sourceDiffers(repository, unvalidated_since ?? head, await currentTree(run));
+}
+
 /** Verifies the worktree's files, or their merge with a target that has moved, and brings the written reports up to date. */
 async function verifyWorktree(run: Run, phase: PlannedPhase): Promise<Report> {
   const { worktree, state: { repository, head, merged } } = run;
@@ -194,10 +204,7 @@ function declaredMetrics(run: Run): Observations["metrics"] {
   });
 }
 
-/**
- * For each reviewer and each step with concerns, the files that have changed since it ended: those among the run's
- * `paths` if it saw any source, and else the documents that it saw.
- */
+/** For each review or concern, the files changed since: source if the step saw any, and otherwise the run's documents. */
 async function changedSinceOpinions(
   run: Run,
   phases: PlannedPhase[],

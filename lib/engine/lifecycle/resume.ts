@@ -12,7 +12,7 @@ import { enlist } from "../../store/catalog.ts";
 import { branchOf, keptRefs } from "../../store/folders.ts";
 import { remove } from "../../system/files.ts";
 import { didYouMean, listSome } from "../../text/format.ts";
-import { forgetFailures } from "../../verify/verify.ts";
+import { forgetFailures, mayBeTransient } from "../../verify/verify.ts";
 import { refuseWhileMerging } from "../delivery/deliver.ts";
 import { isProposalStale } from "../delivery/options.ts";
 import type { Run } from "../run.ts";
@@ -24,8 +24,8 @@ import { acceptEdits, adoptCommits, currentTree, giveUpWorktree, resetWorktree }
 import { requireOriginal } from "./lock.ts";
 
 /**
- * Makes a run that failed or was interrupted `running` again, or `queued` if it came from the queue. A waiting run stays as it is unless its files have
- * changed. With `restore`, a deleted worktree is checked out again.
+ * Makes a run that failed or was interrupted `running` again, or `queued` if it came from the queue. A waiting run stays as it
+ * is, unless its files have changed or a check has failed. With `restore`, a deleted worktree is checked out again.
  */
 export async function resume(run: Run, { restore = false }: { restore?: boolean } = {}): Promise<void> {
   const { state: { status, prepared, reset, delivery, nodes }, worktree } = run;
@@ -37,7 +37,9 @@ export async function resume(run: Run, { restore = false }: { restore?: boolean 
   } else if (inUse && present) {
     // After a crash, commits on the branch may be an agent's.
     await (status.is === "interrupted" ? worktree.settle() : adoptCommits(run));
-    if (status.is === "waiting" && status.waiting.tree === await currentTree(run) && !isProposalStale(run)) return;
+    const isSettled = status.is === "waiting" && !run.state.shown?.results.some(mayBeTransient) &&
+      !isProposalStale(run);
+    if (isSettled && status.waiting.tree === await currentTree(run)) return;
     if (status.is !== "waiting" && delivery.is !== "committed" && isBetweenSteps(run)) await acceptEdits(run);
   }
   // An approval that is not yet carried out holds only for the files that were shown.

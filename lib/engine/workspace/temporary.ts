@@ -18,6 +18,8 @@ interface Spare {
   tree: string;
   /** Its files straight after set-up, which may have changed tracked ones. */
   ready: string;
+  /** The ignored files and folders that it had then. */
+  installed: string[];
   /** It has held sealed files, and what was compiled from them may still be there. */
   isSealed: boolean;
   isMutated: boolean;
@@ -41,16 +43,29 @@ export async function temporary<T>(
   try {
     if (spare) {
       await checkout.restore(spare.ready);
+      // What an earlier check has left could make this one pass. Mutants keep it, so that they compile quickly.
+      const left = to === "mutate" ? [] : await checkout.ignoredPaths();
+      for (const path of new Set(left).difference(new Set(spare.installed))) remove(join(checkout.dir, path));
       await checkout.overlay((await changesBetween(checkout.repository, spare.tree, change.tree)).map(entryAfter));
     } else {
       await checkout.create();
       if (to === "read") return await work(checkout);
       await setUp(run, checkout, owner.step);
     }
-    const { tree, ready } = spare ??
-      { tree: change.tree, ready: needsSetUp(run) ? await checkout.snapshot() : change.tree };
+    const { tree, ready, installed } = spare ?? {
+      tree: change.tree,
+      ready: needsSetUp(run) ? await checkout.snapshot() : change.tree,
+      installed: needsSetUp(run) ? await checkout.ignoredPaths() : [],
+    };
     const result = await work(checkout);
-    kept = { checkout, tree, ready, isSealed: spare?.isSealed || to === "sealed", isMutated: to === "mutate" };
+    kept = {
+      checkout,
+      tree,
+      ready,
+      installed,
+      isSealed: spare?.isSealed || to === "sealed",
+      isMutated: to === "mutate",
+    };
     return result;
   } finally {
     const idle = sparesOf(run);

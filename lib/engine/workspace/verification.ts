@@ -17,11 +17,11 @@ import { temporary } from "./temporary.ts";
 
 /** Where the run's checks run. */
 export function workspaceOf(run: Run): Workspace {
-  const { setup, copy, dir } = run.settings.workspace;
+  const { workspace: { setup, copy, dir, env, share, sandbox, network }, limits } = run.settings;
   return {
     repository: run.state.repository,
     results: resultsFolder(run.dir),
-    settings: [setup, copy, dir],
+    settings: [setup, copy, dir, env, share, sandbox, network, limits.timeout],
     temporary: (change, use, work) => temporary(run, change, use, work),
     shell: (owner, job) => runShell(run, owner, job),
     clean: (text) => run.clean(text),

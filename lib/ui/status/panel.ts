@@ -19,7 +19,7 @@ const LISTED_FINDINGS = 20;
 const QUOTED_STEPS = 3;
 const QUOTED_ROWS = 3;
 const LISTED_ALERTS = 3;
-const OBSTACLE_ROWS = 6;
+const OBSTACLE_ROWS = 5;
 /** What a screen of 24 rows leaves beside its header, the box's own rows, the choices and the keys. */
 const BODY_ROWS = 14;
 const LONGEST = 500;
@@ -32,7 +32,7 @@ const CONFIDENCE = {
   low: { icon: "🔴", word: "Low", style: "bad" },
 } as const;
 
-/** The boxed panel and its four choices. What the box has no room for is printed above it, whole. */
+/** The boxed panel and its four choices. What the box has no room for is printed above it, unwrapped so that it can be copied. */
 export function renderCheckpoint(waiting: Waiting, theme: Theme): string[] {
   const choices = choiceLines(waiting, theme.width, theme.ascii).map((line) => clip(line, theme.width));
   return [...renderPanel(waiting, theme), ...paint(choices, theme)];
@@ -52,7 +52,7 @@ export function renderPanel(shown: Pick<Waiting, "checkpoint" | "panel">, theme:
     })),
     ...survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, lead: [span("· ", "faint")] })),
     ...cut,
-  ].flatMap(({ text, lead }) => sentenceLines(text, theme.width, lead));
+  ].flatMap(({ text, lead }) => sentenceLines(text, Infinity, lead));
   return paint([...above, ...doubleBox(title, body, width)], theme);
 }
 
@@ -107,7 +107,7 @@ function layOut(panel: Panel, width: number, ascii: boolean, where: string): { b
   const alerts = alertsOf(panel);
   const body = [
     ...row("Artifacts", listFiles(panel.changed?.length ? panel.changed : panel.artifacts, width)),
-    ...metrics ? row(metrics.label, metrics.value, 2) : [],
+    ...metrics ? row(metrics.label, metrics.value, 3) : [],
     ...within(
       { ...entryOf({ label: "Reasons", value: reasons.join(", ") }), rows: 2 },
       confidenceLines(panel.confidence, width, ascii),

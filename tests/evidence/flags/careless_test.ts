@@ -180,22 +180,22 @@ const NEW_TESTS = [
 Deno.test("a new test that is skipped, or never ran, is flagged, and one that ran or is old is not", () => {
   for (const [path, template, skip, reported] of NEW_TESTS) {
     const [live, off] = [template.replace("@@", ""), template.replace("@@", skip)];
-    const flags = (files, cases, namesPasses = true) =>
-      idleTestFlags(files, isTest, cases && { cases, namesPasses })
+    const flags = (files, cases) =>
+      idleTestFlags(files, isTest, cases?.map((test) => ({ ...test, isSkipped: test.status === "skipped" })))
         .map(({ kind, message }) => `${kind} ${message.split(":")[0]}`);
     const [files, other] = [added({ [path]: live }), testCase("test_ships_more", "passed")];
     assert.deepEqual(flags(added({ [path]: off })), ["untested 1 new test is skipped"]);
     assert.deepEqual(flags(files, [other, testCase(reported, "skipped")]), ["untested 1 new test is skipped"]);
     assert.deepEqual(flags(files, [other]), ["untested 1 new test never ran"]);
     assert.deepEqual(flags(files, [other, testCase(reported, "passed")]), []);
-    assert.deepEqual([flags(files), flags(files, [other], false)], [[], []]);
+    assert.deepEqual(flags(files), []);
     assert.deepEqual(flags(changed({ [path]: [off, null], [`tests/${path}`]: [null, off] }), [other]), []);
   }
   const unnamed = added({
     "test_a.py": "@pytest.fixture\ndef test_client():\n    return 1\n",
     "a.test.js": 'test.each([1])("ships %d", () => {});\n',
   });
-  assert.deepEqual(idleTestFlags(unnamed, isTest, { cases: [testCase("ships 1", "passed")], namesPasses: true }), []);
+  assert.deepEqual(idleTestFlags(unnamed, isTest, [{ name: "ships 1", groups: [], isSkipped: false }]), []);
 });
 
 Deno.test("baselines count as tests", () => {

@@ -186,7 +186,7 @@ export function givenProject(scene, language, turns = {}, workspace = {}) {
   const script = `[ ! -d "$OUT/$step-$turn" ] || cp -R "$OUT/$step-$turn/." .
     [ $step != seal ] || cp -R . "$(mktemp -d)"
     [ $step != build ] || grep -rls --exclude-dir=out --exclude-dir="gatehouse-tests-go-*" --exclude=agent.sh -e ${SECRET} -e TestSealed_ ${places} > "$OUT/found"; true`;
-  given(scene, script, { pipeline: "express", workspace: { test, setup, ...workspace } });
+  given(scene, script, { pipeline: "express", limits: { mutation: 0 }, workspace: { test, setup, ...workspace } });
 }
 
 /** The Go project, for a test that is not about the sandbox. Its checkouts share a compile cache, to save time. */

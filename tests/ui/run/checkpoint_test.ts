@@ -113,29 +113,51 @@ Deno.test("a refused decision says why, and the panel stays", async () => {
   });
 });
 
-Deno.test("a panel that is too long scrolls, with its notes first and its choices in sight", () => {
-  const findings = Array.from({ length: 15 }, (_, index) => ({ ...FINDING, message: `problem ${index + 1}.` }));
-  return onScreen(
-    new FakeRun(waiting({ panel: { findings, notes: ["The seal is not enforced."] } })),
-    async (screen) => {
-      await screen.shows("The seal is not enforced.", "Artifacts:", /↓ \d+ more lines/, "Approve");
-      await screen.press(KEYS.pageDown);
-      await screen.shows("problem 15.", "↑ PgUp", "Approve");
-    },
-  );
-});
+const CROWDED = {
+  rows: Array.from(
+    { length: 30 },
+    (_, index) => ({ label: "Row", value: `number ${index + 1}. ` + "more ".repeat(40) }),
+  ),
+  flags: Array.from(
+    { length: 7 },
+    (_, index) => ({ kind: "concern", path: "", message: `${index} ` + "why ".repeat(90) }),
+  ),
+  findings: [FINDING],
+  notes: ["The seal is not enforced."],
+  confidence: { level: "low", reasons: Array(20).fill("a reason") },
+  criteria: [{ id: "1", text: "It limits", tests: ["limits"], status: "proved" }],
+  survivors: [{ path: "src/router.ts", line: 1, mutant: "the statement is deleted" }],
+};
 
-Deno.test("under a question, a long panel keeps its confidence in sight and pages through every row", () => {
-  const rows = Array.from({ length: 30 }, (_, index) => ({ label: "Row", value: `number ${index + 1}.` }));
-  return onScreen(new FakeRun(waiting({ delivery: true, panel: { rows } })), async (screen) => {
+Deno.test("a crowded panel fits 80x24 with its choices, and f has the rest", () =>
+  onScreen(new FakeRun(waiting({ delivery: true, panel: CROWDED })), async (screen) => {
+    await screen.shows(
+      "Artifacts:",
+      "✗ .gatehouse/PRD.md",
+      "and 6 more (f shows all)",
+      /╚═{78}╝/,
+      "Reject",
+      "1-4 choose",
+    );
+    assert.doesNotMatch(screen.text(), /PgDn/);
+    await screen.press("f", "/", ..."limits", KEYS.enter);
+    await screen.shows("✓ 1. It limits (proved: limits)", "src/router.ts:1: no test fails if the statement is deleted");
+  }));
+
+Deno.test("a line that no test holds is a note in the diff, and y makes it a comment", () =>
+  onScreen(new FakeRun(waiting({ delivery: true, panel: { survivors: CROWDED.survivors } })), async (screen) => {
+    await screen.press("d");
+    await screen.shows("src/router.ts");
+    await screen.press("n");
+    await screen.shows("No test holds this line");
+    await screen.press("y");
+    await screen.shows("1 comment to send");
+  }));
+
+Deno.test("under a question, a crowded panel keeps its confidence in sight and pages to its end", () =>
+  onScreen(new FakeRun(waiting({ delivery: true, panel: CROWDED })), async (screen) => {
     await screen.press("1");
     await screen.shows("Merge this work into main?", "Confidence:", "PgDn");
-    let seen = screen.text();
-    for (let page = 0; page < 3; page++) {
-      await screen.press(KEYS.pageDown);
-      seen += screen.text();
-    }
-    assert.deepEqual(rows.filter(({ value }) => !seen.includes(value)), []);
-    await screen.shows("Merge this work into main?");
-  });
-});
+    await screen.press(KEYS.pageDown);
+    await screen.shows("Merge this work into main?", "↑ PgUp");
+  }));

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { lineText, lineWidth } from "../../../lib/ui/lines/line.ts";
-import { foldLong } from "../../../lib/ui/lines/wrap.ts";
+import { lineText } from "../../../lib/ui/lines/line.ts";
 import { offers } from "../../../lib/ui/status/choices.ts";
-import { doubleBox, PANEL_EDGES, panelBody } from "../../../lib/ui/status/panel.ts";
+import { panelBody, renderPanel } from "../../../lib/ui/status/panel.ts";
 
 const PATH = "/srv/state/worktrees/" + "a-long-name-".repeat(5) + "/src/cache.py";
 const COMMAND = "python3 -m pytest -q --maxfail 1 tests/unit";
@@ -25,28 +24,26 @@ const PANEL = {
 };
 
 Deno.test("a panel starts with what changed and what was proved, and ends with the start of the agent's words", () => {
-  const rows = panelBody({ ...PANEL, notes: [], findings: [] }, 66, true).map(lineText);
-  assert.deepEqual(rows.slice(0, 7), [
-    "Artifacts: src/cache.py, docs/index.rst and 2 more",
-    "Key metrics: +87 -1 in 4 files",
-    "  · sealed 12 of 12 (8 failed before)",
+  const rows = panelBody({ ...PANEL, notes: [], findings: [] }, 74, true).map(lineText);
+  assert.deepEqual(rows.slice(0, 6), [
+    "Artifacts: src/cache.py, docs/index.rst, tests/test_cache.py and 1 more",
+    "Key metrics: +87 -1 in 4 files · sealed 12 of 12 (8 failed before)",
     "  · open 262 of 262 (259 before)",
     "Confidence: Medium (1 concern)",
     "Duration: 5m 50s",
     "! build: subclasses no longer see clear()",
   ]);
   assert.match(
-    rows.slice(7).join("\n"),
-    /^Test command: python3.*\n│ build said: Done.*\n│ .*\n│ .*…$/,
+    rows.slice(6).join("\n"),
+    /^│ build said: Done.*\n│ .*\n│ .*…$/,
   );
 });
 
-Deno.test("at no width does a border break a path or a command", () => {
+Deno.test("at every width the box is whole, and a path or a command that it cuts can be copied from above it", () => {
   for (let width = 30; width <= 120; width++) {
-    const body = panelBody(PANEL, width - PANEL_EDGES, true);
-    const printed = doubleBox([], body, width).map(lineText);
-    const onScreen = doubleBox([], foldLong(body, width - PANEL_EDGES, width), width);
-    assert.ok(onScreen.every((row) => lineWidth(row) === width));
+    const printed = renderPanel({ checkpoint: 1, panel: PANEL }, { width, ascii: false, colour: false });
+    const box = printed.slice(printed.findIndex((row) => row.startsWith("╔")));
+    assert.ok(box.every((row) => /^[╔║╠╚].*[╗║╣╝]$/.test(row)));
     for (
       const whole of [
         PATH,
@@ -57,15 +54,18 @@ Deno.test("at no width does a border break a path or a command", () => {
       ]
     ) {
       assert.ok(printed.some((row) => row.includes(whole)), `${whole} at ${width}`);
-      assert.ok(onScreen.map(lineText).join("").includes(whole), `${whole} on a screen of ${width}`);
     }
   }
 });
 
 Deno.test("many flags of one kind leave room for the others", () => {
   const flags = Array.from({ length: 30 }, (_, n) => ({ kind: "secret", path: `${n}.env`, line: 2, message: "a key" }));
-  const rows = panelBody({ ...PANEL, flags: [...flags, ...PANEL.flags] }, 70, true).map(lineText).join("\n");
-  assert.match(rows, /! 2.env:2: a key\n {2}and 27 more secret flags\n! build: subclasses/);
+  const rows = panelBody(
+    { ...PANEL, flags: [...flags, { kind: "unfinished", path: "", message: "not done" }, ...PANEL.flags] },
+    70,
+    true,
+  ).map(lineText).join("\n");
+  assert.match(rows, /✗ `make lint.*\n! 0.env:2: a key\n! not done\n {2}and 31 more/);
 });
 
 Deno.test("Approve promises a merge only where nothing is known to stand in its way", () => {

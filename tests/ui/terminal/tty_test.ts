@@ -66,7 +66,7 @@ for (const [runtime, program] of [["compiled", BINARY], ["under Deno", FROM_SOUR
         terminal.press("e");
         await terminal.shows("editing:");
         terminal.enter("```");
-        await terminal.shows("CHECKPOINT 1", "[truncated]");
+        await terminal.shows("CHECKPOINT 1", "edited files do not meet", "✗ ");
       });
 
       await t.step("Ctrl-Z restores the terminal, and fg takes it again", async () => {
