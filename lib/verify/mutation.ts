@@ -29,7 +29,12 @@ export function untestedScan(settings: MutationSettings, owner: Owner): Check {
   const isTest = testPaths(settings.tests);
   const rule = async (subject: ScanSubject): Promise<Scanned> => {
     const [files, project] = [await landingFiles(subject), testable(subject, settings)];
-    const flags = idleTestFlags(files, isTest, subject.project?.named);
+    // A runner may stop at its first failure, and then never gets to the new tests.
+    const flags = idleTestFlags(
+      files,
+      isTest,
+      subject.project?.tests.outcome === "failed" ? [] : subject.project?.named,
+    );
     const whole = await mutateAll(files, isTest);
     if (!whole || !project) return { flags, held: whole ? "unknown" : undefined };
     subject.log("info", "Running the tests with the changed lines disabled, to see whether they hold the change.");

@@ -33,7 +33,7 @@ scenario(
     const weakened = ["tests-weakened tests/run.sh: tested behaviour changed: one"];
     assert.deepEqual(flagsOf(await scene.state()), weakened);
     assert.match(stdout, /Confidence: 🔴 Low \(tested behaviour changed\)/);
-    assert.match(stdout, /! tests\/run.sh: the tests as they were fail/);
+    assert.match(stdout, /! tests\/run.sh: tested behaviour changed/);
 
     const runs = scene.read("runs", scene.out);
     await scene.exits(3, ["approve"]);

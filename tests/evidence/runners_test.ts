@@ -68,7 +68,7 @@ const ending = (text, code) =>
 Deno.test("output that no runner printed is not a test, whatever it says", () => {
   for (const text of ["", "ok", "ok all done", "all good: 12 checks passed"]) {
     assert.equal(describeTests(ending(text, 0)), "exited 0");
-    assert.deepEqual(ending(text, 1), { ...NO_TESTS, outcome: "failed" });
+    assert.deepEqual(ending(text, 1), { ...NO_TESTS, outcome: "failed", exit_code: 1 });
   }
 });
 
