@@ -59,7 +59,7 @@ export const checkResultSchema = z.object({
   findings: z.array(findingSchema),
   flags: z.array(flagSchema),
   tests: z.optional(testRunSchema),
-  /** How the same tests went on the base, for a sealed suite in counts only; null if they could not be run there. */
+  /** How the same tests went on the base; null if they could not be run there. */
   before: z.optional(z.nullable(testRunSchema)),
   suite: z.optional(suiteIdSchema),
   /** What to ask of the sealer, if its suite could not judge the code. */
@@ -69,8 +69,11 @@ export const checkResultSchema = z.object({
   named: z.optional(z.array(namedTestSchema)),
   /** The tests that failed on the base, and have now passed. */
   fixed: z.optional(texts),
-  /** Whether a test fails once the code that the change wrote is disabled. Absent if it wrote none. */
-  held: z.optional(z.enum(["yes", "no", "unknown"])),
+  /**
+   * Whether a test fails once the code that the change wrote is disabled; absent if it wrote none. "sealed": only a sealed
+   * test does. "unknown": that could not be found out. "doubtful": nor does the change touch a test.
+   */
+  held: z.optional(z.enum(["yes", "sealed", "no", "unknown", "doubtful"])),
   survivors: z.optional(z.array(survivorSchema)),
 });
 

@@ -5,7 +5,6 @@ import { applying, type Criterion, describeTests, type Evidence, flakyFlags } fr
 import { placeNamedIn } from "../evidence/flags/concerns.ts";
 import {
   type CheckResult,
-  combined,
   type Flag,
   newFailures,
   projectTestsIn,
@@ -51,31 +50,18 @@ export function reportEvidence(report: Pick<Report, "results">): { tests: Eviden
   };
 }
 
-/**
- * Which checks hold the change. Where only the sealed tests do, the `untested` flag of the `report` that is returned says
- * so, or is gone if the commit will have them.
- */
-export function heldEvidence(
-  report: Report,
-  withTests: boolean,
-): { evidence: Evidence; report: Pick<Report, "results">; onlySealed: boolean } {
+/** Which checks hold the change. */
+export function heldEvidence(report: Report): Evidence {
   const { results } = report;
-  const scan = results.find(({ held }) => held);
-  const [project, sealed] = [projectTestsIn(report), combined(suitesIn(report))];
-  const bySealed = scan?.held === "no" && sealed.passed > 0 && sealed.failed === 0 &&
-    suitesIn(report).some(({ before }) => before?.failed);
-  const [whole, ...others] = scan?.flags ?? [];
-  const message = "only the sealed tests hold the change; keep them with --with-tests";
-  const flags = withTests ? others : [{ ...whole, message }, ...others];
-  const hasCommands = results.some(({ is }) => is === "command");
-  const ran = project ? "the tests pass" : hasCommands ? "the checks pass" : undefined;
+  const held = results.find(({ held }) => held)?.held;
+  const project = projectTestsIn(report);
+  const ran = project ? "the tests pass" : results.some(({ is }) => is === "command") ? "the checks pass" : undefined;
   return {
-    evidence: {
-      high: scan?.held === "yes" || bySealed ? "tests hold the change" : ran,
-      medium: applying([scan && !ran && sealed.passed === 0 && "no test or check ran on the code"]),
-    },
-    report: { results: results.map((result) => result === scan && bySealed ? { ...result, flags } : result) },
-    onlySealed: bySealed && !withTests,
+    high: held === "yes" ? "tests hold the change" : ran,
+    medium: applying([
+      held && !ran && suitesIn(report).length === 0 && "no test or check ran on the code",
+      held === "doubtful" && project?.findings.length === 0 && "no test is known to hold the change",
+    ]),
   };
 }
 

@@ -60,15 +60,14 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
   const atDelivery = phase.id === DELIVERY;
   const outdated = Object.keys(seen.changedSince).filter((id) => seen.changedSince[id].length > 0);
   const ofRun = evidenceIn(run, report, outdated);
-  const held = heldEvidence(report, seen.commit?.with_tests ?? false);
-  const verified = reportEvidence(held.report);
+  const verified = reportEvidence(report);
   const criteria = ofRun.flatMap(({ evidence }) => evidence.criteria ?? [])
     .map((it): Criterion => atDelivery || it.status === "untested" ? it : { ...it, tests: [], status: "tested" });
   const survivors = report.results.flatMap(({ survivors = [] }) => survivors);
   const all = [
     atDelivery ? deliveryEvidence(state, seen) : {},
     feedbackEvidence(state),
-    held.evidence,
+    heldEvidence(report),
     tallyEvidence(criteria, survivors),
     ...ofRun.filter(({ node, evidence }) => evidence.lasting || phases.includes(node.phase)).map((it) => it.evidence),
     verified.tests,
@@ -107,7 +106,7 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
     flags,
     survivors,
     criteria,
-    only_sealed: held.onlySealed || undefined,
+    only_sealed: (!seen.commit?.with_tests && report.results.some(({ held }) => held === "sealed")) || undefined,
     gates,
     notes: [
       ...editsEvidence(state, seen).notes ?? [],

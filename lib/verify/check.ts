@@ -76,7 +76,9 @@ export interface ScanSubject extends WholeChange {
     took_ms: number;
     named: CheckResult["named"];
     /** Runs them once on code that was changed on purpose, and gives up after `timeoutMs`. */
-    runMutant(files: TreeEntry[], timeoutMs: number): Promise<TestRun>;
+    runMutant(files: TreeEntry[], timeoutMs: number, withSealed?: boolean): Promise<TestRun>;
+    /** Whether a sealed suite that passes on the change fails on such code. */
+    failsSealed(files: TreeEntry[], timeoutMs: number): Promise<boolean>;
     /** Runs them with these files in place of the change's own. `why` is told to the person if they really run. */
     runWith(files: TreeEntry[], why: string, options?: { expectsFailure: boolean }): Promise<TestRun>;
     /** Does `use` in a checkout of the change that is set up, with a way to run secret commands there. */

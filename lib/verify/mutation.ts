@@ -2,17 +2,20 @@
 
 import type { ChangedFile } from "../evidence/flags/change.ts";
 import { testPaths } from "../evidence/flags/files.ts";
-import { idleTestFlags } from "../evidence/flags/lost_tests.ts";
+import { hasAssertion, idleTestFlags, newTests } from "../evidence/flags/lost_tests.ts";
+import type { TestDefinition } from "../evidence/flags/test_definitions.ts";
 import { findSurvivors, mutateAll, type Overlay, singleMutants, type Verdict } from "../evidence/mutants/mutants.ts";
-import { newFailures } from "../evidence/report.ts";
+import { newFailures, type TestRun } from "../evidence/report.ts";
 import { changesBetween, isRunDocument } from "../git/changes.ts";
-import { textEntry } from "../git/commits.ts";
+import { textEntry, type TreeEntry } from "../git/commits.ts";
 import type { Check, Owner, Scanned, ScanSubject } from "./check.ts";
 
 /** What these checks must know. `tests` is `workspace.tests`. */
 export interface MutationSettings {
   tests?: string[];
   sandboxed: boolean;
+  /** The sealed tests land with the change. */
+  withTests?: boolean;
 }
 
 type Project = NonNullable<ScanSubject["project"]>;
@@ -23,6 +26,8 @@ export const UNTESTED = "untested";
 /** A mutant may loop for ever. It gets so many times as long as the tests took, and some time to compile. */
 const PATIENCE = 3;
 const SLACK_MS = 20_000;
+
+const CRASH = /NoneType|Cannot read propert|is not (a function|iterable)|nil pointer|out of range|\bmutant\b/;
 
 /** Flags new tests that do not run, and a change that the tests pass without. It costs one run of the tests. */
 export function untestedScan(settings: MutationSettings, owner: Owner): Check {
@@ -35,16 +40,37 @@ export function untestedScan(settings: MutationSettings, owner: Owner): Check {
       isTest,
       subject.project?.tests.outcome === "failed" ? [] : subject.project?.named,
     );
-    const whole = await mutateAll(files, isTest);
-    if (!whole || !project) return { flags, held: whole ? "unknown" : undefined };
+    const added = newTests(files, isTest);
+    const touchesTests = added.length > 0 ||
+      files.some(({ path }) => isTest(path) || subject.project?.command.includes(path));
+    const whole = await mutateAll(files, isTest, !touchesTests);
+    if (!whole) return { flags };
+    const unknown = { flags, held: touchesTests ? "unknown" : "doubtful" } as const;
+    if (!project) return unknown;
     subject.log("info", "Running the tests with the changed lines disabled, to see whether they hold the change.");
-    const verdict = await tryMutant(subject, project, whole.overlay, Infinity);
-    if (verdict !== "survived") return { flags, held: verdict === "caught" ? "yes" : "unknown" };
+    const [entries, timeoutMs] = [await entriesOf(subject, whole.overlay), patienceFor(project)];
+    const mutated = await project.runMutant(entries, timeoutMs);
+    const verdict = whole.addsFunction && onlyCrashes(project, mutated, added)
+      ? "survived"
+      : verdictOn(project, mutated);
+    // A script that names no test can only say so by its exit code.
+    const exitsBadly = project.tests.outcome === "uncounted" && mutated.problem === null && mutated.compiles;
+    if (verdict === "caught" || (verdict === "unknown" && exitsBadly && touchesTests)) return { flags, held: "yes" };
+    if (verdict === "unknown") return unknown;
+
     const { path, line, lines } = whole;
-    const message = `the tests still pass with ${
-      lines === 1 ? "the changed line" : `all ${lines} changed lines`
-    } disabled`;
-    return { flags: [{ kind: UNTESTED, path, line, message }, ...flags], held: "no" };
+    const found = (held: "no" | "sealed", message: string): Scanned => ({
+      held,
+      flags: [{ kind: UNTESTED, path, line, message }, ...flags],
+    });
+    if (!await project.failsSealed(entries, timeoutMs + SLACK_MS)) {
+      return found("no", `no test checks ${lines === 1 ? "this line" : `the ${lines} changed lines from here on`}`);
+    }
+    if (!settings.withTests) return found("sealed", "only sealed tests hold the change; --with-tests keeps them");
+    const kept = await project.runMutant(entries, timeoutMs + SLACK_MS, true);
+    return newFailures(project.tests, kept).length > 0 && kept.compiles
+      ? { flags, held: "yes" }
+      : found("no", "only sealed tests hold the change, and workspace.test does not run them");
   };
   return { is: "scan", id: UNTESTED, owner, inputs: settings, landingOnly: true, rule };
 }
@@ -63,7 +89,10 @@ export function survivorsScan(settings: MutationSettings, budgetMs: number, owne
     let told = -1;
     const survivors = await findSurvivors(
       mutants,
-      (overlay) => tryMutant(subject, project, overlay, Math.max(1, deadline - Date.now())),
+      async (overlay) => {
+        const timeoutMs = Math.min(patienceFor(project), Math.max(1, deadline - Date.now()));
+        return verdictOn(project, await project.runMutant(await entriesOf(subject, overlay), timeoutMs));
+      },
       AbortSignal.timeout(budgetMs),
       ({ runs, most }) => {
         if (runs === told || runs >= most) return;
@@ -90,21 +119,33 @@ async function landingFiles({ repository, change, files }: ScanSubject): Promise
   return files.filter(({ path }) => !behind.has(path) && !isRunDocument(path));
 }
 
-async function tryMutant(
-  { repository, change }: ScanSubject,
-  { tests, took_ms, runMutant }: Project,
-  overlay: Overlay,
-  mostMs: number,
-): Promise<Verdict> {
+function patienceFor({ took_ms }: Project): number {
+  return PATIENCE * took_ms + SLACK_MS;
+}
+
+async function entriesOf({ repository, change }: ScanSubject, overlay: Overlay): Promise<TreeEntry[]> {
   const changes = await changesBetween(repository, change.base, change.tree);
-  const entries = await Promise.all(
+  return await Promise.all(
     changes.filter(({ path }) => overlay.has(path)).map(async ({ path, newMode }) => ({
       ...await textEntry(repository, path, overlay.get(path)!),
       mode: newMode,
     })),
   );
-  const mutated = await runMutant(entries, Math.min(mostMs, PATIENCE * took_ms + SLACK_MS));
+}
+
+/** Only a test that passes on the real code can catch a mutant. A file that no longer loads is no such test. */
+function verdictOn({ tests, named }: Project, mutated: TestRun): Verdict {
   const failures = newFailures(tests, mutated);
-  if (failures.some(Boolean) && mutated.compiles) return "caught";
+  const known = named && new Set(named.map(({ name }) => name));
+  if (mutated.compiles && failures.some((name) => known?.has(name) ?? name !== "")) return "caught";
   return failures.length === 0 && mutated.problem === null && mutated.passed >= tests.passed ? "survived" : "unknown";
+}
+
+/** A disabled function returns nothing, which crashes its caller. That fails even a test that checks nothing. */
+function onlyCrashes({ tests }: Project, mutated: TestRun, added: TestDefinition[]): boolean {
+  const hollow = added.filter((test) => !hasAssertion(test));
+  const failing = new Set(newFailures(tests, mutated));
+  const failures = mutated.failures.filter(({ name }) => failing.has(name));
+  return failures.length > 0 &&
+    failures.every(({ name, message }) => CRASH.test(message) && hollow.some((test) => name.includes(test.name)));
 }

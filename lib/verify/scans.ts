@@ -86,7 +86,7 @@ export function scans(settings: ScanSettings, owner: Owner): Check[] {
         { kind: "bulk", path: "", message: "the change is so large that its largest files were not examined" },
       ]),
     ]),
-    untestedScan({ tests: settings.tests, sandboxed: settings.sandboxed }, owner),
+    untestedScan({ tests: settings.tests, sandboxed: settings.sandboxed, withTests: settings.withTests }, owner),
   ];
 }
 

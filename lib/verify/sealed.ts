@@ -41,7 +41,7 @@ export async function judgeWithSuite(
   workspace: Workspace,
   { suite: id, owner }: SealedCheck & { owner: Owner },
   files: SealedFile[],
-  job: Pick<ShellJob, "checkout" | "alone">,
+  job: Pick<ShellJob, "checkout" | "alone" | "timeoutMs">,
 ): Promise<{ tests: TestRun; fault?: string }> {
   const suite = describedSuite(files);
   const { dir } = job.checkout;
@@ -70,11 +70,11 @@ export async function runSuite(
   owner: Owner,
   { command, report }: Suite,
   files: SealedFile[],
-  { checkout, alone }: Pick<ShellJob, "checkout" | "alone">,
+  { checkout, ...more }: Pick<ShellJob, "checkout" | "alone" | "timeoutMs">,
 ): Promise<SuiteOutcome> {
   placeFiles(files, checkout.dir);
   if (report) makeRoomFor(report, checkout.dir);
-  const job = { command: withoutCache(command), checkout, alone, report, secret: true };
+  const job = { command: withoutCache(command), checkout, ...more, report, secret: true };
   const { problem, code, output, results, reports } = await runTests(workspace, owner, job);
   const none = (why: string): SuiteOutcome => ({ ...results, cases: [], problem: `the sealed suite ${why}`, output });
   if (code === null) return { ...none(problem ?? "did not end"), compileErrors: [] };

@@ -33,6 +33,7 @@ import {
 } from "./check.ts";
 import { type ProjectRun, runProjectTests } from "./run_tests.ts";
 import { judgeWithSuite, notRun } from "./sealed.ts";
+import { placeFiles, testsAmong } from "./suite.ts";
 
 /** What a caller may add to a verification. */
 export interface VerifyOptions {
@@ -68,7 +69,10 @@ export async function verify(
   // In this order one checkout serves them all: it is of less use once it has held sealed files, or mutants.
   for (const check of of("sealed")) results.push(await verification.sealed(check));
   if (verification.hasRunSuite) options.onSealed?.(suitesIn({ results }));
-  for (const check of of("scan")) results.push(await verification.scan(check, tests, project));
+  const passing = of("sealed").filter(({ id }) =>
+    suitesIn({ results }).some((it) => it.check === id && it.tests?.failed === 0)
+  );
+  for (const check of of("scan")) results.push(await verification.scan(check, tests, project, passing));
   return { change, results };
 }
 
@@ -183,7 +187,6 @@ class Verification {
     try {
       let { tests, fault } = await once(false);
       const onBase = this.#results.get(keyOf(check, await treeOf(workspace.repository, change.base)))?.tests;
-      const before = onBase && { ...onBase, failures: [] };
       const earlier = doubted?.results.find((result) => result.check === check.id)?.tests;
       const isFixed = earlier && newFailures(tests, earlier).some(Boolean);
       if (isFixed) {
@@ -192,18 +195,31 @@ class Verification {
       if (isFixed || (onBase && tests.problem === null && newFailures(onBase, tests).length > 0)) {
         tests = reconciled(earlier ?? onBase, tests, (await once(true)).tests, () => true);
       }
-      return this.#results.set(key, resultFor(check, { tests, fault, before }));
+      return this.#results.set(key, resultFor(check, { tests, fault }));
     } catch (error) {
       const { message } = await this.#brokenSetUp(error, check.owner);
       return resultFor(check, { tests: notRun(check.suite, files, BROKEN_SET_UP, message) });
     }
   }
 
-  async scan(check: Of<"scan">, tests: Of<"tests"> | undefined, result: CheckResult | undefined): Promise<CheckResult> {
+  async scan(
+    check: Of<"scan">,
+    tests: Of<"tests"> | undefined,
+    result: CheckResult | undefined,
+    suites: Of<"sealed">[],
+  ): Promise<CheckResult> {
     const { workspace: { repository, log }, change } = this;
-    const project = tests && result?.tests && !this.#setupFailure ? this.#project(tests, result) : undefined;
+    const project = tests && result?.tests && !this.#setupFailure ? this.#project(tests, result, suites) : undefined;
     const about = check.landingOnly ? [change.base, change.tree] : change;
-    const key = [check.id, about, check.inputs, project?.command, project?.tests, project?.before];
+    const key = [
+      check.id,
+      about,
+      check.inputs,
+      suites.map(({ suite }) => suite),
+      project?.command,
+      project?.tests,
+      project?.before,
+    ];
     const known = this.#results.get(key, check);
     if (known) return known;
     const whole = await (this.#whole ??= readChange(repository, change.base, change.working));
@@ -213,6 +229,7 @@ class Verification {
   #project(
     check: Of<"tests">,
     { tests = NO_TESTS, before = null, took_ms = 0, named }: CheckResult,
+    suites: Of<"sealed">[],
   ): ScanSubject["project"] {
     const { workspace, change: { tree } } = this;
     const { command, owner } = check;
@@ -222,11 +239,22 @@ class Verification {
       before,
       took_ms,
       named,
-      runMutant: (files, timeoutMs) =>
+      runMutant: (files, timeoutMs, withSealed) =>
         this.#temporary(tree, { owner, to: "mutate" }, async (checkout) => {
           await checkout.overlay(files);
+          if (withSealed) placeFiles(suites.flatMap(({ files }) => testsAmong(files())), checkout.dir);
           return (await runProjectTests(workspace, owner, { command, checkout, timeoutMs, secret: true })).tests;
         }),
+      failsSealed: async (files, timeoutMs) => {
+        for (const suite of suites) {
+          const { tests } = await this.#temporary(tree, { owner, to: "mutate" }, async (checkout) => {
+            await checkout.overlay(files);
+            return await judgeWithSuite(workspace, suite, suite.files(), { checkout, timeoutMs });
+          });
+          if (tests.failed > 0 && tests.problem === null) return true;
+        }
+        return false;
+      },
       runWith: async (files, why, options) =>
         (await this.#testsOn(tree, check, options?.expectsFailure ? undefined : before, { files, why })).tests ??
           NO_TESTS,

@@ -8,8 +8,8 @@ const test = (name, holds) => `import shop\nprint("ok -" if ${holds} else "not o
 const HEAVY = 'hasattr(shop, "price") and shop.price(11) == 12';
 const SECTIONS = "# Summary\n\nDone.\n\n# Tests\n\nAll.\n";
 const SEAL = {
-  "sealed.py": test("heavy_costs_more", HEAVY),
-  "suite.yaml": "command: python3 -BS sealed.py\ninterface: price\ntests: [heavy_costs_more]\n" +
+  "tests/sealed.py": test("heavy_costs_more", HEAVY),
+  "suite.yaml": "command: PYTHONPATH=. python3 -BS tests/sealed.py\ninterface: price\ntests: [heavy_costs_more]\n" +
     "criteria: [{ text: Heavy parcels cost 12, tests: [heavy_costs_more] }]\n",
 };
 const NEEDS = needs("python3", "bwrap");
@@ -79,11 +79,11 @@ scenario("where only sealed tests hold the change, the setting or Approve keeps 
   await scene.exits(3, ["resume"]);
   await inTmux(scene, async (terminal) => {
     await terminal.run("gatehouse attach");
-    await terminal.shows("only the sealed tests hold the change", "What is merged");
+    await terminal.shows("only sealed tests hold the change", "What is merged");
     await terminal.step(["1"], "t with the sealed tests");
     await terminal.step(["t"], "was delivered");
   });
-  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "sealed.py\nshop.py");
+  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "shop.py\ntests/sealed.py");
 }, needs("python3", "bwrap", "tmux"));
 
 scenario("the search for lines that no test holds ends with its budget, though a mutant never does", async (scene) => {

@@ -184,6 +184,7 @@ Deno.test("only what the change wrote is mutated, and an edited declaration cras
   assert.deepEqual(await mutant(code.replace("    return", "    g(b)\n    return")), {
     overlay: new Map([["a.py", code.replace("    return", "    if False: g(b)\n    return")]]),
     path: "a.py",
+    addsFunction: false,
     line: 4,
     lines: 1,
   });

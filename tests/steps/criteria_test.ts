@@ -9,6 +9,17 @@ const failing = (...names) => ({ ...NO_TESTS, failures: names.map((name) => ({ i
 const PRD =
   "# Scope\n\n- not this\n\n# Acceptance criteria\n\n1. One\n2. Two\n3. Three\n4. Four\n\n# Open questions\n\n- no\n";
 
+const textsIn = (document) => criteriaIn(document).map(({ text }) => text);
+
+Deno.test("criteria keep their own numbers, in groups and in several sections", () => {
+  const ids = (document) => criteriaIn(document).map(({ id, text }) => `${id}${text.at(-1)}`).join(" ");
+  const heading = "# Acceptance criteria\n";
+  assert.equal(ids(`${heading}## Story 1\n1. a\n2. b\n## Story 2\n3. c\n## Notes for v2\n- d\n`), "1a 2b 3c");
+  assert.equal(ids(`${heading}1. a\n2. b\n# Next\n${heading}1. c\n`), "1.1a 1.2b 2.1c");
+  assert.equal(ids(`${heading}- 1.1 a\n- 2.1 b\n`), "1.1a 2.1b");
+  assert.equal(ids(`${heading}1. a\n1. b\n`), "1a 2b");
+});
+
 Deno.test("criteria are read from a list, a table or subsections", () => {
   for (
     const body of [
@@ -18,16 +29,16 @@ Deno.test("criteria are read from a list, a table or subsections", () => {
     ]
   ) {
     assert.deepEqual(
-      criteriaIn(`## Acceptance Criteria\n\n${body}\n\n## Next\n\n- no\n`),
+      textsIn(`## Acceptance Criteria\n\n${body}\n\n## Next\n\n- no\n`),
       ["One x detail", "Two"],
       body,
     );
   }
-  assert.deepEqual(criteriaIn("# Acceptance criteria\n## AC1 One\n- a\n- b\n## AC2 Two\n- c\n"), [
+  assert.deepEqual(textsIn("# Acceptance criteria\n## AC1 One\n- a\n- b\n## AC2 Two\n- c\n"), [
     "AC1 One",
     "AC2 Two",
   ]);
-  assert.deepEqual(criteriaIn("# Scope\n\n- no\n"), []);
+  assert.deepEqual(textsIn("# Scope\n\n- no\n"), []);
 });
 
 Deno.test("each criterion of the PRD gets the result of its tests, and one that is left out is flagged", () => {

@@ -42,7 +42,7 @@ scenario("a change is untested if the tests pass with its lines disabled, which 
 scenario("no mutant runs outside the sandbox or where tests newly fail, and a crash proves nothing", async (scene) => {
   const scanned = project(scene);
   const unconfined = await scanned({ "shop.py": PRICE }, untestedScan({ sandboxed: false }, OWNER));
-  assert.deepEqual([unconfined.held, unconfined.flags, unconfined.runs], ["unknown", [], 2]);
+  assert.deepEqual([unconfined.held, unconfined.flags, unconfined.runs], ["doubtful", [], 2]);
   const failing = await scanned({ "shop.py": PRICE, "t.sh": tests('ok("wrong", False)') });
   assert.deepEqual([failing.held, failing.flags, failing.runs], ["unknown", [], 2]);
   assert.equal((await scanned({ "shop.py": PRICE, "t.sh": tests("shop.price(11) + 1") })).held, "unknown");
@@ -54,4 +54,22 @@ scenario("a line that no test holds is found, and lines that are held are not", 
     survivorsScan(SANDBOXED, 600_000, OWNER),
   );
   assert.deepEqual(survivors, [{ path: "shop.py", line: 4, mutant: "the condition is always false" }]);
+}, needs("python3"));
+
+scenario("neither a tested edit nor a crash answers for a new function", async (scene) => {
+  scene.allow("python3");
+  const old = "def off(a):\n    return a * 0.5\n";
+  const test =
+    "import shop, unittest\nclass T(unittest.TestCase):\n    def test_off(self):\n        assert shop.off(4) == 2\n";
+  scene.commit({ "shop.py": old, "test_shop.py": test, "t.sh": "python3 -B -m unittest -v 2>&1" });
+  const heldBy = async (files) =>
+    (await verify(workspaceIn(scene), changeIn(scene, files), [TESTS, untestedScan(SANDBOXED, OWNER)])).results.at(-1)
+      .held;
+  assert.equal(await heldBy({ "shop.py": old.replace("* 0.5", "/ 2") + PRICE }), "no");
+  const shop = `${old}${PRICE}def total(kg):\n    twice = price(kg) * 2\n    return twice\n`;
+  assert.equal(
+    await heldBy({ "shop.py": shop, "test_shop.py": `${test}    def test_total(self):\n        shop.total(1)\n` }),
+    "no",
+  );
+  assert.equal(await heldBy({ "shop.py": `${old}${PRICE}LEAST = price(1) + 1\n` }), "doubtful");
 }, needs("python3"));

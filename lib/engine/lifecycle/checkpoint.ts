@@ -170,7 +170,9 @@ async function withSurvivors(run: Run, report: Report, isEdited: boolean): Promi
     return { change, results: [...results, { ...earlier, survivors }] };
   }
   const command = projectTestCommand(run);
-  if (!limits.mutation || command === undefined || !results.some(({ held }) => held !== undefined && held !== "no")) {
+  if (
+    !limits.mutation || command === undefined || !results.some(({ held }) => held && held !== "no" && held !== "sealed")
+  ) {
     return report;
   }
   const owner = { step: DELIVERY, item: null };

@@ -63,7 +63,7 @@ export async function temporary<T>(
       tree,
       ready,
       installed,
-      isSealed: spare?.isSealed || to === "sealed",
+      isSealed: spare?.isSealed || to === "sealed" || to === "mutate",
       isMutated: to === "mutate",
     };
     return result;

@@ -66,7 +66,7 @@ export async function checksFor(
   { step, head }: { step: string; head: string },
   { steps = outputsIn(run), sealed = false }: { steps?: ReturnType<typeof outputsIn>; sealed?: boolean } = {},
 ): Promise<Check[]> {
-  const { state: { repository, sandboxed }, settings: { workspace }, secrets } = run;
+  const { state: { repository, sandboxed }, settings: { workspace, delivery }, secrets } = run;
   const owner = { step, item: null };
   const declared = declaredChecks(run, steps);
   const isMeasured = sealed || steps.some(({ kind }) => kind.traits.measures);
@@ -77,7 +77,14 @@ export async function checksFor(
   return [
     ...declared.filter(({ is }) => is !== "tests" && (is !== "sealed" || isMeasured)),
     ...command !== undefined && isTested ? [projectTests(command, owner)] : [],
-    ...scans({ tests: workspace.tests, sensitive: workspace.sensitive, secrets, conflicted, sandboxed }, owner),
+    ...scans({
+      tests: workspace.tests,
+      sensitive: workspace.sensitive,
+      secrets,
+      conflicted,
+      sandboxed,
+      withTests: delivery?.with_tests,
+    }, owner),
   ];
 }
 

@@ -67,6 +67,21 @@ export function compareTests(files: ChangedFile[], isTest: (path: string) => boo
   };
 }
 
+/** The tests that a change has added. */
+export function newTests(files: ChangedFile[], isTest: (path: string) => boolean): TestDefinition[] {
+  const holders = files.filter(({ path, before }) => (isTest(path) || path.endsWith(".rs")) && before?.text !== null);
+  const [before, after] = (["before", "after"] as const).map((side) =>
+    holders.flatMap((file) => testsIn(file.path, file[side]?.text ?? ""))
+  );
+  const old = new Set(pairUp(before, after).values());
+  return after.filter((test) => !old.has(test) && !TEST_DATA.test(test.path));
+}
+
+/** Whether a test's own source checks anything. It may also leave that to a helper. */
+export function hasAssertion({ body }: TestDefinition): boolean {
+  return ASSERTION.test(body.replace(EMPTY_ASSERTION, ""));
+}
+
 /**
  * `untested` flags for new tests that check nothing here: those that are switched off in their source and, given the
  * `cases` that a run named, those that the runner skipped or never ran. Only a runner that names the tests that
@@ -77,19 +92,15 @@ export function idleTestFlags(
   isTest: (path: string) => boolean,
   cases: NamedTest[] = [],
 ): Flag[] {
-  const holders = files.filter(({ path, before }) => (isTest(path) || path.endsWith(".rs")) && before?.text !== null);
-  const [before, after] = (["before", "after"] as const).map((side) =>
-    holders.flatMap((file) => testsIn(file.path, file[side]?.text ?? ""))
-  );
-  const old = new Set(pairUp(before, after).values());
   const [ran, skipped] = [false, true].map((is) => namedIn(cases.filter(({ isSkipped }) => isSkipped === is)));
   const idleness = (test: TestDefinition): string | null => {
-    if (old.has(test) || TEST_DATA.test(test.path)) return null;
     if (ran(test.name)) return null;
     if (test.skipped || skipped(test.name)) return "skipped";
     return cases.length > 0 && isReportedByName(test) ? "never ran" : null;
   };
-  const idle = after.flatMap((test) => [idleness(test)].flatMap((why) => why ? [{ ...test, why }] : []));
+  const idle = newTests(files, isTest).flatMap((test) =>
+    [idleness(test)].flatMap((why) => why ? [{ ...test, why }] : [])
+  );
   return [...Map.groupBy(idle, ({ path, why }) => `${why} ${path}`).values()].map((tests) => {
     const [{ path, line, why }] = tests;
     const what = why === "skipped" ? `${tests.length === 1 ? "is" : "are"} skipped` : why;

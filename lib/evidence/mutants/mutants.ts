@@ -17,6 +17,8 @@ export interface WholeMutant {
   path: string;
   line: number;
   lines: number;
+  /** Whether any of them is in a function that the change has added. */
+  addsFunction: boolean;
 }
 
 /** One change to one line. */
@@ -40,8 +42,8 @@ export interface SearchProgress {
 interface Written {
   path: string;
   text: string;
-  /** `isEdit` says that it stands where the change removed another. */
-  statements: (Statement & { isEdit: boolean })[];
+  /** `isEdit` says that it stands where the change removed another, and `isAdded` that its whole function is new. */
+  statements: (Statement & { isEdit: boolean; isAdded: boolean })[];
   lineAt(offset: number): number;
 }
 
@@ -53,6 +55,8 @@ const LOGGING =
   /^(self\.|this\.|\w\.)?_?(log|logger|logging|slog|tracing)(\.|::)|^console\.(debug|warn|error)\b|^(debug|trace|info|warn)!?\(/i;
 /** Passing an error up and cleaning up are seldom tested, so these would use up the search and say nothing. */
 const ROUTINE = /\berr != nil$|^defer\b/;
+const FUNCTION =
+  /^([ \t]*)(?:(?:export|default|async|pub\S*) )*(?:(?:def|fn|function|func(?: \(.*?\))?) (\w+)|(?:const |[\w.]+\.)(\w+) = (?:async )?(?:function\b|.*=>))/gm;
 const SWAPS: Record<string, string> = {
   "&&": "||",
   "||": "&&",
@@ -69,12 +73,23 @@ const OPERATOR = /(?<=[\w)\]"?] )(?<!\b(?:move|return) )(?:&&|\|\||and|or|[<>]=?
 /**
  * The change with every statement that it wrote disabled. If the tests pass on that, they do not hold the change. Null
  * if there is nothing to mutate: only documents, settings, comments, moved code, or a language that is not read.
+ * With `preferAdded`, only new functions are disabled if there are any, so that a tested edit cannot answer for them.
  */
-export async function mutateAll(files: ChangedFile[], isTest: (path: string) => boolean): Promise<WholeMutant | null> {
+export async function mutateAll(
+  files: ChangedFile[],
+  isTest: (path: string) => boolean,
+  preferAdded = false,
+): Promise<WholeMutant | null> {
   // A crash is caught by any test that reaches it, even one that asserts nothing. So it is kept for a statement that was
   // edited: a new declaration or loop can only matter through other new lines, which are disabled.
-  const written = (await writtenIn(files, isTest))
-    .map((file) => ({ ...file, statements: file.statements.filter(({ is, isEdit }) => is !== "other" || isEdit) }))
+  const all = (await writtenIn(files, isTest))
+    .map((file) => ({ ...file, statements: file.statements.filter(({ is, isEdit }) => is !== "other" || isEdit) }));
+  const addsFunction = all.some(({ statements }) => statements.some(({ isAdded }) => isAdded));
+  const written = all
+    .map((file) => ({
+      ...file,
+      statements: file.statements.filter(({ isAdded }) => isAdded || !preferAdded || !addsFunction),
+    }))
     .filter(({ statements }) => statements.length > 0);
   if (written.length === 0) return null;
   const [{ path, statements: [first], lineAt }] = written;
@@ -82,6 +97,7 @@ export async function mutateAll(files: ChangedFile[], isTest: (path: string) => 
     overlay: new Map(written.map((file) => [file.path, mutated(file, file.statements.map(({ wrap }) => wrap))])),
     path,
     line: lineAt(first.start),
+    addsFunction,
     lines: written.reduce((sum, file) => sum + new Set(file.statements.map(({ start }) => file.lineAt(start))).size, 0),
   };
 }
@@ -154,15 +170,29 @@ async function writtenIn(files: ChangedFile[], isTest: (path: string) => boolean
       old: old.slice(it.oldStart, it.oldEnd),
       now: now.slice(it.newStart, it.newEnd),
     }));
-    return { path, text, hunks };
+    return { path, text, hunks, added: addedFunctions(before?.text ?? "", text) };
   });
   const removed = Map.groupBy(compared.flatMap(({ hunks }) => hunks.flatMap(({ old }) => old)), ({ key }) => key);
-  return compared.flatMap(({ path, text, hunks }) => {
+  return compared.flatMap(({ path, text, hunks, added }) => {
     const statements = hunks.flatMap(({ old, now }) =>
       now.filter(({ key, code }) => !removed.get(key)?.pop() && !LOGGING.test(code))
-        .map((statement) => ({ ...statement, isEdit: old.length > 0 }))
+        .map((statement) => ({
+          ...statement,
+          isEdit: old.length > 0,
+          isAdded: added.some(({ start, end }) => start <= statement.start && statement.start < end),
+        }))
     );
     return statements.length > 0 ? [{ path, text, statements, lineAt: lineFinder(text) }] : [];
+  });
+}
+
+/** The functions of `text` whose names `old` does not hold. Each lasts while the lines are indented further. */
+function addedFunctions(old: string, text: string): Range[] {
+  const known = new Set(old.match(/\w+/g));
+  return [...text.matchAll(FUNCTION)].filter(([, , ...names]) => !known.has(names.find(Boolean)!)).map((match) => {
+    const next = new RegExp(`\\n[ \\t]{0,${match[1].length}}[^\\s)]`, "g");
+    next.lastIndex = match.index;
+    return { start: match.index, end: next.exec(text)?.index ?? text.length };
   });
 }
 

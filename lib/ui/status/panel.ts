@@ -155,8 +155,8 @@ function alertsOf({ flags, notes, findings, confidence, blocked }: Panel): Entry
     })),
     ...untold > 0 ? [{ lead: [gap(2)], text: `and ${count(untold, "more finding")}` }] : [],
     ...ofFlags(isLowFlag),
-    // Where confidence is Low, the notes say why.
-    ...confidence.level === "low" ? [...sentences, ...milder] : [...milder, ...sentences],
+    // Where confidence is Low and no flag says why, the notes do.
+    ...confidence.level === "low" && !flags.some(isLowFlag) ? [...sentences, ...milder] : [...milder, ...sentences],
   ];
 }
 
