@@ -12,7 +12,7 @@ export DENO_NO_UPDATE_CHECK := 1
 export COMPILE := .tools/bin/bun build --compile --minify --bytecode --format=esm --splitting \
 	--no-compile-autoload-dotenv --no-compile-autoload-bunfig main.ts
 
-.PHONY: build demo test test-agents lint fmt bench soak capture release install clean
+.PHONY: build demo test test-slow test-agents lint fmt bench soak capture release install clean
 .DELETE_ON_ERROR:
 
 build: dist/gatehouse
@@ -21,8 +21,16 @@ demo: dist/gatehouse
 	dist/gatehouse demo
 
 # Tests spend much of their time waiting for processes, so more files run at once than there are cores.
+TEST := DENO_JOBS=$${DENO_JOBS:-$$(($$(getconf _NPROCESSORS_ONLN) + 4))} $(DENO) test -A --no-check --parallel
+# These repeat a story for each language, sandbox, stored format, crash point or competing agent.
+SLOW := $(addprefix tests/,$(addsuffix _test.ts,steps/languages steps/contest steps/factory store/formats \
+	lifecycle/crash lifecycle/power_cut system/strict system/sandbox system/checkouts engine/random_runs release))
+
 test: dist/gatehouse
-	DENO_JOBS=$${DENO_JOBS:-$$(($$(getconf _NPROCESSORS_ONLN) + 4))} $(DENO) test -A --no-check --parallel --ignore=tests/real_agents tests
+	$(TEST) --ignore=$$(echo tests/real_agents $(SLOW) | tr " " ,) tests
+
+test-slow: dist/gatehouse
+	$(TEST) $(SLOW)
 
 test-agents: dist/gatehouse .tools/agents/installed
 	sh scripts/loopback_only.sh $(DENO) test -A --no-check --parallel tests/real_agents

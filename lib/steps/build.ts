@@ -104,7 +104,9 @@ export function builderBrief(briefing: Briefing, demand: string): string {
 function buildReport(hasTests: boolean): Artifact {
   const test = { type: "string", pattern: "\\S", description: "the shell command that runs the tests" };
   const commit = { type: "string", description: "the message of the commit that will hold your change" };
-  const unfinished = { description: "a list of all that the task asks for and that you have not done" };
+  const unfinished = {
+    description: "a list of all that the task asks for and that you have not done; leave it out if there is none",
+  };
   return {
     path: BUILD_REPORT,
     min_count: 1,
