@@ -14,6 +14,7 @@ const ALL = [
   "recovery",
   "setup",
   "verifier",
+  "any_change",
   "flags",
 ];
 

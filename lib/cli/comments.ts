@@ -21,6 +21,7 @@ import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { gap, type Line, span } from "../ui/lines/line.ts";
 import { detectTheme, paint } from "../ui/lines/paint.ts";
+import { importComments } from "./import_comments.ts";
 import { print, refuseInsideRun, type RunOptions } from "./output.ts";
 import { selectedStatus } from "./select.ts";
 
@@ -85,9 +86,16 @@ function pathInRun(named: string, { worktree_path, repository }: RunStatus): str
 }
 
 /** `gatehouse comments`. */
-export async function commentsCommand(options: RunOptions & { json?: boolean; delete?: string }): Promise<number> {
+export async function commentsCommand(
+  options: RunOptions & { json?: boolean; delete?: string; import?: string },
+): Promise<number> {
   const status = await selectedStatus(options);
   const comments = commentsOf(() => status);
+  if (options.import !== undefined) {
+    refuseInsideRun();
+    const said = await importComments(options.import, status, comments);
+    if (!options.json) print([said]);
+  }
   if (options.delete !== undefined) {
     refuseInsideRun();
     if (!/^\d+$/.test(options.delete)) {

@@ -1,7 +1,13 @@
 import { update } from "../engine/delivery/update.ts";
 import type { Listener } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
-import { acceptingRisks, type DeliveryOptions, deliveryQuestion, RISK_KINDS } from "../run/delivery.ts";
+import {
+  acceptingRisks,
+  type DeliveryOptions,
+  deliveryQuestion,
+  namesDestination,
+  RISK_KINDS,
+} from "../run/delivery.ts";
 import type { Decision } from "../run/panel.ts";
 import { isFinished, type RunStatus } from "../run/status.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -34,10 +40,14 @@ export async function decideCommand(
   const presenter = new Presenter(options);
 
   const delivery = choice === "approve" ? readWishes(options, state) : undefined;
-  const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
+  const isSpelledOut = namesDestination(options);
   const mustConfirm = choice === "approve" && waiting?.delivery === true && !isSpelledOut;
   if (mustConfirm && (!presenter.canAsk || options.yes)) {
-    const what = waiting.commit?.branch ? "commit it to a new branch" : `merge it into ${repository.branch}`;
+    const what = waiting.commit?.no_commit
+      ? "approve it"
+      : waiting.commit?.branch
+      ? "commit it to a new branch"
+      : `merge it into ${repository.branch}`;
     throw new UsageError(`Run ${run_id} is at Delivery. To ${what}: gatehouse ${approvalWords(waiting)}`);
   }
   const discards = (choice === "abort" && state.status !== "running" && !isFinished(state)) ||
@@ -86,19 +96,25 @@ function readWishes(options: DeliveryOptions, { waiting, run_id }: RunStatus): D
   const { merge, branch, push, message, whenGreen, withTests, accept } = options;
   const unknown = accept?.find((kind) => !RISK_KINDS.includes(kind));
   if (unknown !== undefined) throw new UsageError(`--accept takes ${RISK_KINDS.join(" or ")}, not "${unknown}".`);
-  const toBranch = branch !== undefined || push !== undefined;
-  if (merge && toBranch) throw new UsageError("Give --merge, or --branch and --push, not both.");
+  const toBranch = branch !== undefined || (push !== undefined && !merge);
+  if (merge && toBranch) throw new UsageError("Give --merge or --branch, not both.");
+  // Commander sets `commit` unless --no-commit is given.
+  const commit = options.commit === false ? false : undefined;
+  if (commit === false && (merge || toBranch || message !== undefined || whenGreen || withTests || accept)) {
+    throw new UsageError("--no-commit makes no commit, so it takes none of the options that say how to make one.");
+  }
   if (whenGreen && (toBranch || (!merge && waiting?.commit?.branch))) {
     throw new UsageError("--when-green goes with --merge. A new branch is never merged with one that has moved.");
   }
   // Scripts pass --merge at every checkpoint. Any other option would be lost there without a word.
-  const isSpecific = toBranch || message !== undefined || whenGreen || withTests !== undefined || accept !== undefined;
+  const isSpecific = toBranch || push !== undefined || commit === false || message !== undefined || whenGreen ||
+    withTests !== undefined || accept !== undefined;
   if (isSpecific && waiting && !waiting.delivery) {
     throw new UsageError(
       `Run ${run_id} waits at checkpoint ${waiting.checkpoint}, and those options are for Delivery. Approve without them.`,
     );
   }
-  return merge || isSpecific ? { merge, branch, push, message, whenGreen, withTests, accept } : undefined;
+  return merge || isSpecific ? { merge, commit, branch, push, message, whenGreen, withTests, accept } : undefined;
 }
 
 /** `gatehouse ask`. Only the answer goes to standard output. */

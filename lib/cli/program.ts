@@ -85,12 +85,22 @@ function addDeciding(program: Program): void {
     .option("--set <name=value>", "give a parameter of the pipeline its value (repeatable)", append)
     .option("--agent <kind>", "the default agent: a kind, or a name under agents")
     .option("--model <model>", "the default agent's model")
+    .option("--base <branch>", "start from this branch, and deliver to it")
     .option("--skip-all", "pause at no checkpoint but Delivery")
     .option("--queue", "exit at once, and start the run when a place is free")
     .option("--after <run>", "queue it, to start from that run's result once it is delivered")
     .option("--dry-run", "print the phases, agents, first prompts and turns; change nothing")
     .option(...DETACH).option(...EVENTS)
     .runs(async (words, options) => (await import("./run.ts")).runCommand(words, options));
+  program.command("review [branch]")
+    .about("review a branch, or the work in your checkout", "review", "review origin/csv --base origin/main --report")
+    .option("--base <ref>", "what the change builds on (default: the main branch)")
+    .option("--goal <goal>", "what it should do; adds sealed tests and a reviewing agent")
+    .option("--report", "print the evidence as Markdown, keep no run, and exit 1 if confidence is Low")
+    .option("--agent <kind>", "the default agent: a kind, or a name under agents")
+    .option("--model <model>", "the default agent's model")
+    .option(...DETACH).option("--json", "print events as JSON lines, or with --report the panel")
+    .runs(async (words, options) => (await import("./review.ts")).reviewCommand(words, options));
 
   decision(
     program.command("approve")
@@ -103,7 +113,8 @@ function addDeciding(program: Program): void {
       .option("--merge", "at Delivery, merge it")
       .option("--when-green", "with --merge: if the branch has moved, merge as long as checks and tests are no worse")
       .option("--branch <name>", "at Delivery, put the commit on this new branch instead")
-      .option("--push <remote>", "push that branch, and run delivery.then")
+      .option("--push <remote>", "push that branch, and run delivery.then; with --merge, push the target")
+      .option("--no-commit", "at Delivery, end the run and keep its artifacts out of git")
       .option("-m, --message <text>", "the commit message")
       .option("--with-tests", "add the sealed tests to the commit")
       .option("--no-with-tests", "leave them out, whatever delivery.with_tests says")
@@ -139,7 +150,8 @@ function addDeciding(program: Program): void {
     .option(...RUN)
     .runs(async (words, options) => (await import("./comments.ts")).commentCommand(words, options));
   program.command("comments")
-    .about("list a run's comments, and what came of those that were sent", "comments", "comments --delete 2")
+    .about("list a run's comments, and what came of those that were sent", "comments", "comments --import pr.json")
+    .option("--import <file>", "first add those in a forge's JSON, a linter's output or a CI log; - is standard input")
     .option("--delete <id>", "delete the comment with this number first")
     .option("--json", "print them as JSON")
     .option(...RUN)

@@ -1,4 +1,3 @@
-import { createReadStream } from "node:fs";
 import { agentLabel, pasteLimit } from "../agents/settings.ts";
 import { loadConfig, type Overrides } from "../config/load.ts";
 import { agentFor, type Settings } from "../config/settings.ts";
@@ -10,26 +9,25 @@ import { resume } from "../engine/lifecycle/resume.ts";
 import { removeAllButState } from "../engine/workspace/refs.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { applying } from "../evidence/evidence.ts";
-import { findRepository } from "../git/repository.ts";
+import { findRepository, startingPoint } from "../git/repository.ts";
 import { describeBounds, forItem, itemValues, paramValues, type Phase, type Step, stepsOf } from "../run/pipeline.ts";
 import { isFinished } from "../run/status.ts";
 import { kindOf } from "../steps/kinds.ts";
 import { planOf, turnsFor } from "../steps/plan.ts";
 import { fitInputs } from "../steps/prompts.ts";
 import { readStatus } from "../store/run_files.ts";
-import { decodeFile, MIB, unreadable, UnreadableError } from "../text/decode.ts";
 import { count } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
+import { readInput } from "./input.ts";
 import { type GlobalOptions, type PresenterOptions, print, refuseInsideRun, resolvePaths } from "./output.ts";
 import { advanceHere, Presenter } from "./presenter.ts";
 import { selectRun } from "./select.ts";
 
-const LONGEST_GOAL = 4 * MIB;
-
 /** The options of `gatehouse run`. */
 interface StartOptions extends PresenterOptions {
   goalFile?: string;
+  base?: string;
   pipeline?: string;
   express?: boolean;
   quick?: boolean;
@@ -48,7 +46,7 @@ export async function runCommand(words: string[], options: StartOptions): Promis
   const overrides = overridesOf(options);
   const goal = options.goalFile === undefined ? words.join(" ") : await readGoalFile(options.goalFile);
   const queue = options.queue || options.after !== undefined ? { after: options.after } : undefined;
-  const request = { cwd: process.cwd(), goal, overrides, skipAll: options.skipAll, queue };
+  const request = { cwd: process.cwd(), goal, overrides, base: options.base, skipAll: options.skipAll, queue };
   if (options.dryRun) return await dryRun(request, options.json === true);
   const presenter = new Presenter(queue ? { ...options, detach: true } : options);
   return await presenter.follow(await createRun(request, presenter.listener));
@@ -73,21 +71,9 @@ function readSetting(setting: string): [name: string, value: string] {
   return [setting.slice(0, equals), setting.slice(equals + 1)];
 }
 
-/** The text of a goal file, which may be a pipe, or with `-` of standard input. */
-export async function readGoalFile(path: string): Promise<string> {
-  const name = path === "-" ? "standard input" : path;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-      if ((size += chunk.length) > LONGEST_GOAL) throw new UnreadableError("is over 4 MiB, the limit for a goal", path);
-      chunks.push(chunk);
-    }
-    return decodeFile(Buffer.concat(chunks), name, warn);
-  } catch (error) {
-    const { reason } = error instanceof UnreadableError ? error : unreadable(error, path);
-    throw new UsageError(`--goal-file: ${name} ${reason}`);
-  }
+/** The text of a goal file. */
+export function readGoalFile(path: string): Promise<string> {
+  return readInput(path, "--goal-file", 4, "a goal");
 }
 
 /** `gatehouse resume`. On a run that has ended it only says so, and finishes a clean-up that a crash cut short. */
@@ -130,9 +116,10 @@ interface ShownPhase extends Omit<Phase, "checkpoint" | "steps"> {
 const DELIVERY = { name: "Delivery", when: null, gates: [], steps: [] };
 
 /** `gatehouse run --dry-run`: prints the phases, checkpoints, agents and first prompts, and changes nothing. */
-async function dryRun({ cwd, goal: text, overrides, skipAll = false }: NewRun, json: boolean): Promise<number> {
+async function dryRun({ cwd, goal: text, overrides, base, skipAll = false }: NewRun, json: boolean): Promise<number> {
   const goal = checkGoal(text);
-  const { root } = await findRepository(cwd);
+  const { root, git_dir } = await findRepository(cwd);
+  if (base !== undefined) await startingPoint({ root, git_dir }, base);
   const { pipeline, settings } = loadConfig(root, overrides);
   const { name: mode, params } = pipeline;
   const phases = planOf(pipeline, settings.limits).phases.map(({ id, checkpoint, parallel }, index): ShownPhase => {

@@ -17,6 +17,8 @@ import threats from "./builtin/prompts/recon-threats.md" with { type: "text" };
 import security from "./builtin/prompts/security.md" with { type: "text" };
 import quick from "./builtin/quick.yaml" with { type: "text" };
 import recon from "./builtin/recon.yaml" with { type: "text" };
+import revise from "./builtin/prompts/revise.md" with { type: "text" };
+import review from "./builtin/review.yaml" with { type: "text" };
 import analysisPlan from "./builtin/schemas/analysis-plan.yaml" with { type: "text" };
 import { settingsSchema, type WrittenSettings } from "./schema.ts";
 import { type ConfigFile, diskFile, expandHome, type Location, open } from "./source.ts";
@@ -131,6 +133,9 @@ export const BUILTIN_FILES: Record<string, Record<string, string>> = {
   },
 };
 
+/** The pipeline of `gatehouse review`, which no other command can start. */
+const REVIEW_FILES: Record<string, string> = { "review.yaml": review, "prompts/revise.md": revise };
+
 /** The names of the built-in pipelines. */
 export const BUILTINS: string[] = Object.keys(BUILTIN_FILES);
 
@@ -144,7 +149,7 @@ export const ROLES: string[] = [
 export function builtinFile(path: string): ConfigFile {
   return {
     name: `built-in ${path}`,
-    read: () => Object.values(BUILTIN_FILES).find((files) => path in files)![path],
+    read: () => [...Object.values(BUILTIN_FILES), REVIEW_FILES].find((files) => path in files)![path],
     sibling: builtinFile,
   };
 }

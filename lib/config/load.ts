@@ -62,6 +62,17 @@ export function loadSettings(
   return { settings: mergeSettings(layers, overrides, env), file };
 }
 
+/** As `loadConfig`, for a review, whose pipeline is always the same. */
+export function loadReviewConfig(root: string, overrides: Overrides): ReturnType<typeof loadConfig> {
+  const { settings, file } = loadSettings(root, overrides);
+  const { phases, where } = openPipeline("review", builtinFile("review.yaml"));
+  return {
+    pipeline: { name: "review", phases: readPhases(phases, where, { settings, params: {} }), params: {} },
+    settings,
+    file,
+  };
+}
+
 function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment): Settings {
   const settings: Settings = {
     ...readAgents(layers, overrides, env.PATH ?? ""),

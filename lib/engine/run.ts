@@ -42,11 +42,11 @@ export class Run implements StoredRun {
   readonly frozen: PlanFile;
   readonly pipeline: Pipeline;
   readonly plan: Plan;
-  readonly settings: Settings;
   /** The values that are masked in what is shown, and flagged in the change. */
   readonly secrets: string[];
   readonly lock: Lock;
   readonly worktree: Checkout;
+  readonly #settings: Settings;
   readonly #listener: Listener | undefined;
   readonly #stopper = new AbortController();
   readonly #warned = new Set<string>();
@@ -59,7 +59,7 @@ export class Run implements StoredRun {
     this.frozen = frozen;
     this.pipeline = frozen.pipeline;
     this.plan = planOf(frozen.pipeline, settings.limits);
-    this.settings = settings;
+    this.#settings = settings;
     this.secrets = [
       ...secretsOf(Object.values(settings.agents)),
       ...copiedSecrets(stored.state.repository.root, settings.workspace.copy),
@@ -72,6 +72,13 @@ export class Run implements StoredRun {
 
   get state(): State {
     return this.#stored.state;
+  }
+
+  /** The configuration. While that has no test command, those that a review has found stand in. */
+  get settings(): Settings {
+    const [{ workspace }, found] = [this.#settings, this.state.found_commands];
+    if (!found || workspace.test !== undefined) return this.#settings;
+    return { ...this.#settings, workspace: { ...workspace, setup: workspace.setup ?? found.setup, test: found.test } };
   }
 
   /** The run as others see it. */

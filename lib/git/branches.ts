@@ -43,10 +43,11 @@ export async function createBranch(repository: Repository, name: string, commit:
 /**
  * The command that gives a remote `commit` as a new branch. The empty lease means "only if there is no such branch", so
  * it can neither overwrite one nor, as a plain push would, fast-forward it. A remote that has the commit there accepts.
+ * Unless the branch `isNew`, it is a plain push, which only ever fast-forwards.
  */
-export function pushCommand(remote: string, branch: string, commit: string): string[] {
+export function pushCommand(remote: string, branch: string, commit: string, isNew: boolean): string[] {
   const ref = `refs/heads/${branch}`;
-  const options = ["--no-follow-tags", `--force-with-lease=${ref}:`];
+  const options = ["--no-follow-tags", ...isNew ? [`--force-with-lease=${ref}:`] : []];
   return ["git", ...configArguments(CAREFUL), "push", ...options, "--", remote, `${commit}:${ref}`];
 }
 

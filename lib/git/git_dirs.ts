@@ -8,7 +8,7 @@ import { git, tryGit } from "./git.ts";
 import { type Repository, shared } from "./repository.ts";
 
 /** What an unfinished merge or rebase leaves in a git directory. */
-const MERGING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+export const MERGING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 const REGISTRATION = ["HEAD", "commondir", "gitdir"];
 
 /** The git directory of a linked worktree. The folder's name is unique to the run, so git names this one the same. */

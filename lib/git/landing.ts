@@ -110,7 +110,8 @@ async function refuseOverwriting(dir: string, changes: FileChange[]): Promise<vo
   if (files.length > 0) throw overwriting(files);
 }
 
-function overwriting(files: string[]): Obstacle {
+/** That these files of the person's stand in the way. */
+export function overwriting(files: string[]): Obstacle {
   return new Obstacle(
     `Merging would overwrite uncommitted work in your checkout: ${files.join(", ")}. ` +
       "Commit it or move it away, and approve again.",
@@ -177,7 +178,12 @@ async function clearLocks(files: string[], sinceMs: number): Promise<void> {
   for (const lock of ours()) rmSync(lock, { force: true });
 }
 
-async function flushLanding({ repository, branch }: Landing, dir: string | null, changes: FileChange[]): Promise<void> {
+/** Puts the branch on disk, with these files and the index of its checkout. */
+export async function flushLanding(
+  { repository, branch }: Landing,
+  dir: string | null,
+  changes: FileChange[],
+): Promise<void> {
   if (dir !== null) {
     flushPaths(dir, changes.map(({ path }) => path));
     flushPaths(await gitDirOf(dir), ["index", "logs/HEAD"]);
@@ -190,7 +196,7 @@ function gitDirOf(dir: string): Promise<string> {
 }
 
 /** The folder where `ref` is checked out; null if it is nowhere. */
-async function checkoutOf(repository: Repository, ref: string): Promise<string | null> {
+export async function checkoutOf(repository: Repository, ref: string): Promise<string | null> {
   const linked = join(repository.git_dir, "worktrees");
   for (const gitDir of [repository.git_dir, ...namesIn(linked).map((name) => join(linked, name))]) {
     if (["rebase-merge", "rebase-apply"].some((dir) => textOf(join(gitDir, dir, "head-name"))?.trim() === ref)) {

@@ -38,13 +38,22 @@ export function settingsFolder({ root, git_dir }: Repository): string {
   return basename(git_dir) === ".git" ? dirname(git_dir) : git_dir;
 }
 
-/** The branch that is checked out, and its commit: where a run starts. */
-export async function startingPoint({ root }: Repository): Promise<{ branch: string; base: string }> {
-  const [base, ref, clash] = await Promise.all([
-    resolveCommit({ cwd: root }, "HEAD"),
-    tryGit({ cwd: root }, ["symbolic-ref", "--quiet", "HEAD"]),
-    resolveCommit({ cwd: root }, "refs/heads/gatehouse"),
+/** The branch `named`, else the one that is checked out, and its commit: where a run starts. */
+export async function startingPoint(repository: Repository, named?: string): Promise<{ branch: string; base: string }> {
+  const { root } = repository;
+  const [base, ref] = await Promise.all([
+    resolveCommit({ cwd: root }, named === undefined ? "HEAD" : `refs/heads/${named}`),
+    tryGit(
+      { cwd: root },
+      named === undefined ? ["symbolic-ref", "--quiet", "HEAD"] : ["show-ref", "--verify", `refs/heads/${named}`],
+    ),
+    requireRoomForRuns(repository),
   ]);
+  if (named !== undefined && (!ref.ok || named.startsWith("gatehouse/"))) {
+    throw new UsageError(
+      `--base: you have no local branch "${named}", and a run delivers to one. List them with: git branch`,
+    );
+  }
   if (base === null) {
     throw new UsageError(
       'This repository has no commit yet. Make one with: git add -A && git commit -m "First commit"',
@@ -53,12 +62,15 @@ export async function startingPoint({ root }: Repository): Promise<{ branch: str
   if (!ref.ok) {
     throw new UsageError("HEAD is detached, and a run delivers to a branch. Make one with: git switch -c NAME");
   }
-  if (clash !== null) {
-    throw new UsageError(
-      'A branch named "gatehouse" leaves no room for branches named gatehouse/RUN. Rename it with: git branch -m gatehouse NAME',
-    );
-  }
-  return { branch: ref.stdout.trim().replace(/^refs\/heads\//, ""), base };
+  return { branch: named ?? ref.stdout.trim().replace(/^refs\/heads\//, ""), base };
+}
+
+/** Throws `UsageError` if git could not make a run's own branch. */
+export async function requireRoomForRuns(repository: Repository): Promise<void> {
+  if (await branchTip(repository, "gatehouse") === null) return;
+  throw new UsageError(
+    'A branch named "gatehouse" leaves no room for branches named gatehouse/RUN. Rename it with: git branch -m gatehouse NAME',
+  );
 }
 
 /** The place for commands that need only objects and refs. */
@@ -93,6 +105,34 @@ export interface Origin extends Repository {
   branch: string;
   base: string;
   merges: { commit: string; theirs: string; conflicts: string[] }[];
+  review?: Reviewed;
+}
+
+/** The change that a review was given. Its branch has the commits already, and `base` is where they left `against`. */
+export interface Reviewed {
+  name: string;
+  against: string;
+  tip: string;
+  /** `tip`, or a commit of the uncommitted work on top of it. Only then is there a tree of what was `staged`. */
+  given: string;
+  staged: string | null;
+  /** The branch is made only when there is something to add to `tip`. */
+  is_new: boolean;
+}
+
+/** The commit of the target branch at which a run started. */
+export function startOf({ base, review }: Origin): string {
+  return review?.tip ?? base;
+}
+
+/** The tip of a run's target branch; null if that is gone. */
+export async function tipOfTarget(origin: Origin): Promise<string | null> {
+  return await branchTip(origin, origin.branch) ?? (origin.review?.is_new ? origin.review.tip : null);
+}
+
+/** The last commit that two have in common; null if there is none. */
+export async function mergeBase(repository: Repository, a: string, b: string): Promise<string | null> {
+  return (await tryGit(shared(repository), ["merge-base", a, b])).stdout.trim() || null;
 }
 
 /** The merges of the target branch that are in the history of `head`. */
@@ -102,14 +142,28 @@ export async function mergesIn(origin: Origin, head: string): Promise<Origin["me
 }
 
 /**
- * The commit that the work at `head` is measured from: where it started, or the commit of the target branch that was
- * merged in last. That holds even if the branch has since lost that commit, so the commit never passes for the run's work.
+ * The commit of the target branch that the work at `head` builds on: where it started, or the one that was merged in last.
+ * That holds even if the branch has since lost that commit, so the commit never passes for the run's work.
  */
+export async function targetBase(origin: Origin, head: string): Promise<string> {
+  const known = [startOf(origin), ...(await mergesIn(origin, head)).map(({ theirs }) => theirs)];
+  const common = await mergeBase(origin, `refs/heads/${origin.branch}`, head);
+  const isOlder = await Promise.all(known.map((commit) => common === null || isAncestor(origin, common, commit)));
+  return common === null || isOlder.includes(true) ? known[known.length - 1] : common;
+}
+
+/** What work on the target's commit `tip` is measured from: that commit, or in a review the start of its branch. */
+export async function measuredFrom(origin: Origin, tip: string): Promise<string> {
+  const { review, base } = origin;
+  if (!review) return tip;
+  // A branch that has moved may have taken in more of the one that it is compared with.
+  const fork = tip === review.tip ? null : await mergeBase(origin, review.against, tip);
+  return fork !== null && await isAncestor(origin, base, fork) ? fork : base;
+}
+
+/** The commit that the work at `head` is measured from. */
 export async function workBase(origin: Origin, head: string): Promise<string> {
-  const known = [origin.base, ...(await mergesIn(origin, head)).map(({ theirs }) => theirs)];
-  const common = (await tryGit(shared(origin), ["merge-base", `refs/heads/${origin.branch}`, head])).stdout.trim();
-  const isOlder = await Promise.all(known.map((commit) => common === "" || isAncestor(origin, common, commit)));
-  return isOlder.includes(true) ? known[known.length - 1] : common;
+  return await measuredFrom(origin, await targetBase(origin, head));
 }
 
 /** Whether the person has changes to tracked files that no commit holds. */

@@ -163,6 +163,43 @@ export function skippedEvidence(state: State, phases: PlannedPhase[]): Evidence 
   };
 }
 
+/** What a review is of, and the commands with which it was checked. */
+export function reviewEvidence(
+  { repository: { review }, found_commands: found }: State,
+  report: Report,
+  { documents }: Observations,
+): Evidence {
+  const project = projectTestsIn(report);
+  const commands = applying([project?.label === found?.test && found?.setup, project?.label]).join("; ");
+  const wasBroken = project?.tests.outcome === "failed" && project.before?.outcome === "failed" &&
+    project.before.failures.length === 0;
+  return {
+    rows: {
+      "Reviewing": `${review?.name}${review?.staged ? " and its uncommitted work" : ""}, against ${review?.against}`,
+      "Checked with": commands || "no tests; set workspace.test in gatehouse.yaml",
+    },
+    medium: applying([documents.length > 0 && "files that the diff leaves out"]),
+    notes: applying([
+      wasBroken && "The test command fails without the change too, and names no test.",
+      documents.length > 0 && `The change has files that the diff leaves out: ${listSome(documents, LISTED)}.`,
+    ]),
+  };
+}
+
+/** The commands that a review has guessed, and given up. */
+export function droppedEvidence({ found_commands }: State): Evidence {
+  const dropped = found_commands?.dropped ?? [];
+  return {
+    notes: dropped.map(({ command }) =>
+      `\`${command}\` does not work here even without the change, so it is left out.`
+    ),
+    details: [{
+      title: "Commands that are left out",
+      entries: dropped.map(({ problem }) => ({ text: brief(problem), is: "quote" })),
+    }],
+  };
+}
+
 /** How the contests in these phases came out. Delivery leaves out the figures, which later work has outdated. */
 export function rankingEvidence(state: State, phases: PlannedPhase[], atDelivery: boolean): Evidence[] {
   const isRevised = (attempt: string, ranked: string | null): boolean => {
@@ -288,6 +325,8 @@ export interface Observations {
   whole: DiffStat;
   /** Every path that the run's change touches. */
   paths: string[];
+  /** The paths under `.gatehouse/` that would land, as only those of a reviewed change can. */
+  documents: string[];
   artifacts: string[];
   /** The `metrics` of each step that has run. A value is null if its heading was not found. */
   metrics: { phase: string; label: string; value: number | null }[];

@@ -3,7 +3,7 @@
 import { applying, type Criterion, type Detail, type Evidence } from "../evidence/evidence.ts";
 import { type Flag, isLowFlag, OLD_TESTS, type Report } from "../evidence/report.ts";
 import type { DiffStat } from "../git/changes.ts";
-import { describeDestination, subjectLine } from "../run/delivery.ts";
+import { describeDestination, subjectLine, WITHOUT_COMMIT } from "../run/delivery.ts";
 import type { Panel } from "../run/panel.ts";
 import { describeBounds, type Pipeline, stepOf } from "../run/pipeline.ts";
 import { nodeState } from "../run/state.ts";
@@ -21,6 +21,7 @@ import { count, formatCost, formatTokens } from "../text/format.ts";
 import {
   concernsEvidence,
   deliveryEvidence,
+  droppedEvidence,
   editsEvidence,
   feedbackEvidence,
   heldEvidence,
@@ -28,6 +29,7 @@ import {
   obstacleOf,
   rankingEvidence,
   reportEvidence,
+  reviewEvidence,
   sandboxEvidence,
   skippedEvidence,
   tallyEvidence,
@@ -55,7 +57,7 @@ const REASONS: Record<string, (flags: number) => string> = {
 
 /** The panel at the end of `phase`. */
 export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, seen: Observations): Panel {
-  const { pipeline, plan, state } = run;
+  const { pipeline, plan, state, state: { repository } } = run;
   const phases = phasesUnderReview(plan, state, phase);
   const atDelivery = phase.id === DELIVERY;
   const outdated = Object.keys(seen.changedSince).filter((id) => seen.changedSince[id].length > 0);
@@ -71,7 +73,8 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
     tallyEvidence(criteria, survivors),
     ...ofRun.filter(({ node, evidence }) => evidence.lasting || phases.includes(node.phase)).map((it) => it.evidence),
     verified.tests,
-    skippedEvidence(state, phases),
+    repository.review ? reviewEvidence(state, report, seen) : skippedEvidence(state, phases),
+    droppedEvidence(state),
     ...rankingEvidence(state, phases, atDelivery),
     concernsEvidence(state, phases, seen),
     verified.others,
@@ -124,7 +127,12 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
 /** The evidence that is too long for a panel: a section for each title, without what is empty. */
 export function detailsOf(run: StoredRun): Detail[] {
   const { tests, others } = reportEvidence(run.state);
-  const all = [...evidenceIn(run, run.state).map(({ evidence }) => evidence), tests, others];
+  const all = [
+    ...evidenceIn(run, run.state).map(({ evidence }) => evidence),
+    tests,
+    others,
+    droppedEvidence(run.state),
+  ];
   return [...Map.groupBy(all.flatMap(({ details = [] }) => details), ({ title }) => title)]
     .map(([title, same]) => ({ title, entries: same.flatMap(({ entries }) => entries).filter(({ text }) => text) }))
     .filter(({ entries }) => entries.length > 0);
@@ -192,11 +200,13 @@ function deliveryFigures(run: StoredRun, evidence: Evidence[], seen: Observation
   return {
     rows: {
       "Key metrics": applying(figures).join(" · "),
-      "Commit": commit && source.files > 0 &&
-        `${subjectLine(commit.message)} → ${describeDestination(commit, repository.branch)}` +
-          (commit.with_tests ? ", with the sealed tests" : ""),
+      "Commit": commit?.no_commit && commit.remote === null
+        ? `none; Approve will ${WITHOUT_COMMIT[commit.no_commit]}`
+        : commit && source.files > 0 &&
+          `${subjectLine(commit.message)} → ${describeDestination(commit, repository.branch)}` +
+            (commit.with_tests ? ", with the sealed tests" : ""),
       ...rowsIn(evidence),
-      "Effort": applying([
+      "Effort": (usage.turns > 0 || !repository.review) && applying([
         count(usage.turns, "turn"),
         usage.repairs > 0 && count(usage.repairs, "repair"),
         usage.retries > 0 && count(usage.retries, "retry", "retries"),

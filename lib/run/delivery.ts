@@ -5,8 +5,13 @@ import { cutAtWord } from "../text/sanitize.ts";
 const text = z.string();
 const maybeText = z.nullable(text);
 
-/** Where the commit goes: onto a new `branch`, which may be pushed to `remote`, or with neither into the run's target. */
-const destination = z.object({ branch: maybeText, remote: maybeText });
+/** Where the commit goes: onto a new `branch`, or else into the run's target. Either may be pushed to `remote`. */
+const destination = z.object({
+  branch: maybeText,
+  remote: maybeText,
+  /** No commit is made: the person wants none, or the reviewed branch has all of the work already. */
+  no_commit: z.optional(z.enum(["unwanted", "nothing-new"])),
+});
 
 /** The commit that Approve would make, as the panel shows it. The message has no trailer yet. */
 export const plannedCommitSchema = z.extend(destination, { message: text, with_tests: z.boolean() });
@@ -58,6 +63,8 @@ export type Update = z.infer<typeof updateSchema>;
 /** What a person may say with an approval at Delivery. What they leave out is as the panel shows it. */
 export interface DeliveryOptions {
   merge?: boolean;
+  /** False for `--no-commit`. */
+  commit?: boolean;
   branch?: string;
   push?: string;
   message?: string;
@@ -68,8 +75,19 @@ export interface DeliveryOptions {
 
 /** "main", or "agent/fix on origin". */
 export function describeDestination({ branch, remote }: Destination, target: string): string {
-  return branch === null ? target : remote === null ? branch : `${branch} on ${remote}`;
+  return `${branch ?? target}${remote === null ? "" : ` on ${remote}`}`;
 }
+
+/** Whether the options say where the work goes, so that nothing is left to the panel. */
+export function namesDestination({ merge, commit, branch, push }: DeliveryOptions): boolean {
+  return merge === true || commit === false || branch !== undefined || push !== undefined;
+}
+
+/** What Approve does when it makes no commit. */
+export const WITHOUT_COMMIT = {
+  "unwanted": "end the run, and keep its files out of git",
+  "nothing-new": "only record the approval",
+};
 
 /** What Delivery shows of where the work goes. */
 interface Shown {
@@ -79,10 +97,11 @@ interface Shown {
 
 /** The question to ask before `what` is delivered. It names the push's risks, so a yes accepts them. */
 export function deliveryQuestion(what: string, { commit, push_risks = [] }: Shown, target: string): string {
-  if (!commit?.branch) return `Merge ${what} into ${target}?`;
-  const { branch, remote } = commit;
+  if (commit?.no_commit && commit.remote === null) return `Approve ${what}, and make no commit?`;
+  const { branch = null, remote = null } = commit ?? {};
   const push = remote === null ? "" : `, and push it to ${remote}${push_risks.length > 0 ? " all the same" : ""}`;
-  return [...push_risks.map(describeRisk), `Commit ${what} to the new branch ${branch}${push}?`].join(" ");
+  const action = branch === null ? `Merge ${what} into ${target}` : `Commit ${what} to the new branch ${branch}`;
+  return [...push_risks.map(describeRisk), `${action}${push}?`].join(" ");
 }
 
 /** The wishes of a person who has said yes to `deliveryQuestion`. */

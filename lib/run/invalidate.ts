@@ -11,6 +11,7 @@ import {
   phaseNode,
   type Plan,
   type PlannedPhase,
+  standsBy,
   type StepNode,
   stepNode,
   stepNodes,
@@ -109,7 +110,7 @@ function reopen(state: State, node: Node, request: Request | null): State {
     previous: outputOf(own),
     revised: null,
     steered: [],
-    request: own.began === null ? null : owedRequest(own, request),
+    request: own.began === null && !standsBy(state, node) ? null : owedRequest(own, request),
     ...request?.reason === "modify" && { marks: [], past_marks: [...own.past_marks, ...own.marks] },
   }));
 }
@@ -176,7 +177,8 @@ export function feedbackTakers(plan: Plan, state: State): StepNode[] {
   const phases = plan.phases.slice(0, plan.phases.indexOf(currentPhase(plan, state)) + 1);
   const isDone = ({ id }: StepNode): boolean => nodeState(state, id).progress.is === "done";
   return stepNodes(phases).filter((node) =>
-    (node.step.role === "author" || node.step.role === "aside") && isDone(node) && leavesOf(state, node).some(isDone)
+    standsBy(state, node) ||
+    ((node.step.role === "author" || node.step.role === "aside") && isDone(node) && leavesOf(state, node).some(isDone))
   );
 }
 

@@ -38,9 +38,10 @@ export function next(plan: Plan, state: State): Action[] {
   if (state.reset !== null && Object.keys(state.lanes).length === 0) return [{ do: "reset" }];
   // Delivery runs nothing in the worktree, so that need not be set up for it.
   if (state.delivery.is !== "unapproved") return [{ do: "deliver" }];
-  if (!state.prepared) return [{ do: "prepare" }];
-
   const phase = currentPhase(plan, state);
+  // Nor does a review, until one of its steps has work to do.
+  if (!state.prepared && !(state.repository.review && phase.id === DELIVERY)) return [{ do: "prepare" }];
+
   if (isSettled(state, phaseNode(phase))) return [{ do: ending(state, phase), phase }];
   const actions = actionsFor(state, phaseNode(phase));
   const begun = actions.filter((action) => action.do === "work" && progressOf(state, action.node).is === "running");

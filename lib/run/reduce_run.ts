@@ -94,6 +94,8 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
       };
     case "updated":
       return withClocksSet(updated(plan, running(state), change), at);
+    case "found":
+      return { ...state, found_commands: change.commands };
     case "reworded":
       return { ...state, message: change.message, delivery: UNAPPROVED };
     case "ordered":

@@ -24,6 +24,10 @@ export const originSchema = z.object({
   base: text,
   /** Each `commit` that has merged a later commit of the branch, `theirs`, into the run, and what conflicted in it. */
   merges: z.array(z.object({ commit: text, theirs: text, conflicts: z.array(text) })),
+  /** The change that a review was given; see `Reviewed`. */
+  review: z.optional(
+    z.object({ name: text, against: text, tip: text, given: text, staged: maybeText, is_new: z.boolean() }),
+  ),
 });
 
 /**
@@ -50,6 +54,14 @@ export const stateSchema = z.object({
   queue: queueSchema,
   /** It started from what an earlier run delivered to a branch of its own, and not from its target. */
   stacked: z.optional(z.boolean()),
+  /** The commands that a review has guessed for want of `workspace.test`, and those that it has given up. */
+  found_commands: z.optional(
+    z.object({
+      setup: z.optional(text),
+      test: z.optional(text),
+      dropped: z.array(z.object({ command: text, problem: text })),
+    }),
+  ),
   /** The last accepted commit. */
   head: text,
   /** The commit since which `head` holds edits by the person that have not been validated. */
@@ -102,7 +114,7 @@ export type Beginning =
     State,
     "run_id" | "goal" | "created_at" | "repository" | "skip_all" | "agent" | "sandboxed"
   >
-  & Partial<Pick<State, "queue">>;
+  & Partial<Pick<State, "queue" | "found_commands">>;
 
 /** The state of a run that has done nothing yet. */
 export function initialState(beginning: Beginning): State {
@@ -110,7 +122,7 @@ export function initialState(beginning: Beginning): State {
     ...beginning,
     status: { is: beginning.queue ? "queued" : "running" },
     queue: beginning.queue ?? null,
-    head: beginning.repository.base,
+    head: beginning.repository.review?.given ?? beginning.repository.base,
     unvalidated_since: null,
     prepared: false,
     reset: null,

@@ -71,6 +71,8 @@ export const statusSchema = z.object({
     /** The new branch that holds `commit`, and the remote to which it has been pushed. */
     branch: maybeText,
     remote: maybeText,
+    /** The run was approved with `--no-commit`. */
+    no_commit: z.optional(z.boolean()),
     obstacle: maybeText,
     /** The obstacle is the person's commit-msg hook. */
     message_refused: z.boolean(),

@@ -176,6 +176,11 @@ export function isSettled(state: State, { id }: Node): boolean {
   return (is === "done" || is === "skipped") && !Object.hasOwn(state.lanes, id);
 }
 
+/** Whether the node is a review's builder, and has not worked yet. It is skipped until it is asked for something. */
+export function standsBy(state: State, { id, step }: Node): boolean {
+  return state.repository.review !== undefined && step?.role === "author" && nodeState(state, id).first === null;
+}
+
 /** Whether the run has gone past the end of the phase. */
 export function isBehind(state: State, phase: PlannedPhase): boolean {
   const { is } = nodeState(state, phaseNode(phase).id).progress;

@@ -192,6 +192,8 @@ export class BuildValidator extends ContractValidator {
 
   protected override async furtherFindings(tree: string): Promise<Finding[]> {
     const { first } = this.speaker.state();
+    // In a review the change is there already, and a comment may need no more than an answer.
+    if (this.context.repository.review) return [];
     if (!first || await sourceDiffers(this.checkout.repository, first.tree, tree)) return [];
     const message = `no file outside ${RUN_FOLDER}/ has changed; make the change in the source`;
     return [{ path: "", line: null, rule: "stale", message }];

@@ -3,7 +3,7 @@ import type { Finding } from "../contracts/contract.ts";
 import { describeContract, describeFindings } from "../contracts/describe.ts";
 import { CONCERNS_FILE } from "../evidence/flags/concerns.ts";
 import { startOfDiff, streamDiff } from "../git/changes.ts";
-import { workBase } from "../git/repository.ts";
+import { targetBase, workBase } from "../git/repository.ts";
 import { fill, shellTemplate } from "../run/pipeline.ts";
 import type { Reason, Request, Round } from "../run/progress.ts";
 import { fenced, paragraphs } from "../text/format.ts";
@@ -81,6 +81,7 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
         ? "Your last turn was interrupted, through no fault of yours. Go on from where it stopped. The task again:"
         : "Your last turn was cut off before its work reached the disk. Write the files now, in small pieces. The task again:"),
     validator.brief(),
+    await reviewedSection(validator.speaker),
     files.length > 0 && `## Already on disk\n\nRead these first, and go on from them:\n\n${listFiles(files)}`,
     asked,
     told(round.steering),
@@ -136,6 +137,17 @@ export async function changeSection({ repository, head }: StepContext, sourceOnl
     "## The change",
     fenced(text),
     cut && `That is only its start. Read the rest with \`git diff ${base} HEAD\`.`,
+  );
+}
+
+/** For a review's builder, the change that it did not write. False for any other step. */
+export async function reviewedSection(context: StepContext): Promise<string | false> {
+  const { repository, step, head } = context;
+  if (!repository.review || step.kind !== "build") return false;
+  const committed = await targetBase(repository, head());
+  return paragraphs(
+    await changeSection(context, true),
+    `A commit message is about all that \`git diff ${committed}\` shows when you end.`,
   );
 }
 

@@ -9,7 +9,7 @@ import { splitLines } from "../text/line_changes.ts";
 import { type Comment, follow, formatPlace, pending, type PlacedComment, type Target } from "./comment.ts";
 
 /** The longest comment, in characters. */
-const LONGEST_COMMENT = 64_000;
+export const LONGEST_COMMENT = 64_000;
 
 const RANGE = z.nullable(z.object({ first: z.int(), last: z.int() }));
 const STORED = z.object({

@@ -121,6 +121,7 @@ function deliveryStatus({ delivery, order, merged }: State): RunStatus["delivery
     commit,
     branch: commit && (order?.branch ?? null),
     remote: delivery.is === "landed" && delivery.pushed ? order?.remote ?? null : null,
+    no_commit: order?.no_commit === "unwanted" || undefined,
     obstacle: delivery.is === "unapproved" ? delivery.obstacle : null,
     message_refused: delivery.is === "unapproved" && delivery.message_refused === true,
     checked_on: merged?.base ?? null,

@@ -44,7 +44,7 @@ scenario("recon runs its three steps, waits once, and delivers only notes", asyn
   assert.match(stdout, /CHECKPOINT 1[^]*1 entry point[^]*2 abuse paths[^]*High/);
   assert.match(agent.prompt("1b-1"), /Review the uploader[^]*About Toolchain[^]*`# Attacker model`/);
 
-  await scene.exits(3, ["approve"]);
+  assert.match((await scene.exits(3, ["approve"])).stdout, /gatehouse approve --no-commit/);
   await scene.exits(0, ["approve", "--merge"]);
   const delivered = scene.git("diff", "--name-only", "HEAD~", "HEAD").split("\n");
   assert.deepEqual(delivered, Object.values(NOTES).flatMap(Object.keys).sort());

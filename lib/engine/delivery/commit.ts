@@ -29,6 +29,7 @@ import { withScratch } from "../workspace/temporary.ts";
 import { checksFor, verifyChange } from "../workspace/verification.ts";
 import { headTree } from "../workspace/worktree.ts";
 import { runAsPerson } from "./publish.ts";
+import { parentFor } from "./target.ts";
 
 /** The person's commit-msg hook has refused the message. */
 export class MessageRefused extends Obstacle {}
@@ -49,7 +50,8 @@ export function approvedReport({ state: { shown } }: Run): Report {
 export async function commitWork(run: Run, order: Approval): Promise<string | null> {
   const { repository } = run.state;
   const approved = approvedReport(run);
-  const { base, tree } = order.with_tests ? await withTests(run, approved) : approved.change;
+  const { tree } = order.with_tests ? await withTests(run, approved) : approved.change;
+  const base = await parentFor(run);
   if (tree === await treeOf(repository, base)) return null;
   return await withScratch(run, base, async (scratch) => {
     const staged = { scratch, tree };

@@ -5,9 +5,10 @@ import { describeError, errorCode, UsageError } from "../../errors.ts";
 import { regressions } from "../../evidence/report.ts";
 import { createBranch } from "../../git/branches.ts";
 import { changesBetween, isRunDocument } from "../../git/changes.ts";
-import { textEntry, treeOf, treeWith, withChanges } from "../../git/commits.ts";
+import { keepUnderRef, textEntry, treeOf, treeWith } from "../../git/commits.ts";
 import { land, Obstacle, repairLanding } from "../../git/landing.ts";
-import { branchTip, isAncestor, parentOf } from "../../git/repository.ts";
+import { branchTip, isAncestor, parentOf, startOf, tipOfTarget } from "../../git/repository.ts";
+import { landInPlace, liesOn } from "../../git/uncommitted.ts";
 import { describeRegression } from "../../panel/evidence.ts";
 import {
   type Approval,
@@ -19,7 +20,7 @@ import {
 import { Failure } from "../../run/failure.ts";
 import type { State } from "../../run/state.ts";
 import { DELIVERY } from "../../run/tree.ts";
-import { archiveFolder, stateRef, workFolder } from "../../store/folders.ts";
+import { archiveFolder, keptRefs, stateRef, workFolder } from "../../store/folders.ts";
 import { copyDurably } from "../../system/files.ts";
 import { UnreadableError } from "../../text/decode.ts";
 import { listSome } from "../../text/format.ts";
@@ -29,7 +30,7 @@ import { keepUncommitted } from "../workspace/checkouts.ts";
 import { persistHeld, removeWorkspace } from "../workspace/refs.ts";
 import { tearDownAll } from "../workspace/setup.ts";
 import { mergeTrees, releaseSpares } from "../workspace/temporary.ts";
-import { checksFor, reportFilesFor, verifyChange } from "../workspace/verification.ts";
+import { checksFor, mergedChange, reportFilesFor, verifyChange } from "../workspace/verification.ts";
 import {
   commitAfterHead,
   currentTree,
@@ -41,6 +42,7 @@ import {
 import { approvedReport, commitWork, MessageRefused } from "./commit.ts";
 import { checkDestination, destinationOf, earlierDelivery, refuseSecondDelivery } from "./options.ts";
 import { guardPush, publish } from "./publish.ts";
+import { keepReplacedWork, newPaths, parentFor } from "./target.ts";
 
 /** Carries out an approval at Delivery. If that cannot be done as it was shown, the approval lapses and nothing changes. */
 export async function deliver(run: Run): Promise<void> {
@@ -71,6 +73,7 @@ export function refuseWhileMerging({ delivery, order }: State): void {
 
 async function commitAndLand(run: Run, order: Approval | undefined): Promise<Delivery> {
   if (!order) return { is: "unapproved", obstacle: null };
+  if (order.no_commit === "unwanted") return await withoutCommit(run);
   try {
     return await (order.branch === null ? merge(run, order) : toBranch(run, order, order.branch));
   } catch (error) {
@@ -78,6 +81,17 @@ async function commitAndLand(run: Run, order: Approval | undefined): Promise<Del
     run.log("warning", `Nothing was merged. ${subjectLine(error.message)}`);
     return { is: "unapproved", obstacle: run.clean(error.message), message_refused: error instanceof MessageRefused };
   }
+}
+
+/** Ends without a commit. Its artifacts are archived as usual, and any other work is kept under a ref. */
+async function withoutCommit(run: Run): Promise<Delivery> {
+  const { repository, head } = run.state;
+  const declared = declaredFiles(run, run.plan.phases, run.worktree.dir);
+  if ((await newPaths(run)).some((path) => !declared.includes(path))) {
+    const ref = await keepUnderRef(repository, `${keptRefs(run.dir)}/uncommitted`, head);
+    run.log("info", `The work that is not committed is kept as ${ref}`);
+  }
+  return { is: "landed", commit: null };
 }
 
 /**
@@ -101,7 +115,7 @@ export async function merge(run: Run, order: Approval): Promise<Delivery> {
     }
     await refuseSecondDelivery(run, Obstacle);
     if (commit === null || await parentOf(repository, commit) !== tip) {
-      const { base, tree } = approvedReport(run).change;
+      const [{ tree }, base] = [approvedReport(run).change, await parentFor(run)];
       if (tree === await treeOf(repository, base) && !order.with_tests) return { is: "landed", commit: null };
       if (tip !== base && !await approvalStands(run, tip, order)) return { is: "unapproved", obstacle: null };
       commit = await commitWork(run, order);
@@ -109,6 +123,13 @@ export async function merge(run: Run, order: Approval): Promise<Delivery> {
       await persistHeld(run, { type: "delivery", delivery: { is: "committed", commit, landing_since: null } });
     }
     const landing = { repository, branch, tip, commit };
+    const { review } = repository;
+    if (review?.is_new && await branchTip(repository, branch) === null) await createBranch(repository, branch, tip);
+    if (review && await liesOn(repository, branch, review)) {
+      await keepReplacedWork(run, commit);
+      if (await landInPlace(landing, review)) return { is: "landed", commit };
+      continue;
+    }
     const begin = (): void =>
       run.persist({ type: "delivery", delivery: { is: "committed", commit, landing_since: new Date().toISOString() } });
     if (await land(landing, run.settings.limits.timeout, begin)) return { is: "landed", commit };
@@ -117,8 +138,8 @@ export async function merge(run: Run, order: Approval): Promise<Delivery> {
 
 /** The tip of the run's target branch. Throws a `Refusal` if there is no such branch any more. */
 export async function targetTip({ state }: Run, Refusal: new (message: string) => Error): Promise<string> {
-  const { branch, base } = state.repository;
-  const tip = await branchTip(state.repository, branch);
+  const [{ branch }, base] = [state.repository, startOf(state.repository)];
+  const tip = await tipOfTarget(state.repository);
   if (tip !== null) return tip;
   throw new Refusal(
     `The branch ${branch} is gone. Bring it back (git branch ${branch} ${base.slice(0, 10)}), and try again.`,
@@ -129,13 +150,13 @@ export async function targetTip({ state }: Run, Refusal: new (message: string) =
 async function approvalStands(run: Run, tip: string, { when_green }: Approval): Promise<boolean> {
   const { repository, head } = run.state;
   const approved = approvedReport(run);
-  const { base, tree, working } = approved.change;
+  const [{ tree }, base] = [approved.change, await parentFor(run)];
   run.log("warning", `${repository.branch} has moved, so the work is checked again, merged with it.`);
   // With its own base, only the run's changes are brought, even where the branch's history was rewritten.
   const result = await mergeTrees(run, { base, ours: tip, theirs: tree });
   if ("conflicts" in result) throw new Obstacle(describeConflicts(result.conflicts, repository.branch));
   const merged = { base: tip, tree: result.tree };
-  const change = { ...merged, working: await withChanges(repository, merged.tree, tree, working) };
+  const change = await mergedChange(run, merged, approved.change);
   const report = await verifyChange(run, DELIVERY, change, await checksFor(run, change, { step: DELIVERY, head }));
   const worse = [...new Set(regressions(approved, report).map(describeRegression))];
   if (worse.length > 0) run.log("warning", `The merged result is worse: ${listSome(worse, 8)}.`);
@@ -179,11 +200,17 @@ export async function toBranch(run: Run, order: Approval, name: string): Promise
 /** Tries again after a push or `delivery.then` has failed. The same commit may go under another name, or stay here. */
 export async function redirect(run: Run, options: DeliveryOptions): Promise<void> {
   const { repository, delivery, order } = run.state;
+  if (delivery.is === "landed" && order?.branch === null && order.remote !== null) {
+    return await redirectTarget(run, order, options);
+  }
   if (delivery.is !== "landed" || delivery.commit === null || !order?.branch) {
     throw new UsageError("This run was approved and is being delivered. Finish that with: gatehouse resume");
   }
   const reworded = options.message !== undefined && options.message.trim() !== order.message;
-  if (options.merge || reworded || (options.withTests ?? order.with_tests) !== order.with_tests) {
+  if (
+    options.merge || options.commit === false || reworded ||
+    (options.withTests ?? order.with_tests) !== order.with_tests
+  ) {
     throw new UsageError(`This run's commit is already made, and is on ${order.branch}. Merge or amend it with git.`);
   }
   const onlyAccepts = options.accept !== undefined && options.branch === undefined && options.push === undefined;
@@ -204,12 +231,28 @@ export async function redirect(run: Run, options: DeliveryOptions): Promise<void
   run.persist({ type: "resumed" });
 }
 
+/** The same after the push of the target has failed: it goes to another remote, or stays here. */
+async function redirectTarget(run: Run, order: Approval, options: DeliveryOptions): Promise<void> {
+  const { merge, push, accept = [], ...others } = options;
+  if (Object.values(others).some((value) => value !== undefined)) {
+    throw new UsageError(
+      `This run's work is already on ${run.state.repository.branch}. To end without a push: gatehouse approve --merge`,
+    );
+  }
+  const remote = push ?? (merge ? null : order.remote);
+  const next = { ...order, remote, accepted: [...remote === order.remote ? order.accepted ?? [] : [], ...accept] };
+  await checkDestination(run, next, null);
+  await guardPush(run, next, UsageError);
+  run.apply({ type: "ordered", order: next });
+  run.persist({ type: "resumed" });
+}
+
 /**
  * Copies every declared artifact to the run's folder, and those that git ignores to the person's checkout too. Other
  * files that were written and not committed are kept in the run's folder.
  */
 export async function archive(run: Run): Promise<void> {
-  const { state: { repository, shown }, worktree } = run;
+  const { state: { repository, shown, order }, worktree } = run;
   if (!worktree.exists()) return;
   await currentTree(run);
   keepUncommitted(run, worktree);
@@ -224,7 +267,7 @@ export async function archive(run: Run): Promise<void> {
     if (source === null) continue;
     const kept = join(archiveFolder(run.dir), path);
     copyDurably(source, kept);
-    if (!ignored.has(path) || !existsSync(repository.root)) continue;
+    if (!ignored.has(path) || order?.no_commit === "unwanted" || !existsSync(repository.root)) continue;
     try {
       copyDurably(source, join(repository.root, path), constants.COPYFILE_EXCL);
     } catch (error) {

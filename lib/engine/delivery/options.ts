@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { RUN_PLACEHOLDER } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
 import { maskKeys } from "../../evidence/flags/secrets.ts";
@@ -9,22 +10,35 @@ import {
   type Destination,
   LONGEST_BODY,
   messageFrom,
+  namesDestination,
   type PlannedCommit,
   trailerOf,
 } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
+import { stepsOf } from "../../run/pipeline.ts";
 import { outputsIn, sealedSuites } from "../../steps/kinds.ts";
-import { didYouMean } from "../../text/format.ts";
+import { didYouMean, listSome } from "../../text/format.ts";
 import { cutAtWord, oneLine } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
 import { testsToAdd } from "./commit.ts";
 import { flaggedSecrets, guardPush } from "./publish.ts";
+import { newPaths } from "./target.ts";
+
+const NOWHERE: Destination = { branch: null, remote: null, no_commit: "unwanted" };
 
 /** The commit that Approve would make. After an approval that could not be carried out, it is the same one again. */
 export async function propose(run: Run): Promise<PlannedCommit> {
   const { order } = run.state;
-  const { branch, remote } = order ?? configuredDestination(run);
-  return { branch, remote, with_tests: order?.with_tests ?? keepsTests(run), message: await commitMessage(run) };
+  const { branch, remote, no_commit: unwanted } = order ?? configuredDestination(run);
+  const with_tests = order?.with_tests ?? keepsTests(run);
+  const isEmpty = run.state.repository.review && !with_tests && (await newPaths(run)).length === 0;
+  return {
+    branch,
+    remote,
+    no_commit: isEmpty ? "nothing-new" : unwanted,
+    with_tests,
+    message: await commitMessage(run),
+  };
 }
 
 /** Whether the run waits at Delivery, and `delivery` in the configuration has changed since that was presented. */
@@ -41,16 +55,22 @@ function keepsTests(run: Run): boolean {
 }
 
 function configuredDestination(run: Run): Destination {
-  const { branch, push } = run.settings.delivery ?? {};
+  // Recon's notes describe flaws that are not fixed yet, and a review has its branch.
+  if (run.pipeline.name === "recon") return NOWHERE;
+  const { branch, push } = !run.state.repository.review && run.settings.delivery || {};
   return branch === undefined ? { branch: null, remote: null } : { branch: named(run, branch), remote: push ?? null };
 }
 
 /** Notes what an approval at Delivery asks for. Throws `UsageError` if that is known to be impossible. */
 export async function takeApproval(run: Run, waiting: Waiting, options: DeliveryOptions): Promise<Approval> {
   const shown = waiting.commit ?? await propose(run);
-  const isSpelledOut = options.merge || options.branch !== undefined || options.push !== undefined;
+  const isSpelledOut = namesDestination(options);
   const order: Approval = {
-    ...isSpelledOut ? destinationOf(run, options) : { branch: shown.branch, remote: shown.remote },
+    ...isSpelledOut
+      ? destinationOf(run, options)
+      : shown.no_commit === "unwanted"
+      ? NOWHERE
+      : { branch: shown.branch, remote: shown.remote },
     message: await checkMessage(run, options.message ?? shown.message),
     with_tests: options.withTests ?? (isSpelledOut ? keepsTests(run) : shown.with_tests),
     when_green: options.whenGreen ?? false,
@@ -75,15 +95,17 @@ export async function reword(run: Run, message: string): Promise<void> {
 }
 
 /** Where the command line sends the commit. `--push` alone takes the configuration's branch. */
-export function destinationOf(run: Run, { merge, branch, push }: DeliveryOptions): Destination {
-  if (merge) return { branch: null, remote: null };
+export function destinationOf(run: Run, { merge, commit, branch, push }: DeliveryOptions): Destination {
+  if (commit === false) return NOWHERE;
+  if (merge || (run.state.repository.review && branch === undefined)) return { branch: null, remote: push ?? null };
   const name = branch ?? run.settings.delivery?.branch;
-  if (name === undefined) throw new UsageError("--push needs a branch to push. Add --branch NAME.");
+  if (name === undefined) throw new UsageError("--push needs a branch to push. Add --branch NAME, or --merge.");
   return { branch: named(run, name), remote: push ?? null };
 }
 
 /** Throws `UsageError` unless the remote exists and the branch can be made. It may already be at the commit `own`. */
 export async function checkDestination(run: Run, { branch, remote }: Destination, own: string | null): Promise<void> {
+  if (remote !== null && branch === null) await checkRemote(run, remote);
   if (branch === null) return;
   const { repository } = run.state;
   const refuse = (why: string): never => {
@@ -96,12 +118,15 @@ export async function checkDestination(run: Run, { branch, remote }: Destination
   const isTaken = (tip: string | null): boolean => tip !== null && tip !== own;
   if (isTaken(await branchTip(repository, branch))) refuse(`There is already a branch ${branch}.`);
   if (remote === null) return;
-  const remotes = await remotesOf(repository);
-  if (!remotes.includes(remote)) {
-    const advice = remotes.length > 0 ? `choose ${remotes.join(", ")}` : "add one with: git remote add NAME URL";
-    throw new UsageError(`There is no remote "${oneLine(run.clean(remote))}"${didYouMean(remote, remotes)}; ${advice}`);
-  }
+  await checkRemote(run, remote);
   if (isTaken(await remoteTip(repository, remote, branch))) refuse(`${remote} already has a branch ${branch}.`);
+}
+
+async function checkRemote(run: Run, remote: string): Promise<void> {
+  const remotes = await remotesOf(run.state.repository);
+  if (remotes.includes(remote)) return;
+  const advice = remotes.length > 0 ? `choose ${remotes.join(", ")}` : "add one with: git remote add NAME URL";
+  throw new UsageError(`There is no remote "${oneLine(run.clean(remote))}"${didYouMean(remote, remotes)}; ${advice}`);
 }
 
 /** The commit with the run's trailer that some branch holds, as one may after the run was delivered in another clone. */
@@ -132,7 +157,11 @@ export async function commitMessage(run: Run): Promise<string> {
   const suggested = outputsIn(run).flatMap(({ kind }) => kind.commitMessage?.(worktree.dir) ?? []).at(-1);
   const written = await fitForHistory(run, suggested ?? "");
   if (written !== "") return cutAtWord(written, LONGEST_BODY);
-  return messageFrom(await fitForHistory(run, state.goal) || state.run_id);
+  // A review's goal, if it was given one, is about its whole change. The commit may be only a part of that.
+  const { review, base } = state.repository;
+  const isWhole = !review || (review.tip === base && stepsOf(run.pipeline).length > 1);
+  const summary = isWhole ? state.goal : `Update ${listSome((await newPaths(run)).map((path) => basename(path)), 3)}`;
+  return messageFrom(await fitForHistory(run, summary) || state.run_id);
 }
 
 /** A message that the person has written, as it will be committed. Throws `UsageError` if nothing is left of it. */

@@ -6,6 +6,7 @@ import { secretFlags } from "../../evidence/flags/secrets.ts";
 import type { Flag } from "../../evidence/report.ts";
 import { pushCommand, track, unpushedCommits } from "../../git/branches.ts";
 import { branchTip, settingsFolder } from "../../git/repository.ts";
+import { commitsNotOn } from "../../git/reviewed.ts";
 import { type Approval, describeRisk, type PushRisk, subjectLine } from "../../run/delivery.ts";
 import { Failure } from "../../run/failure.ts";
 import { recordsFolder, workFolder } from "../../store/folders.ts";
@@ -17,22 +18,26 @@ import { resultOf, type ShellResult } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
 import { withScratch } from "../workspace/temporary.ts";
 import { reportPath } from "./report.ts";
+import { parentFor } from "./target.ts";
 
 /** The file in the run's folder which says that `delivery.then` has succeeded. */
 const RECEIPT = "then.done";
 /** The shell writes the receipt itself, so a command that succeeds just as the engine dies is not run again. */
 const WITH_RECEIPT = '/bin/sh -c "$1" && : > "$2"';
 
-/** Pushes a commit that has landed on a new branch, and runs `delivery.then`. Throws `Failure` if either fails. */
+/** Pushes what has landed, and for a new branch runs `delivery.then`. Throws `Failure` if either fails. */
 export async function publish(run: Run): Promise<void> {
-  const { state: { delivery, order }, settings } = run;
-  if (delivery.is !== "landed" || delivery.commit === null || !order?.branch) return;
+  const { state: { delivery, order, repository }, settings } = run;
+  if (delivery.is !== "landed" || !order) return;
   const { branch, remote } = order;
-  if (remote !== null && !delivery.pushed) {
+  // With nothing new, a review pushes the commits that were approved.
+  const approved = delivery.commit ?? (repository.review && branch === null ? await parentFor(run) : null);
+  if (approved !== null && remote !== null && !delivery.pushed) {
     await guardPush(run, order, Failure);
-    await push(run, remote, branch, delivery.commit);
+    await push(run, remote, branch ?? repository.branch, approved, branch !== null);
     run.persist({ type: "delivery", delivery: { ...delivery, pushed: true } });
   }
+  if (delivery.commit === null || branch === null) return;
   const { then, branch: usualBranch, push: usualRemote } = settings.delivery ?? {};
   // A project that delivers to a branch and never pushes has `then` take it from there.
   const isDue = remote !== null || (usualBranch !== undefined && usualRemote === undefined);
@@ -46,20 +51,22 @@ export async function publish(run: Run): Promise<void> {
   });
 }
 
-async function push(run: Run, remote: string, branch: string, commit: string): Promise<void> {
+async function push(run: Run, remote: string, branch: string, commit: string, isNew: boolean): Promise<void> {
   const { repository } = run.state;
   const { problem, output } = await runAsPerson(run, {
-    command: pushCommand(remote, branch, commit),
+    command: pushCommand(remote, branch, commit, isNew),
     cwd: settingsFolder(repository),
     env: { GIT_TERMINAL_PROMPT: "0" },
   });
   if (problem !== null) {
     const why = output.includes("(stale info)")
       ? `${remote} already has another branch of that name.`
+      : /\((fetch first|non-fast-forward)\)/.test(output)
+      ? `${branch} has moved on ${remote}, and is never forced. Pull it and push with git, then end the run with: gatehouse approve --merge`
       : lastLines(output, 12);
     throw new Failure(`The commit is on ${branch}, but the push to ${remote} ${problem}.\n${why}`.trimEnd());
   }
-  await track(repository, branch, remote);
+  if (isNew) await track(repository, branch, remote);
   // A forge answers a new branch with the address at which to open a pull request.
   const said = output.split("\n").filter((line) => /^remote: *\S/.test(line)).slice(-8).map((line) => line.trimEnd());
   run.log("info", [`Pushed ${branch} to ${remote}.`, ...said].join("\n"));
@@ -103,9 +110,15 @@ export async function pushRisks(
   if (remote === null) return [];
   const { repository, delivery, shown } = run.state;
   const commit = delivery.is === "landed" ? delivery.commit : null;
-  const parent = commit === null ? shown?.change.base ?? repository.base : `${commit}^`;
-  // The commit may hold more than the panel examined, such as the sealed tests.
-  const places = [...new Set([...secrets, ...commit === null ? [] : await secretsBetween(run, parent, commit)])];
+  const parent = commit === null || repository.review ? shown?.change.base ?? repository.base : `${commit}^`;
+  // The commit may hold more than the panel examined, such as the sealed tests. So may a reviewed branch's earlier commits.
+  const commits = [
+    ...commit ? [commit] : [],
+    ...repository.review ? await commitsNotOn(repository, remote, parent, await parentFor(run)) : [],
+  ];
+  const hidden: string[] = [];
+  for (const it of commits) hidden.push(...await secretsBetween(run, `${it}^`, it));
+  const places = [...new Set([...secrets, ...hidden])];
   const unpushed = await unpushedCommits(repository, parent, remote, published);
   const risks: PushRisk[] = [];
   if (places.length > 0) risks.push({ kind: "secret", what: `what looks like a secret, at ${listSome(places, 3)}` });
@@ -134,11 +147,15 @@ export async function guardPush(run: Run, order: Approval, Refusal: new (message
   };
   throw new Refusal(
     [
-      isCommitted ? `The commit is on ${branch}, but nothing was pushed.` : "Nothing was approved or pushed.",
+      isCommitted
+        ? `The commit is on ${branch ?? run.state.repository.branch}, but nothing was pushed.`
+        : "Nothing was approved or pushed.",
       ...open.map(describeRisk),
       ...open.map(({ kind }) => remedies[kind]).filter(Boolean),
-      `To keep the branch here, approve with --branch and without --push. To push all the same, approve with: ` +
-      `--push ${remote} ${risks.map(({ kind }) => `--accept ${kind}`).join(" ")}`,
+      `To keep the branch here, approve with ${
+        branch === null ? "--merge" : "--branch"
+      } and without --push. To push all the same, approve with: ` +
+      `${branch === null ? "--merge " : ""}--push ${remote} ${risks.map(({ kind }) => `--accept ${kind}`).join(" ")}`,
     ].join("\n"),
   );
 }

@@ -13,31 +13,45 @@ export function reportPath(runDir: string): string {
 }
 
 /** Stores the message's body and the evidence that was approved as Markdown, fit to describe a pull request. */
-export function writeReport(
+export function writeReport(run: Run, panel: Panel, message: string): void {
+  const report = paragraphs(
+    message.slice(subjectLine(message).length),
+    evidenceAsMarkdown(run, panel).trimEnd(),
+    trailerOf(run.state.run_id),
+  );
+  writeDurably(reportPath(run.dir), run.clean(report));
+}
+
+/** A panel and the run's details as Markdown, with these `notes`. */
+export function evidenceAsMarkdown(
   run: Run,
   { rows, confidence, flags, criteria, survivors = [] }: Panel,
-  message: string,
-): void {
-  const { state } = run;
+  notes: string[] = [],
+): string {
   const reasons = confidence.reasons.length > 0 ? ` (${confidence.reasons.join(", ")})` : "";
   const facts = [
     ...rows.filter(({ label }) => label !== "Commit"),
     { label: "Confidence", value: confidence.level + reasons },
   ];
   const report = paragraphs(
-    message.slice(subjectLine(message).length),
     "## Evidence",
     facts.map(({ label, value }) => `- **${escaped(label)}:** ${escaped(value)}`).join("\n"),
-    section("Flags", flags.map(({ kind, message }) => ({ text: `${kind}: ${message}`, is: "bad" }))),
+    section(
+      "Flags",
+      flags.map(({ kind, path, line, message }) => ({
+        text: `${kind}: ${path && !message.includes(path) ? `${path}${line ? `:${line}` : ""}: ` : ""}${message}`,
+        is: "bad",
+      })),
+    ),
+    section("Notes", notes.map((text) => ({ text, is: "plain" }))),
     section("Acceptance criteria", criteriaEntries(criteria)),
     section(
       "Lines that no test holds",
       survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, is: "plain" })),
     ),
     ...detailsOf(run).map(({ title, entries }) => section(title, entries)),
-    trailerOf(state.run_id),
   );
-  writeDurably(reportPath(run.dir), run.clean(report));
+  return run.clean(report);
 }
 
 function section(title: string, entries: Detail["entries"]): string | false {

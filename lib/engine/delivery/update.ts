@@ -3,17 +3,18 @@ import { UsageError } from "../../errors.ts";
 import { isRunDocument } from "../../git/changes.ts";
 import { makeCommit, setRef } from "../../git/commits.ts";
 import { conflictsOf, type MarkedMerge, mergeWithMarkers } from "../../git/merging.ts";
-import { branchTip, isAncestor, workBase } from "../../git/repository.ts";
+import { isAncestor, startOf, targetBase, tipOfTarget } from "../../git/repository.ts";
 import { describeMergeability, type Mergeability } from "../../run/delivery.ts";
 import { feedbackTakers } from "../../run/invalidate.ts";
 import { nodeState } from "../../run/state.ts";
 import type { RunStatus } from "../../run/status.ts";
-import { leavesOf, type StepNode } from "../../run/tree.ts";
+import { leavesOf, standsBy, type StepNode } from "../../run/tree.ts";
 import { traitsOf } from "../../steps/kinds.ts";
 import { resolvePrompt } from "../../steps/prompts.ts";
 import { branchOf } from "../../store/folders.ts";
 import { listSome } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
+import { requireAgents } from "../agents.ts";
 import type { Run } from "../run.ts";
 import { requireCheckout } from "../workspace/checkouts.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
@@ -39,9 +40,9 @@ export async function update(run: Run): Promise<boolean> {
   await refuseSecondDelivery(run, UsageError);
   const theirs = await targetTip(run, UsageError);
   await adoptCommits(run);
-  const base = await workBase(repository, run.state.head);
+  const base = await targetBase(repository, run.state.head);
   // Merging a branch that is behind the run's start would take the commits between them out of the run.
-  if (theirs === base || (base === repository.base && await isAncestor(repository, theirs, base))) return false;
+  if (theirs === base || (base === startOf(repository) && await isAncestor(repository, theirs, base))) return false;
   const [marker] = await markersLeft(run, run.worktree);
   if (marker) throw new UsageError(`${marker.path} still has a conflict from the last update. Resolve that first.`);
   await acceptEdits(run);
@@ -52,7 +53,8 @@ export async function update(run: Run): Promise<boolean> {
   const { tree, conflicts, report } = merge;
   const step = conflicts.length > 0 ? resolvingStep(run, merge) : null;
   const isDone = ({ id }: StepNode): boolean => nodeState(run.state, id).progress.is === "done";
-  const resolver = step && leavesOf(run.state, step).findLast(isDone)?.id;
+  const resolver = step && leavesOf(run.state, step).findLast((node) => isDone(node) || standsBy(run.state, node))?.id;
+  if (step) requireAgents(run);
   await persistHeld(run, {
     type: "updated",
     head: await makeCommit(repository, tree, [ours, theirs], `Merge ${branch}`),
@@ -86,9 +88,9 @@ function resolvingStep(run: Run, { conflicts }: MarkedMerge): StepNode {
 export async function mergeabilityOf(
   { repository, head }: Pick<RunStatus, "repository" | "head">,
 ): Promise<Mergeability> {
-  const tip = existsSync(repository.git_dir) ? await branchTip(repository, repository.branch) : null;
+  const tip = existsSync(repository.git_dir) ? await tipOfTarget(repository) : null;
   if (tip === null) return { is: "gone", tip, conflicts: [] };
-  const base = tip === repository.base ? tip : await workBase(repository, head);
+  const base = tip === startOf(repository) ? tip : await targetBase(repository, head);
   if (tip === base) return { is: "current", tip, conflicts: [] };
   const paths = await conflictsOf(repository, { base, ours: head, theirs: tip });
   if (paths === null) return { is: "moved", tip, conflicts: [] };

@@ -18,11 +18,12 @@ import { reportLateSteering } from "../turns/steering.ts";
 import { join, rank } from "../work/lanes.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
 import { ownerOf } from "../workspace/checkouts.ts";
+import { tryFoundCommands } from "../workspace/found_commands.ts";
 import { hold, persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
 import { checkVault, workspaceOf } from "../workspace/verification.ts";
-import { commitAfterHead, resetWorktree, setUpWorktree } from "../workspace/worktree.ts";
+import { checkOutUnprepared, commitAfterHead, resetWorktree, setUpWorktree } from "../workspace/worktree.ts";
 import { present } from "./checkpoint.ts";
 import { awaitTurn } from "./queue.ts";
 
@@ -31,6 +32,7 @@ export async function advance(run: Run): Promise<void> {
   try {
     if (run.state.status.is === "queued") await awaitTurn(run);
     if (run.state.delivery.is !== "landed") checkVault(run);
+    await tryFoundCommands(run);
     await performAll(run);
     if (run.state.status.is === "waiting") reportLateSteering(run);
   } catch (error) {
@@ -94,6 +96,7 @@ async function perform(run: Run, action: Action): Promise<unknown> {
       return run.apply({ type: "passed", phase: action.phase });
     case "present":
     case "gate":
+      await checkOutUnprepared(run);
       return await present(run, action.phase, action.do === "gate");
     case "deliver":
       return await deliver(run);

@@ -7,9 +7,11 @@ import { nodeState } from "../../run/state.ts";
 import { currentPhase, laneOf, leavesOf, type StepNode } from "../../run/tree.ts";
 import { ContractValidator } from "../../steps/contract.ts";
 import { traitsOf } from "../../steps/kinds.ts";
-import { questionPrompt } from "../../steps/prompts.ts";
+import { questionPrompt, reviewedSection } from "../../steps/prompts.ts";
 import { vaultFolder } from "../../steps/vault.ts";
+import { paragraphs } from "../../text/format.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
+import { requireAgents } from "../agents.ts";
 import type { Run } from "../run.ts";
 import { runShell } from "../shell.ts";
 import { agentOf, type Dialogue, sessionOf, speak } from "../turns/turn.ts";
@@ -38,6 +40,7 @@ export async function ask(run: Run, said: string, named: string | undefined): Pr
   if (overBudget) throw new UsageError(`${overBudget} Raise the limit, and ask again.`);
   const leaves = modifyTargets(plan, state, currentPhase(plan, state), named).flatMap((node) => leavesOf(state, node));
   const node = leaves.findLast(({ id }) => nodeState(state, id).progress.is === "done") ?? leaves[0];
+  requireAgents(run);
   requireCheckout(run, worktree);
   run.log("info", `Question to step ${node.id}: ${oneLine(question)}`);
 
@@ -69,7 +72,10 @@ async function answer(run: Run, node: StepNode, checkout: Checkout, question: st
   const agent = agentOf(dialogue);
   for (;;) {
     words = [];
-    const prompt = questionPrompt(question, sessionOf(dialogue, agent) ? null : context.brief());
+    const prompt = questionPrompt(
+      question,
+      sessionOf(dialogue, agent) ? null : paragraphs(context.brief(), await reviewedSection(context)),
+    );
     const { ending, resumed, unpriced } = await speak(dialogue, agent, prompt, "ask");
     run.persist({ type: "ending", node, retry: {}, unpriced, last_words: context.state().last_words });
     run.checkStopped();

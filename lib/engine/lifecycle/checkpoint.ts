@@ -4,7 +4,7 @@ import { measureMetric } from "../../contracts/sections.ts";
 import { inOrder } from "../../contracts/validate.ts";
 import { regressions, type Report } from "../../evidence/report.ts";
 import { ABSENT, changesBetween, diffStat, isRunDocument, sourceDiffers } from "../../git/changes.ts";
-import { startOn, withChanges } from "../../git/commits.ts";
+import { startOn } from "../../git/commits.ts";
 import { workBase } from "../../git/repository.ts";
 import type { Observations } from "../../panel/evidence.ts";
 import { panelOf } from "../../panel/panel.ts";
@@ -39,6 +39,7 @@ import {
   changeOf,
   checksFor,
   checkVault,
+  mergedChange,
   projectTestCommand,
   reportFilesFor,
   verifyChange,
@@ -120,6 +121,9 @@ export async function observedPanel(
     source,
     whole: atDelivery ? source : await diffStat(repository, from, to),
     paths,
+    documents: repository.review
+      ? (await changesBetween(repository, change.base, change.tree)).map(({ path }) => path).filter(isRunDocument)
+      : [],
     artifacts: declaredFiles(run, phases, worktree.dir),
     metrics: declaredMetrics(run),
     changedSince: await changedSinceOpinions(run, phases, paths),
@@ -143,11 +147,11 @@ async function needsNewSetUp(run: Run): Promise<boolean> {
 
 /** Verifies the worktree's files, or their merge with a target that has moved, and brings the written reports up to date. */
 async function verifyWorktree(run: Run, phase: PlannedPhase): Promise<Report> {
-  const { worktree, state: { repository, head, merged } } = run;
+  const { worktree, state: { head, merged } } = run;
   for (let round = 0;; round++) {
     const tree = await currentTree(run);
     const own = await changeOf(run, tree, head, worktree);
-    const change = merged ? { ...merged, working: await withChanges(repository, merged.tree, own.tree, tree) } : own;
+    const change = merged ? await mergedChange(run, merged, own) : own;
     const checks = await checksFor(run, change, { step: phase.id, head });
     const checkout = merged || round === MOST_ROUNDS ? undefined : worktree;
     const report = await verifyChange(run, phase.id, change, checks, { checkout });

@@ -1,25 +1,23 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
-import { missingKey } from "../../agents/provider_errors.ts";
 import { copiedSecrets, redactor, secretsOf } from "../../agents/redactor.ts";
-import { agentLabel, type AgentSettings, installHint, PROGRAM_KINDS } from "../../agents/settings.ts";
+import { agentLabel, type AgentSettings } from "../../agents/settings.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
-import { agentFor, type Settings } from "../../config/settings.ts";
+import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../errors.ts";
 import { upstreamOf } from "../../git/branches.ts";
 import { requireGit } from "../../git/git.ts";
 import { findRepository, hasIdentity, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
-import type { Pipeline } from "../../run/pipeline.ts";
-import { initialState } from "../../run/state.ts";
+import { initialState, type State } from "../../run/state.ts";
 import { enlist } from "../../store/catalog.ts";
 import { homeOf, lockFolder } from "../../store/folders.ts";
-import { writePlan } from "../../store/run_files.ts";
+import { type PlanFile, writePlan } from "../../store/run_files.ts";
 import { flushPaths, remove, statOf } from "../../system/files.ts";
 import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
-import { findProgram, whyNotFound } from "../../system/programs.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
+import { checkAgents } from "../agents.ts";
 import { maskKeysInProse } from "../delivery/options.ts";
 import { type Listener, Run } from "../run.ts";
 import { usesSandbox, withheldNotice } from "../sandbox.ts";
@@ -30,6 +28,8 @@ export interface NewRun {
   cwd: string;
   goal: string;
   overrides: Overrides;
+  /** The branch to start from and deliver to, if not the one that is checked out. */
+  base?: string;
   skipAll?: boolean;
   /** The run waits for a place, and for the delivery of the run that `after` names. */
   queue?: { after?: string };
@@ -48,33 +48,64 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
   const goal = checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
   const [start, isDirty, isKnown] = await Promise.all([
-    startingPoint(found),
+    startingPoint(found, request.base),
     hasUncommittedChanges(found),
     hasIdentity(found.root),
   ]);
   const { pipeline, settings, file } = loadConfig(found.root, { set: {}, ...overrides });
   const [agent] = checkAgents(pipeline, settings);
-  checkPackage(found.root, settings);
-  const state = initialState({
-    run_id: runId(
-      await maskKeysInProse(
-        redactor([...secretsOf(Object.values(settings.agents)), ...copiedSecrets(found.root, settings.workspace.copy)])(
-          goal,
-        ).slice(0, 1000),
-      ),
-    ),
+  const run = await storeRun({
     goal,
-    created_at: new Date().toISOString(),
     repository: { ...found, ...start, merges: [] },
     skip_all: skipAll,
-    agent: agent ? agentLabel(agent) : "",
-    sandboxed: usesSandbox(settings),
     queue: queue
       ? { after: queue.after === undefined ? null : runToFollow(queue.after, found), admitted: false }
       : null,
+    frozen: { pipeline, overrides, file, settings },
+    agent,
+  }, listener);
+  const { state } = run;
+  const using = agent
+    ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
+    : "";
+  run.log("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
+  for (const notice of withheldNotice(settings)) run.log("info", notice);
+  await warnIfBehind(run);
+  if (isDirty && request.base === undefined) {
+    run.log("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
+  }
+  if (!isKnown) run.log("warning", "git does not know who you are. Set user.name and user.email before Delivery.");
+  return run;
+}
+
+/** What a run is made from, once the request has been checked. */
+interface Founding
+  extends Pick<State, "goal" | "repository">, Partial<Pick<State, "skip_all" | "queue" | "found_commands">> {
+  /** With the settings' keys still in it. */
+  frozen: PlanFile;
+  agent: AgentSettings | undefined;
+  /** Makes the changes that the run is first stored with. */
+  begin?(run: Run): void;
+}
+
+/** Stores a run, and returns it locked. If that fails, nothing is left behind. */
+export async function storeRun({ frozen: plan, agent, begin, ...facts }: Founding, listener?: Listener): Promise<Run> {
+  const [{ settings }, { root, git_dir }] = [plan, facts.repository];
+  checkPackage(root, settings);
+  const redact = redactor([
+    ...secretsOf(Object.values(settings.agents)),
+    ...copiedSecrets(root, settings.workspace.copy),
+  ]);
+  const state = initialState({
+    skip_all: false,
+    ...facts,
+    run_id: runId(await maskKeysInProse(redact(facts.goal).slice(0, 1000))),
+    created_at: new Date().toISOString(),
+    agent: agent ? agentLabel(agent) : "",
+    sandboxed: usesSandbox(settings),
   });
-  const dir = join(runsFolder(found.git_dir), state.run_id);
-  const frozen = { pipeline, overrides, file, settings: withoutKeys(settings) };
+  const dir = join(runsFolder(git_dir), state.run_id);
+  const frozen = { ...plan, settings: withoutKeys(settings) };
 
   const lock = Lock.take(lockFolder(dir));
   if (!lock) throw new Error(`the new run ${state.run_id} is already locked`);
@@ -83,23 +114,14 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     mkdirSync(dir, { recursive: true, mode: 0o700 });
     flushPaths(homeOf(dir), [relative(homeOf(dir), dir)]);
     writePlan(dir, frozen);
-    if (queue) enlist(dir);
+    if (state.queue) enlist(dir);
+    begin?.(run);
     run.save("created");
     run.tellStatus();
   } catch (error) {
     for (const folder of [dir, lockFolder(dir)]) remove(folder);
     throw error;
   }
-  const using = agent
-    ? `, with ${state.agent}${settings.detected && agent.name === "default" ? " from PATH" : ""}`
-    : "";
-  run.log("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
-  for (const notice of withheldNotice(settings)) run.log("info", notice);
-  await warnIfBehind(run);
-  if (isDirty) {
-    run.log("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");
-  }
-  if (!isKnown) run.log("warning", "git does not know who you are. Set user.name and user.email before Delivery.");
   return run;
 }
 
@@ -127,32 +149,6 @@ export function withoutKeys(settings: Settings): Settings {
   });
   const text = JSON.stringify({ ...settings, agents: Object.fromEntries(agents) });
   return JSON.parse(text, (_key, value: unknown) => typeof value === "string" ? redact(value) : value) as Settings;
-}
-
-/** The agents that the pipeline's steps use. Throws `UsageError` if one of them cannot be started. */
-export function checkAgents(pipeline: Pipeline, settings: Settings): AgentSettings[] {
-  const names = new Set(pipeline.phases.flatMap(({ steps }) => steps.flatMap(({ agent, agents }) => agent ?? agents)));
-  const agents = new Set([...names].map((name) => agentFor(settings, name) ?? refuseUndefined(name, settings)));
-  for (const agent of agents) {
-    const { name, kind, command: [program], env } = agent;
-    if (findProgram(program, env.PATH) === null) {
-      const where = whyNotFound(program);
-      throw new UsageError(`The program of agent "${name}", ${program}, ${where}. ${installHint(kind)}`);
-    }
-    const keyProblem = missingKey(agent);
-    if (keyProblem) throw new UsageError(keyProblem);
-  }
-  return [...agents];
-}
-
-function refuseUndefined(name: string, { agents }: Settings): never {
-  const lack = Object.keys(agents).length === 0
-    ? "No agent is configured"
-    : `A step needs the agent "${name}", which is not defined. There is no default`;
-  throw new UsageError(
-    `${lack}, and none of ${PROGRAM_KINDS.join(", ")} is on PATH. Install one, or define ` +
-      '"agents.default" in gatehouse.yaml. To see Gatehouse at work without one: gatehouse demo',
-  );
 }
 
 /** Warns if the run starts from a branch that lacks commits which have been fetched for it. */

@@ -8,6 +8,7 @@ import { isHalted } from "../../run/status.ts";
 import { currentPhase } from "../../run/tree.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { forgetFailures } from "../../verify/verify.ts";
+import { requireAgents } from "../agents.ts";
 import { redirect, refuseWhileMerging } from "../delivery/deliver.ts";
 import { takeApproval } from "../delivery/options.ts";
 import { writeReport } from "../delivery/report.ts";
@@ -52,6 +53,7 @@ export async function decide(run: Run, decision: Decision, presentation: number 
   const phase = currentPhase(run.plan, run.state);
   if (decision.choice === "modify") {
     const targets = modifyTargets(run.plan, run.state, phase, decision.step);
+    requireAgents(run);
     await adoptCommits(run);
     await acceptEdits(run);
     await persistHeld(run, { type: "decision", choice: "modify", feedback: feedback ?? "", targets });

@@ -7,6 +7,7 @@ import { UsageError } from "../../errors.ts";
 import { requireGit } from "../../git/git.ts";
 import { followMove, originalOf } from "../../git/git_dirs.ts";
 import { requireRepository } from "../../git/repository.ts";
+import { hasReviewedConfig } from "../../git/reviewed.ts";
 import type { State } from "../../run/state.ts";
 import { hasEngine, isFinished } from "../../run/status.ts";
 import { lockFolder, recordsFolder, worktreeFolder } from "../../store/folders.ts";
@@ -44,12 +45,16 @@ export async function lockRun(dir: string, { advancing, handedOver, listener, co
     refuseFinished(dir, status.is);
     const frozen = readPlan(dir);
     if (advancing) requireOriginal(dir, repository);
-    const current = advancing ? currentSettings(stored.state, frozen, config) : null;
+    // The person may have checked the reviewed branch out since.
+    const isForeign = advancing && (config ?? frozen.overrides.config) === undefined && repository.review &&
+      await hasReviewedConfig(repository);
+    const current = advancing && !isForeign ? currentSettings(stored.state, frozen, config) : null;
     const run = new Run({ dir, stored, frozen, settings: current ?? frozen.settings, lock, listener });
     await requireGit();
     if (advancing) usesSandbox(run.settings);
     if (advancing && !current && !handedOver) {
-      run.log("warning", `${frozen.file} is gone, so the run keeps the agents and limits that it started with.`);
+      const why = isForeign ? "Your checkout's gatehouse.yaml is under review" : `${frozen.file} is gone`;
+      run.log("warning", `${why}, so the run keeps the agents and limits that it started with.`);
     }
     // The clocks of a run whose engine died stop at its last sign of life.
     if (hasEngine({ status: status.is }) && !handedOver) {

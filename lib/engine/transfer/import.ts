@@ -8,7 +8,7 @@ import { Bundle, MissingBase } from "../../git/bundle.ts";
 import { setRef } from "../../git/commits.ts";
 import { requireGit } from "../../git/git.ts";
 import { originalOf } from "../../git/git_dirs.ts";
-import { branchTip, findRepository, type Repository, startingPoint } from "../../git/repository.ts";
+import { branchTip, findRepository, type Origin, type Repository, startingPoint } from "../../git/repository.ts";
 import { shellTemplate, stepsOf } from "../../run/pipeline.ts";
 import type { RunStatus } from "../../run/status.ts";
 import { outputsIn, type StoredRun, viewOf } from "../../steps/kinds.ts";
@@ -61,9 +61,15 @@ export async function importRun(file: string, cwd: string, config: string | unde
   try {
     remove(folder);
     const arrival = await unpack(file, await Bundle.create(repository, folder, here.base));
-    const { branch } = arrival.stored.state.repository;
-    const target = await branchTip(repository, branch) === null ? here.branch : branch;
-    return await install(arrival, { ...repository, branch: target }, config);
+    const { branch, review: reviewed } = arrival.stored.state.repository;
+    const isMissing = await branchTip(repository, branch) === null;
+    // A review keeps its branch, and its uncommitted work is not in this checkout.
+    const review = reviewed && { ...reviewed, staged: null, is_new: isMissing };
+    return await install(
+      arrival,
+      { ...repository, branch: isMissing && !review ? here.branch : branch, review },
+      config,
+    );
   } finally {
     remove(folder);
     turn?.release();
@@ -99,7 +105,7 @@ async function unpack(file: string, bundle: Bundle): Promise<Arrival> {
 /** The state is stored last. Until then there is no run, and whatever a crash leaves is replaced by the next import. */
 async function install(
   { bundle, manifest, stored: { state, pipeline }, commands }: Arrival,
-  origin: Repository & { branch: string },
+  origin: Omit<Origin, "base" | "merges">,
   config: string | undefined,
 ): Promise<Imported> {
   const dir = join(runsFolder(origin.git_dir), state.run_id);
@@ -110,7 +116,10 @@ async function install(
   const lock = Lock.take(lockFolder(dir));
   if (!lock) throw new UsageError(`Run ${state.run_id} is in use. Try again.`);
   const stored = readState(bundle.dir);
-  const moved = { ...stored, state: { ...state, repository: { ...state.repository, ...origin } } };
+  const moved = {
+    ...stored,
+    state: { ...state, found_commands: undefined, repository: { ...state.repository, ...origin } },
+  };
   const run = new Run({ dir, stored: moved, frozen, settings, lock });
   try {
     await removeAllButState(dir, origin);

@@ -8,7 +8,7 @@ import { Failure, isInterruption } from "../../run/failure.ts";
 import { fill, itemValues, placeholdersIn, shellTemplate, type Step } from "../../run/pipeline.ts";
 import { nodeState } from "../../run/state.ts";
 import type { Transition } from "../../run/transition.ts";
-import { childrenOf, divisionOf, headOf, laneOf, type Node, type StepNode } from "../../run/tree.ts";
+import { childrenOf, divisionOf, headOf, laneOf, type Node, standsBy, type StepNode } from "../../run/tree.ts";
 import type { Result } from "../../steps/kind.ts";
 import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
 import { branchOf, keptRefs } from "../../store/folders.ts";
@@ -157,6 +157,7 @@ function tell(run: Run, { id, phase, step }: Node, status: "running" | "done" | 
 /** Whether a phase, a step or an item that is pending runs. One that has been given feedback always does. */
 export async function shouldRun(run: Run, node: Node): Promise<boolean> {
   if (nodeState(run.state, node.id).request?.follows === null) return true;
+  if (standsBy(run.state, node)) return false;
   if (node.step === null) {
     const when = run.pipeline.phases.find(({ id }) => id === node.phase.id)?.when ?? null;
     return when === null || await holds(run, when, node.phase.id, run.worktree);

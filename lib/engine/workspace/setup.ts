@@ -30,6 +30,8 @@ export async function setUp(run: Run, checkout: Checkout, step: string): Promise
   await copyAgentSettings(run, checkout);
   if (teardown !== undefined) markSetUp(checkout, null);
   if (!needsSetUp(run)) return [];
+  // In a review, what set-up does to tracked files is undone, or it would be added to the author's work.
+  const before = run.state.repository.review && checkout === run.worktree && await checkout.snapshot();
   return await checkout.leaving(async () => {
     const absent = await checkout.copyIn();
     const lease = setup === undefined
@@ -37,6 +39,8 @@ export async function setUp(run: Run, checkout: Checkout, step: string): Promise
       : await throughCache(run, checkout, () => install(run, checkout, step, setup));
     if (lease !== null) markSetUp(checkout, lease);
     return absent;
+  }).finally(async () => {
+    if (before && await checkout.snapshot() !== before) await checkout.reset(before);
   });
 }
 

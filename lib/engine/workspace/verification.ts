@@ -1,7 +1,7 @@
 import { type Change, type CheckResult, combined, gapScore, type Report } from "../../evidence/report.ts";
 import type { Checkout } from "../../git/checkout.ts";
-import { treeOf } from "../../git/commits.ts";
-import { mergesIn, workBase } from "../../git/repository.ts";
+import { treeOf, withChanges } from "../../git/commits.ts";
+import { measuredFrom, mergesIn, targetBase } from "../../git/repository.ts";
 import { landingTree } from "../../git/squash.ts";
 import type { Files } from "../../steps/kind.ts";
 import { declaredChecks, outputsIn, type StoredRun, viewOf } from "../../steps/kinds.ts";
@@ -31,8 +31,21 @@ export function workspaceOf(run: Run): Workspace {
 
 /** The change that the files of `working` make. They build on the commit `head`, and `checkout` says what git ignores. */
 export async function changeOf(run: Run, working: string, head: string, checkout: Checkout): Promise<Change> {
-  const base = await workBase(run.state.repository, head);
-  return { base, tree: await landingTree(checkout, base, working), working };
+  const { repository, repository: { review } } = run.state;
+  const start = await targetBase(repository, head);
+  // All that a review was given lands, even what git ignores.
+  const tree = await landingTree(checkout, start === review?.tip ? review.given : start, working);
+  return { base: await measuredFrom(repository, start), tree, working };
+}
+
+/** The change that `own` becomes as the tree `merged.tree`, on the target's later commit `merged.base`. */
+export async function mergedChange(
+  { state: { repository } }: Run,
+  merged: Pick<Change, "base" | "tree">,
+  own: Change,
+): Promise<Change> {
+  const working = await withChanges(repository, merged.tree, own.tree, own.working);
+  return { base: await measuredFrom(repository, merged.base), tree: merged.tree, working };
 }
 
 /** Verifies a change, and tells the journal of a gap score that is new. */

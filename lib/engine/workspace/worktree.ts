@@ -6,7 +6,7 @@ import { sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { keepUnderRef, makeCommit, treeOf } from "../../git/commits.ts";
 import { checkoutsOf, isMerging, unregister } from "../../git/git_dirs.ts";
-import { branchTip, isAncestor, workBase } from "../../git/repository.ts";
+import { branchTip, isAncestor, startOf, targetBase } from "../../git/repository.ts";
 import { stepOf } from "../../run/pipeline.ts";
 import { begunIn, type PlannedPhase } from "../../run/tree.ts";
 import type { Files } from "../../steps/kind.ts";
@@ -119,6 +119,11 @@ export async function setUpWorktree(run: Run, step: string): Promise<void> {
   if (absent.length > 0) run.log("warning", `workspace.copy: your checkout has no ${absent.join(", ")}`);
 }
 
+/** A review is presented from a worktree that has not been set up, and may not even be there yet. */
+export async function checkOutUnprepared({ state, worktree }: Run): Promise<void> {
+  if (!state.prepared && !worktree.exists()) await worktree.create();
+}
+
 /** Makes way for a new checkout of a worktree that git has lost. Its files may be unfinished work, so they are kept. */
 export async function giveUpWorktree(run: Run): Promise<void> {
   const { state: { repository, prepared }, worktree: { dir } } = run;
@@ -145,13 +150,13 @@ export async function adoptCommits(run: Run): Promise<void> {
   const tip = await branchTip(repository, branchOf(run.dir));
   if (tip === null || tip === head) return;
   // A merge that they have undone leaves the history too, or Delivery would revert what it brought.
-  const base = await workBase(repository, head);
-  const undone = base !== repository.base && !await isAncestor(repository, base, tip);
+  const base = await targetBase(repository, head);
+  const undone = base !== startOf(repository) && !await isAncestor(repository, base, tip);
   if (!undone && await isAncestor(repository, tip, head)) return;
   const parents = undone ? [tip] : [head, tip];
   const commit = await makeCommit(repository, await treeOf(repository, tip), parents, "Keep the reviewer's commits");
-  const theirs = await workBase(repository, commit);
-  const merge = theirs === base || theirs === repository.base ? undefined : { commit: tip, theirs, conflicts: [] };
+  const theirs = await targetBase(repository, commit);
+  const merge = theirs === base || theirs === startOf(repository) ? undefined : { commit: tip, theirs, conflicts: [] };
   run.apply({ type: "accepted", head: commit, validated: false, merge });
 }
 

@@ -1,4 +1,4 @@
-import { acceptingRisks } from "../../run/delivery.ts";
+import { acceptingRisks, WITHOUT_COMMIT } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type RunStatus } from "../../run/status.ts";
 import { formatPlace, pending } from "../../store/comment.ts";
@@ -273,9 +273,12 @@ function choose(before: RunModel, selected: number): RunUpdate {
   return { model: { ...model, dialog: { type: "confirm", question, detail: detail + offered, effect, withTests } } };
 }
 
-function mergeDetail({ panel: { confidence } }: Waiting, moved: string | null): string {
+function mergeDetail({ commit, panel: { confidence } }: Waiting, moved: string | null): string {
   const condition = moved === null ? "" : `, if the checks and tests are no worse on ${moved} as that is now`;
-  return `It lands as one commit${condition}.${confidence.level === "low" ? " Confidence in it is low." : ""}`;
+  const what = commit?.no_commit
+    ? `This will ${WITHOUT_COMMIT[commit.no_commit]}`
+    : `It lands as one commit${condition}`;
+  return `${what}.${confidence.level === "low" ? " Confidence in it is low." : ""}`;
 }
 
 function mark(model: RunModel, by: number): RunUpdate {

@@ -1,4 +1,4 @@
-import { deliveryQuestion, type Destination } from "../../run/delivery.ts";
+import { deliveryQuestion, type Destination, WITHOUT_COMMIT } from "../../run/delivery.ts";
 import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
 import { count } from "../../text/format.ts";
@@ -33,6 +33,7 @@ export function offers(waiting: Waiting): Offer[] {
 function meaningOfApproval({ delivery, commit, panel }: Waiting): string {
   if (panel.findings.length > 0) return "validate the files again";
   if (panel.blocked) return "try again, once the obstacle is out of the way";
+  if (commit?.no_commit && !commit.remote) return WITHOUT_COMMIT[commit.no_commit];
   if (commit?.branch) return `commit the work to a new branch${commit.remote ? ", and push it" : ""}`;
   return delivery ? "merge the work as one commit" : "accept this work and go on";
 }
@@ -93,18 +94,25 @@ const SCISSORS = "# ------------------------ >8 ------------------------";
 
 /** The words of the command that delivers as the panel shows, fit to be pasted into a shell. */
 export function approvalWords({ commit }: { commit?: Destination }): string {
-  if (!commit?.branch) return "approve --merge";
-  return `approve --branch ${quoted(commit.branch)}${commit.remote === null ? "" : ` --push ${quoted(commit.remote)}`}`;
+  if (commit?.no_commit === "unwanted") return "approve --no-commit";
+  const push = commit?.remote ? ` --push ${quoted(commit.remote)}` : "";
+  return `approve ${commit?.branch ? `--branch ${quoted(commit.branch)}` : "--merge"}${push}`;
+}
+
+/** The words of the command that starts another round on the branch that a run has delivered. */
+export function reviewWords(branch: string, { repository }: RunStatus): string {
+  return `review ${quoted(branch)} --base ${quoted(repository.review?.against ?? repository.branch)}`;
 }
 
 /** Whether the panel has said that the target has moved, and the work has yet to be checked against it. */
 export function meansWhenGreen({ waiting, delivery: { outlook, checked_on } }: RunStatus): boolean {
-  return !waiting?.commit?.branch && (outlook?.is === "clean" || outlook?.is === "moved") && outlook.tip !== checked_on;
+  return !waiting?.commit?.branch && !waiting?.commit?.no_commit &&
+    (outlook?.is === "clean" || outlook?.is === "moved") && outlook.tip !== checked_on;
 }
 
 /** Whether Approve would merge, and the work is known to conflict with its target. */
 export function meetsConflict({ waiting, delivery: { outlook } }: RunStatus): boolean {
-  return !waiting?.commit?.branch && outlook?.is === "conflicts";
+  return !waiting?.commit?.branch && !waiting?.commit?.no_commit && outlook?.is === "conflicts";
 }
 
 /** Whether the commit-msg hook refused the message after this process began, when the person is there to fix it. */

@@ -8,7 +8,7 @@ import { lastLines, oneLine } from "../../text/sanitize.ts";
 import { clip, fit, gap, type Line, lineWidth, rule, span, widest } from "../lines/line.ts";
 import { paint, type Theme } from "../lines/paint.ts";
 import { quote, wrap, wrapCopyable } from "../lines/wrap.ts";
-import { choiceLines } from "./choices.ts";
+import { choiceLines, reviewWords } from "./choices.ts";
 
 const NARROWEST = 60;
 const WIDEST = 100;
@@ -245,13 +245,20 @@ export function outcomeTitle({ status, failure, run_id }: RunStatus): string {
 export function outcomeBody(state: RunStatus, width: number, findings: number = Infinity): Line[] {
   const { status, failure, delivery, repository, last_commit } = state;
   const say = (text: string): Line[] => sentenceLines(text, width);
+  const pushed = delivery.remote ? ` and pushed to ${delivery.remote}` : "";
   if (status === "delivered" && delivery.branch) {
-    const pushed = delivery.remote ? ` and pushed to ${delivery.remote}` : "";
-    return say(`Committed to ${delivery.branch} as ${delivery.commit}${pushed}.`);
+    const again = `To revise it after others have reviewed it: gatehouse ${reviewWords(delivery.branch, state)}`;
+    return say(`Committed to ${delivery.branch} as ${delivery.commit}${pushed}.\n${again}`);
+  }
+  if (status === "delivered" && delivery.commit) {
+    return say(
+      `${repository.review ? "Committed to" : "Merged into"} ${repository.branch} as ${delivery.commit}${pushed}.`,
+    );
   }
   if (status === "delivered") {
+    if (delivery.no_commit) return say("Nothing was committed.");
     return say(
-      delivery.commit ? `Merged into ${repository.branch} as ${delivery.commit}.` : "There was nothing to merge.",
+      repository.review ? `Approved${pushed}. There was nothing new to commit.` : "There was nothing to merge.",
     );
   }
   if (status === "aborted" || status === "rejected") {
