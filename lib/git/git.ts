@@ -45,10 +45,11 @@ export const CAREFUL = [
   "core.fsync=loose-object,reference",
 ];
 
+const NO_HOOKS = ["core.hooksPath=/dev/null", "core.fsmonitor=false"];
+
 /** Gatehouse's own git work runs none of the person's hooks or daemons. */
 const OWN_CONFIG = [
-  "core.hooksPath=/dev/null",
-  "core.fsmonitor=false",
+  ...NO_HOOKS,
   "core.splitIndex=false",
   "core.sparseCheckout=false",
   "core.ignoreStat=false",
@@ -82,6 +83,11 @@ let baseEnvironment: Record<string, string> | undefined;
 /** The `-c` arguments for `key=value` settings. */
 export function configArguments(settings: string[]): string[] {
   return settings.flatMap((setting) => ["-c", setting]);
+}
+
+/** The settings under which git runs no hook in `place`. */
+export function withoutHooks(place: GitPlace): string[] {
+  return [...NO_HOOKS, ...hooksOff(place)];
 }
 
 /** Runs git with the person's own settings and nothing else, to learn what they are. */

@@ -118,6 +118,8 @@ export interface Reviewed {
   staged: string | null;
   /** The branch is made only when there is something to add to `tip`. */
   is_new: boolean;
+  /** The person had all of it checked out when the review began. */
+  is_own: boolean;
 }
 
 /** The commit of the target branch at which a run started. */

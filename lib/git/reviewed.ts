@@ -63,7 +63,8 @@ export async function findChange(
     );
   }
   const given = isDirty ? await makeCommit(repository, files.tree, [tip], "Uncommitted work") : tip;
-  const review = { name: what, against: ref, tip, given, staged: isDirty ? files.staged : null, is_new };
+  const is_own = await isCheckedOut(repository, tip);
+  const review = { name: what, against: ref, tip, given, staged: isDirty ? files.staged : null, is_new, is_own };
   return { ...repository, branch, base, merges: [], review };
 }
 
@@ -151,6 +152,26 @@ async function latestFork(
     existsSync(join(repository.git_dir, "shallow"))
       ? `This clone is shallow, and hides where ${what} left ${refs[0]}. Get the history with: git fetch --unshallow`
       : `${what} and ${refs[0]} have no history in common. Say what it builds on with: --base REF`,
+  );
+}
+
+async function isCheckedOut(repository: Repository, commit: string): Promise<boolean> {
+  const head = existsSync(repository.root) ? await resolveCommit({ cwd: repository.root }, "HEAD") : null;
+  return head !== null && await isAncestor(repository, commit, head);
+}
+
+/** Whether `commit` is under review, and the person has not checked it out. Its code must stay in the sandbox. */
+export async function isStrangers(origin: Origin, commit: string): Promise<boolean> {
+  const { review } = origin;
+  return review !== undefined && !(review.is_own && commit === review.tip) && !await isCheckedOut(origin, commit);
+}
+
+/** Throws `UsageError` if the reviewed code is a stranger's. Call it before that would run without a sandbox. */
+export async function refuseStrangersCode(origin: Origin): Promise<void> {
+  if (!origin.review || !await isStrangers(origin, origin.review.tip)) return;
+  throw new UsageError(
+    `The sandbox is off, so the code of ${origin.review.name} would run with all your rights. If you trust it, check ` +
+      "it out, and review it there.",
   );
 }
 

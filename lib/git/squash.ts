@@ -4,7 +4,7 @@ import { textOf } from "../system/files.ts";
 import { ABSENT, changesBetween, isRunDocument } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
 import { entryBefore, treeWith } from "./commits.ts";
-import { askGit, CAREFUL, configArguments, entries, git } from "./git.ts";
+import { askGit, CAREFUL, configArguments, entries, git, withoutHooks } from "./git.ts";
 import { hooksFolder, type Repository, settingsFolder } from "./repository.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
@@ -27,9 +27,11 @@ export async function hasCommitHooks(repository: Repository): Promise<boolean> {
 }
 
 /** The command that commits what is staged in `scratch` as the person would, with the message on its input. */
-export async function commitCommand(scratch: Checkout): Promise<string[]> {
-  const { config = [], drivers = [] } = await scratch.ordinaryPlace();
-  const settings = [`core.hooksPath=${await hooksFolder(scratch.repository)}`, ...config, ...drivers, ...CAREFUL];
+export async function commitCommand(scratch: Checkout, hasHooks: boolean): Promise<string[]> {
+  const place = await scratch.ordinaryPlace();
+  const { config = [], drivers = [] } = place;
+  const hooks = hasHooks ? [`core.hooksPath=${await hooksFolder(scratch.repository)}`] : withoutHooks(place);
+  const settings = [...hooks, ...config, ...drivers, ...CAREFUL];
   return ["git", ...configArguments(settings), "commit", "--cleanup=whitespace", "--file=-"];
 }
 

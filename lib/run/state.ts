@@ -26,7 +26,7 @@ export const originSchema = z.object({
   merges: z.array(z.object({ commit: text, theirs: text, conflicts: z.array(text) })),
   /** The change that a review was given; see `Reviewed`. */
   review: z.optional(
-    z.object({ name: text, against: text, tip: text, given: text, staged: maybeText, is_new: z.boolean() }),
+    z.object({ name: text, against: text, tip: text, given: text, staged: maybeText, is_new: z.boolean(), is_own: z.boolean() }),
   ),
 });
 

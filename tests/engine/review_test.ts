@@ -226,3 +226,30 @@ scenario(
     assert.deepEqual([scene.read("notes"), scene.git("status", "--short")], ["both\n", ""]);
   },
 );
+
+scenario("a branch that the person has not checked out runs nothing outside the sandbox", async (scene) => {
+  const config = (workspace) => JSON.stringify({ workspace, delivery: { branch: "b", then: "sh lint.sh" } });
+  scene.commit({ "lint.sh": "true\n", "gatehouse.yaml": config({}) });
+  scene.write({ ".git/hooks/pre-commit": "#!/bin/sh\nsh lint.sh\n" });
+  branch(scene, "part", { part: "x\n" });
+  scene.git("switch", "-q", "part");
+  scene.git("switch", "-q", "-c", "theirs");
+  scene.write({ "lint.sh": `touch ${scene.out}/ran\n` });
+  scene.git("commit", "-qam", "Theirs", "--no-verify");
+  scene.git("switch", "-q", "part");
+  const revise = async (...args) => {
+    await scene.exits(3, ["review", "theirs"]);
+    scene.write({ fix: "x\n" }, (await scene.state()).worktree_path);
+    await scene.exits(3, ["resume"]);
+    return (await scene.exits(0, ["approve", ...args])).stdout;
+  };
+  assert.match(await revise("--branch", "fixed"), /hooks are not run[^]*delivery\.then is not run/);
+  scene.write({ "off.yaml": config({ sandbox: false, test: "sh lint.sh" }) }, scene.out);
+  const off = await scene.exits(2, ["review", "theirs", "--config", join(scene.out, "off.yaml")]);
+  assert.match(off.stderr, /sandbox is off/);
+  assert.equal(scene.exists("ran", scene.out), false);
+
+  scene.git("switch", "-q", "theirs");
+  await revise("--merge");
+  assert.equal(scene.exists("ran", scene.out), true);
+});

@@ -4,6 +4,7 @@ import { ABSENT, changesBetween } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { fileEntry, makeCommit, type TreeEntry, treeOf, treeWith } from "../../git/commits.ts";
 import { Obstacle } from "../../git/landing.ts";
+import { isStrangers } from "../../git/reviewed.ts";
 import {
   amendTree,
   commitCommand,
@@ -53,14 +54,19 @@ export async function commitWork(run: Run, order: Approval): Promise<string | nu
   const { tree } = order.with_tests ? await withTests(run, approved) : approved.change;
   const base = await parentFor(run);
   if (tree === await treeOf(repository, base)) return null;
+  // Hooks run outside the sandbox, and most run the code that they find.
+  const runsHooks = !await isStrangers(repository, base);
+  if (!runsHooks && await hasCommitHooks(repository)) {
+    run.log("warning", `Your commit hooks are not run, since you have not checked ${repository.review?.name} out.`);
+  }
   return await withScratch(run, base, async (scratch) => {
     const staged = { scratch, tree };
     await scratch.restore(tree);
-    if (needsSetUp(run) && await hasCommitHooks(repository)) {
+    if (runsHooks && needsSetUp(run) && await hasCommitHooks(repository)) {
       await setUp(run, scratch, DELIVERY);
       await scratch.reset(tree);
     }
-    const refusal = await runCommit(run, staged, order.message);
+    const refusal = await runCommit(run, staged, order.message, runsHooks);
     const commit = refusal === null ? await scratchHead(scratch) : null;
     const left = await treeAfterHooks(scratch);
     if (left !== tree) await takeHooksChanges(run, staged, left, refusal?.message ?? null);
@@ -70,11 +76,11 @@ export async function commitWork(run: Run, order: Approval): Promise<string | nu
 }
 
 /** Why the commit was refused; null if it was made. */
-async function runCommit(run: Run, { scratch }: Staged, message: string): Promise<Obstacle | null> {
+async function runCommit(run: Run, { scratch }: Staged, message: string, runsHooks: boolean): Promise<Obstacle | null> {
   const trace = `${scratch.dir}.trace`;
   remove(trace);
   const { code, output } = await runAsPerson(run, {
-    command: await commitCommand(scratch),
+    command: await commitCommand(scratch, runsHooks),
     cwd: scratch.dir,
     env: { GIT_TRACE2_EVENT: trace },
     input: withTrailer(message, run.state.run_id),

@@ -6,7 +6,7 @@ import { secretFlags } from "../../evidence/flags/secrets.ts";
 import type { Flag } from "../../evidence/report.ts";
 import { pushCommand, track, unpushedCommits } from "../../git/branches.ts";
 import { branchTip, settingsFolder } from "../../git/repository.ts";
-import { commitsNotOn } from "../../git/reviewed.ts";
+import { commitsNotOn, isStrangers } from "../../git/reviewed.ts";
 import { type Approval, describeRisk, type PushRisk, subjectLine } from "../../run/delivery.ts";
 import { Failure } from "../../run/failure.ts";
 import { recordsFolder, workFolder } from "../../store/folders.ts";
@@ -42,6 +42,9 @@ export async function publish(run: Run): Promise<void> {
   // A project that delivers to a branch and never pushes has `then` take it from there.
   const isDue = remote !== null || (usualBranch !== undefined && usualRemote === undefined);
   if (then === undefined || !isDue || existsSync(join(run.dir, RECEIPT))) return;
+  if (await isStrangers(repository, await parentFor(run))) {
+    return run.log("warning", `delivery.then is not run, since you have not checked ${repository.review?.name} out.`);
+  }
   await runThen(run, then, delivery.commit, {
     GATEHOUSE_BRANCH: branch,
     GATEHOUSE_TARGET: run.state.repository.branch,

@@ -9,7 +9,7 @@ import { UsageError } from "../../errors.ts";
 import { projectTestsIn } from "../../evidence/report.ts";
 import { requireGit } from "../../git/git.ts";
 import { findRepository, hasUncommittedChanges, type Origin, type Reviewed } from "../../git/repository.ts";
-import { checkedOutPart, findChange, hasReviewedConfig, runsBehind } from "../../git/reviewed.ts";
+import { checkedOutPart, findChange, hasReviewedConfig, refuseStrangersCode, runsBehind } from "../../git/reviewed.ts";
 import { stepsOf } from "../../run/pipeline.ts";
 import { nodeState, type State } from "../../run/state.ts";
 import { childrenOf, DELIVERY, isLeaf, type Node, phaseNode, standsBy, stepNodes } from "../../run/tree.ts";
@@ -55,12 +55,7 @@ export async function createReview(request: NewReview, listener?: Listener): Pro
   const pipeline = stepsNeeded(whole, asked !== undefined, earlier, isReport);
   const found_commands = commandsFound(found.root, settings, earlier);
   const runsCode = stepsOf(pipeline).length > 1 || (settings.workspace.test ?? found_commands?.test) !== undefined;
-  if (runsCode && !usesSandbox(settings) && request.branch !== undefined && await checkedOutPart(repository) === null) {
-    throw new UsageError(
-      `The sandbox is off, so the code of ${review.name} would run with all your rights. If you trust it, check it ` +
-        "out, and review it there.",
-    );
-  }
+  if (runsCode && !usesSandbox(settings)) await refuseStrangersCode(repository);
   if (isReport) delete settings.notify;
   const run = await storeRun({
     goal: asked ?? earlier?.state.goal ??

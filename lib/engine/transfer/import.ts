@@ -64,7 +64,7 @@ export async function importRun(file: string, cwd: string, config: string | unde
     const { branch, review: reviewed } = arrival.stored.state.repository;
     const isMissing = await branchTip(repository, branch) === null;
     // A review keeps its branch, and its uncommitted work is not in this checkout.
-    const review = reviewed && { ...reviewed, staged: null, is_new: isMissing };
+    const review = reviewed && { ...reviewed, staged: null, is_new: isMissing, is_own: false };
     return await install(
       arrival,
       { ...repository, branch: isMissing && !review ? here.branch : branch, review },

@@ -4,13 +4,14 @@ import { projectSettings } from "../../agents/settings.ts";
 import { describeError } from "../../errors.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { copyIn, untrackedAmong } from "../../git/copy_in.ts";
+import { refuseStrangersCode } from "../../git/reviewed.ts";
 import { isInterruption } from "../../run/failure.ts";
 import { namesIn, textOf } from "../../system/files.ts";
 import { listSome } from "../../text/format.ts";
 import { lastLines, oneLine } from "../../text/sanitize.ts";
 import { SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
-import { withheldNotice } from "../sandbox.ts";
+import { usesSandbox, withheldNotice } from "../sandbox.ts";
 import { runShell } from "../shell.ts";
 import { type Lease, returnLease, throughCache } from "./cache.ts";
 
@@ -25,6 +26,7 @@ export function needsSetUp({ settings: { workspace } }: Run): boolean {
  */
 export async function setUp(run: Run, checkout: Checkout, step: string): Promise<string[]> {
   const { setup, teardown } = run.settings.workspace;
+  if (run.state.repository.review && !usesSandbox(run.settings)) await refuseStrangersCode(run.state.repository);
   // A set-up that failed, or was damaged, is undone before it runs again.
   await tearDown(run, checkout, { stays: true });
   await copyAgentSettings(run, checkout);
@@ -100,7 +102,7 @@ export async function tearDown(run: Run, checkout: Checkout, { stays = false } =
 export function standingIn(folder: string): string[] {
   return namesIn(folder).flatMap((name) => {
     if (name.endsWith(MARK)) return [join(folder, name.slice(0, -MARK.length))];
-    return name.startsWith(".") ? standingIn(join(folder, name)) : [];
+    return name.startsWith(".") && !name.endsWith(".gone") ? standingIn(join(folder, name)) : [];
   });
 }
 
