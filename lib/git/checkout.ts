@@ -73,15 +73,33 @@ export class Checkout {
       (!this.#spec.linked || isRegistered(this.repository, this.dir));
   }
 
-  /** Checks out the last accepted commit, in place of whatever was there. */
-  async create(): Promise<void> {
+  /**
+   * Checks out the last accepted commit, in place of whatever was there. It takes over the tracked files of `donor`, a
+   * repository of its own without submodules, so that only those that differ are written.
+   */
+  async create(donor?: Checkout): Promise<void> {
     const { repository, dir } = this;
     const head = this.#spec.head();
     await this.remove();
+    if (donor) {
+      remove(join(donor.dir, ".git"));
+      mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
+      renameSync(donor.dir, dir);
+    }
     await (this.#spec.linked ? addLinked : initBorrowing)(repository, dir, head);
     mkdirSync(dirname(this.#records + "index"), { recursive: true, mode: 0o700 });
     const place = { ...await this.#snapshots.place(), index: this.#records + "new-index" };
+    if (donor) {
+      renameSync(donor.#snapshots.index, place.index);
+      const held = entries(await git(place, ["ls-files", "-z", "-t"])).filter((entry) => entry.startsWith("S "));
+      await git(
+        place,
+        ["update-index", "--no-skip-worktree", "-z", "--stdin"],
+        pathList(held.map((it) => it.slice(2))),
+      );
+    }
     const [gitlinks] = await Promise.all([gitlinksIn(place, head), git(place, ["read-tree", "--reset", "-u", head])]);
+    if (donor) await git(place, ["clean", "-ffdxq"]);
     writeFileSync(this.#records + "gitlinks", gitlinks.join("\0"));
     // A file that was committed against its attributes (with CRLF, or outside LFS) looks changed whenever git reads it,
     // and git reads every file that is as new as the index. So the index is made newer.

@@ -105,7 +105,10 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
     confidence: seen.findings.length > 0
       ? { level: "low", reasons: ["the edited files do not meet the contract"] }
       : confidenceIn(all, flags, marks),
-    duration_ms: phases.reduce((sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms, 0),
+    duration_ms: phases.reduce(
+      (sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms,
+      state.checks_ms ?? 0,
+    ),
     flags,
     survivors,
     criteria,

@@ -94,6 +94,8 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
       };
     case "updated":
       return withClocksSet(updated(plan, running(state), change), at);
+    case "checked":
+      return { ...state, checks_ms: (state.checks_ms ?? 0) + change.ms };
     case "found":
       return { ...state, found_commands: change.commands };
     case "reworded":

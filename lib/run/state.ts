@@ -26,7 +26,15 @@ export const originSchema = z.object({
   merges: z.array(z.object({ commit: text, theirs: text, conflicts: z.array(text) })),
   /** The change that a review was given; see `Reviewed`. */
   review: z.optional(
-    z.object({ name: text, against: text, tip: text, given: text, staged: maybeText, is_new: z.boolean(), is_own: z.boolean() }),
+    z.object({
+      name: text,
+      against: text,
+      tip: text,
+      given: text,
+      staged: maybeText,
+      is_new: z.boolean(),
+      is_own: z.boolean(),
+    }),
   ),
 });
 
@@ -62,6 +70,8 @@ export const stateSchema = z.object({
       dropped: z.array(z.object({ command: text, problem: text })),
     }),
   ),
+  /** How long a review has spent on checks that belong to no step. */
+  checks_ms: z.optional(z.number()),
   /** The last accepted commit. */
   head: text,
   /** The commit since which `head` holds edits by the person that have not been validated. */

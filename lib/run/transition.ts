@@ -90,6 +90,7 @@ export type RunTransition =
     update: Update;
     resolution: { step: StepNode; text: string } | null;
   }
+  | { type: "checked"; ms: number }
   | { type: "found"; commands: State["found_commands"] }
   | { type: "reworded"; message: string }
   | { type: "ordered"; order: Approval }

@@ -244,7 +244,7 @@ scenario("a branch that the person has not checked out runs nothing outside the 
     return (await scene.exits(0, ["approve", ...args])).stdout;
   };
   assert.match(await revise("--branch", "fixed"), /hooks are not run[^]*delivery\.then is not run/);
-  scene.write({ "off.yaml": config({ sandbox: false, test: "sh lint.sh" }) }, scene.out);
+  scene.write({ "off.yaml": config({ sandbox: "off", test: "sh lint.sh" }) }, scene.out);
   const off = await scene.exits(2, ["review", "theirs", "--config", join(scene.out, "off.yaml")]);
   assert.match(off.stderr, /sandbox is off/);
   assert.equal(scene.exists("ran", scene.out), false);
@@ -253,3 +253,29 @@ scenario("a branch that the person has not checked out runs nothing outside the 
   await revise("--merge");
   assert.equal(scene.exists("ran", scene.out), true);
 });
+
+scenario(
+  "the change is tested in the base's checkout, with nothing left of that, and the time counts",
+  async (scene) => {
+    const setup = "[ ! -e built ] && [ ! -e stray ] && [ ! -e ~/mark ] && touch built ~/mark && echo more >> kept";
+    const test = 'touch stray; sleep 0.5; echo $(cat kept version) $(ls -d gone* new*) >> "$OUT/seen"; ' +
+      'stat -c "%i %y" same >> "$OUT/same"; echo "ok - a"';
+    const config = JSON.stringify({ workspace: { setup, test }, limits: { mutation: 0 } });
+    scene.commit({
+      "gatehouse.yaml": config,
+      ".gitignore": "built\n",
+      kept: "0\n",
+      version: "1\n",
+      gone: "",
+      same: "",
+    });
+    scene.git("switch", "-q", "-c", "work");
+    scene.git("rm", "-q", "gone");
+    scene.commit({ version: "2\n", new: "" });
+    await scene.exits(3, ["review"]);
+    assert.deepEqual(scene.read("seen", scene.out).split("\n").slice(0, 2), ["0 more 1 gone", "0 more 2 new"]);
+    assert.equal(new Set(scene.read("same", scene.out).trim().split("\n")).size, 1);
+    assert.ok((await scene.state()).waiting.panel.duration_ms >= 1000);
+  },
+  needs("bwrap"),
+);

@@ -18,7 +18,7 @@ import { reportLateSteering } from "../turns/steering.ts";
 import { join, rank } from "../work/lanes.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
 import { ownerOf } from "../workspace/checkouts.ts";
-import { tryFoundCommands } from "../workspace/found_commands.ts";
+import { beginReview } from "../workspace/found_commands.ts";
 import { hold, persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
@@ -32,7 +32,7 @@ export async function advance(run: Run): Promise<void> {
   try {
     if (run.state.status.is === "queued") await awaitTurn(run);
     if (run.state.delivery.is !== "landed") checkVault(run);
-    await tryFoundCommands(run);
+    await beginReview(run);
     await performAll(run);
     if (run.state.status.is === "waiting") reportLateSteering(run);
   } catch (error) {

@@ -54,6 +54,7 @@ const MOST_ROUNDS = 2;
 /** Leaves the run waiting at the checkpoint that ends `phase`. With `gatesOnly`, it goes on unless a gate is breached. */
 export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean): Promise<void> {
   const { worktree } = run;
+  const began = performance.now();
   checkVault(run);
   worktree.changed();
   const unfit = await worktree.uncommittable(run.state.unvalidated_since ?? run.state.head);
@@ -74,6 +75,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
     run.apply({ type: "accepted", head, validated: isEdited || undefined });
   }
   run.apply({ type: "verified", report, isAccepted: findings.length === 0 });
+  if (run.state.repository.review) run.apply({ type: "checked", ms: Math.round(performance.now() - began) });
   const { panel, commit } = await observedPanel(run, phase, report, { isEdited, findings });
   const delivery = phase.id === DELIVERY;
   if (gatesOnly && findings.length === 0 && !panel.gates.some(({ breached }) => breached)) {

@@ -1,4 +1,6 @@
-import { dirname, join } from "node:path";
+import { spawn } from "node:child_process";
+import { existsSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Change } from "../../evidence/report.ts";
 import { changesBetween, sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
@@ -48,7 +50,13 @@ export async function temporary<T>(
       for (const path of new Set(left).difference(new Set(spare.installed))) remove(join(checkout.dir, path));
       await checkout.overlay((await changesBetween(checkout.repository, spare.tree, change.tree)).map(entryAfter));
     } else {
-      await checkout.create();
+      const donor = await takeDonor(run, change);
+      try {
+        if (donor) await tearDown(run, donor);
+        await checkout.create(donor);
+      } finally {
+        if (donor) await dispose(run, donor);
+      }
       if (to === "read") return await work(checkout);
       await setUp(run, checkout, owner.step);
     }
@@ -80,7 +88,9 @@ export async function releaseSpares(run: Run, which: "all" | "sealed" = "all"): 
   const idle = sparesOf(run);
   const gone = idle.filter(({ isSealed }) => which === "all" || isSealed);
   idle.splice(0, idle.length, ...idle.filter((spare) => !gone.includes(spare)));
-  for (const { checkout } of gone) await dispose(run, checkout);
+  for (const { checkout, isSealed } of gone) {
+    await dispose(run, checkout, { waits: isSealed || !run.state.repository.review });
+  }
 }
 
 /** Applies what changed from `base` to `theirs` to the commit `ours`. Gives the tree, or the paths that conflict. */
@@ -128,16 +138,36 @@ async function takeSpare(run: Run, tree: string, to: CheckoutUse["to"]): Promise
   }
 }
 
+/** A review is done with its base once that has been tested, so the change can have that checkout's files. */
+async function takeDonor(run: Run, { base, tree }: Pick<Change, "base" | "tree">): Promise<Checkout | undefined> {
+  const { repository } = run.state;
+  if (!repository.review) return;
+  const [idle, untouched] = [sparesOf(run), await treeOf(repository, base)];
+  const spare = idle.find((spare) => spare.tree === untouched && !spare.isSealed);
+  if (!spare || existsSync(join(spare.checkout.dir, ".gitmodules"))) return;
+  // Attributes say how the other files are written.
+  const changes = await changesBetween(repository, untouched, tree);
+  if (changes.some(({ path }) => basename(path) === ".gitattributes") || !idle.includes(spare)) return;
+  return idle.splice(idle.indexOf(spare), 1)[0].checkout;
+}
+
 async function newCheckout(run: Run, { base, tree }: Pick<Change, "base" | "tree">): Promise<Checkout> {
   const { repository } = run.state;
   const commit = tree === await treeOf(repository, base) ? base : await makeCommit(repository, tree, [base], "Change");
   return run.checkout(join(copiesFolder(run), `.${crypto.randomUUID().slice(0, 8)}`, "copy"), () => commit);
 }
 
-async function dispose(run: Run, checkout: Checkout): Promise<void> {
+async function dispose(run: Run, checkout: Checkout, { waits = true } = {}): Promise<void> {
   await tearDown(run, checkout);
+  const folder = dirname(checkout.dir);
+  const aside = `${folder}.gone`;
+  if (!waits && existsSync(checkout.dir)) {
+    // A large checkout takes seconds to delete. Whoever locks the run next removes what is left.
+    renameSync(checkout.dir, aside);
+    spawn("rm", ["-rf", "--", aside], { cwd: "/", detached: true, stdio: "ignore" }).on("error", () => {}).unref();
+  }
   await checkout.remove();
-  remove(dirname(checkout.dir));
+  remove(folder);
 }
 
 function sparesOf(run: Run): Spare[] {
