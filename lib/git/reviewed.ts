@@ -114,7 +114,7 @@ async function onRemotes(repository: Repository, ...names: string[]): Promise<st
   return all.split("\n").filter((ref) => ref !== "" && names.includes(ref.slice(ref.indexOf("/") + 1)));
 }
 
-/** The repository's main branch, here and on the remotes. */
+/** The repository's main branch, here and on its own remotes. What a contributor's fork has on it is yet to be reviewed. */
 async function mainBranches(repository: Repository): Promise<string[]> {
   const [remote, configured] = await Promise.all([
     tryGit(shared(repository), ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]),
@@ -122,8 +122,14 @@ async function mainBranches(repository: Repository): Promise<string[]> {
   ]);
   const names = [remote.stdout.trim().replace("refs/remotes/origin/", ""), ...USUAL_NAMES, configured.stdout.trim()];
   for (const name of names.filter(Boolean)) {
-    const refs = [...await branchTip(repository, name) === null ? [] : [name], ...await onRemotes(repository, name)];
+    const tracked = (await askGit(repository.root, ["config", `branch.${name}.remote`])).stdout.trim();
+    const copies = await onRemotes(repository, name);
+    const refs = [
+      ...await branchTip(repository, name) === null ? [] : [name],
+      ...copies.filter((ref) => ["origin", "upstream", tracked].includes(ref.split("/")[0])),
+    ];
     if (refs.length > 0) return refs;
+    if (copies.length === 1) return copies;
   }
   return [];
 }

@@ -47,3 +47,12 @@ scenario(
     assert.equal(scene.git("diff", "--name-only", base, review.given), "more\nnew\nown");
   },
 );
+
+scenario("the main branch of a contributor's fork hides nothing from a review", async (scene) => {
+  const main = scene.git("rev-parse", "main");
+  scene.git("switch", "-q", "-c", "work");
+  scene.commit({ hidden: "x\n" });
+  scene.git("update-ref", "refs/remotes/fork/main", "HEAD");
+  scene.commit({ shown: "x\n" });
+  for (const name of ["work", "fork/main"]) assert.equal((await find(scene.repo, { name })).base, main);
+});
