@@ -98,7 +98,9 @@ export class Run implements StoredRun {
 
   /** A checkout of the run's repository, which may not exist yet. */
   checkout(dir: string, head: () => string, linked?: { branch: string | null }): Checkout {
-    return new Checkout({ repository: this.state.repository, dir, head, linked, copied: this.settings.workspace.copy });
+    const { repository } = this.state;
+    const isStrangers = repository.review?.is_own === false;
+    return new Checkout({ repository, dir, head, linked, isStrangers, copied: this.settings.workspace.copy });
   }
 
   /** Makes a change that need not be stored before the next one is: after a crash it is simply made again. */

@@ -42,6 +42,8 @@ export interface CheckoutSpec {
   linked?: { branch: string | null };
   /** The paths that are copied in from the person's checkout. They are never committed. */
   copied: string[];
+  /** A stranger wrote its `.gitmodules`, so the addresses there get none of the person's credentials. */
+  isStrangers?: boolean;
   /** The last accepted commit. */
   head(): string;
 }
@@ -109,7 +111,7 @@ export class Checkout {
     }
     if (this.#spec.linked) { for (const path of [place.index, join(dir, ".git")]) flush(path); }
     this.#share(place.index);
-    await initialiseSubmodules(repository.root, dir);
+    await initialiseSubmodules(repository.root, dir, !this.#spec.isStrangers);
     if (this.#spec.linked) await this.settle();
     // From here on, it exists.
     renameSync(place.index, this.#snapshots.index);

@@ -80,13 +80,15 @@ export async function dirtySubmodules(place: GitPlace, gitlinks: string[]): Prom
 
 /**
  * Checks out the submodules of a new checkout, at every depth. Each is cloned from the person's own copy in `source`
- * where they have one, so no network is needed. The repository's configuration is not written.
+ * where they have one, so no network is needed. The repository's configuration is not written. Unless it `mayFetch`, the
+ * others stay empty.
  */
-export async function initialiseSubmodules(source: string, dir: string): Promise<void> {
+export async function initialiseSubmodules(source: string, dir: string, mayFetch: boolean): Promise<void> {
   for (const { name, path } of await submodulesOf(dir)) {
     if (!(await tryGit({ cwd: dir }, ["ls-files", "--error-unmatch", "--", `:(literal)${path}`])).ok) continue;
     const own = join(source, path);
     const local = existsSync(join(own, ".git")) ? [`submodule.${name}.url=${own}`, "protocol.file.allow=always"] : [];
+    if (local.length === 0 && !mayFetch) continue;
     const place = { cwd: dir, config: [`submodule.${name}.active=true`, ...local] };
     const update = ["submodule", "--quiet", "update", "--checkout", "--", `:(literal)${path}`];
     const { ok, stderr } = await tryGit(place, update);
@@ -96,7 +98,7 @@ export async function initialiseSubmodules(source: string, dir: string): Promise
           "Fetch it in your own checkout first, with: git submodule update --init --recursive",
       );
     }
-    await initialiseSubmodules(own, join(dir, path));
+    await initialiseSubmodules(own, join(dir, path), mayFetch);
   }
 }
 

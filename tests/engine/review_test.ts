@@ -279,3 +279,17 @@ scenario(
   },
   needs("bwrap"),
 );
+
+scenario("a stranger's branch cannot have a repository fetched as its submodule", async (scene) => {
+  const url = join(scene.out, "private");
+  scene.git("clone", "-q", ".", url);
+  scene.git("config", "--global", "protocol.file.allow", "always");
+  scene.git("switch", "-q", "-c", "theirs");
+  scene.git("update-index", "--add", "--cacheinfo", `160000,${scene.git("rev-parse", "main")},sub`);
+  scene.write({ ".gitmodules": `[submodule "sub"]\npath = sub\nurl = ${url}\n` });
+  scene.git("add", ".gitmodules");
+  scene.git("commit", "-qm", "Theirs");
+  scene.git("switch", "-q", "main");
+  await scene.exits(3, ["review", "theirs"]);
+  assert.equal(scene.exists("sub/.git", (await scene.state()).worktree_path), false);
+});
