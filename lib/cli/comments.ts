@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { diffRange } from "../engine/diff.ts";
+import { routeFeedback } from "../engine/lifecycle/feedback.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { changesBetween } from "../git/changes.ts";
@@ -152,7 +153,8 @@ export function withComments(run: Run, decision: Decision, record: (full: Decisi
   return commentsOf(() => status).send(
     decision.feedback,
     status.waiting.checkpoint,
-    (feedback) => record({ ...decision, feedback }),
+    (feedback, comments) =>
+      record({ ...decision, feedback, parts: routeFeedback(run, decision.feedback, comments, decision.step) }),
   );
 }
 

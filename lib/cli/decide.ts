@@ -1,6 +1,7 @@
 import { update } from "../engine/delivery/update.ts";
 import type { Listener } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
+import { pendingAnswers } from "../run/brief.ts";
 import {
   acceptingRisks,
   type DeliveryOptions,
@@ -52,8 +53,10 @@ export async function decideCommand(
   }
   const discards = (choice === "abort" && state.status !== "running" && !isFinished(state)) ||
     (choice === "reject" && waiting?.delivery === true);
-  const unsent = waiting && (choice === "approve" || choice === "skip") ? countUnsent(state) : 0;
-  if (unsent > 0) warn(`${unsentWarning(unsent)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
+  const passesOver = waiting && (choice === "approve" || choice === "skip");
+  const [comments, answers] = passesOver ? [countUnsent(state), pendingAnswers(state)] : [0, 0];
+  const unsent = comments + answers;
+  if (unsent > 0) warn(`${unsentWarning(comments, answers)} Modify would send ${unsent === 1 ? "it" : "them"}.`);
   if (presenter.canAsk && (mustConfirm || ((discards || unsent > 0) && !options.yes))) {
     const question = mustConfirm
       ? deliveryQuestion(`run ${run_id}`, waiting, repository.branch)

@@ -27,6 +27,7 @@ import { lockHolder } from "../system/lock.ts";
 import { ownCommand } from "../system/programs.ts";
 import { discards } from "../ui/status/choices.ts";
 import type { RunHandle } from "../ui/status/run_handle.ts";
+import { answerRun } from "./answer.ts";
 import { commentsOf, withComments } from "./comments.ts";
 import { exhibitsOf, sealedTestsOf } from "./evidence.ts";
 import { type GlobalOptions, refuseInsideRun } from "./output.ts";
@@ -69,7 +70,8 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
       );
     },
     resume: async () => await act(true, resume),
-    ask: async (question, stop) => await askRun(runDir, question, { config }, stop),
+    ask: async (question, stop, step) => await askRun(runDir, question, { config, step }, stop),
+    answer: async (id, text) => void await answerRun(runDir, String(id), { text }),
     async steer(text, step): Promise<void> {
       const { resumed } = await steerRun(runDir, text, { step, config });
       if (resumed) detach(resumed, config);

@@ -5,6 +5,7 @@ import { decide } from "../engine/lifecycle/decide.ts";
 import { stopRun, withLock } from "../engine/lifecycle/lock.ts";
 import type { Listener, Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
+import { pendingAnswers } from "../run/brief.ts";
 import type { Decision } from "../run/panel.ts";
 import { hasEngine, type RunStatus } from "../run/status.ts";
 import { observeStatus } from "../store/run_files.ts";
@@ -86,7 +87,12 @@ export class Presenter {
       return await this.follow(await this.claim(state.run_dir, true, (run) => reword(run, message)));
     }
     print([...renderReview(state, state.waiting, this.theme), ""]);
-    const decision = await askDecision(state.waiting, state.repository.branch, countUnsent(state));
+    const decision = await askDecision(
+      state.waiting,
+      state.repository.branch,
+      countUnsent(state),
+      pendingAnswers(state),
+    );
     if (decision === null) {
       print([`The run waits. Come back with: gatehouse attach --run ${state.run_id}`]);
       return EXIT.waiting;

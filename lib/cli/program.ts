@@ -124,7 +124,7 @@ function addDeciding(program: Program): void {
   decision(
     program.command("modify [feedback...]")
       .about(
-        "send feedback and the pending comments, and review the result",
+        "send feedback and the pending comments and answers, and review the result",
         'modify "use one table"',
         'modify --step seal "an empty file is not an error"',
       )
@@ -137,6 +137,10 @@ function addDeciding(program: Program): void {
     .option("--step <id>", "ask this step's agent")
     .option(...RUN)
     .runs(async (words, options) => (await import("./decide.ts")).askCommand(words, options));
+  program.command("answer <id> <answer...>")
+    .about("answer an agent's question, with an option's number or in words", "answer 1 2", 'answer 2 "use SQLite"')
+    .option(...RUN)
+    .runs(async (words, options) => (await import("./answer.ts")).answerCommand(words, options));
   program.command("steer <text...>")
     .about("tell the agent something while it works, or after a failure", 'steer "leave the parser alone"')
     .option("--step <id>", "tell this step's agent, where several are at work")

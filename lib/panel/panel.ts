@@ -3,9 +3,11 @@
 import { applying, type Criterion, type Detail, type Evidence } from "../evidence/evidence.ts";
 import { type Flag, isLowFlag, OLD_TESTS, type Report } from "../evidence/report.ts";
 import type { DiffStat } from "../git/changes.ts";
+import { confidenceWith } from "../run/brief.ts";
 import { describeDestination, subjectLine, WITHOUT_COMMIT } from "../run/delivery.ts";
 import type { Panel } from "../run/panel.ts";
 import { describeBounds, type Pipeline, stepOf } from "../run/pipeline.ts";
+import { questionsIn } from "../run/questions.ts";
 import { nodeState } from "../run/state.ts";
 import {
   begunIn,
@@ -18,6 +20,7 @@ import {
 } from "../run/tree.ts";
 import { evidenceIn, type StoredRun, traitsOf } from "../steps/kinds.ts";
 import { count, formatCost, formatTokens } from "../text/format.ts";
+import { briefEvidence } from "./brief.ts";
 import {
   concernsEvidence,
   deliveryEvidence,
@@ -96,15 +99,18 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
   const leaves = stepNodes(phases).flatMap((node) => leavesOf(state, node)).map(({ id }) => nodeState(state, id));
   // A checkpoint answers for the work since the last feedback, and Delivery for the whole run.
   const marks = leaves.flatMap(({ marks, past_marks }) => atDelivery ? [...past_marks, ...marks] : marks);
+  const confidence: Panel["confidence"] = seen.findings.length > 0
+    ? { level: "low", reasons: ["the edited files do not meet the contract"] }
+    : confidenceIn(all, flags, marks);
+  const questions = questionsIn(state);
   return {
     title: atDelivery ? "Delivery" : `${pipeline.phases[plan.phases.indexOf(phase)].name} Complete`,
     artifacts: seen.artifacts,
     changed,
     rows: Object.entries({ ...rows, "Gates": gates.map(describeGate).join(", ") })
       .flatMap(([label, value]) => value ? [{ label, value }] : []),
-    confidence: seen.findings.length > 0
-      ? { level: "low", reasons: ["the edited files do not meet the contract"] }
-      : confidenceIn(all, flags, marks),
+    confidence: confidenceWith(confidence, questions),
+    confidence_if_answered: questions.length > 0 ? confidence : undefined,
     duration_ms: phases.reduce(
       (sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms,
       state.checks_ms ?? 0,
@@ -135,6 +141,7 @@ export function detailsOf(run: StoredRun): Detail[] {
     tests,
     others,
     droppedEvidence(run.state),
+    briefEvidence(run.state),
   ];
   return [...Map.groupBy(all.flatMap(({ details = [] }) => details), ({ title }) => title)]
     .map(([title, same]) => ({ title, entries: same.flatMap(({ entries }) => entries).filter(({ text }) => text) }))

@@ -43,6 +43,9 @@ export type EventBody =
   /** A shell command starts: set-up, a `run` step, a check or the open tests. */
   | { type: "command"; step: string; command: string }
   | { type: "gap"; step: string; gap_score: number; failed: number; total: number }
+  /** The agent goes on with the first option. */
+  | { type: "question"; step: string; id: number; question: string; options: string[] }
+  | { type: "answer"; id: number; answer: string }
   | { type: "notice"; level: "info" | "warning"; message: string }
   | { type: "decision"; checkpoint: number; choice: Choice; feedback: string | null }
   /** The run's status changed. `checkpoint` is set when it waits, `message` when it failed. */

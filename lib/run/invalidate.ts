@@ -29,12 +29,19 @@ type Consequence =
   | "restart";
 
 /**
- * Reopens the `targets`, which are steps of one phase, and every later step that depends on them. They are given the
- * `request`; without one, the run goes back to the start of their phase. Modify, reseal, rework, each cycle of hardening,
- * the conflicts of an update and rewind are all this.
+ * Reopens the `targets`, which come in order, and every later step that depends on them. They are given the `request`,
+ * or their own part of it; without one, the run goes back to the start of their phase. Modify, an answer, reseal, rework,
+ * each cycle of hardening, the conflicts of an update and rewind are all this.
  */
-export function invalidate(plan: Plan, before: State, targets: StepNode[], request: Request | null): State {
+export function invalidate(
+  plan: Plan,
+  before: State,
+  targets: StepNode[],
+  request: Request | null,
+  partFor?: (target: StepNode) => string,
+): State {
   const [first] = targets;
+  const isAside = targets.every(({ step }) => step.role === "aside");
   const steps = stepNodes(plan.phases);
   const changed: StepNode[] = [];
   let state = before;
@@ -44,12 +51,16 @@ export function invalidate(plan: Plan, before: State, targets: StepNode[], reque
     const consequence = rewound || !request ? "restart" : isTarget ? "follow" : consequenceFor(node, changed, request);
     if (consequence === "keep") continue;
     const { began } = nodeState(state, node.id);
-    if (!rewound && first.step.role === "aside" && node.step.undoable && began !== null) {
+    if (!rewound && isAside && node.step.undoable && began !== null) {
       state = { ...state, head: began, reset: "reseal" };
       rewound = true;
     }
     const following = request && { ...request, follows: first.id, only: undefined };
-    const told = consequence !== "follow" ? null : isTarget ? request : following;
+    const told = consequence !== "follow"
+      ? null
+      : isTarget
+      ? { ...request, text: partFor?.(node) ?? request.text }
+      : following;
     state = consequence === "restart" ? restart(state, node) : reopen(state, node, told);
     if (!isTarget || changed.length > 0) {
       state = withNode(state, node.id, ({ ranking }) => ({ ranking: ranking && { ...ranking, outdated: true } }));
@@ -96,8 +107,8 @@ function consequenceFor({ step, phase }: StepNode, changed: StepNode[], { reason
 /** Makes a node and its children begin from nothing. What they have spent, and who worked on them, stays known. */
 export function restart(state: State, node: Node): State {
   const emptied = everyChildOf(state, node).reduce(restart, withoutLane(state, node.id));
-  return withNode(emptied, node.id, ({ turns, usage, reworks, families, marks, past_marks }) => (
-    { ...UNTOUCHED, turns, usage, reworks, families, past_marks: [...past_marks, ...marks] }
+  return withNode(emptied, node.id, ({ turns, usage, reworks, families, marks, past_marks, sent_back }) => (
+    { ...UNTOUCHED, turns, usage, reworks, families, sent_back, past_marks: [...past_marks, ...marks] }
   ));
 }
 
@@ -166,7 +177,14 @@ export function rework(plan: Plan, before: State, node: StepNode): State {
     return progress.is === "done" && progress.change_request ? [progress.change_request] : [];
   });
   const request = { ...requests[0], text: requests.map(({ text }) => text).join("\n\n") };
-  const counted = withNode(before, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
+  const noted = (node.step.onFail === null ? [] : leavesOf(before, node)).reduce(
+    (state, { id }) =>
+      withNode(state, id, ({ progress }) => (
+        { sent_back: progress.is === "done" ? { output: progress.output, commit: progress.to } : undefined }
+      )),
+    before,
+  );
+  const counted = withNode(noted, node.id, ({ reworks }) => ({ reworks: reworks + 1 }));
   const recipient = stepNode(plan, recipientOf(node, request));
   if (request.reason === "recheck") return consult(counted, recipient, node, request);
   return invalidate(plan, counted, [recipient], request);
@@ -209,7 +227,7 @@ export function modifyTargets(plan: Plan, state: State, phase: PlannedPhase, nam
 /** Whether the last Modify left everything as it was. */
 export function feedbackChangedNothing({ nodes }: State): boolean {
   const answers = Object.values(nodes).filter(({ request, revised }) =>
-    request?.reason === "modify" && revised !== null
+    request?.reason === "modify" && !request.acted_on && revised !== null
   );
   return answers.length > 0 && answers.every(({ revised }) => !revised);
 }

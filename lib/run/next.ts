@@ -1,5 +1,6 @@
 import { droppedOut } from "./contest.ts";
 import type { FailureRecord, Progress } from "./progress.ts";
+import { isRevisionDue } from "./questions.ts";
 import { nodeState, type State } from "./state.ts";
 import {
   childrenOf,
@@ -18,7 +19,7 @@ import {
 
 /** Something that a running run does. */
 export type Action =
-  | { do: "reset" | "prepare" | "deliver" }
+  | { do: "reset" | "prepare" | "deliver" | "overrule" }
   /** Begins a phase or a `for_each` step, or ends one whose children have all settled. */
   | { do: "open" | "close"; node: Node }
   /** Runs a leaf to its end; merges its lane; sends a step's change requests back; or judges its contest. */
@@ -41,6 +42,7 @@ export function next(plan: Plan, state: State): Action[] {
   const phase = currentPhase(plan, state);
   // Nor does a review, until one of its steps has work to do.
   if (!state.prepared && !(state.repository.review && phase.id === DELIVERY)) return [{ do: "prepare" }];
+  if (isRevisionDue(plan, state)) return [{ do: "overrule" }];
 
   if (isSettled(state, phaseNode(phase))) return [{ do: ending(state, phase), phase }];
   const actions = actionsFor(state, phaseNode(phase));

@@ -7,6 +7,8 @@ const text = z.string();
 const texts = z.array(text);
 const maybeNumber = z.nullable(z.number());
 
+const confidence = z.object({ level: z.enum(["high", "medium", "low"]), reasons: texts });
+
 const panel = z.object({
   /** What follows "CHECKPOINT 1 — ". */
   title: text,
@@ -16,7 +18,9 @@ const panel = z.object({
   changed: z.optional(texts),
   /** "Key metrics", then any other rows, in order. */
   rows: z.array(z.object({ label: text, value: text })),
-  confidence: z.object({ level: z.enum(["high", "medium", "low"]), reasons: texts }),
+  confidence,
+  /** Where agents have asked questions: the confidence apart from those. */
+  confidence_if_answered: z.optional(confidence),
   duration_ms: z.number(),
   flags: z.array(flagSchema),
   /** At Delivery, the lines that no test holds. They never lower confidence. */
@@ -78,6 +82,7 @@ export type Choice = z.infer<typeof choice>;
 /** A person's answer to a checkpoint. */
 export type Decision =
   | { choice: Exclude<Choice, "modify">; delivery?: DeliveryOptions }
-  | { choice: "modify"; feedback: string; step?: string }
+  /** `parts` has what each step is told, once comments have been added to the feedback. */
+  | { choice: "modify"; feedback: string; step?: string; parts?: Record<string, string> }
   /** Takes another attempt of a contest, which is then presented. */
   | { choice: "pick"; agent: string };

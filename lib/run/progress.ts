@@ -27,6 +27,8 @@ const request = z.object({
   follows: maybeText,
   /** The one attempt that it is meant for. */
   only: z.optional(text),
+  /** Another step has acted on it already, so this one may have nothing to change. */
+  acted_on: z.optional(z.boolean()),
 });
 
 /** How the attempts of a contest came out, and which of them goes on. */
@@ -95,6 +97,8 @@ export const nodeStateSchema = z.object({
   revised: z.nullable(z.boolean()),
   /** Its output from before it was reopened. */
   previous: z.unknown(),
+  /** Its output when it sent work back to its `on_fail`, and the commit that it had seen, until it has run again. */
+  sent_back: z.optional(z.object({ output: z.unknown(), commit: text })),
   session: z.nullable(session),
   /** What freshness is judged against, and the paths reported written since. */
   first: z.nullable(snapshot),

@@ -10,6 +10,7 @@ import {
   roundOf,
   type Snapshot,
 } from "./progress.ts";
+import { withDirection, withQuestions, withReliance, withTold } from "./questions.ts";
 import { reduceRun } from "./reduce_run.ts";
 import { nodeState, type State, withClocksSet, withNode } from "./state.ts";
 import type { NodeTransition, RoundTransition, Transition } from "./transition.ts";
@@ -45,6 +46,7 @@ export function reduce(plan: Plan, state: State, change: Transition, at: string)
     case "session":
     case "usage":
     case "steered":
+    case "asked":
     case "wrote":
     case "ending":
     case "concerns":
@@ -87,7 +89,7 @@ export function reduceNode(plan: Plan, state: State, change: NodeTransition, at:
       return withNode(
         { ...done, reset, results },
         node.id,
-        () => ({ previous: null, revised: own.request ? own.revised || revised : null }),
+        () => ({ previous: null, sent_back: undefined, revised: own.request ? own.revised || revised : null }),
       );
     }
     case "failed":
@@ -142,7 +144,7 @@ export function reduceRound(state: State, change: RoundTransition): State {
 
   switch (change.type) {
     case "round":
-      return withNode(state, id, (own) => ({
+      return withNode(withReliance(state, id), id, (own) => ({
         progress: own.progress.is === "running"
           ? { ...own.progress, round: owedRound(own, change.snapshot) }
           : own.progress,
@@ -150,7 +152,11 @@ export function reduceRound(state: State, change: RoundTransition): State {
       }));
     case "move": {
       const { move, fallback, wait_until } = change;
-      const moved = withRound(state, id, (round) => ({ ...beforeTurn(round, move), fallback, wait_until }));
+      const moved = withRound(
+        withReliance(state, id),
+        id,
+        (round) => ({ ...beforeTurn(round, move), fallback, wait_until }),
+      );
       if (!move.spends) return moved;
       const mark = move.spends === "repairs" ? "repair" : "retry";
       const spent = { ...moved, usage: { ...usage, [move.spends]: usage[move.spends] + 1 } };
@@ -174,12 +180,22 @@ export function reduceRound(state: State, change: RoundTransition): State {
         session: session && { ...session, counted: sumUsage(session.counted, change.spent) },
       }));
     }
-    case "steered":
+    case "steered": {
+      const { text, question } = change;
+      // What is said to a step that works apart may quote its work, and so stays out of the brief.
+      const noted = question !== undefined
+        ? withTold(state, question, id)
+        : step.role === "aside"
+        ? state
+        : withDirection(state, text, [step.id]);
       return withNode(
-        withRound(state, id, ({ steering }) => ({ steering: [...steering, change.text] })),
+        withRound(noted, id, ({ steering }) => ({ steering: [...steering, text] })),
         id,
-        ({ steered }) => ({ steered: [...steered, change.text] }),
+        ({ steered }) => ({ steered: [...steered, text] }),
       );
+    }
+    case "asked":
+      return withQuestions(state, change.node, change.questions, change.draft);
     case "wrote": {
       const noted = ({ written }: { written: string[] }): { written: string[] } => ({
         written: [...new Set([...written, change.path])],

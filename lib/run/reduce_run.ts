@@ -3,6 +3,7 @@ import { droppedOut, picked } from "./contest.ts";
 import { invalidate } from "./invalidate.ts";
 import type { Choice } from "./panel.ts";
 import type { NodeState, Round } from "./progress.ts";
+import { sendAnswers, withAnswer, withDirection, withFeedback, withoutBriefOf } from "./questions.ts";
 import { type State, withClocksSet, withEachNode, withMerge, withNode } from "./state.ts";
 import type { RunTransition } from "./transition.ts";
 import { leavesOf, type Plan, type PlannedPhase, stepNodes } from "./tree.ts";
@@ -64,6 +65,10 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
       };
     case "decision":
       return decided(plan, state, change, at);
+    case "answered":
+      return withAnswer(state, change.question, change.text);
+    case "overruled":
+      return withClocksSet(withFeedback(plan, state, {}, ""), at);
     case "rewound":
       return rewound(plan, state, change.phase, change.head);
     case "picked":
@@ -116,8 +121,10 @@ function decided(plan: Plan, before: State, change: Extract<RunTransition, { typ
   const hasFindings = before.status.is === "waiting" && before.status.waiting.panel.findings.length > 0;
   const state = { ...answered(recorded), update: hasFindings ? before.update : undefined };
   if (change.choice === "modify") {
-    const request = { reason: "modify", text: change.feedback, follows: null } as const;
-    return withClocksSet(invalidate(plan, state, change.targets, request), at);
+    const { feedback, brief = feedback } = change;
+    const ids = change.targets.map(({ id }) => id);
+    const parts = change.parts ?? Object.fromEntries(ids.map((id) => [id, feedback]));
+    return withClocksSet(withFeedback(plan, withDirection(sendAnswers(state), brief, ids), parts, brief), at);
   }
   if (change.phase === plan.phases.at(-1)) return { ...state, delivery: { is: "approved" } };
   return { ...state, passed: [...state.passed, change.phase.id], skip_all: state.skip_all || change.choice === "skip" };
@@ -191,7 +198,8 @@ function afterWait(round: Round, at: string): Round {
 function rewound(plan: Plan, before: State, phase: PlannedPhase, head: string): State {
   const undone = plan.phases.slice(plan.phases.indexOf(phase));
   const [first] = stepNodes(undone);
-  const state = withEachNode(first ? invalidate(plan, before, [first], null) : before, () => ({ reworks: 0 }));
+  const emptied = withoutBriefOf(first ? invalidate(plan, before, [first], null) : before, stepNodes(undone));
+  const state = withEachNode(emptied, () => ({ reworks: 0, sent_back: undefined }));
   const standing = Object.entries(state.checkpoints)
     .filter(([number]) => !undone.some(({ checkpoint }) => checkpoint === Number(number)));
   return {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { checkResultSchema, reportSchema } from "../evidence/report.ts";
+import { directionSchema, questionSchema } from "./brief.ts";
 import { approvalSchema, deliverySchema, updateSchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { clockStopped, failureSchema, type NodeState, nodeStateSchema, UNTOUCHED, usageSchema } from "./progress.ts";
@@ -89,6 +90,9 @@ export const stateSchema = z.object({
   /** Those of them that have been revised since the last decision, and whose gates are read again. */
   revisited: z.array(text),
   skip_all: z.boolean(),
+  /** With the goal, these make the brief. Each one's id is its place in its list. */
+  questions: z._default(z.array(questionSchema), []),
+  directions: z._default(z.array(directionSchema), []),
   checkpoints: checkpointsSchema,
   presentations: number,
   /** The tree of the last presentation that was answered, for "what changed since the last look". */
@@ -140,6 +144,8 @@ export function initialState(beginning: Beginning): State {
     lanes: {},
     passed: [],
     revisited: [],
+    questions: [],
+    directions: [],
     checkpoints: {},
     presentations: 0,
     last_seen_tree: null,

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { detailSchema, remarkSchema } from "../evidence/evidence.ts";
+import { questionStatusSchema } from "./brief.ts";
 import { mergeabilitySchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
 import { failureSchema, usageSchema } from "./progress.ts";
@@ -64,6 +65,7 @@ export const statusSchema = z.object({
   queue: queueSchema,
   waiting: z.nullable(waitingSchema),
   checkpoints: checkpointsSchema,
+  questions: z._default(z.array(questionStatusSchema), []),
   failure: z.nullable(failureSchema),
   usage: runUsageSchema,
   delivery: z.object({

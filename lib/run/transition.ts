@@ -1,5 +1,6 @@
 import type { Usage } from "../agents/turn.ts";
 import type { CheckResult, Report } from "../evidence/report.ts";
+import type { Asked } from "./brief.ts";
 import type { Approval, Delivery, Update } from "./delivery.ts";
 import type { Choice, Waiting } from "./panel.ts";
 import type { RetryState, TurnMove } from "./policy.ts";
@@ -43,7 +44,10 @@ export type RoundTransition =
   | { type: "turn"; node: StepNode; agent: string; family?: string | null }
   | { type: "session"; speaker: string; session: Session | null }
   | { type: "usage"; node: StepNode; speaker: string; spent: Usage }
-  | { type: "steered"; node: StepNode; text: string }
+  /** `question` is the one that the text answers, if it is an answer. */
+  | { type: "steered"; node: StepNode; text: string; question?: number }
+  /** They are a `draft` while the turn goes on. */
+  | { type: "asked"; node: StepNode; questions: Asked[]; draft: boolean }
   | { type: "wrote"; node: StepNode; path: string }
   /** A turn, or a command, has ended. */
   | { type: "ending"; node: StepNode; retry: Partial<RetryState>; unpriced?: boolean; last_words?: string }
@@ -68,7 +72,18 @@ export type RunTransition =
   | { type: "passed"; phase: PlannedPhase }
   | { type: "presented"; waiting: Waiting }
   | { type: "decision"; choice: Exclude<Choice, "modify" | "abort" | "reject">; phase: PlannedPhase }
-  | { type: "decision"; choice: "modify"; feedback: string; targets: StepNode[] }
+  /** `parts` has what each target is told, and `brief` what all are, where that is not the whole feedback. */
+  | {
+    type: "decision";
+    choice: "modify";
+    feedback: string;
+    targets: StepNode[];
+    parts?: Record<string, string>;
+    brief?: string;
+  }
+  | { type: "answered"; question: number; text: string }
+  /** The finished steps that relied on an assumption are given the answer that overrules it. */
+  | { type: "overruled" }
   | { type: "decision"; choice: "abort" | "reject"; last_commit: string }
   /** The person takes another attempt of a contest. */
   | { type: "picked"; node: StepNode }

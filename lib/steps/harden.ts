@@ -19,6 +19,7 @@ import { describeCycle, GAP_REPORT_JSON, GAP_REPORT_MARKDOWN, type Hardening } f
 import prompt from "./harden.md" with { type: "text" };
 import type { ChangeRequest, EvidenceView, Result, StepContext, StepKind, StepView } from "./kind.ts";
 import { changeSection } from "./prompts.ts";
+import { realignment } from "./realign.ts";
 import { seal } from "./seal.ts";
 import { measure, type Measurement, measurementSoFar, newFault, validate, writeGapReports } from "./validate.ts";
 
@@ -96,7 +97,11 @@ async function begin(context: StepContext): Promise<Progress> {
   // What an earlier hardening wrote is still in the code.
   const builders = [...new Set([...measurementSoFar(context).builders, ...context.state().families])];
   const hardening = { initial_gap: gapIn(report), cycles: [], dispute: null, flaky: [] };
-  return { output: { builders, hardening }, report, change_request: newFault(context, report) };
+  return {
+    output: { builders, hardening },
+    report,
+    change_request: realignment(context, report) ?? newFault(context, report),
+  };
 }
 
 async function cycle(context: StepContext, checkout: Checkout, best: Progress): Promise<Progress> {

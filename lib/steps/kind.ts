@@ -5,6 +5,7 @@ import type { Artifact, Finding } from "../contracts/contract.ts";
 import type { Topics } from "../evidence/evidence.ts";
 import type { Report } from "../evidence/report.ts";
 import type { Checkout } from "../git/checkout.ts";
+import type { Direction } from "../run/brief.ts";
 import type { Checked, EventBody } from "../run/events.ts";
 import type { Pipeline, Step, Values } from "../run/pipeline.ts";
 import type { Mark, NodeState, Request, Round, Snapshot } from "../run/progress.ts";
@@ -145,6 +146,8 @@ export interface Validator {
   speaker: StepContext;
   /** A folder that nothing said or written here may leave. Only the first line of a finding does. */
   secretsFolder?: string;
+  /** Gives a function that takes the secrets out of a text, so that it may leave. */
+  screen?(): Promise<(text: string) => string>;
   /** A request comes with the whole task, since the inputs are not among the agent's files and may have changed. */
   restatesTask?: boolean;
   /** The whole task, as a new session must be told it. */
@@ -188,6 +191,8 @@ export interface StepContext extends StepView, Pick<Briefing, "values" | "test">
   inputs(): string[];
   /** The step's whole task, with those inputs. */
   brief(): string;
+  /** What the person has said during the run, oldest first. Every prompt has it. */
+  directions(): Direction[];
   /** Whether it may send work back to its `on_fail`. */
   mayRework(): boolean;
   /** Takes turns until the work at `validator` is valid. Throws `Failure` when the budgets run out. */

@@ -4,10 +4,12 @@ import { describeContract, describeFindings } from "../contracts/describe.ts";
 import { CONCERNS_FILE } from "../evidence/flags/concerns.ts";
 import { startOfDiff, streamDiff } from "../git/changes.ts";
 import { targetBase, workBase } from "../git/repository.ts";
+import type { Brief, Direction } from "../run/brief.ts";
 import { fill, shellTemplate } from "../run/pipeline.ts";
 import type { Reason, Request, Round } from "../run/progress.ts";
 import { fenced, paragraphs } from "../text/format.ts";
 import type { Briefing, Input, StepContext, Validator } from "./kind.ts";
+import { briefSection, HOW_TO_ASK } from "./questions.ts";
 
 /** What a turn's prompt depends on. */
 export interface TurnRequest {
@@ -19,14 +21,15 @@ export interface TurnRequest {
   /** The turn repeats one that never had its chance. */
   repeated: boolean;
   findings: Finding[];
+  brief: Brief;
 }
 
 const UNATTENDED = "You cannot wait for an answer during your turn, so make the best decision you can and do the work.";
 const CONCERNS =
-  `${UNATTENDED} A person reviews it afterwards. If there is something that they should decide or would ` +
-  "be surprised by, such as a behaviour that you had to break, a test that you had to change or a guess that matters, " +
-  `list it in \`${CONCERNS_FILE}\`: one bullet each, of a sentence or two, starting with \`path:line\` if it has a ` +
-  "place. You may always write that file, and only the person reads it; other steps' concerns are kept elsewhere. Most work needs none: leave out what is routine.";
+  "If the person would be surprised by something that needs no answer, such as a behaviour that you had to break or a " +
+  `test that you had to change, list it in \`${CONCERNS_FILE}\`: one bullet each, of a sentence or two, starting with ` +
+  "`path:line` if it has a place. Only the person reads it; other steps' concerns are kept elsewhere. You may always " +
+  "write these two files. Most work needs neither: leave out what is routine, and put nothing in both.";
 const SETTLED = `If \`${CONCERNS_FILE}\` lists concerns of yours, remove those that this settles.`;
 const LISTED_FILES = 50;
 
@@ -37,6 +40,8 @@ export function briefWith({ step, values, inputs }: Briefing, ...sections: (stri
     ...inputs.map(({ path, text }) => text !== null && `## Input: ${path}\n\n${fenced(text)}`),
     namedInputs(inputs.filter(({ text }) => text === null).map(({ path }) => path)),
     ...sections,
+    `## Questions and concerns\n\n${UNATTENDED} A person reviews it.`,
+    HOW_TO_ASK,
     CONCERNS,
   );
 }
@@ -61,14 +66,24 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
   const told = (texts: string[]): string | false =>
     texts.length > 0 &&
     `## From the person who is watching\n\n${texts.join("\n\n")}\n\nAct on that, and go on with the task.`;
+  // The last thing that the person said is often what the turn is about, and need not be said twice.
+  const isNews = ({ text }: Direction, index: number, all: Direction[]): boolean =>
+    index === all.length - 1 && (text === request?.text || round.steering.includes(text));
+  const brief = briefSection({ ...turn.brief, directions: turn.brief.directions.filter((...it) => !isNews(...it)) });
   // If no turn of the round has begun, the session has not yet heard its request.
   const isUnderWay = round.open !== null || round.answered;
   if (inSession && reason === "steer") {
-    return paragraphs(!isUnderWay && asked, told(round.steering.slice(round.steering_heard)), mend);
+    return paragraphs(
+      !isUnderWay && brief,
+      !isUnderWay && asked,
+      told(round.steering.slice(round.steering_heard)),
+      mend,
+    );
   }
   if (inSession && reason === "repair") return paragraphs(mend, !await validator.produced(round) && UNATTENDED);
   if (inSession && reason !== "retry" && round.reason !== "start") {
     return paragraphs(
+      brief,
       asked,
       validator.restatesTask && `## Your task, with its inputs as they are now\n\n${validator.brief()}`,
       mend,
@@ -82,6 +97,7 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
         : "Your last turn was cut off before its work reached the disk. Write the files now, in small pieces. The task again:"),
     validator.brief(),
     await reviewedSection(validator.speaker),
+    brief,
     files.length > 0 && `## Already on disk\n\nRead these first, and go on from them:\n\n${listFiles(files)}`,
     asked,
     told(round.steering),
@@ -128,13 +144,17 @@ export function fitInputs(files: { path: string; text: string }[], limit: number
 
 const LONGEST_DIFF = 60_000;
 
-/** The section of a prompt that shows the run's diff so far. `sourceOnly` leaves out the run's own documents. */
-export async function changeSection({ repository, head }: StepContext, sourceOnly: boolean): Promise<string> {
-  const base = await workBase(repository, head());
+/** The section of a prompt that shows the run's diff so far, or `since` a commit. `sourceOnly` leaves out its documents. */
+export async function changeSection(
+  { repository, head }: StepContext,
+  sourceOnly: boolean,
+  since?: string,
+): Promise<string> {
+  const base = since ?? await workBase(repository, head());
   const { text, cut } = await startOfDiff(streamDiff(repository, base, head(), { sourceOnly }), LONGEST_DIFF);
   if (text === "" && !cut) return sourceOnly ? "" : "Nothing has changed yet.";
   return paragraphs(
-    "## The change",
+    since ? "## The change since your review" : "## The change",
     fenced(text),
     cut && `That is only its start. Read the rest with \`git diff ${base} HEAD\`.`,
   );

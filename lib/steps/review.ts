@@ -51,7 +51,7 @@ ${
 
 \`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be mended before
 the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
-write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among concerns.`;
+write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among questions or concerns.`;
 
 const output = z.object({ remarks: z.array(remarkSchema) });
 
@@ -69,8 +69,7 @@ export const review: StepKind<Review> = {
   brief: (briefing) => briefWith(briefing, FORMAT),
   async run(context, checkout): Promise<Result<Review>> {
     const validator = new ContractValidator(context, checkout);
-    // A step with inputs names the documents that it needs.
-    const change = await changeSection(context, context.step.inputs.length > 0);
+    const change = await subjectOf(context);
     validator.brief = () => paragraphs(context.brief(), change);
     await context.converse(validator);
     const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
@@ -98,6 +97,21 @@ export const review: StepKind<Review> = {
     },
   }),
 };
+
+/** What is to be reviewed: the whole change, or after rework only the earlier findings and what was done about them. */
+async function subjectOf(context: StepContext): Promise<string> {
+  const { sent_back } = context.state();
+  // A step with inputs names the documents that it needs.
+  if (!sent_back) return await changeSection(context, context.step.inputs.length > 0);
+  const { remarks } = output.parse(sent_back.output);
+  return paragraphs(
+    "## Your earlier findings",
+    remarks.map((remark) => `- ${describe(remark)}`).join("\n") || "You had none. Another reviewer sent the work back.",
+    "The work has been reviewed in full, sent back and revised. Do not review it all again. Report each earlier finding " +
+      "that still holds, and any defect that the change below brings in. Report nothing else.",
+    await changeSection(context, false, sent_back.commit),
+  );
+}
 
 function readRemarks({ id, workspace: { clean } }: StepContext, text: string): Remark[] {
   const { findings } = parseDataFile(REPORT, text).value as { findings: Omit<Remark, "step">[] };

@@ -19,6 +19,9 @@ import { hashFiles, openVault, storeFiles } from "./vault.ts";
 /** The reason for Low confidence in a suite that proves nothing. */
 export const VACUOUS = "the sealed tests pass on the untouched code";
 
+/** How the request to bring a suite into line with the brief starts. It is no fault of the suite. */
+export const REALIGN = "The person has changed what they want since you wrote your tests, and these now fail:";
+
 const output = z.object({
   /** The name of its attempt, where there are several sealers. */
   by: z.optional(z.string()),
@@ -31,6 +34,8 @@ const output = z.object({
   criteria: z.optional(z.array(claimSchema)),
   /** The fingerprint of each fault that was sent back to the sealer. */
   faults: z.array(z.string()),
+  /** The id of the last of the person's directions that the sealer has had. */
+  heard: z.optional(z.number()),
   /** The suite passed on the untouched code, and was not meant to. */
   vacuous: z.boolean(),
   /** The sealer's agent saved its session outside the vault. */
@@ -67,7 +72,8 @@ export const seal: StepKind<Seal> = {
     const hash = hashFiles(files);
     storeFiles(context.runDir, { by: context.attempt }, files);
     context.workspace.log("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
-    const faults = [...before?.faults ?? [], ...request?.reason === "rework" ? [fingerprint(request.text)] : []];
+    const isFault = request?.reason === "rework" && !request.text.startsWith(REALIGN);
+    const faults = [...before?.faults ?? [], ...isFault ? [fingerprint(request.text)] : []];
     const history_exposed = !keptSecrets || before?.history_exposed === true;
     return {
       output: {
@@ -80,6 +86,7 @@ export const seal: StepKind<Seal> = {
         criteria: claimsOf(suite, context.inputs(), onBase, context.attempt)
           ?.map((claim) => ({ ...claim, text: context.workspace.clean(claim.text) })),
         faults,
+        heard: context.directions().at(-1)?.id,
         vacuous,
         history_exposed,
       },
@@ -180,7 +187,8 @@ const SCRIPT = { command: "sh test/sealed.sh", tests: ["joins_words", "rejects_e
 const COMPILING =
   "A test of something that does not exist yet will not compile, and that counts as failing. Call the " +
   "new code directly, and do not work around the compiler. To check that the rest compiles, put a stub into a file " +
-  "that already exists: such edits are thrown away.";
+  "that already exists: such edits are thrown away. Until the change is made, no test that is compiled together with " +
+  "such a test can run. So a guard must be in another package or test binary; where it cannot be, it counts as failing now.";
 
 /** What the sealer is told about `suite.yaml`: the keys of its schema, and examples for the project's `runners` only. */
 export function describeSuite(runners: Runner[], projectTest: string | undefined): string {

@@ -11,6 +11,7 @@ import { remove } from "../system/files.ts";
 import { count } from "../text/format.ts";
 import { lastLines } from "../text/sanitize.ts";
 import type { Check } from "../verify/check.ts";
+import { scrubber } from "../verify/scrub.ts";
 import {
   describeErrors,
   entryFinder,
@@ -24,6 +25,7 @@ import { placeFiles, readSuite, type SealedFile, sourcesOf, type Suite, SUITE_FI
 import { remember } from "../verify/verify.ts";
 import { warnOnce } from "./contract.ts";
 import type { StepContext, StepView, Validation, Validator } from "./kind.ts";
+import { QUESTIONS_FILE } from "./questions.ts";
 import { collectFiles, hashFiles, openVault, vaultFolder } from "./vault.ts";
 
 interface Candidate {
@@ -52,6 +54,11 @@ export class SealValidator implements Validator {
 
   onDisk(): Promise<string[]> {
     return this.checkout.addedFiles();
+  }
+
+  async screen(): Promise<(text: string) => string> {
+    const files = collectFiles(this.checkout.dir, (await this.onDisk()).filter((path) => path !== QUESTIONS_FILE));
+    return files ? scrubber(sourcesOf(files)) : () => "";
   }
 
   /** One hash stands for all the files, so that the state does not even name them. */

@@ -29,6 +29,7 @@ import {
   type StepKind,
   type StepView,
 } from "./kind.ts";
+import { realignment } from "./realign.ts";
 import {
   describeTrial,
   failedBeforeIn,
@@ -79,7 +80,7 @@ export const validate: StepKind<Measurement> = {
       output,
       report,
       files: writeGapReports(context, output, report),
-      change_request: newFault(context, report),
+      change_request: realignment(context, report) ?? newFault(context, report),
     };
   },
 

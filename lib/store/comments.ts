@@ -86,13 +86,13 @@ export class Comments {
   async send<Result>(
     feedback: string,
     checkpoint: number,
-    deliver: (request: string) => Promise<Result>,
+    deliver: (request: string, comments: PlacedComment[]) => Promise<Result>,
   ): Promise<Result> {
     const outgoing = pending(this.#ids().flatMap((id) => this.#load(id) ?? [])).map((comment) => {
       const text = this.#present(comment.path) ?? "";
       return { ...this.#place(comment, text), version: this.#keep(text) };
     });
-    const result = await deliver(modifyRequest(feedback, outgoing));
+    const result = await deliver(modifyRequest(feedback, outgoing), outgoing);
     const sent = { at: new Date().toISOString(), checkpoint };
     for (const comment of outgoing) this.#save({ ...comment, sent });
     return result;

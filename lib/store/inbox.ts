@@ -8,18 +8,35 @@ export interface Message {
   text: string;
 }
 
+/** A person's answer to the question with that id. */
+export interface Answer {
+  question: number;
+  text: string;
+}
+
+type Waiting<Sort> = Sort & { taken(): void };
+
 /** Leaves a message for the run's engine, which takes it now or when it next starts. It needs no lock. */
-export function post(runDir: string, message: Message): void {
+export function post(runDir: string, message: Message | Answer): void {
   mkdirSync(folderOf(runDir), { recursive: true, mode: 0o700 });
   writeDurably(join(folderOf(runDir), `${Date.now()}-${crypto.randomUUID()}.json`), JSON.stringify(message));
 }
 
 /** The messages that wait, oldest first. Each stays until it is `taken`. */
-export function waitingMessages(runDir: string): (Message & { taken(): void })[] {
+export function waitingMessages(runDir: string): Waiting<Message>[] {
+  return waitingIn(runDir).filter((it) => "to" in it);
+}
+
+/** The same for answers. */
+export function waitingAnswers(runDir: string): Waiting<Answer>[] {
+  return waitingIn(runDir).filter((it) => "question" in it);
+}
+
+function waitingIn(runDir: string): (Waiting<Message> | Waiting<Answer>)[] {
   return namesIn(folderOf(runDir)).filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
     const path = join(folderOf(runDir), name);
     const text = textOf(path);
-    return text === null ? [] : [{ ...JSON.parse(text) as Message, taken: () => remove(path) }];
+    return text === null ? [] : [{ ...JSON.parse(text) as Message | Answer, taken: () => remove(path) }];
   });
 }
 

@@ -141,7 +141,8 @@ function plainMerge(goal: string): PlannedCommit {
 }
 
 /** The facts as format 2 has them. Its steps kept the results of tests in their outputs. */
-interface Format2 extends Omit<State, "repository" | "merged" | "results" | "shown" | "revisited"> {
+interface Format2
+  extends Omit<State, "repository" | "merged" | "results" | "shown" | "revisited" | "questions" | "directions"> {
   repository: Omit<State["repository"], "merges">;
   merged: { onto: string; commit: string; problems: string[] } | null;
 }

@@ -1,9 +1,11 @@
 import type { Detail } from "../evidence/evidence.ts";
 import { obstacleOf } from "../panel/evidence.ts";
 import { detailsOf } from "../panel/panel.ts";
+import { questionStatus } from "../run/brief.ts";
 import { candidatesIn, droppedOut } from "../run/contest.ts";
 import { feedbackTakers } from "../run/invalidate.ts";
 import { roundOf } from "../run/progress.ts";
+import { questionsIn } from "../run/questions.ts";
 import { nodeState, type State } from "../run/state.ts";
 import { FORMAT_VERSION, type PhaseStatus, type RunStatus, type StepStatus } from "../run/status.ts";
 import {
@@ -52,6 +54,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     queue: state.queue,
     waiting: status.is === "waiting" ? status.waiting : null,
     checkpoints,
+    questions: questionsIn(state).map(questionStatus),
     failure: status.is === "failed" ? status.failure : null,
     usage,
     delivery: deliveryStatus(state),

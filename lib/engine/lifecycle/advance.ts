@@ -1,20 +1,17 @@
-import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { describeError } from "../../errors.ts";
-import { settingsFolder } from "../../git/repository.ts";
 import { Failure, isInterruption } from "../../run/failure.ts";
 import { type Action, next } from "../../run/next.ts";
 import { stepsOf } from "../../run/pipeline.ts";
 import type { StepNode } from "../../run/tree.ts";
 import { traitsOf } from "../../steps/kinds.ts";
-import { journalPath } from "../../store/journal.ts";
-import { inheritedEnvironment } from "../../system/environment.ts";
 import { count, listSome } from "../../text/format.ts";
 import { verifyBase } from "../../verify/verify.ts";
 import { deliver } from "../delivery/deliver.ts";
+import { notify } from "../notify.ts";
 import { failureOf, type Run } from "../run.ts";
 import { withheldNotice } from "../sandbox.ts";
+import { takeAnswers } from "../turns/questions.ts";
 import { reportLateSteering } from "../turns/steering.ts";
+import { INBOX_POLL_MS } from "../turns/turn.ts";
 import { join, rank } from "../work/lanes.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
 import { ownerOf } from "../workspace/checkouts.ts";
@@ -34,6 +31,7 @@ export async function advance(run: Run): Promise<void> {
     if (run.state.delivery.is !== "landed") checkVault(run);
     await beginReview(run);
     await performAll(run);
+    if (run.state.status.is !== "delivered") takeAnswers(run);
     if (run.state.status.is === "waiting") reportLateSteering(run);
   } catch (error) {
     const stopped = isInterruption(error) || run.signal.aborted;
@@ -51,16 +49,30 @@ export async function advance(run: Run): Promise<void> {
 async function performAll(run: Run): Promise<void> {
   const inHand = new Map<string, Promise<unknown>>();
   const errors: unknown[] = [];
-  do {
-    for (const action of errors.length > 0 || run.signal.aborted ? [] : next(run.plan, run.state)) {
-      const needed = checkoutFor(run, action);
-      if (needed === null ? inHand.size > 0 : inHand.has(needed)) continue;
-      const key = needed ?? "";
-      inHand.set(key, perform(run, action).catch((error) => errors.push(error)).finally(() => inHand.delete(key)));
+  // An action that concerns the whole run may have noted changes that must not be stored yet.
+  const listen = (): void => {
+    try {
+      if (!inHand.has("") && errors.length === 0) takeAnswers(run);
+    } catch (error) {
+      errors.push(error);
     }
-    if (inHand.size === 0) break;
-    await Promise.race(inHand.values());
-  } while (inHand.size > 0 || run.state.status.is === "running");
+  };
+  const listening = setInterval(listen, INBOX_POLL_MS);
+  try {
+    do {
+      listen();
+      for (const action of errors.length > 0 || run.signal.aborted ? [] : next(run.plan, run.state)) {
+        const needed = checkoutFor(run, action);
+        if (needed === null ? inHand.size > 0 : inHand.has(needed)) continue;
+        const key = needed ?? "";
+        inHand.set(key, perform(run, action).catch((error) => errors.push(error)).finally(() => inHand.delete(key)));
+      }
+      if (inHand.size === 0) break;
+      await Promise.race(inHand.values());
+    } while (inHand.size > 0 || run.state.status.is === "running");
+  } finally {
+    clearInterval(listening);
+  }
   if (errors.length > 0) throw errors.find((error) => !isInterruption(error)) ?? errors[0];
   if (run.state.status.is !== "running") return;
   run.checkStopped();
@@ -80,6 +92,8 @@ async function perform(run: Run, action: Action): Promise<unknown> {
       return await resetWorktree(run);
     case "prepare":
       return await prepare(run);
+    case "overrule":
+      return run.persist({ type: "overruled" });
     case "open":
       return await open(run, action.node);
     case "close":
@@ -141,42 +155,4 @@ async function checkBaseline(run: Run, command: string): Promise<void> {
       [`commit a fix on ${branch}, and resume.`, ...withheldNotice(run.settings)].join("\n"),
     [finding],
   );
-}
-
-const PATIENCE_MS = 10_000;
-
-/** Tells the person's notifier that the run waits, has failed or was delivered. Whatever it does, the run is unharmed. */
-export async function notify(run: Run): Promise<void> {
-  const { state, settings: { notify: command } } = run;
-  if (!command || !["waiting", "failed", "delivered"].includes(state.status.is)) return;
-  const news = JSON.stringify({ event: state.status.is, ...run.status }) + "\n";
-  const problem = await send(command, settingsFolder(state.repository), news).catch(describeError);
-  // The lock has been given up, so the run may have been discarded meanwhile.
-  if (problem === null || !existsSync(journalPath(run.dir))) return;
-  run.log("warning", `The notifier, ${command[0]}, failed: ${problem}`);
-  run.close();
-}
-
-/** What it leaves running when it exits is its own affair: mail is often sent that way. */
-function send([program, ...args]: string[], cwd: string, input: string): Promise<string | null> {
-  return new Promise((resolve) => {
-    const env = inheritedEnvironment();
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
-    const end = (problem: string | null): void => {
-      clearTimeout(timer);
-      child.stdin?.destroy();
-      resolve(problem);
-    };
-    const timer = setTimeout(() => {
-      end(`it did not end within ${PATIENCE_MS / 1000} seconds`);
-      try {
-        if (child.pid) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // It has just ended by itself.
-      }
-    }, PATIENCE_MS);
-    child.on("error", (error) => end(describeError(error)));
-    child.on("exit", (code, signal) => end(code === 0 ? null : `it ended with ${code ?? signal}`));
-    child.stdin?.on("error", () => {}).end(input);
-  });
 }

@@ -3,11 +3,13 @@ import { GatehouseError, UsageError } from "../../errors.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { modifyTargets } from "../../run/invalidate.ts";
 import { spentBudget } from "../../run/policy.ts";
+import { briefOf } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import { currentPhase, laneOf, leavesOf, type StepNode } from "../../run/tree.ts";
 import { ContractValidator } from "../../steps/contract.ts";
 import { traitsOf } from "../../steps/kinds.ts";
 import { questionPrompt, reviewedSection } from "../../steps/prompts.ts";
+import { briefSection } from "../../steps/questions.ts";
 import { vaultFolder } from "../../steps/vault.ts";
 import { paragraphs } from "../../text/format.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
@@ -74,7 +76,9 @@ async function answer(run: Run, node: StepNode, checkout: Checkout, question: st
     words = [];
     const prompt = questionPrompt(
       question,
-      sessionOf(dialogue, agent) ? null : paragraphs(context.brief(), await reviewedSection(context)),
+      sessionOf(dialogue, agent)
+        ? null
+        : paragraphs(context.brief(), await reviewedSection(context), briefSection(briefOf(run.state))),
     );
     const { ending, resumed, unpriced } = await speak(dialogue, agent, prompt, "ask");
     run.persist({ type: "ending", node, retry: {}, unpriced, last_words: context.state().last_words });

@@ -12,6 +12,7 @@ import { candidatesIn } from "../../run/contest.ts";
 import type { PlannedCommit } from "../../run/delivery.ts";
 import type { Panel } from "../../run/panel.ts";
 import { placeholdersIn } from "../../run/pipeline.ts";
+import { isRevisionDue } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import {
   begunIn,
@@ -31,6 +32,7 @@ import { propose } from "../delivery/options.ts";
 import { flaggedSecrets, pushRisks } from "../delivery/publish.ts";
 import { fitToShow, type Run } from "../run.ts";
 import { setUpChanged } from "../workspace/checkouts.ts";
+import { takeAnswers } from "../turns/questions.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
@@ -70,6 +72,8 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
     ? markers
     : inOrder([...brokenBy(run.state.shown, report), ...unfit]);
   const tree = await currentTree(run);
+  if (!isEdited) takeAnswers(run);
+  if (!isEdited && isRevisionDue(run.plan, run.state)) return;
   if (findings.length === 0) {
     const head = await commitAfterHead(run, tree, isEdited ? "Edits by the reviewer" : "Changes made by checks");
     run.apply({ type: "accepted", head, validated: isEdited || undefined });

@@ -1,11 +1,11 @@
 import { UsageError } from "../../errors.ts";
 import { workBase } from "../../git/repository.ts";
+import { isPending } from "../../run/brief.ts";
 import { candidateNamed, candidatesIn } from "../../run/contest.ts";
-import { modifyTargets } from "../../run/invalidate.ts";
 import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import type { State } from "../../run/state.ts";
 import { isHalted } from "../../run/status.ts";
-import { currentPhase } from "../../run/tree.ts";
+import { currentPhase, stepNodes } from "../../run/tree.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { forgetFailures } from "../../verify/verify.ts";
 import { requireAgents } from "../agents.ts";
@@ -19,6 +19,7 @@ import { workspaceOf } from "../workspace/verification.ts";
 import { acceptEdits, adoptCommits, currentTree } from "../workspace/worktree.ts";
 import { observedPanel } from "./checkpoint.ts";
 import { discard } from "./discard.ts";
+import { fitForBrief, routeFeedback } from "./feedback.ts";
 
 /**
  * Records a person's answer to one presentation. The run is then `running`, or has been discarded. An approval holds
@@ -48,15 +49,20 @@ export async function decide(run: Run, decision: Decision, presentation: number 
     tell();
     return await discard(run, choice);
   }
-  if (feedback === "") throw new UsageError("The feedback is empty. Say what should change.");
+  if (feedback === "" && !run.state.questions.some(isPending)) {
+    throw new UsageError("The feedback is empty. Say what should change.");
+  }
   requireCheckout(run, run.worktree);
   const phase = currentPhase(run.plan, run.state);
   if (decision.choice === "modify") {
-    const targets = modifyTargets(run.plan, run.state, phase, decision.step);
+    const routed = decision.parts ?? routeFeedback(run, decision.feedback, [], decision.step);
+    const parts = Object.fromEntries(Object.entries(routed).map(([id, text]) => [id, sanitize(text).trim()]));
+    const targets = stepNodes(run.plan.phases).filter(({ id }) => Object.hasOwn(parts, id));
+    const brief = fitForBrief(run, feedback ?? "", targets);
     requireAgents(run);
     await adoptCommits(run);
     await acceptEdits(run);
-    await persistHeld(run, { type: "decision", choice: "modify", feedback: feedback ?? "", targets });
+    await persistHeld(run, { type: "decision", choice: "modify", feedback: feedback ?? "", targets, parts, brief });
     await run.worktree.publish();
     return tell();
   }

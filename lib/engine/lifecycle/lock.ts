@@ -17,6 +17,7 @@ import { LEASE_MINUTES, Lock, lockHolder, otherHostHolding } from "../../system/
 import { endSurvivors, isRunning, pidOf } from "../../system/processes.ts";
 import { type Listener, Run } from "../run.ts";
 import { usesSandbox } from "../sandbox.ts";
+import { takeAnswers } from "../turns/questions.ts";
 import { recover } from "../workspace/checkouts.ts";
 import { isCopy, unlockRefs } from "../workspace/refs.ts";
 import { needsSetUp, tearDownAll } from "../workspace/setup.ts";
@@ -101,6 +102,7 @@ async function clearUp(run: Run): Promise<void> {
   unlockRefs(run.dir, state.repository, state.status.is !== "waiting");
   const wasDamaged = worktree.exists() && await recover(run, worktree);
   await run.migrate();
+  takeAnswers(run);
   // What set-up installed is not in git, and may have been damaged too.
   if (wasDamaged && needsSetUp(run) && state.prepared) run.persist({ type: "unprepared" });
 }

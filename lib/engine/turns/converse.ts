@@ -20,6 +20,7 @@ import { fitToShow, LISTED_FINDINGS } from "../run.ts";
 import { requireCheckout } from "../workspace/checkouts.ts";
 import { asResolver, setUpResolution } from "../workspace/conflicts.ts";
 import { hold } from "../workspace/refs.ts";
+import { takeQuestions } from "./questions.ts";
 import { takeSteering } from "./steering.ts";
 import { agentOf, type Dialogue, roundIn, takeTurn } from "./turn.ts";
 
@@ -29,6 +30,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
   await takeConcerns(dialogue, "on resuming");
   const wasOpen = (await beginRound(dialogue)).open !== null;
   if (wasOpen) await settle(dialogue);
+  let malformed = await takeQuestions(dialogue);
   let facts: Facts = {
     ending: wasOpen ? { kind: "interrupted" } : null,
     resumed: false,
@@ -43,7 +45,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
     takeSteering(run, node);
     const move = nextMove(roundIn(dialogue), run.settings.limits, facts);
     if (move.do === "validate") {
-      findings = await validate(dialogue);
+      findings = await validate(dialogue, malformed);
       facts.findings = validator.handsBack?.(findings) ? 0 : findings.length;
     } else if (move.do === "turn") {
       putConcernsBack(dialogue);
@@ -51,6 +53,7 @@ export async function converse(dialogue: Dialogue): Promise<Conversation> {
       const { ending } = last = result;
       await settle(dialogue);
       await takeConcerns(dialogue, "after a turn");
+      malformed = await takeQuestions(dialogue);
       const produced = await validator.produced(roundIn(dialogue));
       facts = { ending, resumed, produced, findings: null, hasFallback: agentOf(dialogue).fallback !== undefined };
       findings = [];
@@ -84,12 +87,13 @@ export async function beginRound(dialogue: Dialogue): Promise<Round> {
   return roundIn(dialogue);
 }
 
-/** Validates the work at the validator, tells of it in the journal, and returns the findings. */
-export async function validate(dialogue: Dialogue): Promise<Finding[]> {
+/** Validates the work at the validator, tells of it in the journal, and returns the findings, with the `malformed`. */
+export async function validate(dialogue: Dialogue, malformed: Finding[] = []): Promise<Finding[]> {
   const { run, node, validator } = dialogue;
   await setUpResolution(run, node, validator.checkout);
   const { findings: own, checklist, artifacts, fresh } = await validator.validate(roundIn(dialogue));
-  const findings = await asResolver(run, node, validator.checkout, own);
+  const others = own.filter(({ path }) => !malformed.some((finding) => finding.path === path));
+  const findings = [...await asResolver(run, node, validator.checkout, others), ...malformed];
   run.emit({
     type: "validation",
     step: node.id,

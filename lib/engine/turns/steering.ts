@@ -1,5 +1,7 @@
 import { UsageError } from "../../errors.ts";
+import { describeAnswer } from "../../run/brief.ts";
 import { stepsOf } from "../../run/pipeline.ts";
+import { untoldAnswers } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import { currentPhase, isSettled, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import { kindOf, type StoredRun } from "../../steps/kinds.ts";
@@ -31,15 +33,22 @@ export function steer(run: StoredRun, said: string, named: string | undefined): 
   return chosen.map(({ id }) => id);
 }
 
-/** Makes the messages that wait for a node part of its round. True if there were any. */
-export function takeSteering(run: Run, node: StepNode): boolean {
+/** Whether a message or an answer waits for a node. */
+export function hasSteering(run: Run, { id }: StepNode): boolean {
+  return untoldAnswers(run.state, id).length > 0 || waitingMessages(run.dir).some(({ to }) => to === id);
+}
+
+/** Makes the answers and messages that wait for a node part of its round. */
+export function takeSteering(run: Run, node: StepNode): void {
+  for (const question of untoldAnswers(run.state, node.id)) {
+    run.persist({ type: "steered", node, text: describeAnswer(question), question: question.id });
+  }
   const messages = waitingMessages(run.dir).filter(({ to }) => to === node.id);
   for (const { text, taken } of messages) {
     run.persist({ type: "steered", node, text });
     taken();
     run.log("info", `Step ${node.id} is steered: ${oneLine(text)}`);
   }
-  return messages.length > 0;
 }
 
 /** Says which messages came after their steps had ended, so that none is lost unseen. */

@@ -8,19 +8,24 @@ import type { Finding } from "../../contracts/contract.ts";
 import { Failure } from "../../run/failure.ts";
 import { spentBudget, type TurnMove } from "../../run/policy.ts";
 import { type Reason, type Round, roundOf, type Session, UNTOUCHED } from "../../run/progress.ts";
+import { briefOf } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import type { StepNode } from "../../run/tree.ts";
 import type { Validator } from "../../steps/kind.ts";
 import { turnPrompt } from "../../steps/prompts.ts";
+import { QUESTIONS_FILE } from "../../steps/questions.ts";
 import { folderName, recordsFolder, workFolder } from "../../store/folders.ts";
-import { waitingMessages } from "../../store/inbox.ts";
 import { storePrompt } from "../../store/journal.ts";
+import { statOf } from "../../system/files.ts";
 import type { Run } from "../run.ts";
 import { sandboxOf } from "../sandbox.ts";
 import { variablesFor } from "../shell.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
+import { peekAtQuestions } from "./questions.ts";
+import { hasSteering } from "./steering.ts";
 
-const INBOX_POLL_MS = 100;
+/** How often the engine looks for what the person has said. */
+export const INBOX_POLL_MS = 100;
 
 /** A step or an item that talks to an agent about the work at a validator. */
 export interface Dialogue {
@@ -66,6 +71,7 @@ export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Fin
     inSession: sessionOf(dialogue, agent) !== null,
     repeated: before.open !== null && move.spends === undefined,
     findings,
+    brief: briefOf(run.state),
   });
   const wait_until = move.waitMs ? new Date(Date.now() + move.waitMs).toISOString() : null;
   run.apply({ type: "move", node, move, fallback, wait_until });
@@ -97,8 +103,14 @@ export async function speak(
   storePrompt(folder, name, run.clean(prompt));
   const sandbox = await sandboxOf(run, checkout.dir, agent);
   const steered = new AbortController();
+  let [peeking, written]: [Promise<void>, number | undefined] = [Promise.resolve(), undefined];
   const listening = setInterval(() => {
-    if (waitingMessages(run.dir).some(({ to }) => to === node.id)) steered.abort();
+    if (reason === "ask") return;
+    if (hasSteering(run, node)) steered.abort();
+    const stamp = statOf(join(checkout.dir, QUESTIONS_FILE))?.mtimeMs;
+    // The same is done at the turn's end, which meets any fault again and reports it.
+    if (stamp !== written) peeking = peeking.then(() => peekAtQuestions(dialogue)).catch(() => {});
+    written = stamp;
   }, INBOX_POLL_MS);
   const recorder = new Recorder(run, node, dialogue.validator, agent);
   const result = await runTurn({
@@ -128,6 +140,7 @@ export async function speak(
   }).finally(() => {
     clearInterval(listening);
     recorder.close();
+    return peeking;
   });
   if (result.ending.kind === "cutoff" && result.ending.sessionGone) {
     run.apply({ type: "session", speaker: speaker.id, session: null });

@@ -9,6 +9,7 @@ import { candidatesIn } from "../../run/contest.ts";
 import { Failure } from "../../run/failure.ts";
 import { mayRework } from "../../run/invalidate.ts";
 import { outputOf, roundOf } from "../../run/progress.ts";
+import { briefOf } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import { headOf, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import type { Input, KindName, StepContext } from "../../steps/kind.ts";
@@ -58,6 +59,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       const task = kindOf(step).brief?.({ ...context, inputs: inputsFor(run, node, files), dir: source.dir }) ?? "";
       return settings.workspace.dir === undefined ? task : paragraphs(task, packageNote(settings.workspace.dir));
     },
+    directions: () => briefOf(run.state).directions,
     mayRework: () => mayRework(plan, run.state, node),
     converse: (validator) => converse({ run, node, validator }),
     endSession: () => run.apply({ type: "session", speaker: node.id, session: null }),

@@ -1,13 +1,18 @@
 import { createInterface } from "node:readline";
 import { acceptingRisks } from "../../run/delivery.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
-import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
-import { offers, questionBefore, whyDisabled } from "../status/choices.ts";
+import { describeUnsent, offers, questionBefore, whyDisabled } from "../status/choices.ts";
 import { takeTypeAhead } from "../terminal/terminal.ts";
 
 /** Asks on a line for one of the four choices, by number or name. Null if the person leaves or the input ends. */
-export async function askDecision(waiting: Waiting, branch: string, unsent: number): Promise<Decision | null> {
+export async function askDecision(
+  waiting: Waiting,
+  branch: string,
+  comments: number,
+  answers: number,
+): Promise<Decision | null> {
+  const unsent = comments + answers;
   for (;;) {
     const answer = (await askLine("Choose 1-4, or q to leave the run waiting: "))?.toLowerCase();
     if (answer === undefined || answer === "q") return null;
@@ -18,13 +23,13 @@ export async function askDecision(waiting: Waiting, branch: string, unsent: numb
     } else if (offer.choice === "modify") {
       const feedback = await askLine(
         unsent > 0
-          ? `Feedback, to send with ${count(unsent, "comment")} (it may be empty): `
+          ? `Feedback, to send with ${describeUnsent(comments, answers)} (it may be empty): `
           : "Feedback (an empty line goes back): ",
       );
       if (feedback === undefined) return null;
       if (feedback !== "" || unsent > 0) return { choice: "modify", feedback };
     } else {
-      const question = questionBefore(offer.choice, waiting, branch, unsent);
+      const question = questionBefore(offer.choice, waiting, branch, comments, answers);
       const confirmed = question === null || await askYesOrNo(question);
       if (confirmed === undefined) return null;
       if (!confirmed) continue;

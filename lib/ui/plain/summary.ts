@@ -49,7 +49,10 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
   if (hasEngine(state)) {
     const doing = status === "queued" ? `is queued. ${queueNote(state)}` : "goes on in the background.";
     const title = [statusMark(status), span(` Run ${run_id} ${doing}`, "strong")];
-    return paint([title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]])], theme);
+    return paint(
+      [title, ...commands(state, [["attach", "watch it"], ["stop", "stop it"]]), ...openQuestions(state)],
+      theme,
+    );
   }
   const lines = [
     [statusMark(status), span(` ${outcomeTitle(state)}.`, "strong")],
@@ -66,7 +69,17 @@ export function renderOutcome(state: RunStatus, theme: Theme): string[] {
 
 /** A checkpoint's panel, and how to read the work that it is about. */
 export function renderReview(state: RunStatus, waiting: Waiting, theme: Theme): string[] {
-  return [...renderCheckpoint(waiting, theme), ...paint(files(state, [["diff", "read the changes"]]), theme)];
+  const below = [...openQuestions(state), ...files(state, [["diff", "read the changes"]])];
+  return [...renderCheckpoint(waiting, theme), ...paint(below, theme)];
+}
+
+/** The questions that have no answer yet, and how to give one. */
+function openQuestions(state: RunStatus): Line[] {
+  const lines = state.questions.filter(({ answer }) => answer === null).flatMap(({ id, step, question, options }) => [
+    [span(`Question ${id} (${step}): ${question}`, "strong")],
+    ...options.map((option, index) => [span(`  ${index + 1} ${option}${index === 0 ? " (assumed)" : ""}`)]),
+  ]);
+  return lines.length > 0 ? [[], ...lines, ...commands(state, [["answer ID OPTION", "or answer in words"]])] : [];
 }
 
 /** The run's facts, its phases and steps, the panel that was approved if it is delivered, and then its outcome. */

@@ -143,11 +143,16 @@ export function needsAnswer({ spot }: ReviewRow): boolean {
   return spot.is === "note" || (spot.is === "text" && spot.question);
 }
 
-/** The cursor on the next or previous note or open question, going round at the ends. */
+/** The cursor on the next or previous note or open question, going round at the ends, except from a question. */
 export function toNote(review: ReviewModel, by: number): ReviewUpdate {
   const { rows, reader } = review;
+  const from = rows.slice(0, (reader.cursor ?? 0) + 1).findLast(({ spot }) => spot.is !== "note")?.spot;
+  const isOnQuestion = from?.is === "text" && from.question;
   for (let distance = 1; distance <= rows.length; distance++) {
-    const index = ((reader.cursor ?? 0) + by * distance + rows.length) % rows.length;
+    const place = (reader.cursor ?? 0) + by * distance;
+    // Answers are given one after another, and one key too many must not lead back to the first.
+    if (isOnQuestion && !rows[place]) return { review, message: `That was the ${by > 0 ? "last" : "first"} one.` };
+    const index = (place + rows.length) % rows.length;
     if (needsAnswer(rows[index])) return { review: withCursor(review, index) };
   }
   return { review, message: "There is no flag, finding or comment here." };

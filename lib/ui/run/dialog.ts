@@ -1,3 +1,4 @@
+import { pendingAnswers } from "../../run/brief.ts";
 import type { RunStatus } from "../../run/status.ts";
 import { formatPlace, pending } from "../../store/comment.ts";
 import { count } from "../../text/format.ts";
@@ -9,6 +10,7 @@ import { around, frame, FRAME_EDGES, listRow, shortPath, type Viewport } from ".
 import { active, type Binding, dispatch, type KeyHelp } from "../widgets/page.ts";
 import { compose, COMPOSER_KEYS, viewComposer } from "../widgets/text_box.ts";
 import { type Dialog, type Effect, type RunModel, type RunUpdate, steerable, withMessage } from "./model.ts";
+import { answeringKeys, pressInQuestions, viewAnswering } from "./questions.ts";
 
 type OpenDialog<Type> = { model: RunModel; dialog: Extract<Dialog, { type: Type }> };
 
@@ -45,8 +47,8 @@ const PICK_KEYS: readonly Binding<OpenDialog<"pick">, RunUpdate>[] = [
   { keys: ["esc", "q", "ctrl-c"], help: "cancel", hint: ["Esc", "cancel"], act: close },
 ];
 
-/** The extra key in the boxes of Modify and Steer. */
-export const STEP_KEYS: readonly Binding<OpenDialog<"feedback" | "steer">, RunUpdate>[] = [{
+/** The extra key in the boxes of Modify, Ask and Steer. */
+export const STEP_KEYS: readonly Binding<OpenDialog<"feedback" | "ask" | "steer">, RunUpdate>[] = [{
   keys: ["tab"],
   help: "send it to one step only, where there is a choice",
   hint: ["Tab", "step"],
@@ -65,8 +67,8 @@ function isAnswered({ dialog, state, busy }: RunModel): boolean {
 
 /** The keys that work in the dialog. */
 export function dialogKeys(model: RunModel, dialog: Dialog): readonly KeyHelp[] {
-  if (dialog.type === "ask") return COMPOSER_KEYS;
-  if (dialog.type === "feedback" || dialog.type === "steer") {
+  if (dialog.type === "questions") return answeringKeys(model, dialog);
+  if (dialog.type === "feedback" || dialog.type === "ask" || dialog.type === "steer") {
     return [...COMPOSER_KEYS, ...active(STEP_KEYS, { model, dialog })];
   }
   return dialog.type === "pick"
@@ -78,10 +80,12 @@ export function dialogKeys(model: RunModel, dialog: Dialog): readonly KeyHelp[] 
 export function pressInDialog(model: RunModel, dialog: Dialog, key: Key): RunUpdate {
   if (dialog.type === "confirm") return dispatch(CONFIRM_KEYS, { model, dialog }, key) ?? { model };
   if (dialog.type === "pick") return dispatch(PICK_KEYS, { model, dialog }, key) ?? { model };
-  if (dialog.type === "ask") return say(model, "ask", key, (question) => ({ type: "ask", question }));
+  if (dialog.type === "questions") return pressInQuestions(model, dialog, key);
   return dispatch(STEP_KEYS, { model, dialog }, key) ??
     (dialog.type === "steer"
       ? say(model, "steer", key, (text) => ({ type: "steer", text, step: dialog.step }))
+      : dialog.type === "ask"
+      ? say(model, "ask", key, (question) => ({ type: "ask", question, step: dialog.step }))
       : write({ model, dialog }, key));
 }
 
@@ -93,12 +97,16 @@ function say(model: RunModel, kind: "ask" | "steer", key: Key, sending: (text: s
 }
 
 /** The steps that Tab goes through. Null stands for the whole phase. */
-function stepChoices({ model: { state }, dialog }: OpenDialog<"feedback" | "steer">): (string | null)[] {
+function stepChoices({ model: { state }, dialog }: OpenDialog<"feedback" | "ask" | "steer">): (string | null)[] {
+  if (dialog.type === "ask") {
+    const spoken = state.phases.flatMap(({ steps }) => steps).filter(({ feedback }) => feedback !== null);
+    return [null, ...spoken.length > 1 ? spoken.map(({ id }) => id) : []];
+  }
   return dialog.type === "steer" ? steerable(state) : [null, ...targets(state)];
 }
 
 function write({ model, dialog: { presentation, step } }: OpenDialog<"feedback">, key: Key): RunUpdate {
-  const { box, action } = compose(model.draft, key, pending(model.comments).length > 0);
+  const { box, action } = compose(model.draft, key, pending(model.comments).length + pendingAnswers(model.state) > 0);
   if (action === "cancel") return close({ model });
   if (action === "editor") return { model, effect: { type: "edit-draft" } };
   if (action !== "send") return { model: { ...model, draft: box } };
@@ -129,10 +137,16 @@ export function viewDialog(model: RunModel, dialog: Dialog, area: Viewport): Lin
   const { width } = area;
   const height = Math.min(area.height, Math.max(MIN_ROWS, area.height >> 1));
   const room = width - FRAME_EDGES;
+  if (dialog.type === "questions") return viewAnswering(model, dialog, area);
   if (dialog.type === "feedback") return viewFeedback(model, dialog.step, { width, height });
   if (dialog.type === "ask") {
     const placeholder = "What would you like to know? No file changes.";
-    return viewComposer(model.messages.ask, { title: "Ask", placeholder }, width, height);
+    return viewComposer(
+      model.messages.ask,
+      { title: dialog.step === null ? "Ask" : `Ask step ${dialog.step}`, placeholder },
+      width,
+      height,
+    );
   }
   if (dialog.type === "steer") {
     const title = dialog.step === null ? "Steer" : `Steer step ${dialog.step}`;
@@ -155,7 +169,11 @@ function viewFeedback(model: RunModel, step: string | null, { width, height }: V
   const comments = pending(model.comments);
   const labels = {
     title: step === null ? "Feedback" : `Feedback for step ${step}`,
-    placeholder: comments.length > 0 ? "Anything else? Enter sends your comments." : "What should change?",
+    placeholder: comments.length > 0
+      ? "Anything else? Enter sends your comments."
+      : pendingAnswers(model.state) > 0
+      ? "Anything else? Enter sends your answers."
+      : "What should change?",
     status: isAnswered(model) ? [span("this checkpoint was answered elsewhere", "warning")] : [],
     leastRows: comments.length > 0 ? 1 : undefined,
   };

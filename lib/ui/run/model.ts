@@ -33,7 +33,10 @@ export type Dialog =
   | { type: "confirm"; question: string; detail: string; effect: Effect; withTests?: Effect }
   /** `step` is the one step that gets the feedback; null for the whole phase. */
   | { type: "feedback"; presentation: number; step: string | null }
-  | { type: "ask" }
+  /** `step` is the one that is asked; null for the last that a Modify would reach. */
+  | { type: "ask"; step: string | null }
+  /** `id` is the agent's question that is shown; null past the last. */
+  | { type: "questions"; id: number | null; writing: boolean }
   /** `step` is the one that is steered; null where only one is at work. */
   | { type: "steer"; step: string | null }
   | { type: "pick"; artifacts: readonly string[]; selected: number };
@@ -48,7 +51,8 @@ export type Effect =
   | { type: "pick-artifact" }
   /** Opens the dialog's text in the editor. */
   | { type: "edit-draft" }
-  | { type: "ask"; question: string }
+  | { type: "ask"; question: string; step: string | null }
+  | { type: "answer"; id: number; text: string }
   | { type: "steer"; text: string; step: string | null }
   | { type: "shell" }
   | { type: "test" }
@@ -89,8 +93,8 @@ export interface RunModel extends PageModel {
   readonly dialog: Dialog | null;
   /** Feedback is kept until it has been accepted. */
   readonly draft: TextBox;
-  /** A question and a steer are kept in the same way. */
-  readonly messages: Readonly<Record<"ask" | "steer", TextBox>>;
+  /** A question, a steer and an answer are kept in the same way. */
+  readonly messages: Readonly<Record<"ask" | "steer" | "answer", TextBox>>;
   readonly exchanges: readonly Exchange[];
   readonly unreadAnswer: boolean;
 
@@ -130,7 +134,7 @@ export interface PageContext {
 /** The screen of a run that has just been opened. */
 export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
   const shown = { notice: null, busy: null, preview: null, review: null, opened: null, dialog: null };
-  const messages = { ask: textBox(), steer: textBox() };
+  const messages = { ask: textBox(), steer: textBox(), answer: textBox() };
   const written = { draft: textBox(), messages, exchanges: [], unreadAnswer: false, comments: [], notes: [] };
   const changed = { validating: false, presented: state.waiting, postponed: 0, undoable: false };
   return { state, size, ascii, now, activity: NO_ACTIVITY, selected: 0, panelTop: 0, ...shown, ...written, ...changed };
@@ -171,8 +175,8 @@ export function withReview(model: RunModel, change: (review: ReviewModel) => Rev
   return model.review ? { ...model, review: change(model.review) } : model;
 }
 
-/** The model with that text in the box of a question or a steer. */
-export function withMessage(model: RunModel, kind: "ask" | "steer", box: TextBox): RunModel {
+/** The model with that text in the box of a question, a steer or an answer. */
+export function withMessage(model: RunModel, kind: keyof RunModel["messages"], box: TextBox): RunModel {
   return { ...model, messages: { ...model.messages, [kind]: box } };
 }
 

@@ -34,12 +34,14 @@ import {
   withState,
 } from "./model.ts";
 import { layOut, phaseStrip, TICK_MS, viewActivity, viewHeader, viewPanel, viewRail } from "./panes.ts";
+import { afterAnswer, firstOpen, viewOpenQuestions } from "./questions.ts";
 import { ask, readSubject, runTests } from "./subjects.ts";
 import { update, workingKeys } from "./update.ts";
 
 /** The effects that need the run's lock. They are refused while a question to the agent holds it. */
 const LOCKING_EFFECTS: Effect["type"][] = [
   "decide",
+  "answer",
   "drop",
   "undo",
   "edit-file",
@@ -125,8 +127,9 @@ export class RunPage extends ModelPage<RunModel, Effect> {
   }
 
   question(): string {
-    const { state, opened, review } = this.model;
-    return situation(state) + (opened || review ? " hidden" : "");
+    const { state, opened, review, dialog } = this.model;
+    const asked = dialog?.type === "questions" ? dialog.id : hasEngine(state) && firstOpen(state)?.id;
+    return situation(state) + (asked ? ` question ${asked}` : "") + (opened || review ? " hidden" : "");
   }
 
   protected update(model: RunModel, key: Key): RunUpdate {
@@ -176,7 +179,11 @@ export class RunPage extends ModelPage<RunModel, Effect> {
       case "decide":
         return await this.#decide(effect.decision, effect.presentation);
       case "ask":
-        return await ask(this.#context, effect.question);
+        return await ask(this.#context, effect.question, effect.step);
+      case "answer":
+        await this.#advance("Answering", () => this.#handle.answer(effect.id, effect.text));
+        this.model = afterAnswer(this.model, effect.id);
+        return;
       case "steer":
         await this.#advance("Steering", () => this.#handle.steer(effect.text, effect.step ?? undefined));
         this.model = { ...withMessage(this.model, "steer", textBox()), dialog: null };
@@ -233,7 +240,11 @@ export class RunPage extends ModelPage<RunModel, Effect> {
 
   async #editDraft(): Promise<void> {
     const { dialog, messages, draft } = this.model;
-    const kind = dialog?.type === "ask" || dialog?.type === "steer" ? dialog.type : null;
+    const kind = dialog?.type === "ask" || dialog?.type === "steer"
+      ? dialog.type
+      : dialog?.type === "questions"
+      ? "answer"
+      : null;
     const box = textBox(await this.display.lend((env) => editText((kind ? messages[kind] : draft).text, env)));
     this.model = kind ? withMessage(this.model, kind, box) : { ...this.model, draft: box };
   }
@@ -281,7 +292,9 @@ function viewBody(model: RunModel, area: Viewport): Line[] {
 }
 
 function viewWork(model: RunModel, area: Viewport): Line[] {
-  const dialog = model.dialog ? viewDialog(model, model.dialog, area) : [];
+  const dialog = model.dialog
+    ? viewDialog(model, model.dialog, area)
+    : viewOpenQuestions(model, { ...area, height: area.height - 3 });
   return [...viewActivity(model, { ...area, height: area.height - dialog.length }), ...dialog];
 }
 

@@ -30,6 +30,7 @@ import {
 import { type ActivityLog, activityTop } from "./activity.ts";
 import { viewDialog } from "./dialog.ts";
 import type { Preview, RunModel } from "./model.ts";
+import { viewOpenQuestions } from "./questions.ts";
 
 const MIN_WIDTH_WITH_RAIL = 76;
 const MIN_HEIGHT_WITH_RAIL = 8;
@@ -213,7 +214,8 @@ export function viewPanel(model: RunModel, area: Viewport): Line[] {
   const shown = body.length > room ? scrolledBody(body, top, room) : body;
   const lines = [...doubleBox(title, shown, area.width, model.state.status === "failed" ? "bad" : "accent"), ...below];
   const rest = { width: area.width, height: area.height - lines.length };
-  if (rest.height < MIN_PANE) return lines;
+  const questions = rest.height >= 3 ? viewOpenQuestions(model, rest) : [];
+  if (rest.height < MIN_PANE || questions.length > 0) return [...lines, ...questions];
   if (model.preview) return [...lines, ...viewPreview(model.preview, rest, model.dialog === null)];
   // A checkpoint's preview is on its way, and the activity would only flash by in its place.
   return model.state.waiting || model.activity.blocks.length === 0 ? lines : [...lines, ...viewActivity(model, rest)];

@@ -1,3 +1,4 @@
+import { pendingAnswers } from "../../run/brief.ts";
 import { acceptingRisks, WITHOUT_COMMIT } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type RunStatus } from "../../run/status.ts";
@@ -257,7 +258,13 @@ function choose(before: RunModel, selected: number): RunUpdate {
   const delivery = whenGreen ? { whenGreen } : acceptingRisks(waiting);
   const decision = { choice: offer.choice, ...delivery && { delivery } };
   const effect: Effect = { type: "decide", decision, presentation };
-  const question = questionBefore(offer.choice, waiting, repository.branch, pending(model.comments).length);
+  const question = questionBefore(
+    offer.choice,
+    waiting,
+    repository.branch,
+    pending(model.comments).length,
+    pendingAnswers(model.state),
+  );
   if (question === null) return { model, effect };
   const detail = discards(offer.choice)
     ? "Its worktree, branch and transcripts are deleted."
@@ -265,7 +272,7 @@ function choose(before: RunModel, selected: number): RunUpdate {
     ? "As shown, it conflicts and cannot land. Press n, then u, to have the agent resolve that."
     : waiting.delivery
     ? mergeDetail(waiting, whenGreen ? repository.branch : null)
-    : "Unsent comments are kept for the next Modify.";
+    : `Unsent ${pendingAnswers(model.state) > 0 ? "answers and " : ""}comments are kept for the next Modify.`;
   const withTests: Effect | undefined = offer.choice === "approve" && waiting.delivery && waiting.panel.only_sealed
     ? { ...effect, decision: { ...decision, delivery: { ...delivery, withTests: true } } }
     : undefined;
@@ -311,5 +318,5 @@ function openQuestion(model: RunModel): RunUpdate {
   const about = target?.path ? `About ${formatPlace(target)}: ` : "";
   const box = UNTOUCHED_QUESTION.test(model.messages.ask.text) ? textBox(about) : model.messages.ask;
   const shown = exchanges.length > 0 && about === "" ? showingAnswers(model) : model;
-  return { model: { ...withMessage(shown, "ask", box), dialog: { type: "ask" } } };
+  return { model: { ...withMessage(shown, "ask", box), dialog: { type: "ask", step: null } } };
 }

@@ -174,7 +174,7 @@ export function showingAnswers(model: RunModel): RunModel {
 }
 
 /** Puts a question to the agent. The person can go on reading while it answers. If that fails, the text is kept. */
-export async function ask(context: PageContext, question: string): Promise<void> {
+export async function ask(context: PageContext, question: string, step: string | null): Promise<void> {
   const asked: Exchange = { question, answer: null };
   context.change((model) =>
     showingAnswers({ ...withMessage(model, "ask", textBox()), dialog: null, exchanges: [...model.exchanges, asked] })
@@ -186,7 +186,7 @@ export async function ask(context: PageContext, question: string): Promise<void>
       return settled.exchanges.length > 0 ? showingAnswers(settled) : { ...settled, opened: null };
     });
   try {
-    const answer = await context.handle.ask(question, context.left);
+    const answer = await context.handle.ask(question, context.left, step ?? undefined);
     settle([{ question, answer: markdownDocument(answer).blocks }]);
   } catch (error) {
     settle([]);

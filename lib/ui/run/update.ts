@@ -16,6 +16,7 @@ import { active, dispatch, type KeyHelp } from "../widgets/page.ts";
 import { COMPOSER_KEYS, EDIT_KEYS } from "../widgets/text_box.ts";
 import { dialogKeys, pressInDialog, STEP_KEYS } from "./dialog.ts";
 import { allowedActions, type OpenReader, type RunModel, type RunUpdate } from "./model.ts";
+import { QUESTION_KEYS } from "./questions.ts";
 import {
   ACTIVITY_KEYS,
   DECISION_KEYS,
@@ -48,6 +49,7 @@ const HELP: RunBinding = {
 const RUN_KEYS = [
   ...DECISION_KEYS,
   ...HALTED_KEYS,
+  ...QUESTION_KEYS,
   STEER_KEY,
   ...ACTIVITY_KEYS,
   ...OPEN_KEYS,
@@ -117,7 +119,7 @@ export function helpGroups({ state, review }: Pick<RunModel, "state" | "review">
   const first = hasEngine(state) ? watching : state.status === "waiting" ? deciding : resuming;
   const run: HelpGroup[] = [
     first,
-    ["On any run", [...OPEN_KEYS, HELP, LEAVE_KEY, STOP_KEY]],
+    ["On any run", [...OPEN_KEYS, ...QUESTION_KEYS, HELP, LEAVE_KEY, STOP_KEY]],
     ...[watching, deciding, resuming].filter((group) => group !== first),
   ];
   const reviewing: HelpGroup[] = [

@@ -1,3 +1,4 @@
+import { applying } from "../../evidence/evidence.ts";
 import { deliveryQuestion, type Destination, WITHOUT_COMMIT } from "../../run/delivery.ts";
 import type { Choice, Decision, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
@@ -77,16 +78,27 @@ export function choiceLines(waiting: Waiting, width: number, ascii: boolean, sel
   return rows;
 }
 
-/** "2 comments have not been sent." */
-export function unsentWarning(unsent: number): string {
-  return `${count(unsent, "comment has", "comments have")} not been sent.`;
+/** "2 comments and 1 answer". */
+export function describeUnsent(comments: number, answers: number): string {
+  return applying([comments > 0 && count(comments, "comment"), answers > 0 && count(answers, "answer")]).join(" and ");
 }
 
-/** The question to ask before a choice that cannot be taken back, or that passes over `unsent` comments; else null. */
-export function questionBefore(choice: Choice, waiting: Waiting, branch: string, unsent: number): string | null {
+/** "2 comments have not been sent." */
+export function unsentWarning(comments: number, answers: number): string {
+  return `${describeUnsent(comments, answers)} ${comments + answers === 1 ? "has" : "have"} not been sent.`;
+}
+
+/** The question to ask before a choice that cannot be taken back, or that passes over `unsent` comments or `answers`; else null. */
+export function questionBefore(
+  choice: Choice,
+  waiting: Waiting,
+  branch: string,
+  unsent: number,
+  answers: number,
+): string | null {
   const question = confirmation(choice, waiting, branch);
-  if (unsent === 0 || (choice !== "approve" && choice !== "skip")) return question;
-  return `${unsentWarning(unsent)} ${question ?? "Approve all the same?"}`;
+  if (unsent + answers === 0 || (choice !== "approve" && choice !== "skip")) return question;
+  return `${unsentWarning(unsent, answers)} ${question ?? "Approve all the same?"}`;
 }
 
 /** As in git, this line and all below it are no part of the message. A line that only starts with "#" is. */

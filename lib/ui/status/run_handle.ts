@@ -22,7 +22,9 @@ export interface RunHandle {
   /** Goes on after a failure or a stop; at a checkpoint, validates edited files and presents it again. */
   resume(): Promise<void>;
   /** At a checkpoint, puts a question to the agent, and gives its answer. The run keeps waiting. */
-  ask(question: string, stop: AbortSignal): Promise<string>;
+  ask(question: string, stop: AbortSignal, step?: string): Promise<string>;
+  /** Answers an agent's question with this text, which may be that of an option. */
+  answer(id: number, text: string): Promise<void>;
   /** Ends the agent's turn and continues it with `text`, or resumes a run that has halted with it. */
   steer(text: string, step?: string): Promise<void>;
   /** Every prompt that was sent, oldest first. */

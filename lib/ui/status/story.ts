@@ -80,6 +80,13 @@ export class Story {
         const text = `gap score ${formatGap(event.gap_score)} · ${passed}`;
         return [event.failed === 0 ? sentence("✓", "good", text, "strong") : sentence("!", "warning", text, "strong")];
       }
+      case "question":
+        return [
+          sentence("?", "warning", `question ${event.id}: ${event.question}`, "strong"),
+          ...event.options.map((text, index) => sentence(`${index + 1}`, "faint", index ? text : `${text} (assumed)`)),
+        ];
+      case "answer":
+        return [sentence("◆", "accent", `question ${event.id} answered: ${oneLine(event.answer)}`, "strong")];
       case "notice":
         return event.message.split("\n").map((text) =>
           event.level === "warning" ? sentence("!", "warning", text) : sentence("•", "accent", text)

@@ -74,6 +74,7 @@ export function running(fields = {}) {
     delivery: { commit: null, branch: null, remote: null, obstacle: null, message_refused: false, checked_on: null },
     details: [],
     remarks: [],
+    questions: [],
     candidates: [],
     has_exhibits: false,
     diff_from: { phase: "a".repeat(40), since: null },

@@ -1,0 +1,45 @@
+import { matches } from "../../contracts/glob.ts";
+import { feedbackTakers, modifyTargets } from "../../run/invalidate.ts";
+import { currentPhase, leavesOf, type StepNode } from "../../run/tree.ts";
+import { sealedSuites } from "../../steps/kinds.ts";
+import type { PlacedComment } from "../../store/comment.ts";
+import { modifyRequest } from "../../store/comments.ts";
+import { scrubber } from "../../verify/scrub.ts";
+import { sourcesOf } from "../../verify/suite.ts";
+import type { Run } from "../run.ts";
+
+/**
+ * What each step is told of a Modify, by its id. A comment on a step's artifact goes to that step, and all else to the
+ * steps that a Modify usually reaches. A step that is `named` gets everything.
+ */
+export function routeFeedback(
+  run: Run,
+  feedback: string,
+  comments: readonly PlacedComment[],
+  named: string | undefined,
+): Record<string, string> {
+  const { plan, state } = run;
+  const usual = modifyTargets(plan, state, currentPhase(plan, state), named).map(({ id }) => id);
+  const takers = feedbackTakers(plan, state);
+  const declares = (node: StepNode, path: string): boolean =>
+    node.step.role === "author" &&
+    leavesOf(state, node).some((leaf) => run.stepOf(leaf).contract.artifacts.some((it) => matches(it.path, path)));
+  const recipients = ({ path }: PlacedComment): string[] => {
+    const owner = named === undefined && path !== null && takers.findLast((node) => declares(node, path));
+    return owner ? [owner.id] : usual;
+  };
+  return Object.fromEntries(takers.flatMap(({ id }) => {
+    const text = modifyRequest(
+      usual.includes(id) ? feedback : "",
+      comments.filter((it) => recipients(it).includes(id)),
+    );
+    return text.trim() === "" ? [] : [[id, text]];
+  }));
+}
+
+/** Feedback as the brief may have it. What is said to a step that works apart may quote the sealed tests. */
+export function fitForBrief(run: Run, feedback: string, targets: StepNode[]): string {
+  if (!targets.some(({ step }) => step.role === "aside")) return feedback;
+  const scrub = scrubber(sealedSuites(run).flatMap(({ files }) => sourcesOf(files())));
+  return feedback.split("\n").map(scrub).join("\n").trim();
+}

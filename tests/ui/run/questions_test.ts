@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { FakeRun } from "../support/fake_run.ts";
+import { KEYS, onScreen, pasted } from "../support/headless.ts";
+import { running, waiting } from "../support/states.ts";
+
+function asking(state) {
+  const questions = ["Which dialect?", "Which port?"].map((question, index) => (
+    { id: index + 1, step: "seal", question, options: ["the usual", "another"], answer: null, pending: false }
+  ));
+  const run = new FakeRun({ ...state, questions });
+  run.answer = (id, answer) => {
+    run.calls.push([id, answer]);
+    const questions = run.current.questions.map((it) => it.id === id ? { ...it, answer } : it);
+    run.current = { ...run.current, questions };
+    return Promise.resolve();
+  };
+  return run;
+}
+
+Deno.test("while the run works a digit answers the question that is shown, and one key too many answers nothing", async () => {
+  const run = asking(running());
+  await onScreen(run, async (screen) => {
+    await screen.shows("Which dialect?", "1 the usual (assumed)", "0 of 2 answered");
+    await screen.press("2");
+    await screen.shows("Which port?", "1 of 2 answered");
+    await screen.press("c", pasted("8080"), KEYS.enter);
+    await screen.shows("That was the last question", "2 of 2 answered");
+    await screen.press("j", "1", "k");
+    await screen.shows("Which port?", "8080 ✓");
+    assert.deepEqual(run.calls, [[1, "another"], [2, "8080"]]);
+  });
+});
+
+Deno.test("at a checkpoint Q opens the questions, where a digit decides no checkpoint", async () => {
+  const run = asking(waiting());
+  await onScreen(run, async (screen) => {
+    await screen.shows("Which dialect?", "Q answers");
+    await screen.press("Q");
+    await screen.shows("1 the usual (assumed)");
+    await screen.press("1");
+    await screen.shows("1 of 2 answered");
+    assert.deepEqual(run.calls, [[1, "the usual"]]);
+  });
+});
