@@ -95,7 +95,15 @@ scenario(
     const request = (step, turn) => promptOf(scene, step, turn).split("## Feedback")[1];
     assert.ok(request("b", 2).includes("be exact") && !request("b", 2).includes(words));
     assert.ok(request("c", 3).includes(words) && !request("c", 3).includes("be exact"));
-    assert.equal((await scene.state()).waiting.panel.confidence.level, "high");
+    const { waiting, questions, details } = await scene.state();
+    assert.equal(waiting.panel.confidence.level, "high");
+
+    await scene.exits(0, ["export", `${scene.out}/run.bundle`]);
+    scene.git("clone", "-q", "--single-branch", ".", `${scene.dir}/elsewhere`);
+    const elsewhere = { cwd: `${scene.dir}/elsewhere`, env: { GATEHOUSE_HOME: `${scene.dir}/other-state` } };
+    await scene.exits(0, ["import", `${scene.out}/run.bundle`], elsewhere);
+    const arrived = JSON.parse((await scene.start(["status", "--json"], elsewhere).done).stdout);
+    assert.deepEqual([arrived.questions, arrived.details], [questions, details]);
   },
 );
 
@@ -134,3 +142,20 @@ scenario("a second review is given the first one's findings, and only the change
   assert.match(promptOf(scene, "check", 2), /earlier findings[^]*The scope is wrong[^]*the-fix/);
   assert.doesNotMatch(promptOf(scene, "check", 2), /untouched-since/);
 });
+
+scenario(
+  "a sealed test that failed before the feedback costs the sealer no turn, and hardening has the brief",
+  async (scene) => {
+    givenCalculator(scene, "build-2) echo '# tidy' >> calc.sh ;;", {
+      phases: [
+        { id: "work", steps: ["seal", "build", "validate"].map((id) => ({ id, uses: id })) },
+        { id: "harden", uses: "harden" },
+      ],
+    });
+    await scene.exits(3, ["run", "add"]);
+    await scene.exits(3, ["modify", "add a comment"]);
+    await scene.exits(3, ["approve"]);
+    assert.deepEqual(reasons(scene), ["seal start", "build start", "build modify", "harden harden"]);
+    assert.match(promptOf(scene, "harden", 1), /## The brief[^]*add a comment/);
+  },
+);

@@ -67,7 +67,21 @@ Deno.test("a finished step runs again only after something at or before it was r
   }));
 
 Deno.test("at a checkpoint, every result has seen the current result of each step that it depends on", () =>
-  forAnyRun((simulation) => (change, _, after) => {
+  forAnyRun(upToDate));
+
+Deno.test("that holds too when answers come at any moment, and none that was sent is still untold at a checkpoint", () =>
+  forAnyRun((simulation) => {
+    simulation.asks = true;
+    const check = upToDate(simulation);
+    return (change, before, after) => {
+      check(change, before, after);
+      if (change.type === "presented") assert.deepEqual(after.questions.flatMap(({ untold }) => untold), []);
+      return change.type === "overruled";
+    };
+  }));
+
+function upToDate(simulation) {
+  return (change, _, after) => {
     if (change.type !== "presented") return false;
     const results = simulation.results();
     const head = simulation.commits.get(after.head);
@@ -84,7 +98,8 @@ Deno.test("at a checkpoint, every result has seen the current result of each ste
       }
     });
     return results.length > 1;
-  }));
+  };
+}
 
 Deno.test("a person's feedback is answered before the next checkpoint", () =>
   forAnyRun(() => {

@@ -94,6 +94,8 @@ export class Simulation {
   });
   /** Is told each change, with the state before it. */
   watchers = [];
+  /** Whether agents ask questions, and the person answers them at any moment. */
+  asks = false;
   commits = new Map([["base", new Set()]]);
   #stored = this.state;
   #results = 0;
@@ -107,6 +109,7 @@ export class Simulation {
   play(limit) {
     for (let moves = 0; this.state.status.is !== "delivered"; moves++) {
       assert.ok(moves < limit, "the run does not end");
+      if (this.asks) this.#askOrAnswer();
       if (this.state.status.is === "waiting") this.#decide();
       else if (this.state.status.is !== "running") this.#record({ type: "resumed" });
       else if (this.#chance(12)) this.#crash();
@@ -127,6 +130,18 @@ export class Simulation {
     );
     return done.flatMap((node) => leavesOf(this.state, node)).filter((leaf) => this.#isDone(leaf))
       .map((leaf) => ({ leaf, ...nodeState(this.state, leaf.id).progress.output }));
+  }
+
+  #askOrAnswer() {
+    const { questions, nodes } = this.state;
+    const node = stepNodes(this.plan.phases).flatMap((step) => leavesOf(this.state, step))
+      .findLast(({ id, step }) => step.role !== "command" && nodes[id]?.progress.is === "running");
+    if (node && this.#chance(3)) {
+      const asked = { question: `Question ${questions.length}?`, options: ["this", "that"] };
+      this.#record({ type: "asked", node, questions: [asked], draft: false });
+    } else if (questions.length > 0 && this.state.delivery.is === "unapproved" && this.#chance(5)) {
+      this.#record({ type: "answered", question: 1 + this.#roll(questions.length), text: `way ${this.#roll(3)}` });
+    }
   }
 
   #isDone({ id }) {
@@ -168,6 +183,7 @@ export class Simulation {
     const { node, phase } = action;
     if (action.do === "prepare") this.#record({ type: "prepared", head: this.state.head });
     else if (action.do === "reset") this.#record({ type: "reset" });
+    else if (action.do === "overrule") this.#record({ type: "overruled" });
     else if (action.do === "open") this.#start(node);
     else if (action.do === "close") this.#note({ type: "closed", node });
     else if (action.do === "work") this.#work(node);

@@ -42,3 +42,15 @@ Deno.test("at a checkpoint Q opens the questions, where a digit decides no check
     assert.deepEqual(run.calls, [[1, "the usual"]]);
   });
 });
+
+Deno.test("Tab aims a question to the agents at one step", async () => {
+  const state = structuredClone(waiting());
+  const steps = state.phases.flatMap(({ steps }) => steps).slice(0, 2);
+  for (const step of steps) step.feedback = "usual";
+  const run = new FakeRun(state);
+  run.ask = (question, _stop, step) => Promise.resolve(`${step} was asked ${question}`);
+  await onScreen(run, async (screen) => {
+    await screen.press("A", "\t", pasted("why?"), KEYS.enter);
+    await screen.shows(`${steps[0].id} was asked why?`);
+  });
+});
