@@ -66,13 +66,17 @@ export function sendAnswers(before: State, only?: number): State {
 
 /** The state with something more that the person has said, to these steps. */
 export function withDirection(state: State, text: string, steps: string[]): State {
-  const last = state.directions.at(-1);
-  // Items and attempts that are steered together each report the same text.
-  const isRepeat = last?.text === text && !last.withdrawn && last.steps.join() === steps.join();
-  if (text === "" || isRepeat) return state;
+  if (text === "") return state;
   const failing = combined(suitesIn(state)).failures.map(({ name }) => name);
   const direction = { id: state.directions.length + 1, text, steps, failing, withdrawn: false };
   return { ...state, directions: [...state.directions, direction] };
+}
+
+/** The same for a steer. Items and attempts that are steered together each report the same text. */
+export function withSteer(state: State, text: string, step: string): State {
+  const last = state.directions.at(-1);
+  const isRepeat = last?.text === text && !last.withdrawn && last.steps.join() === step;
+  return isRepeat ? state : withDirection(state, text, [step]);
 }
 
 /** The answers that the node with this id has yet to hear. */

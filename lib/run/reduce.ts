@@ -10,7 +10,7 @@ import {
   roundOf,
   type Snapshot,
 } from "./progress.ts";
-import { withDirection, withQuestions, withReliance, withTold } from "./questions.ts";
+import { withQuestions, withReliance, withSteer, withTold } from "./questions.ts";
 import { reduceRun } from "./reduce_run.ts";
 import { nodeState, type State, withClocksSet, withNode } from "./state.ts";
 import type { NodeTransition, RoundTransition, Transition } from "./transition.ts";
@@ -187,7 +187,7 @@ export function reduceRound(state: State, change: RoundTransition): State {
         ? withTold(state, question, id)
         : step.role === "aside"
         ? state
-        : withDirection(state, text, [step.id]);
+        : withSteer(state, text, step.id);
       return withNode(
         withRound(noted, id, ({ steering }) => ({ steering: [...steering, text] })),
         id,

@@ -34,7 +34,7 @@ const output = z.object({
   criteria: z.optional(z.array(claimSchema)),
   /** The fingerprint of each fault that was sent back to the sealer. */
   faults: z.array(z.string()),
-  /** The id of the last of the person's directions that the sealer has had. */
+  /** The id of the last of the person's directions that the sealer has been asked to follow. */
   heard: z.optional(z.number()),
   /** The suite passed on the untouched code, and was not meant to. */
   vacuous: z.boolean(),
@@ -72,7 +72,8 @@ export const seal: StepKind<Seal> = {
     const hash = hashFiles(files);
     storeFiles(context.runDir, { by: context.attempt }, files);
     context.workspace.log("info", `Sealed ${count(suite.tests.length, "test")} as ${hash}`);
-    const isFault = request?.reason === "rework" && !request.text.startsWith(REALIGN);
+    const isRealigned = request?.text.startsWith(REALIGN) === true;
+    const isFault = request?.reason === "rework" && !isRealigned;
     const faults = [...before?.faults ?? [], ...isFault ? [fingerprint(request.text)] : []];
     const history_exposed = !keptSecrets || before?.history_exposed === true;
     return {
@@ -86,7 +87,7 @@ export const seal: StepKind<Seal> = {
         criteria: claimsOf(suite, context.inputs(), onBase, context.attempt)
           ?.map((claim) => ({ ...claim, text: context.workspace.clean(claim.text) })),
         faults,
-        heard: context.directions().at(-1)?.id,
+        heard: before && !isRealigned ? heardSince(context, before) : context.directions().at(-1)?.id,
         vacuous,
         history_exposed,
       },
@@ -96,6 +97,12 @@ export const seal: StepKind<Seal> = {
   checks: (view, sealed) => suitesOf(sealed).map((suite) => suiteCheck(view, suite)),
   evidence: sealEvidence,
 };
+
+/** What was said to another step is in the sealer's brief too, but it is told to leave that alone. So it does not count. */
+function heardSince({ step, directions }: StepContext, { heard = 0 }: Seal): number | undefined {
+  const missed = directions().find(({ id, steps }) => id > heard && steps.length > 0 && !steps.includes(step.id));
+  return missed ? missed.id - 1 : directions().at(-1)?.id;
+}
 
 /** How many tests of these suites failed on the untouched code; null if that is not known. */
 export function failedBeforeIn(seals: Seal[]): number | null {
