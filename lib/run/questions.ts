@@ -6,11 +6,15 @@ import { invalidate } from "./invalidate.ts";
 import { nodeState, type State } from "./state.ts";
 import { leavesOf, type Plan, type StepNode, stepNodes, subtreeOf } from "./tree.ts";
 
-/** The questions that stand. An unanswered one goes with its attempt, if another is chosen. */
+/** The questions that stand. An unanswered one goes with a losing attempt, unless the winner worked from it. */
 export function questionsIn(state: State): Question[] {
-  return state.questions.filter(({ step, attempt, answer, withdrawn }) => {
+  return state.questions.filter(({ step, attempt, question, answer, relied, withdrawn }) => {
+    if (answer !== null || withdrawn) return answer !== null;
     const { ranking } = nodeState(state, step);
-    return answer !== null || (!withdrawn && (ranking === null || ranking.chosen === attempt));
+    if (ranking === null || ranking.chosen === attempt) return true;
+    const winner = `${step}@${ranking.chosen}`;
+    return relied.includes(winner) &&
+      !state.questions.some((it) => it.node === winner && it.question === question && !it.withdrawn);
   });
 }
 
@@ -31,10 +35,14 @@ export function withQuestions(before: State, node: StepNode, asked: Asked[], dra
     (it) => it.draft && it.node === node.id ? { draft: draft && isKept(it), withdrawn: !isKept(it) } : {},
   );
   return asked.reduce((state, { question, options }) => {
-    const isKnown = questionsIn(state).some((it) =>
+    const known = questionsIn(state).find((it) =>
       it.question === question && (it.attempt === node.attempt || it.step !== node.step.id || it.answer !== null)
     );
-    if (isKnown) return state;
+    if (known?.relied.includes(node.id)) return state;
+    if (known) {
+      const untold = known.in_force === known.options[0] ? known.untold : [...known.untold, node.id];
+      return withEach(state, (it) => it === known ? { relied: [...it.relied, node.id], untold } : {});
+    }
     const origin = { id: state.questions.length + 1, step: node.step.id, node: node.id, attempt: node.attempt };
     const assumed = { answer: null, in_force: options[0], relied: [node.id], untold: [], draft, withdrawn: false };
     return { ...state, questions: [...state.questions, { ...origin, question, options, ...assumed }] };
@@ -59,7 +67,12 @@ export function withAnswer(before: State, id: number, answer: string): State {
 /** Puts the pending answers, or `only` that one, into the brief. All who relied on the assumptions must now be told. */
 export function sendAnswers(before: State, only?: number): State {
   return before.questions.filter((it) => isPending(it) && (only ?? it.id) === it.id).reduce((state, question) => {
-    const sent = { ...question, in_force: question.answer ?? question.in_force, untold: question.relied };
+    // Any attempt may win, also one that began before its rival asked.
+    const rivals = Object.keys(state.nodes).filter((id) =>
+      id.startsWith(`${question.step}@`) && state.nodes[id].began !== null
+    );
+    const relied = [...new Set([...question.relied, ...rivals])];
+    const sent = { ...question, in_force: question.answer ?? question.in_force, relied, untold: relied };
     return withDirection(withEach(state, ({ id }) => id === sent.id ? sent : {}), describeAnswer(sent), []);
   }, before);
 }
