@@ -145,9 +145,16 @@ function recipientsOf({ phases }: Plan, state: State, { node, step, untold }: Qu
   return [...reliant, ...author ? [author] : []].map(({ id }) => id);
 }
 
-/** After a rewind: the `undone` steps' open questions, and what was said to them alone, no longer hold. Answers do. */
-export function withoutBriefOf(state: State, undone: StepNode[]): State {
+/**
+ * After a rewind: the `undone` steps' open questions, and what was said to them alone, no longer hold. Answers to their
+ * questions do, and the pending ones are sent.
+ */
+export function withoutBriefOf(before: State, undone: StepNode[]): State {
   const isUndone = (id: string): boolean => undone.some((node) => node.id === id.split(/[:@]/)[0]);
+  const state = before.questions.filter(({ step }) => isUndone(step)).map(({ id }) => id).reduce(
+    (state, id) => sendAnswers(state, id),
+    before,
+  );
   const standing = (ids: string[]): string[] => ids.filter((id) => !isUndone(id));
   return {
     ...withEach(state, ({ step, withdrawn, relied, untold }) => (
