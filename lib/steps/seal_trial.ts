@@ -58,7 +58,7 @@ export class SealValidator implements Validator {
 
   async screen(): Promise<(text: string) => string> {
     const files = collectFiles(this.checkout.dir, (await this.onDisk()).filter((path) => path !== QUESTIONS_FILE));
-    return files ? scrubber(sourcesOf(files)) : () => "";
+    return files ? scrubber(sourcesOf(files), Infinity) : () => "";
   }
 
   /** One hash stands for all the files, so that the state does not even name them. */

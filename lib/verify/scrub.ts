@@ -10,7 +10,7 @@ const DISTINCTIVE = 8;
 const QUOTING = /^(?:[>E#+❯-] )*(?:\d+ ?[|:] ?)?/;
 
 /** A function that shortens a failure's message and removes from it every line of the sealed `sources`. */
-export function scrubber(sources: string[]): (message: string) => string {
+export function scrubber(sources: string[], longestLine: number = MOST_CHARACTERS): (message: string) => string {
   const lines = new Set(sources.flatMap((source) => source.split("\n")).map(tidy).filter((line) => line !== ""));
   const linesIn = finder([...lines].filter((line) => line.length >= DISTINCTIVE));
   const everything = [...lines].join("\n");
@@ -25,7 +25,7 @@ export function scrubber(sources: string[]): (message: string) => string {
     const quoted = line.replace(QUOTING, "").replace(/(…|\.\.\.)$/, "");
     if (lines.has(line) || lines.has(quoted) || isPieceOfCode(quoted)) return "";
     const longestFirst = linesIn(line).sort((a, b) => b.length - a.length);
-    return longestFirst.reduce((rest, source) => rest.replaceAll(source, "[…]"), line).slice(0, MOST_CHARACTERS);
+    return longestFirst.reduce((rest, source) => rest.replaceAll(source, "[…]"), line).slice(0, longestLine);
   }
 
   return (message) =>
@@ -39,7 +39,8 @@ export function scrubber(sources: string[]): (message: string) => string {
       .map(scrubLine).filter((line) => line !== "").slice(0, MOST_LINES).join("\n");
 }
 
-function tidy(line: string): string {
+/** A line as the scrubber gives it back, if it has nothing to remove. */
+export function tidy(line: string): string {
   return sanitize(line).replace(/\s+/g, " ").trim();
 }
 

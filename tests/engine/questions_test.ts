@@ -159,3 +159,42 @@ scenario(
     assert.match(promptOf(scene, "harden", 1), /## The brief[^]*add a comment/);
   },
 );
+
+scenario(
+  "removed work is not hardened back when an answer goes with the feedback, or it is said twice",
+  async (scene) => {
+    givenCalculator(
+      scene,
+      `seal-1) seal; ${ask(["Which shell?", "sh", "bash"])} ;; build-1) build right ;; build-*) calc flawed ;;
+     seal-4) seal 3 ;; seal-*) ;;`,
+      { pipeline: "express", limits: { mutation: 0 } },
+    );
+    await scene.exits(3, ["run", "add"]);
+    await scene.exits(0, ["answer", "1", "2"]);
+    await scene.exits(3, ["modify", "drop the signs"]);
+    assert.deepEqual(reasons(scene).slice(2, 5), ["seal modify", "build modify", "seal rework"]);
+    const before = turns(scene).length;
+    await scene.exits(3, ["modify", "drop the signs"]);
+    assert.deepEqual(reasons(scene).slice(before), ["build modify", "seal rework"]);
+    assert.match(scene.read("calc.sh", (await scene.state()).worktree_path), /#-/);
+  },
+);
+
+scenario("long feedback to the sealer enters the brief whole, but for sealed lines", async (scene) => {
+  givenCalculator(scene, "build-1) build right ;;", { pipeline: "express", limits: { mutation: 0 } });
+  await scene.exits(3, ["run", "add"]);
+  const said = `${"Think of it like this. ".repeat(20)}Zero is an error:\n    and  say so`;
+  await scene.exits(3, ["modify", "--step", "seal", `${said}\n${SECRET} adds_zero 0 0 0`]);
+  const { entries } = (await scene.state()).details.find(({ title }) => title === "Brief");
+  assert.equal(entries.at(-1).text, said);
+});
+
+scenario("a rewind sends the answers that are pending, so no step starts again on a rejected guess", async (scene) => {
+  given(scene, `good; [ $turn != 1 ] || { ${ask(SIGNS)} }`);
+  await scene.exits(3, ["run", "write"]);
+  await scene.exits(0, ["answer", "1", "2"]);
+  await scene.exits(3, ["rewind", "--to", "doc"]);
+  assert.match(promptOf(scene, "doc", 2), /what was assumed: They are dropped/);
+  assert.doesNotMatch(promptOf(scene, "doc", 2), /Assumed: They count/);
+  assert.equal(turns(scene).length, 2);
+});

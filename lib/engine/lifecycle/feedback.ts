@@ -4,7 +4,7 @@ import { currentPhase, leavesOf, type StepNode } from "../../run/tree.ts";
 import { sealedSuites } from "../../steps/kinds.ts";
 import type { PlacedComment } from "../../store/comment.ts";
 import { modifyRequest } from "../../store/comments.ts";
-import { scrubber } from "../../verify/scrub.ts";
+import { scrubber, tidy } from "../../verify/scrub.ts";
 import { sourcesOf } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
 
@@ -40,6 +40,6 @@ export function routeFeedback(
 /** Feedback as the brief may have it. What is said to a step that works apart may quote the sealed tests. */
 export function fitForBrief(run: Run, feedback: string, targets: StepNode[]): string {
   if (!targets.some(({ step }) => step.role === "aside")) return feedback;
-  const scrub = scrubber(sealedSuites(run).flatMap(({ files }) => sourcesOf(files())));
-  return feedback.split("\n").map(scrub).join("\n").trim();
+  const scrub = scrubber(sealedSuites(run).flatMap(({ files }) => sourcesOf(files())), Infinity);
+  return feedback.split("\n").map((line) => scrub(line) === tidy(line) ? line : scrub(line)).join("\n").trim();
 }
