@@ -107,7 +107,7 @@ export function withTold(state: State, question: number, node: string): State {
  * is reopened only when none is in hand, unmerged, failed or about to resolve conflicts.
  */
 export function isRevisionDue({ phases }: Plan, state: State): boolean {
-  if (!state.questions.some(({ untold }) => untold.length > 0) || Object.keys(state.lanes).length > 0) return false;
+  if (owedIn(state).length === 0 || Object.keys(state.lanes).length > 0) return false;
   return stepNodes(phases).flatMap((node) => leavesOf(state, node)).every(({ id }) => {
     const { progress: { is }, request } = nodeState(state, id);
     return is === "pending" ? request?.reason !== "resolve" : is === "done" || is === "skipped";
@@ -116,19 +116,30 @@ export function isRevisionDue({ phases }: Plan, state: State): boolean {
 
 /** Gives each step its part of the `feedback`, by id, together with the answers that it has yet to hear. */
 export function withFeedback(plan: Plan, before: State, feedback: Record<string, string>, whole: string): State {
-  const owed = before.questions.filter(({ untold }) => untold.length > 0);
+  const owed = owedIn(before);
   const textFor = ({ id }: StepNode): string =>
     [
       Object.hasOwn(feedback, id) ? feedback[id] : "",
       ...owed.filter((it) => recipientsOf(plan, before, it).includes(id)).map(describeAnswer),
     ].filter(Boolean).join("\n\n");
   const targets = stepNodes(plan.phases).filter((node) => textFor(node) !== "");
-  const state = withEach(before, () => ({ untold: [] }));
+  const state = withEach(before, ({ untold }) => ({ untold: untold.filter((id) => hasLost(before, id)) }));
   if (targets.length === 0) return state;
   const text = [whole, ...owed.map(describeAnswer)].filter(Boolean).join("\n\n");
   const isActedOn = whole === "" && owed.some(({ relied, untold }) => untold.length < relied.length);
   const request = { reason: "modify", text, follows: null, ...isActedOn && { acted_on: true } } as const;
   return invalidate(plan, state, targets, request, textFor);
+}
+
+/** The answers that someone must be given now. An attempt that has lost is given them if it is picked. */
+function owedIn(state: State): Question[] {
+  return state.questions.filter(({ untold }) => untold.some((id) => !hasLost(state, id)));
+}
+
+function hasLost(state: State, id: string): boolean {
+  const [step] = id.split("@");
+  const { ranking } = nodeState(state, step);
+  return ranking !== null && id !== step && id !== `${step}@${ranking.chosen}`;
 }
 
 /** The steps that must be given an answer. A step that takes no feedback asked on behalf of the last author before it. */

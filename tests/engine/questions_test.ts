@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { givenCalculator, SECRET } from "../support/calculator.ts";
+import { calculatorScript, givenCalculator, SECRET } from "../support/calculator.ts";
 import { scenario, until } from "../support/scene.ts";
-import { documentStep, given, promptOf, turns } from "../support/scripted.ts";
+import { agent, documentStep, given, promptOf, turns } from "../support/scripted.ts";
 
 const reasons = (scene) => turns(scene).map((turn) => turn.split(" ").slice(0, 2).join(" "));
 const ask = (...questions) =>
@@ -166,7 +166,7 @@ scenario(
     givenCalculator(
       scene,
       `seal-1) seal; ${ask(["Which shell?", "sh", "bash"])} ;; build-1) build right ;; build-*) calc flawed ;;
-     seal-4) seal 3 ;; seal-*) ;;`,
+     seal-[23]) ;; seal-*) if [ $reason = recheck ]; then recheck; else seal 3; fi ;;`,
       { pipeline: "express", limits: { mutation: 0 } },
     );
     await scene.exits(3, ["run", "add"]);
@@ -193,8 +193,32 @@ scenario("a rewind sends the answers that are pending, so no step starts again o
   given(scene, `good; [ $turn != 1 ] || { ${ask(SIGNS)} }`);
   await scene.exits(3, ["run", "write"]);
   await scene.exits(0, ["answer", "1", "2"]);
-  await scene.exits(3, ["rewind", "--to", "doc"]);
+  await scene.exits(0, ["rewind", "--to", "doc"]);
+  await scene.exits(3, ["resume"]);
   assert.match(promptOf(scene, "doc", 2), /what was assumed: They are dropped/);
   assert.doesNotMatch(promptOf(scene, "doc", 2), /Assumed: They count/);
   assert.equal(turns(scene).length, 2);
+});
+
+scenario("an attempt that is picked later is given the answer that only the winner had", async (scene) => {
+  const builder = agent(
+    scene,
+    calculatorScript(`build-*) if ${OVERRULED}; then build flawed; else build right; ${ask(SIGNS)} fi ;;`),
+    "builder",
+  );
+  givenCalculator(scene, "", {
+    agents: { one: builder, two: builder },
+    limits: { mutation: 0 },
+    phases: [{ id: "work", steps: [{ id: "build", uses: "build", agents: ["one", "two"] }] }],
+  });
+  await scene.exits(3, ["run", "add"]);
+  const [{ id, step }] = (await scene.state()).questions;
+  await scene.exits(0, ["answer", String(id), "2"]);
+  await scene.exits(3, ["modify"]);
+  // The two are equal, so the first has won.
+  for (const name of ["two", "one"]) {
+    await scene.exits(3, ["pick", name]);
+    assert.match(scene.read("calc.sh", (await scene.state()).worktree_path), /#-/, name);
+  }
+  assert.deepEqual(reasons(scene).slice(2), [`${step} modify`, `${step} modify`]);
 });

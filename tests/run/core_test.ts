@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { candidatesIn } from "../../lib/run/contest.ts";
 import { nodeState } from "../../lib/run/state.ts";
 import { leavesOf, phaseNode, stepNodes } from "../../lib/run/tree.ts";
 import { anyPlan, leavesFilesAlone, Simulation } from "./support/simulation.ts";
@@ -75,7 +76,11 @@ Deno.test("that holds too when answers come at any moment, and none that was sen
     const check = upToDate(simulation);
     return (change, before, after) => {
       check(change, before, after);
-      if (change.type === "presented") assert.deepEqual(after.questions.flatMap(({ untold }) => untold), []);
+      if (change.type === "presented") {
+        // An attempt that has lost is told only if it is picked.
+        const losers = candidatesIn(simulation.plan, after).filter(({ chosen }) => !chosen).map(({ node }) => node.id);
+        assert.deepEqual(after.questions.flatMap(({ untold }) => untold).filter((id) => !losers.includes(id)), []);
+      }
       return change.type === "overruled";
     };
   }));
