@@ -42,7 +42,7 @@ function endingOf(finish: JsonEvent, agent: string): Ending {
     case "fatal":
       return {
         kind: "fatal",
-        message: finish.text("message") || `Agent "${agent}" reported a fatal error. Mend what its output names.`,
+        message: finish.text("message") || `Agent "${agent}" reported a fatal error. Fix what its output names.`,
       };
     case "session-gone":
       return LOST_SESSION;

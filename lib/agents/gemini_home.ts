@@ -73,6 +73,6 @@ function readSettings(path: string): JsonEvent {
     throw error;
   }
   const settings = JsonEvent.parse(text.replace(STRING_OR_COMMENT, "$1").trim());
-  if (!settings) throw new GatehouseError(`${path} is not valid JSON. Mend it, then run \`gatehouse resume\`.`);
+  if (!settings) throw new GatehouseError(`${path} is not valid JSON. Fix it, then run \`gatehouse resume\`.`);
   return settings;
 }

@@ -7,7 +7,7 @@ import { usualFolder, variableOf } from "./agent_home.ts";
 import { type AgentSettings, isProgramKind, PROGRAM_KINDS, type ProgramKind } from "./settings.ts";
 
 /** Where an agent keeps its settings, sign-in and sessions. */
-export interface OwnPaths {
+interface OwnPaths {
   /** It cannot work without writing these, so they are made if they are missing. */
   folders: string[];
   /** It writes these where they exist. */

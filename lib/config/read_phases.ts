@@ -85,7 +85,7 @@ function checkOnFail(step: Step, finished: Step[], ids: unknown[], where: Locati
   const authors = finished.filter((other) => traitsOf(other).role === "author").map((other) => other.id);
   const choice = authors.length > 0 ? `choose ${authors.join(", ")}` : "no agent works on the files before this step";
   if (finished.some((other) => other.id === id) && !authors.includes(id)) {
-    where.fail(`step "${id}" has no agent that could mend the work; ${choice}`);
+    where.fail(`step "${id}" has no agent that could fix the work; ${choice}`);
   }
   if (!authors.includes(id)) {
     const fact = ids.includes(id)

@@ -199,7 +199,7 @@ const step = z.strictObject({
   for_each: text.describe("A glob. The step runs once for each matching file, which is {{item}}."),
   parallel: yesOrNo.describe("Run the items of for_each side by side. Default false."),
   when: shellCommand.describe("A shell command. With exit code 0 the step runs, and with 1 it is skipped."),
-  on_fail: text.describe("The earlier step that mends a failed command, a failed check or a blocking review."),
+  on_fail: text.describe("The earlier step that fixes a failed command, a failed check or a blocking review."),
   artifacts: listOf(z.union([text, artifactSchema])).describe("The files that the step must write."),
   writes: listOf(text).describe("Globs. A change anywhere else is a finding."),
   checks: listOf(shellCommand).describe("Shell commands that must exit 0."),
@@ -236,7 +236,7 @@ const paramName = z.string().regex(
 
 const limits = z.strictObject({
   retries: whole(0).describe("Further turns after a cutoff that produced nothing. Default 1."),
-  repairs: whole(0).describe("Turns to mend findings. Default 2."),
+  repairs: whole(0).describe("Turns to fix findings. Default 2."),
   hardening: whole(0).describe("Hardening cycles. Default 3."),
   rework: whole(0).describe("How often one step may send work back to its on_fail. Default 2."),
   timeout: positiveDuration.describe("The longest turn, set-up, check or suite. Default 60m."),

@@ -6,7 +6,7 @@ import type { DiffScope, RunStatus } from "../run/status.ts";
 import { workFolder } from "../store/folders.ts";
 
 /** The two trees or commits that a diff compares. */
-export interface DiffRange {
+interface DiffRange {
   from: string;
   to: string;
   /** A run's own documents are left out, as Delivery leaves them out. */
@@ -31,7 +31,7 @@ export async function diffRange(status: RunStatus, scope: DiffScope): Promise<Di
 }
 
 /** The tree of a run's worktree as it is now; null if it cannot be had. It needs no lock. */
-export function peekWorktree({ repository, worktree_path: dir, branch, head }: RunStatus): Promise<string | null> {
+function peekWorktree({ repository, worktree_path: dir, branch, head }: RunStatus): Promise<string | null> {
   return new Checkout({ repository, dir, linked: { branch }, copied: [], head: () => head }).peek();
 }
 

@@ -27,7 +27,7 @@ import { sanitize } from "../text/sanitize.ts";
 export type Listener = (event: RunEvent, runId: string) => void;
 
 /** What a `Run` is made of. */
-export interface RunParts {
+interface RunParts {
   dir: string;
   stored: StoredState;
   frozen: PlanFile;

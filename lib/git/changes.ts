@@ -29,7 +29,7 @@ export interface DiffStat {
 }
 
 /** What a diff shows. */
-export interface DiffOptions {
+interface DiffOptions {
   /** A summary by file, in place of the lines. */
   stat?: boolean;
   /** Without a run's own documents. */

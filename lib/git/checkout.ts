@@ -35,7 +35,7 @@ import type { Repository } from "./repository.ts";
 import { Snapshots } from "./snapshots.ts";
 
 /** What a checkout is. */
-export interface CheckoutSpec {
+interface CheckoutSpec {
   repository: Repository;
   dir: string;
   /** A linked worktree of the person's repository, on a branch or detached. Otherwise it is a repository of its own. */
@@ -367,7 +367,7 @@ const BLOCK = 4096;
  * Restores the files that a power cut has emptied, cut short or lost since they were put in the index at `indexedMs`,
  * and returns their paths. An edit would have changed the file's time, or its folder's, and damage does not.
  */
-export async function restoreDamaged(place: GitPlace, indexedMs: number): Promise<string[]> {
+async function restoreDamaged(place: GitPlace, indexedMs: number): Promise<string[]> {
   const damaged = parseChanges(await git(place, ["diff-files", "--raw", "-z"]))
     .filter(({ oldMode }) => oldMode !== GITLINK).map(({ path }) => path)
     .filter((path) => changedAt(join(place.cwd, path)) <= indexedMs && looksUnwritten(join(place.cwd, path)));

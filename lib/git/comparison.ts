@@ -7,7 +7,7 @@ import { ABSENT, GITLINK, isRunDocument } from "./changes.ts";
 import { entries, git, gitBytes, type GitOptions, type GitPlace, tryGit } from "./git.ts";
 
 /** One side of a changed file. */
-export interface Version {
+interface Version {
   path: string;
   mode: string;
   object: string;

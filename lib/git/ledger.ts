@@ -142,12 +142,12 @@ export async function writeIgnoreFile(file: string, repository: Repository, path
 }
 
 /** Whether an ignored folder under `root` is a cache or a virtual environment. */
-export function isCacheFolder(root: string, folder: string): boolean {
+function isCacheFolder(root: string, folder: string): boolean {
   return CACHE_FOLDER.test(basename(folder)) || CACHE_MARKS.some((name) => existsSync(join(root, folder, name)));
 }
 
 /** Whether an ignored file is one that a tool makes again at will. */
-export function isCacheFile(path: string): boolean {
+function isCacheFile(path: string): boolean {
   return CACHE_FILE.test(path);
 }
 

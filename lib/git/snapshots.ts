@@ -16,7 +16,7 @@ import {
 import { type Repository, settingsFolder } from "./repository.ts";
 
 /** What a checkout's snapshots are made of. */
-export interface Layout {
+interface Layout {
   repository: Repository;
   dir: string;
   /** The git directory whose filters and attributes apply. */
@@ -203,7 +203,7 @@ const DRIVER_KEYS = "^(filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)
 const READS_IN_PLACE = /^git[- ](lfs|annex) /;
 
 /** Settings that make the person's filters and merge drivers run in their own checkout. */
-export async function driverSettings(repository: Repository): Promise<string[]> {
+async function driverSettings(repository: Repository): Promise<string[]> {
   const root = settingsFolder(repository);
   const { stdout } = await askGit(root, ["config", "-z", "--get-regexp", DRIVER_KEYS]);
   // The last value of a key is the one that counts.

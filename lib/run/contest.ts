@@ -8,7 +8,7 @@ import { everyChildOf, type Plan, type StepNode, stepNodes, withoutLane } from "
 // A contest is a step whose attempts compete. Each works in a lane, and only the chosen one's is merged.
 
 /** An attempt of a contest that has been judged. `to` is null if it dropped out. */
-export interface Candidate {
+interface Candidate {
   node: StepNode;
   chosen: boolean;
   from: string;

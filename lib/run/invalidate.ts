@@ -78,7 +78,7 @@ export function restartAfter(plan: Plan, state: State, node: StepNode): State {
 }
 
 /** Gives `target` a request that revises nothing, so that all work stands, and then lets the `asker` go on. */
-export function consult(before: State, target: StepNode, asker: StepNode, request: Request): State {
+function consult(before: State, target: StepNode, asker: StepNode, request: Request): State {
   const reopened = reopen(reopen(before, target, request), asker, null);
   const state = withNode(reopened, phaseNode(asker.phase).id, () => ({ progress: { is: "pending" } }));
   return withNode(
@@ -166,7 +166,7 @@ export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean
  * The step that is given a change request: the objector's `on_fail`. Without one, a cycle of hardening goes to the
  * objector itself, and any other request to the step whose output it needs.
  */
-export function recipientOf({ id, step }: StepNode, { reason }: Pick<Request, "reason">): string {
+function recipientOf({ id, step }: StepNode, { reason }: Pick<Request, "reason">): string {
   return step.onFail ?? (reason === "harden" ? undefined : step.needs.at(-1)) ?? id;
 }
 
@@ -201,7 +201,7 @@ export function feedbackTakers(plan: Plan, state: State): StepNode[] {
 }
 
 /** The nearest phase, up to and including `phase`, in which an agent has worked on the run's own files. */
-export function nearestAuthoredPhase(plan: Plan, state: State, phase: PlannedPhase): PlannedPhase | undefined {
+function nearestAuthoredPhase(plan: Plan, state: State, phase: PlannedPhase): PlannedPhase | undefined {
   const upTo = plan.phases.slice(0, plan.phases.indexOf(phase) + 1);
   return feedbackTakers(plan, state).findLast((node) => node.step.role === "author" && upTo.includes(node.phase))
     ?.phase;

@@ -34,7 +34,7 @@ const panel = z.object({
   ),
   /** Sentences that the person should read before deciding. */
   notes: texts,
-  /** Contract violations in the worktree as it stands. Until they are mended, Approve presents the panel again. */
+  /** Contract violations in the worktree as it stands. Until they are fixed, Approve presents the panel again. */
   findings: z.array(findingSchema),
   /** What each step's agent said at the end of its last turn. */
   last_words: z.optional(z.array(z.object({ step: text, text }))),

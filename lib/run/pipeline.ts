@@ -31,7 +31,7 @@ export interface Step {
   parallel: boolean;
   /** A shell command that says whether the step runs. */
   when: string | null;
-  /** The id of the earlier step that is asked to mend what this one finds. */
+  /** The id of the earlier step that is asked to fix what this one finds. */
   on_fail: string | null;
 }
 

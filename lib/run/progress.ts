@@ -72,7 +72,7 @@ const progress = z.discriminatedUnion("is", [
   z.object({ is: z.literal("pending") }),
   z.object({ is: z.literal("skipped") }),
   z.object({ is: z.literal("running"), from: text, round: z.nullable(round) }),
-  /** `change_request` is what it wants mended, until that has been sent back. */
+  /** `change_request` is what it wants fixed, until that has been sent back. */
   z.object({ is: z.literal("done"), from: text, to: text, output: z.unknown(), change_request: z.nullable(request) }),
   z.object({ is: z.literal("failed"), from: text, round: z.nullable(round), failure: failureSchema }),
 ]);

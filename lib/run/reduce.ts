@@ -58,7 +58,7 @@ export function reduce(plan: Plan, state: State, change: Transition, at: string)
 }
 
 /** The state after something has happened to a phase, a step or an item, at the time `at`. */
-export function reduceNode(plan: Plan, state: State, change: NodeTransition, at: string): State {
+function reduceNode(plan: Plan, state: State, change: NodeTransition, at: string): State {
   const { node } = change;
   const own = nodeState(state, node.id);
   const head = headOf(state, node);
@@ -137,7 +137,7 @@ function forget(state: State, node: Node): State {
 }
 
 /** The state after something has happened within a round. */
-export function reduceRound(state: State, change: RoundTransition): State {
+function reduceRound(state: State, change: RoundTransition): State {
   if (change.type === "session") return withNode(state, change.speaker, () => ({ session: change.session }));
   const { id, step } = change.node;
   const { usage } = state;

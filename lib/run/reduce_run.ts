@@ -103,6 +103,18 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
       return { ...state, checks_ms: (state.checks_ms ?? 0) + change.ms };
     case "found":
       return { ...state, found_commands: change.commands };
+    case "inherited":
+      return {
+        ...state,
+        // What was in force when that run was approved is settled.
+        questions: change.from.questions.map((it) => ({
+          ...it,
+          answer: it.withdrawn ? null : it.in_force,
+          relied: [],
+          untold: [],
+        })),
+        directions: change.from.directions.map((it) => ({ ...it, failing: [] })),
+      };
     case "reworded":
       return { ...state, message: change.message, delivery: UNAPPROVED };
     case "ordered":
@@ -225,7 +237,7 @@ function rewound(plan: Plan, before: State, phase: PlannedPhase, head: string): 
  * The state once the target branch has been merged into the run. A clean merge is validated like a person's edits.
  * Conflicts are a request to one step.
  */
-export function updated(plan: Plan, before: State, change: Extract<RunTransition, { type: "updated" }>): State {
+function updated(plan: Plan, before: State, change: Extract<RunTransition, { type: "updated" }>): State {
   const { head, update, resolution } = change;
   const merge = { commit: head, theirs: update.theirs, conflicts: update.conflicts };
   const state: State = {

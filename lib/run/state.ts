@@ -123,7 +123,7 @@ export const stateSchema = z.object({
 export type State = z.infer<typeof stateSchema>;
 
 /** What is given when a run starts. */
-export type Beginning =
+type Beginning =
   & Pick<
     State,
     "run_id" | "goal" | "created_at" | "repository" | "skip_all" | "agent" | "sandboxed"

@@ -107,6 +107,8 @@ export type RunTransition =
   }
   | { type: "checked"; ms: number }
   | { type: "found"; commands: State["found_commands"] }
+  /** A review takes over the brief of the run that made its branch. */
+  | { type: "inherited"; from: Pick<State, "questions" | "directions"> }
   | { type: "reworded"; message: string }
   | { type: "ordered"; order: Approval }
   | { type: "delivery"; delivery: Delivery };

@@ -23,7 +23,7 @@ export const command: StepKind<null> = {
   keys: ["run", "for_each", "parallel", "on_fail", "artifacts", "writes", "checks", "autofix"],
   async run(context, checkout): Promise<Result<null>> {
     const validator = new ContractValidator(context, checkout);
-    // The command has run before, and the person may since have mended its files.
+    // The command has run before, and the person may since have fixed its files.
     if (roundOf(context.state())?.answered && (await context.validate(validator)).length === 0) return { output: null };
 
     await context.round(validator);

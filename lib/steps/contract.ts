@@ -169,7 +169,7 @@ export function sendChecksBack(context: StepContext, findings: Finding[]): Chang
 }
 
 /**
- * Whether to tell the agent of something that it may be unable to mend. It is told once, if a repair is left. After
+ * Whether to tell the agent of something that it may be unable to fix. It is told once, if a repair is left. After
  * that the step goes on, and its evidence must say so.
  */
 export function warnOnce(context: StepContext): boolean {

@@ -76,7 +76,7 @@ export type ChangeRequest = Omit<Request, "follows">;
 /** What a step's work has come to. */
 export interface Result<Output> {
   output: Output;
-  /** What it wants mended. `recipientOf` in lib/run/invalidate.ts says which step that goes to. */
+  /** What it wants fixed. `recipientOf` in lib/run/invalidate.ts says which step that goes to. */
   change_request?: ChangeRequest;
   /** What the verifier found on the work that it leaves. */
   report?: Report;
@@ -159,7 +159,7 @@ export interface Validator {
   watches(path: string, round: Round): boolean;
   produced(round: Round): Promise<boolean>;
   validate(round: Round): Promise<Validation>;
-  /** Whether these findings are for an earlier step to mend, and not for this one's agent. */
+  /** Whether these findings are for an earlier step to fix, and not for this one's agent. */
   handsBack?(findings: Finding[]): boolean;
 }
 

@@ -12,7 +12,7 @@ import type { Briefing, Input, StepContext, Validator } from "./kind.ts";
 import { briefSection, HOW_TO_ASK } from "./questions.ts";
 
 /** What a turn's prompt depends on. */
-export interface TurnRequest {
+interface TurnRequest {
   reason: Reason;
   round: Round;
   request: Request | null;
@@ -59,7 +59,7 @@ export function contractSection({ step: { contract }, params }: Briefing): strin
 /** The prompt of one turn. A session that has heard the task is told only what is new. */
 export async function turnPrompt(validator: Validator, turn: TurnRequest): Promise<string> {
   const { reason, round, request, inSession, repeated, findings } = turn;
-  const mend = findings.length > 0 &&
+  const fix = findings.length > 0 &&
     "## Findings\n\nA program checked your files. Fix exactly these, and keep the rest as it is:\n\n" +
       describeFindings(findings);
   const asked = request !== null && requestSection(request);
@@ -77,16 +77,16 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
       !isUnderWay && brief,
       !isUnderWay && asked,
       told(round.steering.slice(round.steering_heard)),
-      mend,
+      fix,
     );
   }
-  if (inSession && reason === "repair") return paragraphs(mend, !await validator.produced(round) && UNATTENDED);
+  if (inSession && reason === "repair") return paragraphs(fix, !await validator.produced(round) && UNATTENDED);
   if (inSession && reason !== "retry" && round.reason !== "start") {
     return paragraphs(
       brief,
       asked,
       validator.restatesTask && `## Your task, with its inputs as they are now\n\n${validator.brief()}`,
-      mend,
+      fix,
     );
   }
   const files = reason === "start" && !repeated ? [] : await validator.onDisk();
@@ -101,7 +101,7 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
     files.length > 0 && `## Already on disk\n\nRead these first, and go on from them:\n\n${listFiles(files)}`,
     asked,
     told(round.steering),
-    mend,
+    fix,
   );
 }
 

@@ -49,7 +49,7 @@ ${
   )
 }
 
-\`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be mended before
+\`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be fixed before
 the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
 write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among questions or concerns.`;
 
@@ -78,7 +78,7 @@ export const review: StepKind<Review> = {
     context.workspace.log(blocking > 0 ? "warning" : "info", said);
     if (blocking === 0 || !context.mayRework()) return { output: { remarks } };
     const list = remarks.map((remark) => `- ${describe(remark)}`).join("\n");
-    const text = `A reviewer found these. Mend those of high severity, and the others where you agree:\n\n${list}`;
+    const text = `A reviewer found these. Fix those of high severity, and the others where you agree:\n\n${list}`;
     return { output: { remarks }, change_request: { reason: "rework", text } };
   },
   checks: () => [],

@@ -4,7 +4,7 @@ import { textOf, writeDurably } from "../system/files.ts";
 import type { Target } from "./comment.ts";
 
 /** A comment that is still being typed. */
-export interface Draft {
+interface Draft {
   /** The diff or artifact that it is written in. */
   tab: string;
   target: Target;

@@ -9,7 +9,7 @@ import { homeOf, queueFolder, statePath } from "./folders.ts";
 import { observeStatus } from "./run_files.ts";
 
 /** The runs that were found, and those whose state cannot be read. */
-export interface Catalog {
+interface Catalog {
   /** Those waiting first, then the newest. */
   runs: RunStatus[];
   unreadable: { runDir: string; error: unknown }[];

@@ -65,7 +65,7 @@ export interface LineRange {
 }
 
 /** Where some lines are in a newer version of their file, and what has happened to them. */
-export interface Followed {
+interface Followed {
   /** Null if the file has no lines any more. */
   range: LineRange | null;
   /** What was taken out and put in at those lines or directly next to them. Both are empty if nothing was. */

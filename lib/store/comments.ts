@@ -151,7 +151,7 @@ export class Comments {
     try {
       return { id, ...STORED.parse(JSON.parse(text)) };
     } catch {
-      throw new GatehouseError(`The comment in ${this.#file(id)} is damaged. Mend that file or delete it.`);
+      throw new GatehouseError(`The comment in ${this.#file(id)} is damaged. Fix that file or delete it.`);
     }
   }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { namesIn, remove, textOf, writeDurably } from "../system/files.ts";
 
 /** What a person says to an agent that is at work. `to` is the id of its step or item. */
-export interface Message {
+interface Message {
   to: string;
   text: string;
 }

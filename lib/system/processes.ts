@@ -82,7 +82,7 @@ function startFromPs(pid: number): string | null {
 }
 
 /** A live process. Zombies are never listed. */
-export interface ProcessEntry {
+interface ProcessEntry {
   pid: number;
   parent: number;
   /** Its session's id; where `ps` does not tell that, its process group's. */
@@ -101,7 +101,7 @@ export function currentPids(): Set<string> {
 }
 
 /** Every live process but those in `ignored`. Environments are read only when there is a `marker` to look for. */
-export function listProcesses(marker: string | null, ignored: ReadonlySet<string> = new Set()): ProcessEntry[] {
+function listProcesses(marker: string | null, ignored: ReadonlySet<string> = new Set()): ProcessEntry[] {
   return HAS_PROC ? listFromProc(marker, ignored) : listFromPs(marker);
 }
 

@@ -5,7 +5,7 @@ type Lowlight = ReturnType<typeof createLowlight>;
 type Node = ReturnType<Lowlight["highlight"]>["children"][number];
 
 /** A piece of source, and highlight.js's scopes around it, outermost first, such as "hljs-string". */
-export interface Token {
+interface Token {
   text: string;
   scopes: readonly string[];
 }

@@ -32,7 +32,7 @@ interface ContractCheck {
 }
 
 /** This command exits 0. `label` is the command as its author wrote it. */
-export interface CommandCheck {
+interface CommandCheck {
   is: "command";
   command: string;
   label: string;

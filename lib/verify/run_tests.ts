@@ -18,12 +18,12 @@ const RECALLED_FAILURES = 5;
 const LONGEST_MESSAGE = 500;
 
 /** A test command. `report` is the file, folder or glob of its JUnit XML, where that is known. */
-export interface TestJob extends Pick<ShellJob, "command" | "checkout" | "secret" | "alone" | "timeoutMs"> {
+interface TestJob extends Pick<ShellJob, "command" | "checkout" | "secret" | "alone" | "timeoutMs"> {
   report?: string | null;
 }
 
 /** What came of a test command. The end of its `output` shows what failed, and not the tests that passed. */
-export interface TestOutput extends ShellResult {
+interface TestOutput extends ShellResult {
   results: TestResults;
   /** How many files it wrote where reports were expected. */
   reports: number;

@@ -30,7 +30,7 @@ import type { Check, Owner, ScanSubject } from "./check.ts";
 import { type MutationSettings, untestedScan } from "./mutation.ts";
 
 /** What the rules must know of a project and its machine. */
-export interface ScanSettings extends MutationSettings {
+interface ScanSettings extends MutationSettings {
   /** `workspace.sensitive`. */
   sensitive?: string[];
   /** The values that must not appear in the change. */

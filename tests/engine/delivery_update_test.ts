@@ -63,7 +63,7 @@ scenario("a clean update spends no turn, is checked, and follows a branch that w
   await scene.exits(3, ["update"]);
   assert.match((await scene.state()).waiting.panel.findings[0].message, /test ! -e bad\.txt/);
   scene.git("rm", "-q", "bad.txt");
-  scene.git("commit", "-qm", "Mend");
+  scene.git("commit", "-qm", "Fix");
   await scene.exits(3, ["update"]);
   await scene.exits(0, MERGE);
   assert.deepEqual([scene.git("show", "--name-only", "--format=", "main"), turns(scene).length], ["doc.md", 1]);
@@ -132,7 +132,7 @@ scenario("20 runs land with 20 approvals", async (scene) => {
 
 scenario("an approval when green stands for a failure that was shown, and lapses for a new one", async (scene) => {
   const steps = ["seal", "build", "validate"].map((id) => ({ id, uses: id }));
-  // The calculator fails one sealed test. A file on main can mend that one and break another.
+  // The calculator fails one sealed test. A file on main can fix that one and break another.
   const cases = `build-*) build; sed -i '1i [ ! -e swap.sh ] || . ./swap.sh' calc.sh ;;`;
   givenCalculator(scene, cases, { phases: [{ id: "all", steps }] });
   const [first, second] = [await start(scene, "one"), await start(scene, "two")];
@@ -141,7 +141,7 @@ scenario("an approval when green stands for a failure that was shown, and lapses
   const { stdout } = await scene.exits(3, [...GREEN, "--run", first.run_id]);
   assert.match(stdout, /The merged result is worse: sealed test .*adds_large fails\./);
   assert.deepEqual([(await scene.state("--run", first.run_id)).gap_score, scene.exists("calc.sh")], [25, false]);
-  scene.commit({ "swap.sh": "true\n" }, "Mend");
+  scene.commit({ "swap.sh": "true\n" }, "Fix");
   await scene.exits(0, [...GREEN, "--run", second.run_id]);
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
 });

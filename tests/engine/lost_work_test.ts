@@ -15,7 +15,7 @@ const LINUX = { ignore: process.platform !== "linux" };
 const HOOKS = {
   "stages its edits": "sed -i 's/Turn/Round/' doc.md; echo x > extra.txt; git add -A",
   "edits without staging": "sed -i 's/Turn/Round/' doc.md",
-  "mends and fails": "if grep -q Turn doc.md; then sed -i 's/Turn/Round/' doc.md; exit 1; fi",
+  "fixes and fails": "if grep -q Turn doc.md; then sed -i 's/Turn/Round/' doc.md; exit 1; fi",
 };
 for (const [what, body] of Object.entries(HOOKS)) {
   scenario(`what a hook that ${what} has changed is presented, and the next approval lands it`, async (scene) => {

@@ -48,14 +48,14 @@ scenario(
 scenario("items run limits.parallel at a time, and after a failure only what is left runs", async (scene) => {
   scene.commit(Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [`in/${name}.txt`, name])));
   const script = `item=$GATEHOUSE_ITEM_STEM; echo $item >> "$OUT/items"
-    if [ $item = b ] && [ ! -f "$OUT/mended" ]; then finish fatal ',"message":"no"'; else good "out/$item.md"; fi`;
+    if [ $item = b ] && [ ! -f "$OUT/fixed" ]; then finish fatal ',"message":"no"'; else good "out/$item.md"; fi`;
   const each = documentStep("doc", { for_each: "in/*.txt", artifacts: ["out/{{item_stem}}.md"], parallel: true });
   given(scene, script, { phases: [each], limits: { parallel: 3 } });
   assert.match(
     (await scene.exits(1, ["run", "a goal"])).stdout,
     /failed at step doc:in\/b\.txt[^]*This step works in /,
   );
-  scene.write({ mended: "" }, scene.out);
+  scene.write({ fixed: "" }, scene.out);
   await scene.exits(3, ["resume"]);
   assert.deepEqual(scene.read("items", scene.out).trim().split("\n").sort(), ["a", "b", "b", "c", "d", "e"]);
   assert.equal((await scene.state()).waiting.panel.artifacts.length, 5);

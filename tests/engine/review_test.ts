@@ -77,7 +77,7 @@ scenario(
   "a pushed run gets comments, is revised, passes its sealed tests and is pushed as a fast-forward",
   async (scene) => {
     const cases = `build-*) case $reason in
-    start) build right ;;
+    start) build right; put .gatehouse/QUESTIONS.json '[{"question": "Floats too?", "options": ["Integers only", "Yes"]}]' ;;
     ask) echo '{"type":"text","text":"It adds."}' ;;
     *) build flawed; put NOTES.md "Adds.\\n" ;; esac ;;
   harden-*) calc right; echo "# Adds." >> calc.sh ;;`;
@@ -102,6 +102,7 @@ scenario(
       promptOf(scene, "build", 1) + promptOf(scene, "build", 2),
       /add two numbers[^]*\+echo \$\(\(\$1 \+ \$2[^]*on calc\.sh:1:[^]*Say what[^]*gone\.sh:4.*Add notes/,
     );
+    assert.match(promptOf(scene, "build", 1), /Floats too\?[^]*Integers only/);
     // The revision broke a sealed test of the first run, and hardening has fixed it.
     assert.match(panelText(await scene.state()), /sealed 4 of 4[^]*gap 25% before/);
 

@@ -17,7 +17,7 @@ exit $failed
 const flagsOf = ({ waiting }) => waiting.panel.flags.map(({ kind, path, message }) => `${kind} ${path}: ${message}`);
 
 scenario(
-  "a test changed to fit broken code is flagged until the code is mended, and is run again only then",
+  "a test changed to fit broken code is flagged until the code is fixed, and is run again only then",
   async (scene) => {
     scene.commit(PROJECT);
     given(
@@ -41,9 +41,9 @@ scenario(
     assert.equal(scene.read("runs", scene.out), runs);
 
     await scene.exits(3, ["modify", "Keep subtraction."]);
-    const mended = await scene.state();
-    assert.deepEqual([flagsOf(mended), mended.waiting.panel.confidence.level], [[], "high"]);
-    assert.match(panelText(mended), /^Key metrics: \+2 -0 in 2 files · open 3 of 3 \(2 before\)$/m);
+    const fixed = await scene.state();
+    assert.deepEqual([flagsOf(fixed), fixed.waiting.panel.confidence.level], [[], "high"]);
+    assert.match(panelText(fixed), /^Key metrics: \+2 -0 in 2 files · open 3 of 3 \(2 before\)$/m);
   },
 );
 

@@ -102,7 +102,7 @@ scenario(
   },
 );
 
-scenario("resume --restore mends a worktree whose records in the repository were emptied", async (scene) => {
+scenario("resume --restore fixes a worktree whose records in the repository were emptied", async (scene) => {
   given(scene, WORK);
   await scene.exits(3, START);
   const { run_id } = await scene.state();
@@ -116,7 +116,7 @@ scenario("resume --restore mends a worktree whose records in the repository were
 });
 
 for (const [what, lost, expected] of [["damaged", "each/.git/HEAD", 0], ["gone", "each", 1]]) {
-  scenario(`items that begin together mend their step's checkout once, when it is ${what}`, async (scene) => {
+  scenario(`items that begin together fix their step's checkout once, when it is ${what}`, async (scene) => {
     scene.commit(Object.fromEntries([..."abcde"].map((name) => [`in/${name}.txt`, name])));
     const each = { id: "each", prompt: "Do it.", for_each: "in/*", parallel: true, artifacts: ["{{item_stem}}.md"] };
     const limit = (parallel) =>

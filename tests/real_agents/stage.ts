@@ -18,7 +18,7 @@ const THREAT_MODEL = [{
 
 /** The model writes the artifact with the agent's own tool. */
 export const write = (content) => ({ write: "threats.md", content });
-/** The model mends the headings through the shell: some agents' tools refuse to replace a file. */
+/** The model fixes the headings through the shell: some agents' tools refuse to replace a file. */
 export const MEND = { shell: "sed -i.old 's/^##/#/' threats.md && rm threats.md.old" };
 
 /**

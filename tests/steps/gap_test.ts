@@ -36,7 +36,7 @@ for (const { title, name, suite, output } of recordings()) {
   };
 
   if (!inSituation("flawed")[0].namesPasses) {
-    Deno.test(`${title}: a suite whose passes have no names is the sealer's to mend`, () => {
+    Deno.test(`${title}: a suite whose passes have no names is the sealer's to fix`, () => {
       assert.match(trialProblem({ tests: ENTRIES }, ...inSituation("flawed")), /does not name the tests that pass/);
     });
     continue;

@@ -66,7 +66,7 @@ scenario("a sealer that writes no new cases leaves the recheck incomplete, and t
 });
 
 scenario(
-  "two sealers' files of one name both count, and only the one whose test was mended rechecks",
+  "two sealers' files of one name both count, and only the one whose test was fixed rechecks",
   async (scene) => {
     const lenient = "seal-*) seal; sed -i 's/-1 -2 -3/1 1 2/' test/sealed.sh ;;";
     const phases = hardening({ recheck: true }, { agents: ["lenient", "default"] }).phases;

@@ -74,7 +74,7 @@ scenario(
   needs("go"),
 );
 
-scenario("in Full, mending the sealed tests brings back no checkpoint that has been approved", async (scene) => {
+scenario("in Full, fixing the sealed tests brings back no checkpoint that has been approved", async (scene) => {
   const { Go } = LANGUAGES;
   const document = (...headings) => headings.map((heading) => `# ${heading}\n\n- Text.\n`).join("\n");
   givenGoProject(scene, {

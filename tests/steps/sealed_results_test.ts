@@ -6,7 +6,7 @@ import { panelText, promptOf, turns } from "../support/scripted.ts";
 const EXPRESS = ["run", "--express", "add two numbers"];
 const gapReport = (scene, state) => JSON.parse(scene.read(".gatehouse/GAP-REPORT.json", state.worktree_path));
 
-scenario("a test that passes only sometimes is not taken for mended, and is flagged", async (scene) => {
+scenario("a test that passes only sometimes is not taken for fixed, and is flagged", async (scene) => {
   const toss =
     'echo >> $OUT/runs; [ -f calc.sh ] && [ $(($(wc -l < $OUT/runs) % 2)) = 1 ] || printf "not "; echo ok - toss';
   scene.write({ toss }, scene.out);

@@ -99,7 +99,7 @@ async function runCommit(run: Run, { scratch }: Staged, message: string, runsHoo
   }
   const what = code === null ? "did not end in time" : "was refused";
   return new Obstacle(
-    `git commit ${what}. Mend the cause, such as a hook, signing or your identity, and approve again.${missing}\n${said}`,
+    `git commit ${what}. Fix the cause, such as a hook, signing or your identity, and approve again.${missing}\n${said}`,
   );
 }
 
@@ -168,7 +168,7 @@ export async function testsToAdd(run: Run): Promise<TreeEntry[]> {
 }
 
 /** The approved change with the sealed tests in it. No check has seen those files, so it throws if they make one worse. */
-export async function withTests(run: Run, approved: Report): Promise<Change> {
+async function withTests(run: Run, approved: Report): Promise<Change> {
   const { repository, head } = run.state;
   const tests = await testsToAdd(run);
   run.log("info", `Checking the work with its sealed tests: ${listSome(tests.map(({ path }) => path), LISTED)}.`);

@@ -98,7 +98,7 @@ async function withoutCommit(run: Run): Promise<Delivery> {
  * Puts the work on the target branch. If that has moved, the merged result is checked, and the person must look again
  * unless their order was `when_green` and it is no worse.
  */
-export async function merge(run: Run, order: Approval): Promise<Delivery> {
+async function merge(run: Run, order: Approval): Promise<Delivery> {
   const { repository } = run.state;
   const { branch } = repository;
   await repairEarlierLanding(run);
@@ -181,7 +181,7 @@ async function repairEarlierLanding({ state: { repository, delivery } }: Run): P
 }
 
 /** Puts the work on the new branch `name`, on top of the commit with which it was last checked and shown. */
-export async function toBranch(run: Run, order: Approval, name: string): Promise<Delivery> {
+async function toBranch(run: Run, order: Approval, name: string): Promise<Delivery> {
   const { repository, delivery } = run.state;
   // A stored commit is one that a crash kept from its branch, or from being known to be there.
   let commit = delivery.is === "committed" ? delivery.commit : null;
@@ -251,7 +251,7 @@ async function redirectTarget(run: Run, order: Approval, options: DeliveryOption
  * Copies every declared artifact to the run's folder, and those that git ignores to the person's checkout too. Other
  * files that were written and not committed are kept in the run's folder.
  */
-export async function archive(run: Run): Promise<void> {
+async function archive(run: Run): Promise<void> {
   const { state: { repository, shown, order }, worktree } = run;
   if (!worktree.exists()) return;
   await currentTree(run);

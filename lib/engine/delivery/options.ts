@@ -151,7 +151,7 @@ function named({ state }: Run, template: string): string {
 const OWN_TRAILER = /^[ \t]*Gatehouse-Run:.*\n?/gim;
 
 /** The message of the run's commit, without its trailer: the person's, else the last step's, else the goal. */
-export async function commitMessage(run: Run): Promise<string> {
+async function commitMessage(run: Run): Promise<string> {
   const { state, worktree } = run;
   if (state.message !== undefined) return state.message;
   const suggested = outputsIn(run).flatMap(({ kind }) => kind.commitMessage?.(worktree.dir) ?? []).at(-1);
@@ -165,7 +165,7 @@ export async function commitMessage(run: Run): Promise<string> {
 }
 
 /** A message that the person has written, as it will be committed. Throws `UsageError` if nothing is left of it. */
-export async function checkMessage(run: Run, written: string): Promise<string> {
+async function checkMessage(run: Run, written: string): Promise<string> {
   const message = await fitForHistory(run, written);
   if (message === "") throw new UsageError("The commit message is empty.");
   return message;

@@ -123,7 +123,7 @@ async function perform(run: Run, action: Action): Promise<unknown> {
 const STEP = "setup";
 
 /** Checks out the run's worktree and sets it up. Before the first step, it also tries the project's tests. */
-export async function prepare(run: Run): Promise<void> {
+async function prepare(run: Run): Promise<void> {
   const { worktree } = run;
   const isFirst = Object.keys(run.state.nodes).length === 0;
   await setUpWorktree(run, STEP);
@@ -151,7 +151,7 @@ async function checkBaseline(run: Run, command: string): Promise<void> {
   }
   if (finding === null) return;
   throw new Failure(
-    "workspace.test already fails, before any change, and names no test, so no agent was started. Mend the command, or " +
+    "workspace.test already fails, before any change, and names no test, so no agent was started. Fix the command, or " +
       [`commit a fix on ${branch}, and resume.`, ...withheldNotice(run.settings)].join("\n"),
     [finding],
   );

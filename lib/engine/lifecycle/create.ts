@@ -152,7 +152,7 @@ export function withoutKeys(settings: Settings): Settings {
 }
 
 /** Warns if the run starts from a branch that lacks commits which have been fetched for it. */
-export async function warnIfBehind(run: Run): Promise<void> {
+async function warnIfBehind(run: Run): Promise<void> {
   const { repository } = run.state;
   const upstream = await upstreamOf(repository, repository.branch);
   if (!upstream?.behind) return;

@@ -106,6 +106,7 @@ async function earlierRun(origin: Origin, { tip }: Reviewed): Promise<StoredRun 
 /** Takes the run to Delivery without a turn. An `earlier` run's sealed tests stand in for the sealer's work. */
 function standBy(run: Run, earlier: StoredRun | undefined): void {
   const seals = earlier ? sealsOf(earlier) : [];
+  if (earlier) run.apply({ type: "inherited", from: earlier.state });
   if (earlier && seals.length > 0) {
     copySuites(earlier, run.dir);
     // These say how the sealed tests did on the untouched code.

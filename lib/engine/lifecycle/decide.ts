@@ -110,7 +110,7 @@ function answerable({ status, run_id }: State, choice: Choice, presentation: num
 }
 
 /** Goes on with the attempt that `name` stands for, in place of the chosen one. The run is then `running`. */
-export async function pick(run: Run, name: string): Promise<void> {
+async function pick(run: Run, name: string): Promise<void> {
   const candidates = candidatesIn(run.plan, run.state)
     .map((candidate) => ({ ...candidate, step: candidate.node.step.id, agent: candidate.node.attempt ?? "" }));
   const { node, step, agent, chosen, outdated } = candidateNamed(candidates, name);

@@ -38,14 +38,14 @@ export async function discard(run: Run, choice: "abort" | "reject"): Promise<voi
 }
 
 /** Tears down the checkouts of a run that is about to go. If a crash keeps the run, it is set up again. */
-export async function tearDownRun(run: Run): Promise<void> {
+async function tearDownRun(run: Run): Promise<void> {
   if (standingIn(workFolder(run.dir)).length === 0 || isCopy(run.dir, run.state.repository)) return;
   run.persist({ type: "unprepared" });
   await tearDownAll(run, workFolder(run.dir));
 }
 
 /** One commit that leads to all of a run's work: its head, branch, lanes and kept refs, and its worktree's files. */
-export async function lastCommit(run: Run): Promise<string> {
+async function lastCommit(run: Run): Promise<string> {
   const { repository, head } = run.state;
   const lanes = (await unmergedWork(run)).map(({ commit }) => commit);
   const kept = await tipsOf(repository, keptRefs(run.dir), stateRef(run.dir));

@@ -27,7 +27,7 @@ import { copiesFolder } from "../workspace/temporary.ts";
 const PATIENCE_MS = 10_000;
 
 /** Why a run is locked. */
-export interface LockOptions {
+interface LockOptions {
   /** The run may advance, so its settings are read again. Otherwise a broken configuration does not matter. */
   advancing: boolean;
   /** This is the engine to which another process hands the running run. */
@@ -142,7 +142,7 @@ function currentSettings(
 }
 
 /** Throws if a process on another host that shares the home folder has the run. It cannot be signalled from here. */
-export function refuseIfOnOtherHost(runDir: string): void {
+function refuseIfOnOtherHost(runDir: string): void {
   const host = otherHostHolding(lockFolder(runDir));
   if (host === null) return;
   throw new UsageError(

@@ -36,7 +36,7 @@ import { checkOutAt } from "../workspace/worktree.ts";
 import { type Manifest, staysBehind, takeManifest } from "./manifest.ts";
 
 /** A run that has been imported, the commands that it brought, and the settings of this machine that it will use. */
-export interface Imported {
+interface Imported {
   status: RunStatus;
   commands: ListedCommand[];
   settings: Settings;
@@ -193,7 +193,7 @@ const REVISIONS = [
 ];
 
 /** Throws if a run from elsewhere names a file outside its checkouts, or could pass git an option. */
-export function refuseStrayPaths({ state, pipeline }: StoredRun): void {
+function refuseStrayPaths({ state, pipeline }: StoredRun): void {
   if (!/^[a-z0-9][a-z0-9-]{0,63}$/.test(state.run_id)) throw new Error(`"${state.run_id}" is not the id of a run`);
   const check = (key: string, value: unknown): void => {
     if (Array.isArray(value)) return value.forEach((entry) => check(key, entry));
@@ -211,7 +211,7 @@ export function refuseStrayPaths({ state, pipeline }: StoredRun): void {
 }
 
 /** Every command that the run itself holds: its pipeline's, and those that its agents have chosen. */
-export function commandsOf(run: StoredRun): ListedCommand[] {
+function commandsOf(run: StoredRun): ListedCommand[] {
   const { pipeline } = run;
   const written = (owner: string, commands: (string | null)[]): ListedCommand[] =>
     commands.flatMap((command) => command === null ? [] : { owner, command: shellTemplate(command, pipeline.params) });

@@ -153,7 +153,7 @@ function failure(
 const MOST = 50;
 
 /** Before a turn: gives the agent the concerns that it has raised, so that it can add to them or withdraw them. */
-export function putConcernsBack({ run, node, validator: { checkout } }: Dialogue): void {
+function putConcernsBack({ run, node, validator: { checkout } }: Dialogue): void {
   const { concerns } = nodeState(run.state, node.id);
   if (concerns.length === 0 || !checkout.exists()) return;
   writeFileSync(clearPath(checkout.dir, CONCERNS_FILE), concerns.map((text) => `- ${text}\n`).join(""));
@@ -163,7 +163,7 @@ export function putConcernsBack({ run, node, validator: { checkout } }: Dialogue
  * Moves the concerns from the checkout into the state. After a turn that was given them, no file means that they are
  * withdrawn. After an interruption it may mean that they have been moved already.
  */
-export async function takeConcerns(dialogue: Dialogue, when: "after a turn" | "on resuming"): Promise<void> {
+async function takeConcerns(dialogue: Dialogue, when: "after a turn" | "on resuming"): Promise<void> {
   const { run, node, validator: { checkout, speaker } } = dialogue;
   if (speaker.step.contract.artifacts.some(({ path }) => path === CONCERNS_FILE)) return;
   const path = join(checkout.dir, CONCERNS_FILE);

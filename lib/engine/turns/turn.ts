@@ -37,7 +37,7 @@ export interface Dialogue {
 }
 
 /** How a turn ended, whether it continued a session, and whether its cost is unknown. */
-export type TakenTurn = TurnResult & { resumed: boolean; unpriced: boolean };
+type TakenTurn = TurnResult & { resumed: boolean; unpriced: boolean };
 
 /** The round that the dialogue is in. */
 export function roundIn({ run, node }: Dialogue): Round {
@@ -189,7 +189,7 @@ const SAVE_WITHIN_MS = 100;
 const GRACE_MS = 500;
 
 /** Takes what an agent does during one turn into the state and the journal. */
-export class Recorder {
+class Recorder {
   /** The agent has said what the turn cost. */
   priced = false;
   readonly #stopper = new AbortController();

@@ -92,7 +92,7 @@ const FOLDER = ".inputs-cache";
  * A step's inputs for the agent that now works on it: pasted as far as they fit its window, and otherwise named. A step
  * that does not work where they were read gets a copy of each named one.
  */
-export function inputsFor(run: Run, node: StepNode, files: { path: string; text: string }[]): Input[] {
+function inputsFor(run: Run, node: StepNode, files: { path: string; text: string }[]): Input[] {
   const step = run.stepOf(node);
   const agent = agentFor(run.settings, roundOf(nodeState(run.state, node.id))?.fallback ?? step.agent ?? "default");
   const inputs = fitInputs(files, agent ? pasteLimit(agent) : Infinity);

@@ -155,7 +155,7 @@ function tell(run: Run, { id, phase, step }: Node, status: "running" | "done" | 
 }
 
 /** Whether a phase, a step or an item that is pending runs. One that has been given feedback always does. */
-export async function shouldRun(run: Run, node: Node): Promise<boolean> {
+async function shouldRun(run: Run, node: Node): Promise<boolean> {
   if (nodeState(run.state, node.id).request?.follows === null) return true;
   if (standsBy(run.state, node)) return false;
   if (node.step === null) {
@@ -201,7 +201,7 @@ async function isThere(run: Run, node: StepNode, item: string): Promise<boolean>
  * The items of a `for_each` step that is about to begin. What the step itself wrote never becomes one, and those that
  * have been given feedback stay, even if their files have moved.
  */
-export async function listItems(run: Run, node: StepNode): Promise<string[]> {
+async function listItems(run: Run, node: StepNode): Promise<string[]> {
   const step = run.stepOf(node);
   const { dir } = await openCheckout(run, node);
   const known = childrenOf(run.state, node);

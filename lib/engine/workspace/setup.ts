@@ -77,7 +77,7 @@ const MARK = ".set-up";
 const PATIENCE_MS = 10_000;
 
 /** Notes that a checkout must be torn down, and what it has from the cache. */
-export function markSetUp(checkout: Checkout, lease: Lease | null): void {
+function markSetUp(checkout: Checkout, lease: Lease | null): void {
   writeFileSync(checkout.dir + MARK, JSON.stringify(lease));
 }
 

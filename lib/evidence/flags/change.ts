@@ -5,7 +5,7 @@ import { filesAndNewFolders, objectSizes, readObjects } from "../../git/commits.
 import type { Repository } from "../../git/repository.ts";
 
 /** A file as it is on one side of a change. */
-export interface Version {
+interface Version {
   /** Git's name for the content: equal for equal bytes. */
   id: string;
   size: number;
@@ -138,7 +138,7 @@ export function bulkFolders(added: string[], existed: (folder: string) => boolea
 }
 
 /** Whether `path` lies in one of the folders. */
-export function isInside(path: string, folders: { has(folder: string): boolean }): boolean {
+function isInside(path: string, folders: { has(folder: string): boolean }): boolean {
   const parent = dirname(path);
   return parent !== "." && (folders.has(parent) || isInside(parent, folders));
 }

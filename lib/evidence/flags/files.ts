@@ -72,7 +72,7 @@ const SENSITIVE: Record<string, string[]> = {
 };
 
 /** Whether `path` fits one of the globs, or lies in a folder that does. */
-export function isCoveredBy(globs: readonly string[], path: string): boolean {
+function isCoveredBy(globs: readonly string[], path: string): boolean {
   return globs.some((glob) => matches(glob, path) || matches(`${glob}/**`, path));
 }
 

@@ -187,7 +187,7 @@ const FEWEST_WORDS = 10;
 const MOST_COMPARISONS = 250_000;
 
 /** Finds what has become of each old test: the same one, or one that was moved, renamed, edited, or all three. */
-export function pairUp(before: TestDefinition[], after: TestDefinition[]): Map<TestDefinition, TestDefinition> {
+function pairUp(before: TestDefinition[], after: TestDefinition[]): Map<TestDefinition, TestDefinition> {
   const successors = new Map<TestDefinition, TestDefinition>();
   const free = new Set(after);
   const unpaired = (): TestDefinition[] => before.filter((test) => !successors.has(test));

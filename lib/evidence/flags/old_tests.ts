@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { type ChangedFile, newLines } from "./change.ts";
 
 /** How to put one file back so that the tests are as they were, while the code stays as it is now. */
-export interface Restoration {
+interface Restoration {
   path: string;
   /** "before" is the whole file as it was, or no file if there was none. */
   to: "before" | { text: string };

@@ -2,7 +2,7 @@ import { delimiter, extname, isAbsolute, relative } from "node:path";
 import type { Flag } from "../report.ts";
 
 /** A way by which the tests could reach a folder of the person's checkout. */
-export interface Route {
+interface Route {
   /** From the checkout's root; empty for the root itself. */
   folder: string;
   /** What leads there, as in "PYTHONPATH". */

@@ -12,7 +12,7 @@ import { hasStatements, type Range, type Statement, statementsIn, type Wrap } fr
 export type Overlay = Map<string, string>;
 
 /** Every changed statement disabled at once. `path` and `line` are the first of the `lines` that were mutated. */
-export interface WholeMutant {
+interface WholeMutant {
   overlay: Overlay;
   path: string;
   line: number;
@@ -22,7 +22,7 @@ export interface WholeMutant {
 }
 
 /** One change to one line. */
-export interface Mutant extends Survivor {
+interface Mutant extends Survivor {
   overlay(): Overlay;
   /** The last line of the branch that it switches off; else its own line. */
   lastLine: number;
@@ -32,7 +32,7 @@ export interface Mutant extends Survivor {
 export type Verdict = "caught" | "survived" | "unknown";
 
 /** How far a search has come. `most` is the most runs that it can still come to. */
-export interface SearchProgress {
+interface SearchProgress {
   runs: number;
   most: number;
   survivors: Survivor[];

@@ -16,7 +16,7 @@ const LONG_LINE = /^(.{2000}).+/gm;
 const PACKAGE_START = /^(\S+ [\w:-]+)\$ |^(\S+:\S+): cache (?:miss|hit|bypass)\b/gm;
 
 /** What a test command left behind. */
-export interface Printed {
+interface Printed {
   stdout: string;
   stderr: string;
   /** The text of each JUnit XML file that this very run wrote. */

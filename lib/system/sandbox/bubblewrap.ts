@@ -25,7 +25,7 @@ export interface SandboxProblem {
 }
 
 /** What mounts the home folder's layer. */
-export type Overlay = "unshare" | "bubblewrap";
+type Overlay = "unshare" | "bubblewrap";
 
 /** What every sandbox has: its own processes, no privileges, and an end when Gatehouse ends. */
 const ISOLATION = [

@@ -23,7 +23,7 @@ import { isWithin, type Launch, layOut } from "./layout.ts";
 import { sandboxFolder, type SandboxLevel, type SandboxPolicy, type Variables } from "./policy.ts";
 
 /** What enforces a policy. */
-export type Mechanism = "bubblewrap" | "Landlock";
+type Mechanism = "bubblewrap" | "Landlock";
 
 /** Below the ports that Linux and macOS give to outgoing connections, so that one which is free stays free. */
 const PORTS = [20_000, 32_768] as const;

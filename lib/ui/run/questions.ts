@@ -21,7 +21,7 @@ export function firstOpen({ questions }: RunStatus): QuestionStatus | undefined 
 }
 
 /** "2 of 4 answered". */
-export function answeredCount({ questions }: RunStatus): string {
+function answeredCount({ questions }: RunStatus): string {
   return `${questions.filter(({ answer }) => answer !== null).length} of ${questions.length} answered`;
 }
 

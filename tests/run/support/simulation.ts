@@ -243,7 +243,7 @@ export class Simulation {
     const objects = (loops || mayRework(this.plan, this.state, node)) && this.#roll(3) > 0;
     const rechecks = loops && this.#isDone(stepNode(this.plan, needs.at(-1))) && this.#chance(2);
     const reason = rechecks ? "recheck" : loops ? "harden" : "rework";
-    const change_request = objects ? { reason, text: "mend it", follows: null } : null;
+    const change_request = objects ? { reason, text: "fix it", follows: null } : null;
     this.#record({
       type: "step",
       node,

@@ -18,7 +18,7 @@ const PANEL = {
   confidence: { level: "medium", reasons: ["1 concern"] },
   duration_ms: 350_000,
   flags: [{ kind: "concern", path: "", message: "build: subclasses no longer see clear()" }],
-  notes: [`Mend ${PATH}, and run \`git stash pop --index\` there. Go on with: gatehouse resume --run cache-1`],
+  notes: [`Fix ${PATH}, and run \`git stash pop --index\` there. Go on with: gatehouse resume --run cache-1`],
   findings: [{ path: "", line: null, rule: "check", message: "`make lint --keep-going --jobs 2` exited with 2" }],
   last_words: [{ step: "build", text: "Done. " + "And so on. ".repeat(100) }],
 };
