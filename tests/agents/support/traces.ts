@@ -17,7 +17,8 @@ export class Sleeper {
 /** How each turn of the scene's only run went, from its journal: "start: cutoff (length)". */
 export function turnsOf(scene) {
   const runs = join(scene.env.GATEHOUSE_HOME, "runs");
-  const journals = filesUnder(runs).filter((path) => basename(path) === "events.jsonl");
+  // Copilot has a file of the same name in each session, which for a sealer is in the vault.
+  const journals = filesUnder(runs).filter((path) => basename(path) === "events.jsonl" && !path.includes("/vault/"));
   assert.equal(journals.length, 1);
   const events = scene.read(journals[0], runs).trimEnd().split("\n").map((line) => JSON.parse(line));
   const turns = events.filter(({ type }) => type === "turn");
