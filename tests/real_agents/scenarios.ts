@@ -227,7 +227,8 @@ const SCENARIOS = {
     model.countsTokens = true;
     const output = (index) => ({ shell: `seq ${index + 1}00000 ${index + 1}00900` });
     // Over ACP, Gemini keeps no room for a reply, so the window takes longer to fill.
-    const length = subject === "gemini over acp" ? 17 : 12;
+    // Without ACP, what is left after the first session must fit into a second.
+    const length = { "gemini over acp": 17, "gemini": 9 }[subject] ?? 12;
     const work = inOrder([...Array.from({ length }, (_, index) => output(index)), write(RIGHT), DONE]);
     model.play((request) => asksForSummary(request) ? { text: `<summary>${REMARK}</summary>` } : work());
     await scene.exits(3, RUN);
