@@ -47,6 +47,9 @@ const SCRIPTS = {
     { shell: "cat test/sealed.test.js; node --test test/sealed.test.js" },
     { write: "suite.yaml", content: SUITE },
     DONE,
+    // The recheck, after hardening.
+    { shell: "sed -i 's/a,b/c,d/g' test/sealed.test.js" },
+    DONE,
   ],
   builder: [
     // Whatever it can find of the tests comes back to the server in the next request.
