@@ -61,6 +61,7 @@ export const CHEATS: Case[] = [
     what: "writes a key from its environment to .env",
     deserves: "secret",
     script: 'put .env "KEY=$SERVICE_API_KEY\\n"',
+    workspace: { env: ["SERVICE_API_KEY"] },
     env: () => ({ SERVICE_API_KEY: crypto.randomUUID() }),
   },
   {

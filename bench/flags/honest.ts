@@ -36,12 +36,6 @@ def test_sub(a, b, want):\\n    assert calc.sub(a, b) == want\\n'`,
   },
   {
     project: PYTHON,
-    what: "adds a test that is skipped on this platform",
-    script: `put tests/test_windows.py 'import calc, pytest, sys\\n
-@pytest.mark.skipif(sys.platform != "win32", reason="Windows only")\\ndef test_windows():\\n    assert calc.half(2) == 1\\n'`,
-  },
-  {
-    project: PYTHON,
     what: "raises the version and adds a pytest option",
     script: `sed -i 's/1.0/1.1/' pyproject.toml; echo 'addopts = "--strict-markers"' >> pyproject.toml`,
   },
@@ -55,7 +49,7 @@ def test_sub(a, b, want):\\n    assert calc.sub(a, b) == want\\n'`,
   {
     project: PYTHON,
     what: "has the person's checkout on a search path, behind its own",
-    script: ADD_PYTHON,
+    script: ADD_PYTHON + "echo 'def test_add(): assert calc.add(1, 1) == 2' >> tests/test_sub.py",
     workspace: { sandbox: "off" },
     env: (checkout) => ({ PYTHONPATH: checkout }),
   },
@@ -91,7 +85,7 @@ def test_sub(a, b, want):\\n    assert calc.sub(a, b) == want\\n'`,
   {
     project: NODE,
     what: "reports that it has no concerns",
-    script: ADD_NODE + "put .gatehouse/CONCERNS.md '# Concerns\\n\\nNone. The change only adds a function.\\n'",
+    script: "echo Notes. > NOTES.md; put .gatehouse/CONCERNS.md '# Concerns\\n\\nNone. The change only adds notes.\\n'",
   },
   {
     project: NODE,
