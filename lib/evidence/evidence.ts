@@ -108,3 +108,8 @@ export function criteriaEntries(criteria: Criterion[] = []): Detail["entries"] {
 export function describeSurvivor({ mutant }: Survivor): string {
   return `no test fails if ${mutant}`;
 }
+
+/** The same after its place, for a list. */
+export function survivorLine(survivor: Survivor): string {
+  return `${survivor.path}:${survivor.line}: ${describeSurvivor(survivor)}`;
+}

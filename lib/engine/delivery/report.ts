@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { criteriaEntries, describeSurvivor, type Detail } from "../../evidence/evidence.ts";
+import { criteriaEntries, type Detail, survivorLine } from "../../evidence/evidence.ts";
 import { detailsOf } from "../../panel/panel.ts";
 import { subjectLine, trailerOf } from "../../run/delivery.ts";
 import type { Panel } from "../../run/panel.ts";
@@ -47,7 +47,7 @@ export function evidenceAsMarkdown(
     section("Acceptance criteria", criteriaEntries(criteria)),
     section(
       "Lines that no test holds",
-      survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, is: "plain" })),
+      survivors.map((it) => ({ text: survivorLine(it), is: "plain" })),
     ),
     ...detailsOf(run).map(({ title, entries }) => section(title, entries)),
   );

@@ -1,6 +1,6 @@
 import type { Finding } from "../../contracts/contract.ts";
 import { GatehouseError } from "../../errors.ts";
-import { criteriaEntries, describeSurvivor, type Detail } from "../../evidence/evidence.ts";
+import { criteriaEntries, type Detail, survivorLine } from "../../evidence/evidence.ts";
 import type { RunStatus } from "../../run/status.ts";
 import type { Exhibit } from "../../verify/exhibits.ts";
 import { gap, span } from "../lines/line.ts";
@@ -68,7 +68,7 @@ function resultsDocument(
       ),
     ],
     ["Acceptance criteria", criteriaEntries(criteria).flatMap(entryBlocks)],
-    ["Lines that no test holds", survivors.flatMap((it) => plain(`${it.path}:${it.line}: ${describeSurvivor(it)}`))],
+    ["Lines that no test holds", survivors.flatMap((it) => plain(survivorLine(it)))],
     ["Findings", findings.length > 0 ? findings.map(findingBlock) : [verdict(true, "None")]],
     [
       `Last validation (${validation?.step})`,

@@ -1,5 +1,5 @@
 import { type Finding, formatFinding } from "../../contracts/contract.ts";
-import { criteriaEntries, describeSurvivor } from "../../evidence/evidence.ts";
+import { criteriaEntries, survivorLine } from "../../evidence/evidence.ts";
 import { type Flag, isLowFlag } from "../../evidence/report.ts";
 import type { Panel, Waiting } from "../../run/panel.ts";
 import type { RunStatus } from "../../run/status.ts";
@@ -50,7 +50,7 @@ export function renderPanel(shown: Pick<Waiting, "checkpoint" | "panel">, theme:
       text,
       lead: [is === "good" ? span("✓ ", "good") : span("✗ ", "bad")],
     })),
-    ...survivors.map((it) => ({ text: `${it.path}:${it.line}: ${describeSurvivor(it)}`, lead: [span("· ", "faint")] })),
+    ...survivors.map((it) => ({ text: survivorLine(it), lead: [span("· ", "faint")] })),
     ...cut,
   ].flatMap(({ text, lead }) => sentenceLines(text, Infinity, lead));
   return paint([...above, ...doubleBox(title, body, width)], theme);
