@@ -94,3 +94,8 @@ Deno.test("the core reaches no file, process or clock", () => {
   );
   assert.deepEqual(impure.map(([path]) => path), []);
 });
+
+Deno.test("the reader of plans needs only text and Markdown", () => {
+  const targets = importsOf(SOURCES).filter(([from]) => from.startsWith("plans/")).map(([, target]) => target);
+  assert.deepEqual(new Set(targets.map(dirname)), new Set([".", "plans", "text", "contracts"]));
+});

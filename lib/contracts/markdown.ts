@@ -42,8 +42,11 @@ function countLines(text: string): number {
   return lines;
 }
 
-/** A leading `---` opens frontmatter only if YAML follows; before anything else it is a rule. */
-function splitFrontmatter(text: string, outline: Outline): string {
+/**
+ * The text with empty lines in place of its frontmatter, which goes to `outline`. A leading `---` opens frontmatter only
+ * if YAML follows; before anything else it is a rule.
+ */
+export function splitFrontmatter(text: string, outline: Partial<Outline> = {}): string {
   const opening = /^\s*---[^\S\n]*(?:\n|$)/.exec(text);
   if (!opening) return text;
   const rest = text.slice(opening[0].length);

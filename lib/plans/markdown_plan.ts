@@ -1,0 +1,130 @@
+// Reads the plans that are Markdown. Nothing in a file names its format, so the numbers on its headings and boxes decide
+// whether a task is a "Task N" section, a section of boxes, or a box.
+
+import { type Box, parseChecklist, type Section } from "./checklist.ts";
+import { checkCount, type Entries, type Entry } from "./entry.ts";
+
+/** A task's lines, from `start` up to `end`, and its outermost boxes. */
+type Part = Pick<Section, "title" | "start" | "end" | "boxes">;
+
+/** "Task 3: title". */
+const TASK_HEADING = /^[^\p{L}\p{N}]*task[ -]?#?[a-z]{0,2}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*(?![\p{L}\p{N}])/iu;
+/** "Phase 2: title" or "2. title". */
+const NUMBERED_HEADING =
+  /^[^\p{L}\p{N}]*(?:(?:phase|step|stage|milestone|part|sprint|wave|fase|阶段|フェーズ) ?(?:\d+[a-z]?|[a-z]|[ivx]+)|\d{1,3})(?:\.\d+)*(?![\p{L}\p{N}])/iu;
+/** How spec-kit and OpenSpec number a box: "T012", "1.1". */
+const STEP_ID = /^\[?(?:T-?\d+|\d+[a-z]?\.\d+)/;
+/** How Kiro numbers a task, "2.", and its parts, "2.1". */
+const KIRO_TASK = /^(\d+)[.)](?!\d)/;
+const KIRO_PART = /^(\d+)\.\d/;
+/** Headings whose boxes say how to judge the work, or what is not part of it. */
+const ASIDE =
+  /\b(?:checklist|criteria|definition of done|notes?|legend|execution status|progress|summary|metrics|prerequisites|open questions|out of scope|non-goals)\b/i;
+
+/** The entries of a Markdown plan. */
+export function readMarkdownPlan(path: string, text: string): Entries {
+  const { lines, root } = parseChecklist(path, text);
+  const chapters = root.sections.filter(({ level }) => level === 1);
+  const scope = chapters.slice(1).find(isCalledTasks) ?? root;
+  const parts = partsOf(scope);
+  checkCount(path, parts.length);
+  const slice = (start: number, end?: number): string => lines.slice(start, end).join("\n").trimEnd();
+  const between = [...parts, undefined].map((part, index) => slice(parts[index - 1]?.end ?? 0, part?.start));
+  return {
+    context: between.map((piece) => piece.replace(/^\n+/, "")).filter(Boolean).join("\n\n"),
+    entries: parts.map((part) => entryOf(part, slice(part.start, part.end))),
+    incidental: chapters.length > 1 &&
+      outermost(root, (section) => isCalledTasks(section) || TASK_HEADING.test(section.title)).length === 0,
+  };
+}
+
+function isCalledTasks({ title }: Section): boolean {
+  return /^[\P{L}]*tasks[\P{L}]*$/iu.test(title);
+}
+
+/** The sections in `section` that pass the test, without those inside them. */
+function outermost(section: Section, test: (section: Section) => boolean): Section[] {
+  return section.sections.flatMap((inner) => test(inner) ? [inner] : outermost(inner, test));
+}
+
+/** The outermost boxes of a section and its subsections. */
+function boxesIn(section: Section): Box[] {
+  return section.boxes.concat(section.sections.flatMap(boxesIn));
+}
+
+function whole(section: Section): Part {
+  return { ...section, boxes: boxesIn(section) };
+}
+
+function isNumbered({ title }: Section): boolean {
+  return NUMBERED_HEADING.test(title);
+}
+
+function partsOf(scope: Section): Part[] {
+  // A lone first heading is the plan's title, whatever it says.
+  const [first, ...others] = scope.sections;
+  if (first?.level === 1 && others.length === 0 && scope.boxes.length === 0) {
+    const parts = partsOf(first);
+    return parts.length === 0 && TASK_HEADING.test(first.title) ? [whole(first)] : parts;
+  }
+  const headed = outermost(scope, ({ title }) => TASK_HEADING.test(title));
+  if (headed.length > 0) return headed.map(whole);
+
+  const pruned = withoutAsides(scope);
+  const work = boxesIn(pruned).length > 0 ? pruned : scope;
+  const boxes = boxesIn(work);
+  const numbered = (id: RegExp): number => boxes.filter(({ title }) => id.test(title)).length;
+  const isKiro = numbered(KIRO_TASK) > 0 && numbered(KIRO_TASK) + numbered(KIRO_PART) > boxes.length / 2;
+  const isGrouped = numbered(STEP_ID) > boxes.length / 2 ||
+    outermost(work, isNumbered).some((section) => boxesIn(section).length > 0);
+  return !isKiro && isGrouped ? groupsIn(work) : boxTasks(work);
+}
+
+/** A section without the subsections, such as a "Validation checklist", whose boxes are no work. */
+function withoutAsides(section: Section): Section {
+  const isAside = (inner: Section): boolean =>
+    ASIDE.test(inner.title) && outermost(inner, isNumbered).length === 0 &&
+    !boxesIn(inner).some(({ title }) => STEP_ID.test(title) || KIRO_TASK.test(title));
+  const sections = section.sections.flatMap((inner) =>
+    isNumbered(inner) ? [inner] : isAside(inner) ? [] : [withoutAsides(inner)]
+  );
+  return { ...section, sections };
+}
+
+/** A task for each section that holds boxes. A section that only gathers others, such as "Tasks", is looked into. */
+function groupsIn(section: Section): Part[] {
+  const holding = section.sections.filter((inner) => boxesIn(inner).length > 0);
+  const groups = holding.flatMap((inner) => {
+    const gathers = !isNumbered(inner) && inner.boxes.length === 0 &&
+      (holding.length === 1 || inner.level === 1 || outermost(inner, isNumbered).length > 0);
+    return gathers ? groupsIn(inner) : [whole(inner)];
+  });
+  return [...boxTasks({ ...section, sections: [] }), ...groups];
+}
+
+/** A task for each outermost box. Kiro often writes "2.1" beside "2." rather than under it. */
+function boxTasks(section: Section): Part[] {
+  const parts: Part[] = [];
+  for (const box of section.boxes) {
+    const last = parts.at(-1);
+    const number = KIRO_PART.exec(box.title)?.[1];
+    if (last && number !== undefined && number === KIRO_TASK.exec(last.title)?.[1]) {
+      last.end = box.end;
+      last.boxes.push(box);
+    } else parts.push({ title: box.title, start: box.start, end: box.end, boxes: [box] });
+  }
+  return parts.concat(section.sections.flatMap(boxTasks));
+}
+
+function entryOf({ title, boxes }: Part, text: string): Entry {
+  const all = boxes.flatMap((box) => [box, ...box.nested]);
+  const open = all.filter(({ ticked, optional }) => !ticked && !optional);
+  const words = title.replace(TASK_HEADING, "").replace(NUMBERED_HEADING, "").replace(STEP_ID, "");
+  return {
+    name: (words.match(/[\p{L}\p{M}\p{N}]+/gu)?.join(" ") ?? title).normalize().toLowerCase(),
+    title: all.length > 0 && all.every(({ optional }) => optional) ? `${title} (optional)` : title,
+    text: all.some(({ optional }) => optional) ? `${text}\n\nA box with * after it is optional.` : text,
+    done: all.length > 0 && open.length === 0,
+    ticks: () => open.map(({ first, last }) => ({ first, last, text: "[x]" })),
+  };
+}
