@@ -3,11 +3,11 @@
 import { applying, type Criterion, type Detail, type Evidence } from "../evidence/evidence.ts";
 import { type Flag, isLowFlag, OLD_TESTS, type Report } from "../evidence/report.ts";
 import type { DiffStat } from "../git/changes.ts";
-import { confidenceWith } from "../run/brief.ts";
+import { confidenceWith, isPending } from "../run/brief.ts";
 import { describeDestination, subjectLine, WITHOUT_COMMIT } from "../run/delivery.ts";
 import type { Panel } from "../run/panel.ts";
 import { describeBounds, type Pipeline, stepOf } from "../run/pipeline.ts";
-import { questionsIn } from "../run/questions.ts";
+import { briefOf, questionsIn } from "../run/questions.ts";
 import { nodeState } from "../run/state.ts";
 import {
   begunIn,
@@ -20,7 +20,7 @@ import {
 } from "../run/tree.ts";
 import { evidenceIn, type StoredRun, traitsOf } from "../steps/kinds.ts";
 import { count, formatCost, formatTokens } from "../text/format.ts";
-import { briefEvidence } from "./brief.ts";
+import { oneLine } from "../text/sanitize.ts";
 import {
   concernsEvidence,
   deliveryEvidence,
@@ -146,6 +146,28 @@ export function detailsOf(run: StoredRun): Detail[] {
   return [...Map.groupBy(all.flatMap(({ details = [] }) => details), ({ title }) => title)]
     .map(([title, same]) => ({ title, entries: same.flatMap(({ entries }) => entries).filter(({ text }) => text) }))
     .filter(({ entries }) => entries.length > 0);
+}
+
+/** The brief, for the findings and the written evidence; nothing if there is only the goal. */
+function briefEvidence(state: State): Evidence {
+  const said = briefOf(state).directions.filter(({ steps }) => steps.length > 0);
+  const entries: Detail["entries"] = [
+    ...questionsIn(state).map((it) => {
+      const answer = it.answer === null
+        ? `Assumed: ${it.in_force}`
+        : isPending(it)
+        ? `Answered, but not sent: ${it.answer}`
+        : `Answered: ${it.answer}`;
+      return { text: `Question ${it.id} (${it.step}): ${it.question} ${answer}`, is: "plain" } as const;
+    }),
+    ...said.flatMap(({ text, steps }) =>
+      [{ text: `Feedback to ${steps.join(", ")}`, is: "plain" }, { text, is: "quote" }] as const
+    ),
+  ];
+  if (entries.length === 0) return {};
+  return {
+    details: [{ title: "Brief", entries: [{ text: `Goal: ${oneLine(state.goal, 400)}`, is: "plain" }, ...entries] }],
+  };
 }
 
 /** The confidence in work with this evidence, whose steps got these marks. */
