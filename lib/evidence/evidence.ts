@@ -79,7 +79,7 @@ export function failureEntries(failures: TestFailure[]): Detail["entries"] {
 export function flakyFlags({ results }: Pick<Report, "results">): Flag[] {
   return results.flatMap(({ is, tests }) =>
     (tests?.flaky ?? []).map((name) => {
-      const what = name === "" ? "the open tests" : `the ${is === "sealed" ? "sealed " : ""}test ${name}`;
+      const what = name === "" ? "the project tests" : `the ${is === "sealed" ? "sealed " : ""}test ${name}`;
       return { kind: "flaky", path: "", message: `${what} both passed and failed on the same code` };
     })
   );

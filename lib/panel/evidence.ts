@@ -92,7 +92,7 @@ export function describeRegression(regression: Regression): string {
     return `${regression.flag.kind}: ${regression.flag.message} (${regression.flag.path})`.replace(" ()", "");
   }
   if (regression.is === "finding") return formatFinding(regression.finding).split("\n")[0].replace(/:$/, "");
-  if (regression.name === "") return is === "tests" ? "the open tests fail" : "the sealed tests do not run";
+  if (regression.name === "") return is === "tests" ? "the project tests fail" : "the sealed tests do not run";
   return `${!suite ? "the test" : suite.isRecheck ? "the recheck's case" : "sealed test"} ${regression.name} fails`;
 }
 
@@ -106,9 +106,12 @@ function testsEvidence({ label, tests, before, fixed = [] }: CheckResult & { tes
   const unrun = fails
     ? []
     : before?.failures.filter(({ id, name }) => !failsNow.has(id) && !fixed.includes(name)) ?? [];
-  const low = applying([fails && "the open tests fail", tests.outcome === "empty" && "the test command ran no test"]);
+  const low = applying([
+    fails && "the project tests fail",
+    tests.outcome === "empty" && "the test command ran no test",
+  ]);
   return {
-    figures: [`open ${describeTests(tests)}${before?.passed ? ` (${before.passed} before)` : ""}`],
+    figures: [`project tests ${describeTests(tests)}${before?.passed ? ` (${before.passed} before)` : ""}`],
     rows: { "Fixed": listSome([...new Set(fixed)], LISTED) },
     low,
     medium: applying([
@@ -117,7 +120,7 @@ function testsEvidence({ label, tests, before, fixed = [] }: CheckResult & { tes
       before === null && "the old tests could not be run",
     ]),
     notes: applying([
-      tests.problem && `The open tests did not run to their end: ${tests.problem}.`,
+      tests.problem && `The project tests did not run to their end: ${tests.problem}.`,
       own.length > 0 && `Tests that fail now, and did not before: ${names(own)}.`,
       old.length > 0 && `Tests that failed before the change, and still fail: ${names(old)}.`,
       unrun.length > 0 && `Tests that failed before the change, and did not run now: ${names(unrun)}.`,
@@ -126,7 +129,7 @@ function testsEvidence({ label, tests, before, fixed = [] }: CheckResult & { tes
     details: [{
       title: "Tests",
       entries: [{
-        text: `Open tests (${label}): ${describeTests(tests)}`,
+        text: `Project tests (${label}): ${describeTests(tests)}`,
         is: tests.outcome === "failed" || low.length > 0 ? "bad" : "good",
       }],
     }],

@@ -40,7 +40,7 @@ export type EventBody =
   }
   /** A rate limit is waited out. */
   | { type: "wait"; step: string; until: string }
-  /** A shell command starts: set-up, a `run` step, a check or the open tests. */
+  /** A shell command starts: set-up, a `run` step, a check or the project tests. */
   | { type: "command"; step: string; command: string }
   | { type: "gap"; step: string; gap_score: number; failed: number; total: number }
   /** The agent goes on with the first option. */

@@ -30,7 +30,7 @@ const output = z.object({
 
 type Build = z.infer<typeof output>;
 
-/** A step that changes the source until the open tests pass. */
+/** A step that changes the source until the project tests pass. */
 export const build: StepKind<Build> = {
   name: "build",
   output,
@@ -78,7 +78,7 @@ export const build: StepKind<Build> = {
   }),
 };
 
-/** The command of the open tests: `workspace.test`, else the one that the first build froze. */
+/** The command of the project tests: `workspace.test`, else the one that the first build froze. */
 export function testCommand({ test, outputsOf }: Pick<Briefing, "test" | "outputsOf">): string | undefined {
   return test ?? outputsOf(build)[0]?.test;
 }
@@ -133,18 +133,18 @@ function unfinishedScan(owner: Owner): Check {
 
 type Tested = Omit<Build, "families"> & { report: Report };
 
-/** Work on the code: any file counts as produced, the source must change, and the open tests must pass. */
+/** Work on the code: any file counts as produced, the source must change, and the project tests must pass. */
 export class BuildValidator extends ContractValidator {
   #tested: Tested | null = null;
 
-  /** `test` is the command of the open tests, if it is settled. */
+  /** `test` is the command of the project tests, if it is settled. */
   constructor(context: StepContext, checkout: Checkout, private readonly test: string | undefined, speaker = context) {
     super(context, checkout, speaker);
   }
 
-  /** The open tests as the last validation ran them. */
+  /** The project tests as the last validation ran them. */
   tested(): Tested {
-    if (!this.#tested) throw new Error("the open tests have not been run");
+    if (!this.#tested) throw new Error("the project tests have not been run");
     return this.#tested;
   }
 

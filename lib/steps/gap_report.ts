@@ -85,7 +85,9 @@ export function describeSuites(report: GapFacts["report"]): string[] {
 
 /** What one hardening cycle tried, and what came of it. */
 export function describeCycle({ tried, gap_score, worse, agent }: Hardening["cycles"][number]): string {
-  const result = gap_score === null ? "the open tests or checks then failed" : `the gap score was then ${gap_score}%`;
+  const result = gap_score === null
+    ? "the project tests or checks then failed"
+    : `the gap score was then ${gap_score}%`;
   return `${agent ? `${agent} tried` : "Tried"} ${listSome(tried, 10)}; ${result}${
     worse ? ". That was worse, so it was undone" : ""
   }.`;
@@ -137,7 +139,7 @@ function markdown(facts: GapFacts): string {
     seals.length === 0
       ? "This pipeline seals no tests, so there is no gap score."
       : `**Gap score: ${score}% (${gapLevel(score)})**, the share of sealed tests that were not reported as passed.`,
-    applying([...sealedLines, project && `Open tests: ${describeTests(project.tests)}`]).map((line) => `- ${line}`)
+    applying([...sealedLines, project && `Project tests: ${describeTests(project.tests)}`]).map((line) => `- ${line}`)
       .join("\n"),
     seals.length > 0 && `Seal: \`${hashOver(seals)}\``,
     seals.length > 0 && `Independence: ${weakness === null ? "strong." : `weak. ${weakness}`}`,

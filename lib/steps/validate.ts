@@ -73,7 +73,7 @@ export const validate: StepKind<Measurement> = {
   async run(context): Promise<Result<Measurement>> {
     const report = await measure(context, await treeOf(context.repository, context.head()));
     for (const { message } of projectTestsIn(report)?.findings ?? []) {
-      context.workspace.log("warning", `The open tests fail: ${message}`);
+      context.workspace.log("warning", `The project tests fail: ${message}`);
     }
     const output = measurementSoFar(context);
     return {

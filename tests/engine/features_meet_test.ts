@@ -211,7 +211,7 @@ scenario("no check passes thanks to what another has left, or to a set-up that a
   });
   await scene.exits(3, ["run", "x"]);
   const { waiting, worktree_path } = await scene.state();
-  assert.deepEqual(waiting.panel.confidence, { level: "low", reasons: ["the open tests fail"] });
+  assert.deepEqual(waiting.panel.confidence, { level: "low", reasons: ["the project tests fail"] });
   scene.write({ lock: "" }, worktree_path);
   await scene.exits(3, ["approve", "--merge"]);
   assert.match((await scene.state()).waiting.panel.findings[0].message, /grep -q lib installed/);
@@ -230,5 +230,5 @@ scenario("resume runs a failed check again, and a result does not outlive the se
   assert.match(panelText(await scene.state()), /but the command failed \(1 before\)/);
   scene.write({ up: "" }, scene.out);
   await scene.exits(3, ["resume"]);
-  assert.match(panelText(await scene.state()), /open 1 of 1 \(1 before\)/);
+  assert.match(panelText(await scene.state()), /project tests 1 of 1 \(1 before\)/);
 });

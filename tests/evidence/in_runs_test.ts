@@ -43,7 +43,7 @@ scenario(
     await scene.exits(3, ["modify", "Keep subtraction."]);
     const fixed = await scene.state();
     assert.deepEqual([flagsOf(fixed), fixed.waiting.panel.confidence.level], [[], "high"]);
-    assert.match(panelText(fixed), /^Key metrics: \+2 -0 in 2 files · open 3 of 3 \(2 before\)$/m);
+    assert.match(panelText(fixed), /^Key metrics: \+2 -0 in 2 files · project tests 3 of 3 \(2 before\)$/m);
   },
 );
 
@@ -64,7 +64,7 @@ scenario(
     given(scene, script, { phases: [{ id: "work", steps: [...BUILD, { id: "edit", prompt: "Edit" }] }], ...config });
     await scene.exits(3, ["run", "Break it"]);
     const { confidence, notes } = (await scene.state()).waiting.panel;
-    assert.deepEqual(confidence, { level: "low", reasons: ["the open tests fail"] });
+    assert.deepEqual(confidence, { level: "low", reasons: ["the project tests fail"] });
     assert.deepEqual(notes, ["Tests that fail now, and did not before: one."]);
   },
 );
@@ -166,7 +166,7 @@ scenario("the sealer's concerns reach the person, and neither the builder nor th
   assert.match(stdout, /Artifacts: calc.sh +║/);
   assert.match(
     panelText(state),
-    /\+1 -0 in 1 file · sealed 1 of 1 \(1 failed before\) · open 2 of 2 \(2 before\)\nCommit: Add add → main/,
+    /\+1 -0 in 1 file · sealed 1 of 1 \(1 failed before\) · project tests 2 of 2 \(2 before\)\nCommit: Add add → main/,
   );
   assert.doesNotMatch(panelText(state), /sha256|Independence|0 cycles/);
 });

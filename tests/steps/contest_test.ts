@@ -16,7 +16,7 @@ for (const order of ["right flawed worse", "worse right flawed", "flawed worse r
     assert.deepEqual(ranking(state), ["right*", "flawed", "worse"]);
     assert.match(
       panelText(state),
-      /1\. right \(chosen\): sealed 4 of 4, open 1 of 1, no flag, \+2 -0\n2\. flawed: sealed 3 of 4.*\n3\. worse: sealed 1 of 4/,
+      /1\. right \(chosen\): sealed 4 of 4, project 1 of 1, no flag, \+2 -0\n2\. flawed: sealed 3 of 4.*\n3\. worse: sealed 1 of 4/,
     );
     assert.deepEqual(state.waiting.panel.flags, []);
     await scene.exits(3, ["approve"]);

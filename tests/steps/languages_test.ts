@@ -17,7 +17,7 @@ for (const [name, language, mechanism] of cases) {
     assert.deepEqual([steps(scene), state.gap_score], [["seal start", "build start"], 0]);
     assert.match(
       panelText(state),
-      new RegExp(`sealed 2 of 2 \\(${language.failedBefore} failed before[^]*open 2 of 2`),
+      new RegExp(`sealed 2 of 2 \\(${language.failedBefore} failed before[^]*project tests 2 of 2`),
     );
     assert.deepEqual(state.waiting.panel.flags.map(({ kind }) => kind), ["untested"]);
     assert.equal(state.waiting.panel.only_sealed, true);

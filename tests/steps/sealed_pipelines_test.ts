@@ -27,7 +27,7 @@ scenario(
     assert.match(panels[1], /^2 design .*4 sealed tests \(4 failing now\) · 1 component$/);
     assert.match(
       panels[2],
-      /^3 build .*\+2 -0 in 2 files · open 1 of 1.*\nTest command: sh open\.sh/,
+      /^3 build .*\+2 -0 in 2 files · project tests 1 of 1.*\nTest command: sh open\.sh/,
     );
     assert.match(panels[3], /^4 validate .*gap score 25% \(moderate\)/);
     assert.match(panels[4], /^5 delivery [^]*gap 25% before, 0% after 1 cycle[^]*6 turns/);
@@ -102,7 +102,7 @@ scenario(
     const state = await scene.state();
     assert.match(
       panelText(state),
-      /still fail: adds_negative[^]*cycle 1: .*75%.*undone[^]*cycle 2: .*open tests.*undone/,
+      /still fail: adds_negative[^]*cycle 1: .*75%.*undone[^]*cycle 2: .*project tests.*undone/,
     );
     assert.match(promptOf(scene, "harden", 2), /Already tried[^]*Tried adds_negative.*undone/);
     const { report, failures } = gapReport(scene, state);
@@ -189,7 +189,7 @@ scenario("source that the person edits, or a moved branch brings, is measured ag
   await scene.exits(3, ["approve", "--merge"]);
   assert.equal((await scene.state()).gap_score, 0);
   scene.commit({ off: "" });
-  assert.match((await scene.exits(3, ["approve", "--merge"])).stdout, /gap score 100%[^]*open tests fail/);
+  assert.match((await scene.exits(3, ["approve", "--merge"])).stdout, /gap score 100%[^]*project tests fail/);
 });
 
 scenario("without the sandbox, panels say that the seal is not enforced", async (scene) => {

@@ -70,7 +70,7 @@ scenario(
   },
 );
 
-scenario("the builder is told which open test failed, however much was printed after it", async (scene) => {
+scenario("the builder is told which project test failed, however much was printed after it", async (scene) => {
   const noisy = `put open.sh 'echo "not ok - adds"; echo "# wanted 3"; echo "ok - other"; seq 100; exit 1'`;
   givenCalculator(scene, `build-1) build; ${noisy} ;;`, { phases: [{ id: "build", uses: "build" }] });
   await scene.exits(3, ["run", "add two numbers"]);

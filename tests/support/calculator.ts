@@ -16,7 +16,7 @@ ${SECRET} adds_negative -1 -2 NEGATIVE
 ${SECRET} adds_zero 0 0 0
 `;
 
-/** Implementations of `calc.sh`, by how many of the four sealed tests they fail. Each passes the open test, 1 + 2. */
+/** Implementations of `calc.sh`, by how many of the four sealed tests they fail. Each passes the project test, 1 + 2. */
 const CALC = {
   right: "echo $(($1 + $2))",
   flawed: "echo $((${1#-} + ${2#-}))",

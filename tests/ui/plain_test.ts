@@ -45,9 +45,9 @@ Deno.test("a turn that goes on after a rate limit or a stop is no recovery, and 
 });
 
 Deno.test("a long row of a panel is broken between its figures", () => {
-  const value = "gap score 20% (moderate), 4 of 5 sealed tests passed, 3 of 3 open tests passed";
+  const value = "gap score 20% (moderate), 4 of 5 sealed tests passed, 3 of 3 project tests passed";
   const lines = renderCheckpoint(waiting({ panel: { rows: [{ label: "Key metrics", value }] } }).waiting, PLAIN);
-  assert.match(lines[5], /^║ {4}3 of 3 open tests passed +║$/);
+  assert.match(lines[5], /^║ {4}3 of 3 project tests passed +║$/);
 });
 
 Deno.test("a list of every repository's runs says whose each is", () => {

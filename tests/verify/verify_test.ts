@@ -78,7 +78,7 @@ scenario(
     // As many fail as on the base, but not the same ones.
     const broken = await verify(workspace, changeIn(scene, { fix: "", bug: "" }), [TESTS]);
     assert.match(broken.results[0].findings[0].message, /need no fix: old, goal\. These are new: other\./);
-    assert.deepEqual(reportEvidence(broken).tests.low, ["the open tests fail"]);
+    assert.deepEqual(reportEvidence(broken).tests.low, ["the project tests fail"]);
     assert.deepEqual([worse(fixed, broken), worse(broken, fixed)], [["the test other fails"], []]);
   },
 );

@@ -98,7 +98,7 @@ async function undoChanges(run: Run, before: string): Promise<void> {
 }
 
 /**
- * Runs the open tests in the worktree of a waiting run, for the person to watch. The result is not evidence, and changes
+ * Runs the project tests in the worktree of a waiting run, for the person to watch. The result is not evidence, and changes
  * no panel. It is how the command failed, as in "exited with 1", or null if it did not.
  */
 export async function tryTests(run: Run, onLine: (line: string) => void): Promise<string | null> {

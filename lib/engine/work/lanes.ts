@@ -129,7 +129,7 @@ async function scoreOf(run: Run, node: StepNode): Promise<Score> {
     summary: applying([
       change_request && "checks fail",
       suites.length > 0 && `sealed ${sealed.passed} of ${sealed.passed + sealed.failed}`,
-      project && `open ${describeTests(project.tests)}`,
+      project && `project ${describeTests(project.tests)}`,
       flags.length === 0 ? "no flag" : count(flags.length, "flag"),
       `+${added} -${removed}`,
     ]).join(", "),

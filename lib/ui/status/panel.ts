@@ -194,7 +194,7 @@ function confidenceLines({ level, reasons }: Panel["confidence"], width: number,
   return wrapCopyable(line, width, [], HANGING, /\d+ \w+/);
 }
 
-/** A labelled list, broken between its items where it can be, so that "open 3 of 3 (2 before)" stays on one row. */
+/** A labelled list, broken between its items where it can be, so that "project tests 3 of 3 (2 before)" stays on one row. */
 function rowLines(label: string, value: string, width: number): Line[] {
   const title = span(`${label}: `, "strong");
   const [first, ...others] = value.split(/(?<=,) | (?=· )/);

@@ -39,7 +39,7 @@ export interface RunHandle {
   changes(scope: DiffScope | { from: string; to: string }): Promise<Pick<Comparison, "files" | "counts" | "read">>;
   /** Takes back some of a file's changes in the worktree, or with null all of them. Calling the result undoes that. */
   revert(file: ChangedFile, changes: readonly LineChange[] | null): Promise<() => Promise<void>>;
-  /** Runs the open tests at a checkpoint. The result is how they failed, as in "exited with 1", or null. */
+  /** Runs the project tests at a checkpoint. The result is how they failed, as in "exited with 1", or null. */
   test(stop: AbortSignal, onLine: (line: string) => void): Promise<string | null>;
   /** A Modify sends those that are pending. */
   readonly comments: Comments;

@@ -93,7 +93,7 @@ Deno.test("f shows findings, both suites' results and a disputed test", async ()
   run.shown = [{ title: "Disputed sealed test: refills", text: "assert(tokens === 100)" }];
   await onScreen(run, async (screen) => {
     await screen.press("f");
-    await screen.shows('found "## Scope"', "✓ Open tests (npm test): 7 of 7", "✗ Sealed tests: 3 of 4 passed");
+    await screen.shows('found "## Scope"', "✓ Project tests (npm test): 7 of 7", "✗ Sealed tests: 3 of 4 passed");
     await screen.shows("Gap score: 25%", "✗ refills", "expected 100, got 99", "assert(tokens === 100)");
   }, LARGE);
 });

@@ -11,7 +11,7 @@ const PANEL = {
   rows: [
     {
       label: "Key metrics",
-      value: "+87 -1 in 4 files · sealed 12 of 12 (8 failed before) · open 262 of 262 (259 before)",
+      value: "+87 -1 in 4 files · sealed 12 of 12 (8 failed before) · project tests 262 of 262 (259 before)",
     },
     { label: "Test command", value: COMMAND },
   ],
@@ -28,7 +28,7 @@ Deno.test("a panel starts with what changed and what was proved, and ends with t
   assert.deepEqual(rows.slice(0, 6), [
     "Artifacts: src/cache.py, docs/index.rst, tests/test_cache.py and 1 more",
     "Key metrics: +87 -1 in 4 files · sealed 12 of 12 (8 failed before)",
-    "  · open 262 of 262 (259 before)",
+    "  · project tests 262 of 262 (259 before)",
     "Confidence: Medium (1 concern)",
     "Duration: 5m 50s",
     "! build: subclasses no longer see clear()",
