@@ -8,7 +8,7 @@ import { describeDestination, subjectLine, WITHOUT_COMMIT } from "../run/deliver
 import type { Panel } from "../run/panel.ts";
 import { describeBounds, type Pipeline, stepOf } from "../run/pipeline.ts";
 import { briefOf, questionsIn } from "../run/questions.ts";
-import { nodeState } from "../run/state.ts";
+import { nodeState, type State } from "../run/state.ts";
 import {
   begunIn,
   DELIVERY,
