@@ -334,7 +334,8 @@ export class Checkout {
   async #checkOut(tree: string): Promise<void> {
     const place = await this.#snapshots.place();
     const replaced = entries(await git(place, ["diff-index", "--cached", "--name-only", "-z", tree]));
-    await git(place, ["read-tree", "--reset", "-u", tree]);
+    const differs = replaced.length > 0 || !(await tryGit(place, ["diff-files", "--quiet"])).ok;
+    if (differs) await git(place, ["read-tree", "--reset", "-u", tree]);
     for (const path of replaced) dropBytecode(this.dir, path);
     this.changed();
     this.#share(this.#snapshots.index);

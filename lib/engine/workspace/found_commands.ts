@@ -1,7 +1,6 @@
 import type { TestRun } from "../../evidence/report.ts";
 import { treeOf } from "../../git/commits.ts";
-import { next } from "../../run/next.ts";
-import { DELIVERY } from "../../run/tree.ts";
+import { currentPhase, DELIVERY } from "../../run/tree.ts";
 import { projectTests, SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
@@ -13,8 +12,10 @@ export async function beginReview(run: Run): Promise<void> {
   const { repository, presentations, prepared } = run.state;
   if (!repository.review || presentations > 0) return;
   const began = performance.now();
-  const isNext = !prepared && next(run.plan, run.state).some((action) => action.do === "present");
-  const outcomes = await Promise.allSettled([isNext && checkOutUnprepared(run), tryCommands(run, isNext)]);
+  const isNext = !prepared && currentPhase(run.plan, run.state).id === DELIVERY;
+  // The first snapshot reads the newest files again, which takes long in a large repository.
+  const checkedOut = isNext && checkOutUnprepared(run).then(() => run.worktree.snapshot());
+  const outcomes = await Promise.allSettled([checkedOut, tryCommands(run, isNext)]);
   run.apply({ type: "checked", ms: Math.round(performance.now() - began) });
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
