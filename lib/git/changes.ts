@@ -54,10 +54,19 @@ export function parseChanges(output: string): FileChange[] {
   return changes;
 }
 
+/** The latest comparisons of two hashes, whose results cannot change. */
+const compared = new Map<string, string>();
+const MOST_COMPARED = 8;
+
 /** The paths that differ between two trees or commits. */
 export async function changesBetween(repository: Repository, from: string, to: string): Promise<FileChange[]> {
   if (from === to) return [];
-  return parseChanges(await git(shared(repository), ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]));
+  const key = `${from} ${to}`;
+  const output = compared.get(key) ??
+    await git(shared(repository), ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]);
+  if (/^[0-9a-f]{40,} [0-9a-f]{40,}$/.test(key)) compared.set(key, output);
+  if (compared.size > MOST_COMPARED) compared.delete([...compared.keys()][0]);
+  return parseChanges(output);
 }
 
 /** Whether anything but a run's own documents differs between two trees or commits. */

@@ -42,14 +42,23 @@ export async function makeCommit(
   return commit;
 }
 
-/** The tree `base` with these entries replaced. */
+/** The tree that was made last. The same one is often asked for by several steps in a row. */
+let made = { recipe: "", tree: "" };
+
+/** The tree `base`, given by its hash, with these entries replaced. */
 export async function treeWith(repository: Repository, base: string, replaced: TreeEntry[]): Promise<string> {
   if (replaced.length === 0) return base;
+  const [input, last] = [indexInfo(replaced), made];
+  // No ref may lead to it, so `git gc` may have removed it since.
+  if (last.recipe === base + input && (await tryGit(shared(repository), ["cat-file", "-e", last.tree])).ok) {
+    return last.tree;
+  }
   const place = { ...shared(repository), index: join(tmpdir(), `gatehouse-${crypto.randomUUID()}.index`) };
   try {
     await git(place, ["read-tree", base]);
-    await git(place, ["update-index", "-z", "--index-info"], { input: indexInfo(replaced) });
-    return await git(place, ["write-tree"]);
+    await git(place, ["update-index", "-z", "--index-info"], { input });
+    made = { recipe: base + input, tree: await git(place, ["write-tree"]) };
+    return made.tree;
   } finally {
     remove(place.index);
   }

@@ -115,10 +115,15 @@ export function evidenceIn(
   return [...byTopic.values()];
 }
 
+/** A stored output never changes, and all are asked for whenever the state is stored. */
+const parsedOutputs = new WeakMap<object, unknown>();
+
 function parsedOutput({ output: schema }: StepKind, { id }: StepNode, stored: unknown): unknown {
-  const parsed = schema.safeParse(stored);
-  if (parsed.success) return parsed.data;
-  throw new GatehouseError(
-    `The stored output of step ${id} is damaged, at "${parsed.error.issues[0].path.join(".")}".`,
-  );
+  if (stored instanceof Object && parsedOutputs.has(stored)) return parsedOutputs.get(stored);
+  const { data, error } = schema.safeParse(stored);
+  if (error) {
+    throw new GatehouseError(`The stored output of step ${id} is damaged, at "${error.issues[0].path.join(".")}".`);
+  }
+  if (stored instanceof Object) parsedOutputs.set(stored, data);
+  return data;
 }
