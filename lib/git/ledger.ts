@@ -172,7 +172,14 @@ export async function untrackedPaths(place: GitPlace): Promise<string[]> {
 
 /** The ignored files that are not in the index. A folder that holds nothing else is one entry that ends in a slash. */
 export async function ignoredPaths(place: GitPlace): Promise<string[]> {
-  return entries(await git(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]));
+  const listed = await git(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+  // After a folder that has its own .gitignore, as many caches do, git lists the files in it too.
+  let folder: string | undefined;
+  return entries(listed).filter((path) => {
+    if (folder !== undefined && path.startsWith(folder)) return false;
+    if (path.endsWith("/")) folder = path;
+    return true;
+  });
 }
 
 /** Call this after replacing a file. Python takes its compiled copy for current if the size and the second are the same. */
