@@ -98,7 +98,7 @@ export const seal: StepKind<Seal> = {
   evidence: sealEvidence,
 };
 
-/** What was said to another step is in the sealer's brief too, but it is told to leave that alone. So it does not count. */
+/** What was said to another step is in the sealer's brief too, but as that step's job. So it does not count. */
 function heardSince({ step, directions }: StepContext, { heard = 0 }: Seal): number | undefined {
   const missed = directions().find(({ id, steps }) => id > heard && steps.length > 0 && !steps.includes(step.id));
   return missed ? missed.id - 1 : directions().at(-1)?.id;
@@ -201,14 +201,15 @@ const COMPILING =
 export function describeSuite(runners: Runner[], projectTest: string | undefined): string {
   const [{ command, tests } = SCRIPT, ...others] = runners.map(({ example }) => example);
   const advice = new Set(runners.flatMap(({ example }) => example.advice ?? []));
-  const names = runners.map(({ name }) => `\`${name}\``).join(", ");
+  const needsReport = runners.length === 0 || [...advice].some((text) => text.includes("`report`"));
+  const keys = Object.entries(suiteSchema.shape).filter(([key]) => key !== "report" || needsReport);
   return paragraphs(
     "## The suite",
     "A program checks your files when you stop, by running your command on the code as it is now.",
     projectTest && `The project's own tests run with \`${projectTest}\`.`,
     runners.some(({ compiles }) => compiles) && COMPILING,
     `Last, write \`${SUITE_FILE}\` at the repository's root, with these keys:`,
-    Object.entries(suiteSchema.shape).map(([key, field]) => `- \`${key}\`: ${field.description}`).join("\n"),
+    keys.map(([key, field]) => `- \`${key}\`: ${field.description}`).join("\n"),
     "An example from another project:",
     [
       "```yaml",
@@ -222,7 +223,8 @@ export function describeSuite(runners: Runner[], projectTest: string | undefined
     ].join("\n"),
     ...others.map((other) => `This would work too: \`${other.command}\``),
     ...advice,
-    `The results of ${names || "the common test runners"} are read as they are. Any other command ` +
-      "must write JUnit XML, or print `ok - NAME` or `not ok - NAME` for each test, and `# WHY` after a failure.",
+    runners.length === 0 &&
+      "The results of the common test runners are read as they are. Any other command must write JUnit XML, or print " +
+        "`ok - NAME` or `not ok - NAME` for each test, and `# WHY` after a failure.",
   );
 }

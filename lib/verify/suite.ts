@@ -45,7 +45,8 @@ export const suiteSchema = z.object({
   ).nullish().describe(
     "what the change must do, and which entries of `tests` show it. If your task has numbered acceptance criteria, list " +
       "each as `{ id: ITS_NUMBER, tests: [...] }`. If it has none, list each thing that the goal asks for as " +
-      "`{ text: ONE_SENTENCE, tests: [...] }`. Give `tests: []` where you have no test: the person who reviews is told",
+      "`{ text: ONE_SENTENCE, tests: [...] }`. Give `tests: []` where you have no test: the person who reviews is told. " +
+      "List a guard here only under a criterion that asks for something to stay as it is; other guards belong to none",
   ),
   expect: z.enum(["pass", "fail"]).nullish()
     .describe("leave it out, unless the goal is to change no behaviour. Then write only guards, and `expect: pass`"),
