@@ -149,3 +149,11 @@ export function pasteLimit(agent: AgentSettings): number {
   const { input = 0 } = windowOf({ ...agent, context: agent.context ?? USUAL_CONTEXT });
   return Math.max(0, Math.floor((input - AGENT_TOKENS) / 2) * BYTES_PER_TOKEN);
 }
+
+/** Gatehouse's own instructions fit in this many bytes, and are given whole however small the window. */
+const SMALLEST_PROMPT_LIMIT = 12_000;
+
+/** How many bytes a whole prompt may have: three quarters of the room that the agent has. */
+export function promptLimit(agent: AgentSettings): number {
+  return Math.max(SMALLEST_PROMPT_LIMIT, Math.floor(1.5 * pasteLimit(agent)));
+}

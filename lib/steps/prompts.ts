@@ -4,7 +4,7 @@ import { describeContract, describeFindings } from "../contracts/describe.ts";
 import { CONCERNS_FILE } from "../evidence/flags/concerns.ts";
 import { startOfDiff, streamDiff } from "../git/changes.ts";
 import { targetBase, workBase } from "../git/repository.ts";
-import type { Brief, Direction } from "../run/brief.ts";
+import type { Brief } from "../run/brief.ts";
 import { fill, shellTemplate } from "../run/pipeline.ts";
 import type { Reason, Request, Round } from "../run/progress.ts";
 import { fenced, paragraphs } from "../text/format.ts";
@@ -66,10 +66,10 @@ export async function turnPrompt(validator: Validator, turn: TurnRequest): Promi
   const told = (texts: string[]): string | false =>
     texts.length > 0 &&
     `## From the person who is watching\n\n${texts.join("\n\n")}\n\nAct on that, and go on with the task.`;
-  // The last thing that the person said is often what the turn is about, and need not be said twice.
-  const isNews = ({ text }: Direction, index: number, all: Direction[]): boolean =>
-    index === all.length - 1 && (text === request?.text || round.steering.includes(text));
-  const brief = briefSection({ ...turn.brief, directions: turn.brief.directions.filter((...it) => !isNews(...it)) });
+  // What the turn is about comes last in the prompt, and is not said in the brief too.
+  const news = paragraphs(request?.text, ...round.steering);
+  const directions = turn.brief.directions.filter(({ text }) => !`\n\n${news}\n`.includes(`\n\n${text.trim()}\n\n`));
+  const brief = briefSection({ ...turn.brief, directions }, validator.speaker.step.id);
   // If no turn of the round has begun, the session has not yet heard its request.
   const isUnderWay = round.open !== null || round.answered;
   if (inSession && reason === "steer") {

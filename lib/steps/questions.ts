@@ -48,8 +48,8 @@ function malformed(problem: string): Finding {
   return { path: QUESTIONS_FILE, line: null, rule: "questions", message: `${problem}; write it as ${FORM}` };
 }
 
-/** The section of a prompt that has the brief; empty if there is only the goal. */
-export function briefSection({ assumptions, directions }: Brief): string {
+/** The section of a prompt to `step` that has the brief; empty if there is only the goal. */
+export function briefSection({ assumptions, directions }: Brief, step: string): string {
   if (assumptions.length + directions.length === 0) return "";
   return paragraphs(
     "## The brief",
@@ -59,10 +59,15 @@ export function briefSection({ assumptions, directions }: Brief): string {
     assumptions.map(({ question, in_force, answer }) =>
       `- ${question} ${answer === in_force ? "Confirmed by the person" : "Assumed"}: ${in_force}`
     ).join("\n"),
-    directions.length > 0 &&
-      "The person has said this, oldest first. Undo none of it, and leave what was said to another step for it to do:",
-    ...directions.map(({ text, steps }) =>
-      `${steps.length > 0 ? `To step ${steps.join(", ")}` : "To all"}:\n${fenced(text)}`
-    ),
+    directions.length > 0 && "What the person has said, oldest first. All of it still holds:",
+    ...directions.map(({ text, steps }) => `${addressOf(steps, step)}\n${fenced(text)}`),
   );
+}
+
+function addressOf(steps: string[], reader: string): string {
+  if (steps.length === 0) return "To every agent:";
+  if (steps.includes(reader)) return "To you:";
+  return `To the agent of step ${
+    steps.join(", ")
+  }, whose job it is. You need only keep your own work consistent with it:`;
 }

@@ -62,6 +62,26 @@ scenario("inputs that do not fit the agent's window are named, and can be read w
   assert.deepEqual((await scene.state()).waiting.panel.flags, []);
 });
 
+scenario("a long goal and a long diff are cut to the window, and the agent can read what is cut", async (scene) => {
+  const script = `cat .inputs-cache/prompt-$step-1.txt > "$OUT/whole-$step"
+    if [ $step = review ]; then put .gatehouse/REVIEW.json '{"findings":[]}'; else good; seq -f "line %g" 4000 > a.txt; fi`;
+  const phases = [{ id: "docs", steps: [documentStep("doc"), { id: "review", uses: "review" }] }];
+  given(scene, "", { agents: { default: { ...agent(scene, script, "small"), context: 32_768 } }, phases });
+  await scene.exits(3, ["run", Array.from({ length: 3000 }, (_, index) => `wish ${index}`).join("\n")]);
+  for (const step of ["doc", "review"]) {
+    assert(promptOf(scene, step, 1).length <= 26_046);
+    assert.match(
+      promptOf(scene, step, 1),
+      /wish 0\n[^]*Cut here.*prompt-\w+-1\.txt[^]*wish 2999\n[^]*## Questions and/,
+    );
+    assert.match(scene.read(`whole-${step}`, scene.out), /^wish 2000$/m);
+  }
+  assert.match(promptOf(scene, "review", 1), /REVIEW\.json[^]*## The change[^]*\+line 1\n[^]*Cut here/);
+  assert.match(scene.read("whole-review", scene.out), /^\+line 2000$/m);
+  const { waiting, head } = await scene.state();
+  assert.deepEqual([waiting.panel.flags, scene.git("diff", "--name-only", "main", head)], [[], "a.txt\ndoc.md"]);
+});
+
 scenario("a failed command and the cause of a wait are told, and an overload spends no retry", async (scene) => {
   const item = { id: "i", type: "command_execution", command: "make test", exit_code: 2 };
   const events = [

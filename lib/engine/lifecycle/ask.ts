@@ -78,7 +78,7 @@ async function answer(run: Run, node: StepNode, checkout: Checkout, question: st
       question,
       sessionOf(dialogue, agent)
         ? null
-        : paragraphs(context.brief(), await reviewedSection(context), briefSection(briefOf(run.state))),
+        : paragraphs(context.brief(), await reviewedSection(context), briefSection(briefOf(run.state), node.step.id)),
     );
     const { ending, resumed, unpriced } = await speak(dialogue, agent, prompt, "ask");
     run.persist({ type: "ending", node, retry: {}, unpriced, last_words: context.state().last_words });

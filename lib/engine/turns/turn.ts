@@ -21,6 +21,7 @@ import type { Run } from "../run.ts";
 import { sandboxOf } from "../sandbox.ts";
 import { variablesFor } from "../shell.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
+import { promptWithin } from "./handouts.ts";
 import { peekAtQuestions } from "./questions.ts";
 import { hasSteering } from "./steering.ts";
 
@@ -86,7 +87,7 @@ export async function takeTurn(dialogue: Dialogue, move: TurnMove, findings: Fin
 export async function speak(
   dialogue: Dialogue,
   agent: AgentSettings,
-  prompt: string,
+  wholePrompt: string,
   reason: Reason,
   [attempt, of]: [number, number] = [0, 0],
 ): Promise<TakenTurn> {
@@ -100,6 +101,7 @@ export async function speak(
   run.emit({ type: "turn", step: node.id, turn, reason, agent: run.state.agent, attempt, of });
 
   const [folder, name] = [secretsFolder ?? run.dir, `${node.step.id}-${turn}`];
+  const prompt = promptWithin(agent, wholePrompt, checkout.dir, name);
   storePrompt(folder, name, run.clean(prompt));
   const sandbox = await sandboxOf(run, checkout.dir, agent);
   const steered = new AbortController();

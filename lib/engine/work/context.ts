@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import * as z from "zod/mini";
 import { pasteLimit } from "../../agents/settings.ts";
 import { agentFor } from "../../config/settings.ts";
@@ -15,11 +14,11 @@ import { headOf, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import type { Input, KindName, StepContext } from "../../steps/kind.ts";
 import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
 import { fitInputs } from "../../steps/prompts.ts";
-import { clearPath } from "../../system/files.ts";
 import { paragraphs } from "../../text/format.ts";
 import type { Run } from "../run.ts";
 import { valuesFor } from "../shell.ts";
 import { beginRound, converse, validate } from "../turns/converse.ts";
+import { handOut } from "../turns/handouts.ts";
 import { checkoutOf } from "../workspace/checkouts.ts";
 import { changeOf, verifyChange, workspaceOf } from "../workspace/verification.ts";
 
@@ -85,9 +84,6 @@ function packageNote(dir: string): string {
     "that you are given, or give, starts there.";
 }
 
-/** Where a step with a checkout of its own finds its inputs. As a cache, it is never taken for the agent's work. */
-const FOLDER = ".inputs-cache";
-
 /**
  * A step's inputs for the agent that now works on it: pasted as far as they fit its window, and otherwise named. A step
  * that does not work where they were read gets a copy of each named one.
@@ -98,11 +94,7 @@ function inputsFor(run: Run, node: StepNode, files: { path: string; text: string
   const inputs = fitInputs(files, agent ? pasteLimit(agent) : Infinity);
   if (!traitsOf(step).ownCheckout || inputs.every(({ text }) => text !== null)) return inputs;
   const { dir } = checkoutOf(run, node);
-  writeFileSync(clearPath(dir, `${FOLDER}/.gitignore`), "*\n");
-  return inputs.map((input, index) => {
-    if (input.text !== null) return input;
-    const path = `${FOLDER}/${input.path}`;
-    writeFileSync(clearPath(dir, path), files[index].text);
-    return { path, text: null };
-  });
+  return inputs.map((input, index) =>
+    input.text === null ? { path: handOut(dir, input.path, files[index].text), text: null } : input
+  );
 }
