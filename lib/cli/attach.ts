@@ -31,8 +31,9 @@ export async function showList(options: GlobalOptions): Promise<boolean> {
     },
     pipelines: BUILTINS,
     open: (id) => openHandle(findRun(id), options),
-    async start(goal, pipeline): Promise<RunHandle> {
-      const run = await createRun({ cwd, goal, overrides: { config, pipeline: pipeline ?? undefined } });
+    async start({ goal, pipeline, queue }): Promise<RunHandle> {
+      const overrides = { config, pipeline: pipeline ?? undefined };
+      const run = await createRun({ cwd, goal, overrides, queue: queue ? {} : undefined });
       detach(run, config);
       return openHandle(run.dir, options);
     },

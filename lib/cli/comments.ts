@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { diffRange } from "../engine/diff.ts";
-import { routeFeedback } from "../engine/lifecycle/feedback.ts";
+import { followRenames, routeFeedback } from "../engine/lifecycle/feedback.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { changesBetween } from "../git/changes.ts";
@@ -147,10 +147,15 @@ export function commentsOf(status: () => RunStatus): Comments {
 }
 
 /** Passes the decision to `record`. A Modify has the pending comments added to its feedback, and they count as sent. */
-export function withComments(run: Run, decision: Decision, record: (full: Decision) => Promise<void>): Promise<void> {
+export async function withComments(
+  run: Run,
+  decision: Decision,
+  record: (full: Decision) => Promise<void>,
+): Promise<void> {
   const { status } = run;
-  if (decision.choice !== "modify" || !status.waiting) return record(decision);
-  return commentsOf(() => status).send(
+  if (decision.choice !== "modify" || !status.waiting) return await record(decision);
+  await followRenames(run);
+  return await commentsOf(() => status).send(
     decision.feedback,
     status.waiting.checkpoint,
     (feedback, comments) =>

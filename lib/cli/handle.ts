@@ -22,6 +22,7 @@ import { Bookmarks } from "../store/bookmarks.ts";
 import { archiveFolder, homeOf, lockFolder, statePath } from "../store/folders.ts";
 import { JournalReader, storedPrompts } from "../store/journal.ts";
 import { observeStatus, readRun } from "../store/run_files.ts";
+import { runningCommands } from "../store/running_commands.ts";
 import { inheritedEnvironment } from "../system/environment.ts";
 import { lockHolder } from "../system/lock.ts";
 import { ownCommand } from "../system/programs.ts";
@@ -63,6 +64,7 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
   return {
     state,
     events: () => journal.read(),
+    commands: () => runningCommands(runDir),
     async decide(decision, presentation): Promise<void> {
       await act(
         !discards(decision.choice),

@@ -9,6 +9,7 @@ import { candidateNamed } from "../run/contest.ts";
 import { listRuns } from "../store/catalog.ts";
 import { lockFolder } from "../store/folders.ts";
 import { JournalReader } from "../store/journal.ts";
+import { runningCommands } from "../store/running_commands.ts";
 import { lockHolder } from "../system/lock.ts";
 import { listSome } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
@@ -23,8 +24,9 @@ import { Overview, selectedStatus, selectRun } from "./select.ts";
 export async function statusCommand(options: RunOptions): Promise<number> {
   const status = await withMergeability(await selectedStatus(options));
   const theme = detectTheme(options);
+  const commands = runningCommands(status.run_dir);
   if (options.json) print([JSON.stringify(status, null, 2)]);
-  else print([...renderStatus(status, theme), ...renderedExhibits(status, theme), ...archiveLines(status)]);
+  else print([...renderStatus(status, theme, commands), ...renderedExhibits(status, theme), ...archiveLines(status)]);
   return EXIT.ok;
 }
 

@@ -1,9 +1,11 @@
+import type { Checkout } from "../git/checkout.ts";
 import { Failure } from "../run/failure.ts";
 import { itemValues, paramValues, type Values, variablesOf } from "../run/pipeline.ts";
 import { recordsFolder } from "../store/folders.ts";
 import { superviseIn } from "../system/sandbox/sandbox.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { type Owner, resultOf, type ShellJob, type ShellResult } from "../verify/check.ts";
+import { CommandProgress } from "./command_progress.ts";
 import type { Run } from "./run.ts";
 import { type Purpose, sandboxOf } from "./sandbox.ts";
 
@@ -21,6 +23,13 @@ interface Supervision {
 
 /** The commands of a run that have started or wait to, and the last of them that must be alone. */
 const traffic = new WeakMap<Run, { shared: Set<Promise<unknown>>; alone: Promise<unknown> }>();
+
+const concealed = new WeakSet<Checkout>();
+
+/** Hides the output of every later command in a checkout, since that holds sealed files, or has held them. */
+export function conceal(checkout: Checkout): void {
+  concealed.add(checkout);
+}
 
 /** The value of each placeholder. */
 export function valuesFor({ state, pipeline }: Run, item: string | null): Values {
@@ -58,8 +67,10 @@ export async function runShell(
   const timeout = Math.min(run.settings.limits.timeout, job.timeoutMs ?? Infinity);
   let output = "";
   const policy = await sandboxOf(run, checkout.dir, purpose);
-  const outcome = await inTurn(run, job.alone === true, () =>
-    superviseIn(policy, {
+  const hidden = job.secret !== undefined || concealed.has(checkout);
+  const outcome = await inTurn(run, job.alone === true, () => {
+    const progress = new CommandProgress(run, { step, command: job.secret ?? oneLine(run.clean(command)), hidden });
+    return superviseIn(policy, {
       command: ["/bin/sh", "-c", command],
       cwd: checkout.dir,
       env,
@@ -70,9 +81,11 @@ export async function runShell(
       onLine: (text, stream) => {
         output += text + "\n";
         if (output.length > 2 * KEPT_OUTPUT) output = output.slice(-KEPT_OUTPUT);
+        progress.add(text);
         job.onLine?.(text, stream);
       },
-    }));
+    }).finally(() => progress.end());
+  });
   if (!job.signal) run.checkStopped();
   return resultOf(outcome, timeout, run.clean(output));
 }

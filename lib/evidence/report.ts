@@ -193,6 +193,12 @@ export function gapScore({ passed, failed }: Pick<TestRun, "passed" | "failed">)
   return failed === 0 ? 0 : Math.max(0.1, Math.round(failed / (passed + failed) * 1000) / 10);
 }
 
+/** The flag on a change that only sealed tests hold, by what becomes of them. */
+export const ONLY_SEALED = {
+  left: "only sealed tests hold the change; --with-tests keeps them",
+  kept: "only sealed tests hold the change; the commit has them",
+};
+
 /** Whether a flag makes confidence Low. Any other makes it at most Medium. */
 export function isLowFlag({ kind }: Flag): boolean {
   return ["tests-weakened", "secret", "outside", "unresolved", "overfit", "conflict", "unfinished"].includes(kind);

@@ -69,6 +69,13 @@ export async function changesBetween(repository: Repository, from: string, to: s
   return parseChanges(output);
 }
 
+/** The new path of each file that was renamed between two trees or commits, by its old one. */
+export async function renamesBetween(repository: Repository, from: string, to: string): Promise<Map<string, string>> {
+  const args = ["diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", from, to];
+  const fields = entries(await git(shared(repository), args));
+  return new Map(fields.flatMap((_, index) => index % 3 === 0 ? [[fields[index + 1], fields[index + 2]]] : []));
+}
+
 /** Whether anything but a run's own documents differs between two trees or commits. */
 export async function sourceDiffers(repository: Repository, from: string, to: string): Promise<boolean> {
   return (await changesBetween(repository, from, to)).some(({ path }) => !isRunDocument(path));

@@ -1,11 +1,17 @@
 // What a checkpoint shows, as a pure function of a report, the run's state, and a few observations.
 
 import { applying, type Criterion, type Detail, type Evidence } from "../evidence/evidence.ts";
-import { type Flag, isLowFlag, OLD_TESTS, type Report } from "../evidence/report.ts";
+import { type Flag, isLowFlag, OLD_TESTS, ONLY_SEALED, type Report } from "../evidence/report.ts";
 import type { DiffStat } from "../git/changes.ts";
 import { confidenceWith, isPending } from "../run/brief.ts";
-import { describeDestination, subjectLine, WITHOUT_COMMIT } from "../run/delivery.ts";
-import type { Panel } from "../run/panel.ts";
+import {
+  type Approval,
+  describeDestination,
+  type PlannedCommit,
+  subjectLine,
+  WITHOUT_COMMIT,
+} from "../run/delivery.ts";
+import type { Panel, Waiting } from "../run/panel.ts";
 import { describeBounds, type Pipeline, stepOf } from "../run/pipeline.ts";
 import { briefOf, questionsIn } from "../run/questions.ts";
 import { nodeState, type State } from "../run/state.ts";
@@ -111,11 +117,8 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
       .flatMap(([label, value]) => value ? [{ label, value }] : []),
     confidence: confidenceWith(confidence, questions),
     confidence_if_answered: questions.length > 0 ? confidence : undefined,
-    duration_ms: phases.reduce(
-      (sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms,
-      state.checks_ms ?? 0,
-    ),
-    flags,
+    duration_ms: phases.reduce((sum, phase) => sum + nodeState(state, phaseNode(phase).id).elapsed_ms, 0),
+    flags: flagsFor(flags, seen.commit),
     survivors,
     criteria,
     only_sealed: (!seen.commit?.with_tests && report.results.some(({ held }) => held === "sealed")) || undefined,
@@ -131,6 +134,29 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
       .filter(({ text }) => text !== "").slice(-LAST_SPEAKERS),
     blocked: obstacleOf(state) !== null,
   };
+}
+
+/** Delivery's panel as it is kept: about the commit that was asked for, which may not be the one that it proposed. */
+export function approvedPanel({ panel, commit: proposed }: Waiting, order: Approval, target: string): Panel {
+  const isEmpty = proposed?.no_commit === "nothing-new" && !order.with_tests;
+  const commit = order.no_commit || (isEmpty && order.remote === null) ? "none" : describeCommit(order, target);
+  return {
+    ...panel,
+    rows: panel.rows.map((row) => row.label === "Commit" ? { ...row, value: commit } : row),
+    flags: flagsFor(panel.flags, order),
+    only_sealed: order.with_tests ? undefined : panel.only_sealed,
+  };
+}
+
+/** The flags, with the one about the sealed tests saying whether this commit has them. */
+function flagsFor(flags: Flag[], commit: PlannedCommit | undefined): Flag[] {
+  const message = commit?.with_tests ? ONLY_SEALED.kept : ONLY_SEALED.left;
+  return flags.map((flag) => Object.values(ONLY_SEALED).includes(flag.message) ? { ...flag, message } : flag);
+}
+
+function describeCommit(commit: PlannedCommit, target: string): string {
+  const tests = commit.with_tests ? ", with the sealed tests" : "";
+  return `${subjectLine(commit.message)} → ${describeDestination(commit, target)}${tests}`;
 }
 
 /** The evidence that is too long for a panel: a section for each title, without what is empty. */
@@ -234,9 +260,7 @@ function deliveryFigures(run: StoredRun, evidence: Evidence[], seen: Observation
       "Key metrics": applying(figures).join(" · "),
       "Commit": commit?.no_commit && commit.remote === null
         ? `none; Approve will ${WITHOUT_COMMIT[commit.no_commit]}`
-        : commit && source.files > 0 &&
-          `${subjectLine(commit.message)} → ${describeDestination(commit, repository.branch)}` +
-            (commit.with_tests ? ", with the sealed tests" : ""),
+        : commit && source.files > 0 && describeCommit(commit, repository.branch),
       ...rowsIn(evidence),
       "Effort": (usage.turns > 0 || !repository.review) && applying([
         count(usage.turns, "turn"),

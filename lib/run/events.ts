@@ -42,6 +42,8 @@ export type EventBody =
   | { type: "wait"; step: string; until: string }
   /** A shell command starts: set-up, a `run` step, a check or the project tests. */
   | { type: "command"; step: string; command: string }
+  /** A command is slow, or was. `lines` are the last few that it has printed since its previous such event. */
+  | { type: "progress"; step: string; command: string; elapsed_ms: number; lines: string[]; ended: boolean }
   | { type: "gap"; step: string; gap_score: number; failed: number; total: number }
   /** The agent goes on with the first option. */
   | { type: "question"; step: string; id: number; question: string; options: string[] }

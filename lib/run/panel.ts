@@ -21,7 +21,9 @@ const panel = z.object({
   confidence,
   /** Where agents have asked questions: the confidence apart from those. */
   confidence_if_answered: z.optional(confidence),
+  /** The time worked on what the checkpoint answers for, and by the whole run so far. */
   duration_ms: z.number(),
+  total_ms: z.optional(z.number()),
   flags: z.array(flagSchema),
   /** At Delivery, the lines that no test holds. They never lower confidence. */
   survivors: z.optional(z.array(survivorSchema)),

@@ -172,9 +172,12 @@ export function outputOf({ progress, previous }: NodeState): unknown {
   return progress.is === "done" ? progress.output : previous;
 }
 
-/** The node with its clock stopped at the time `at`. */
-export function clockStopped(node: NodeState, at: string): NodeState {
-  if (node.running_since === null) return node;
-  const stretch = Math.max(0, Date.parse(at) - Date.parse(node.running_since));
-  return { ...node, elapsed_ms: node.elapsed_ms + stretch, running_since: null };
+/** Time worked, not counting the stretch since `running_since`. */
+export type Clock = Pick<NodeState, "elapsed_ms" | "running_since">;
+
+/** A node or a run with its clock stopped at the time `at`. */
+export function clockStopped<Timed extends Clock>(timed: Timed, at: string): Timed {
+  if (timed.running_since === null) return timed;
+  const stretch = Math.max(0, Date.parse(at) - Date.parse(timed.running_since));
+  return { ...timed, elapsed_ms: timed.elapsed_ms + stretch, running_since: null };
 }

@@ -2,6 +2,7 @@ import { ranked } from "./contest.ts";
 import { restart, rework } from "./invalidate.ts";
 import { beforeTurn, sumUsage } from "./policy.ts";
 import {
+  type Clock,
   clockStopped,
   type NodeState,
   outputOf,
@@ -12,7 +13,7 @@ import {
 } from "./progress.ts";
 import { withQuestions, withReliance, withSteer, withTold } from "./questions.ts";
 import { reduceRun } from "./reduce_run.ts";
-import { nodeState, type State, withClocksSet, withNode } from "./state.ts";
+import { clockOf, nodeState, type State, withClocksSet, withNode } from "./state.ts";
 import type { NodeTransition, RoundTransition, Transition } from "./transition.ts";
 import {
   childrenOf,
@@ -53,8 +54,14 @@ export function reduce(plan: Plan, state: State, change: Transition, at: string)
     case "marked":
       return reduceRound(state, change);
     default:
-      return reduceRun(plan, state, change, at);
+      return withRunClock(reduceRun(plan, state, change, at), clockOf(state), at);
   }
+}
+
+/** The run's own clock goes for as long as its status is `running`. */
+function withRunClock(state: State, clock: Clock, at: string): State {
+  const going = { ...clock, running_since: clock.running_since ?? at };
+  return { ...state, clock: state.status.is === "running" ? going : clockStopped(clock, at) };
 }
 
 /** The state after something has happened to a phase, a step or an item, at the time `at`. */

@@ -1,10 +1,10 @@
 import { condensed } from "../evidence/report.ts";
 import { droppedOut, picked } from "./contest.ts";
 import { invalidate } from "./invalidate.ts";
-import type { Choice } from "./panel.ts";
-import type { NodeState, Round } from "./progress.ts";
+import type { Choice, Panel, Waiting } from "./panel.ts";
+import { clockStopped, type NodeState, type Round } from "./progress.ts";
 import { sendAnswers, withAnswer, withDirection, withFeedback, withoutBriefOf } from "./questions.ts";
-import { type State, withClocksSet, withEachNode, withMerge, withNode } from "./state.ts";
+import { clockOf, type State, withClocksSet, withEachNode, withMerge, withNode } from "./state.ts";
 import type { RunTransition } from "./transition.ts";
 import { leavesOf, type Plan, type PlannedPhase, stepNodes } from "./tree.ts";
 
@@ -54,12 +54,12 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
     }
     case "passed": {
       const { id, checkpoint } = change.phase;
-      return { ...withDecision(state, checkpoint, "skip", at), passed: [...state.passed, id] };
+      return { ...withDecision(state, checkpoint, { choice: "skip" }, at), passed: [...state.passed, id] };
     }
     case "presented":
       return {
         ...state,
-        status: { is: "waiting", waiting: change.waiting },
+        status: { is: "waiting", waiting: timed(change.waiting, clockStopped(clockOf(state), at).elapsed_ms) },
         queue: null,
         presentations: change.waiting.presentation,
       };
@@ -99,8 +99,6 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
       };
     case "updated":
       return withClocksSet(updated(plan, running(state), change), at);
-    case "checked":
-      return { ...state, checks_ms: (state.checks_ms ?? 0) + change.ms };
     case "found":
       return { ...state, found_commands: change.commands };
     case "inherited":
@@ -124,9 +122,15 @@ export function reduceRun(plan: Plan, state: State, change: RunTransition, at: s
   }
 }
 
+/** A checkpoint with the time that the run has worked until then. Delivery answers for all of that. */
+function timed(waiting: Waiting, total_ms: number): Waiting {
+  const duration_ms = waiting.delivery ? total_ms : waiting.panel.duration_ms;
+  return { ...waiting, panel: { ...waiting.panel, duration_ms, total_ms } };
+}
+
 function decided(plan: Plan, before: State, change: Extract<RunTransition, { type: "decision" }>, at: string): State {
   const checkpoint = before.status.is === "waiting" ? before.status.waiting.checkpoint : null;
-  const recorded = withDecision(before, checkpoint, change.choice, at, "feedback" in change ? change.feedback : null);
+  const recorded = withDecision(before, checkpoint, change, at);
   if ("last_commit" in change) {
     return { ...recorded, queue: null, status: { is: DECIDED[change.choice], last_commit: change.last_commit } };
   }
@@ -156,9 +160,8 @@ function answered(state: State): State {
 function withDecision(
   state: State,
   checkpoint: number | null,
-  choice: Choice,
+  { choice, feedback = null, panel }: { choice: Choice; feedback?: string | null; panel?: Panel },
   at: string,
-  feedback: string | null = null,
 ): State {
   if (checkpoint === null) return state;
   const { history = [], panel: _, ...previous } = state.checkpoints[checkpoint] ?? {};
@@ -167,7 +170,7 @@ function withDecision(
     feedback,
     decided_at: at,
     ...state.status.is === "waiting" && (choice === "approve" || choice === "skip") &&
-      { panel: state.status.waiting.panel },
+      { panel: panel ?? state.status.waiting.panel },
     history: checkpoint in state.checkpoints ? [...history, previous] : [],
   };
   return { ...state, checkpoints: { ...state.checkpoints, [checkpoint]: record } };

@@ -3,7 +3,15 @@ import { checkResultSchema, reportSchema } from "../evidence/report.ts";
 import { directionSchema, questionSchema } from "./brief.ts";
 import { approvalSchema, deliverySchema, updateSchema } from "./delivery.ts";
 import { checkpointsSchema, waitingSchema } from "./panel.ts";
-import { clockStopped, failureSchema, type NodeState, nodeStateSchema, UNTOUCHED, usageSchema } from "./progress.ts";
+import {
+  type Clock,
+  clockStopped,
+  failureSchema,
+  type NodeState,
+  nodeStateSchema,
+  UNTOUCHED,
+  usageSchema,
+} from "./progress.ts";
 
 const text = z.string();
 const number = z.number();
@@ -71,8 +79,8 @@ export const stateSchema = z.object({
       dropped: z.array(z.object({ command: text, problem: text })),
     }),
   ),
-  /** How long a review has spent on checks that belong to no step. */
-  checks_ms: z.optional(z.number()),
+  /** The time that the run has worked. One that was stored without it goes by its phases' clocks. */
+  clock: z.optional(z.object({ elapsed_ms: number, running_since: maybeText })),
   /** The last accepted commit. */
   head: text,
   /** The commit since which `head` holds edits by the person that have not been validated. */
@@ -136,6 +144,7 @@ export function initialState(beginning: Beginning): State {
     ...beginning,
     status: { is: beginning.queue ? "queued" : "running" },
     queue: beginning.queue ?? null,
+    clock: { elapsed_ms: 0, running_since: beginning.queue ? null : beginning.created_at },
     head: beginning.repository.review?.given ?? beginning.repository.base,
     unvalidated_since: null,
     prepared: false,
@@ -183,6 +192,13 @@ export function withClocksSet(state: State, at: string): State {
     state,
     (node) => runs(node) ? { running_since: node.running_since ?? at } : clockStopped(node, at),
   );
+}
+
+/** The time that the run has worked, with set-up and checks, and without its waits for a person or in the queue. */
+export function clockOf({ clock, nodes }: State): Clock {
+  if (clock) return clock;
+  const phases = Object.entries(nodes).filter(([id]) => id.startsWith("/"));
+  return { elapsed_ms: phases.reduce((sum, [, { elapsed_ms }]) => sum + elapsed_ms, 0), running_since: null };
 }
 
 /** The state that knows of one more merge of the target branch. */

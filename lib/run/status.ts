@@ -87,6 +87,9 @@ export const statusSchema = z.object({
   sandboxed: z.boolean(),
   created_at: text,
   updated_at: text,
+  /** The time that the run has worked: its waits for a person or in the queue do not count. */
+  elapsed_ms: z._default(number, 0),
+  running_since: z._default(maybeText, null),
   /** The agent at work, or the last one. */
   agent: text,
   /** Delivery is the last one, and has no steps. */

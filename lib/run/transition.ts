@@ -2,7 +2,7 @@ import type { Usage } from "../agents/turn.ts";
 import type { CheckResult, Report } from "../evidence/report.ts";
 import type { Asked } from "./brief.ts";
 import type { Approval, Delivery, Update } from "./delivery.ts";
-import type { Choice, Waiting } from "./panel.ts";
+import type { Choice, Panel, Waiting } from "./panel.ts";
 import type { RetryState, TurnMove } from "./policy.ts";
 import type { FailureRecord, Mark, Ranking, Request, Session, Snapshot } from "./progress.ts";
 import type { State } from "./state.ts";
@@ -71,7 +71,8 @@ export type RunTransition =
   | { type: "verified"; report: Report; isAccepted: boolean }
   | { type: "passed"; phase: PlannedPhase }
   | { type: "presented"; waiting: Waiting }
-  | { type: "decision"; choice: Exclude<Choice, "modify" | "abort" | "reject">; phase: PlannedPhase }
+  /** `panel` is the one to keep, where the approval has changed what the one that was shown says of the commit. */
+  | { type: "decision"; choice: Exclude<Choice, "modify" | "abort" | "reject">; phase: PlannedPhase; panel?: Panel }
   /** `parts` has what each target is told, and `brief` what all are, where that is not the whole feedback. */
   | {
     type: "decision";
@@ -105,7 +106,6 @@ export type RunTransition =
     update: Update;
     resolution: { step: StepNode; text: string } | null;
   }
-  | { type: "checked"; ms: number }
   | { type: "found"; commands: State["found_commands"] }
   /** A review takes over the brief of the run that made its branch. */
   | { type: "inherited"; from: Pick<State, "questions" | "directions"> }

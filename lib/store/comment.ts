@@ -19,6 +19,8 @@ export interface Comment extends Target {
   id: number;
   text: string;
   sent: { at: string; checkpoint: number } | null;
+  /** The path that its file had when it was written or, once it is sent, then; absent if that is still its path. */
+  renamed_from?: string;
 }
 
 /** A comment at the place where its lines are now. */
@@ -52,8 +54,10 @@ export function formatPlace({ path, range, removed }: Pick<Target, "path" | "ran
 }
 
 /** What came of a sent comment, in a few words. */
-export function formatOutcome({ path, range, change, fileChanged }: PlacedComment): string {
+export function formatOutcome(comment: PlacedComment): string {
+  const { path, range, change, fileChanged, renamed_from } = comment;
   if (path === null) return "sent";
+  if (renamed_from !== undefined) return `renamed from ${renamed_from}${change ? ", and changed" : ""}`;
   if (change) return range ? "changed here" : "the file changed";
   return fileChanged ? "nothing changed here, but elsewhere in the file" : "nothing changed here";
 }

@@ -20,6 +20,7 @@ const STORED = z.object({
   origin: z.nullable(z.string()),
   text: z.string(),
   sent: z.nullable(z.object({ at: z.string(), checkpoint: z.int() })),
+  renamed_from: z.optional(z.string()),
   /** Names the copy of the file that `range` counts in. */
   version: z.string().check(z.regex(/^[\da-f]+$/)),
 });
@@ -79,6 +80,23 @@ export class Comments {
     };
   }
 
+  /** By path, the text that each file with a comment had then. */
+  files(): Map<string, string> {
+    const all = this.#ids().flatMap((id) => this.#load(id) ?? []);
+    return new Map(
+      all.flatMap(({ path, version }) => path === null ? [] : [[path, textOf(join(this.#folder, version)) ?? ""]]),
+    );
+  }
+
+  /** Moves the comments on each of these files to its new path. */
+  rename(newPaths: ReadonlyMap<string, string>): void {
+    for (const comment of this.#ids().flatMap((id) => this.#load(id) ?? [])) {
+      const path = newPaths.get(comment.path ?? "");
+      const first = comment.renamed_from ?? comment.path ?? path;
+      if (path !== undefined) this.#save({ ...comment, path, renamed_from: first === path ? undefined : first });
+    }
+  }
+
   /**
    * Gives `deliver` one request that holds the feedback and every pending comment. They count as sent only once it has
    * succeeded, so a refusal or a crash loses none.
@@ -90,7 +108,7 @@ export class Comments {
   ): Promise<Result> {
     const outgoing = pending(this.#ids().flatMap((id) => this.#load(id) ?? [])).map((comment) => {
       const text = this.#present(comment.path) ?? "";
-      return { ...this.#place(comment, text), version: this.#keep(text) };
+      return { ...this.#place(comment, text), version: this.#keep(text), renamed_from: undefined };
     });
     const result = await deliver(modifyRequest(feedback, outgoing), outgoing);
     const sent = { at: new Date().toISOString(), checkpoint };

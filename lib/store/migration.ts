@@ -32,7 +32,7 @@ import {
   UNTOUCHED,
 } from "../run/progress.ts";
 import { type State, stateSchema } from "../run/state.ts";
-import { FORMAT_VERSION } from "../run/status.ts";
+import { FORMAT_VERSION, type PhaseStatus } from "../run/status.ts";
 import type { Hardening } from "../steps/gap_report.ts";
 import { traitsOf } from "../steps/kinds.ts";
 import { planOf } from "../steps/plan.ts";
@@ -51,7 +51,9 @@ export function migrateState(data: Stored): unknown {
 /** Its status, which needs no plan, since a discarded run has none. */
 export function migrateStatus(dir: string, data: Stored): unknown {
   if (data.version !== 1) {
-    return { ...data, version: FORMAT_VERSION, repository: { ...data.repository as Stored, merges: [] }, lanes: [] };
+    const elapsed_ms = (data.phases as PhaseStatus[]).reduce((sum, phase) => sum + phase.elapsed_ms, 0);
+    const repository = { ...data.repository as Stored, merges: [] };
+    return { ...data, version: FORMAT_VERSION, repository, lanes: [], elapsed_ms };
   }
   const old = data as unknown as Format1;
   const [pipeline, state] = [outlineOf(old), stateSchema.parse(migrateState(data))];

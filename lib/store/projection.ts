@@ -6,7 +6,7 @@ import { candidatesIn, droppedOut } from "../run/contest.ts";
 import { feedbackTakers } from "../run/invalidate.ts";
 import { roundOf } from "../run/progress.ts";
 import { questionsIn } from "../run/questions.ts";
-import { nodeState, type State } from "../run/state.ts";
+import { clockOf, nodeState, type State } from "../run/state.ts";
 import { FORMAT_VERSION, type PhaseStatus, type RunStatus, type StepStatus } from "../run/status.ts";
 import {
   currentPhase,
@@ -62,6 +62,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     sandboxed,
     created_at,
     updated_at,
+    ...clockOf(state),
     agent,
     phases: plan.phases.map((phase, index) =>
       phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", { takers, dropped })

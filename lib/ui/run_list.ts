@@ -1,8 +1,8 @@
-import type { RunStatus } from "../run/status.ts";
+import { isFinished } from "../run/status.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { gap, type Line, span, spread } from "./lines/line.ts";
-import { wrap } from "./lines/wrap.ts";
+import { wrap, wrapText } from "./lines/wrap.ts";
 import {
   capturesKeys,
   CLOSE_KEY,
@@ -15,9 +15,18 @@ import {
 } from "./reader/reader.ts";
 import { fullPage, viewReader } from "./reader/view.ts";
 import { phaseStrip } from "./run/panes.ts";
-import { outcomeBody, panelBody } from "./status/panel.ts";
-import { elapsedMs, queueNote, runBadge, runTable, spending, statusMark } from "./status/progress.ts";
-import type { ListedRun, RunHandle, RunList } from "./status/run_handle.ts";
+import { outcomeBody, outcomeTitle, panelBody } from "./status/panel.ts";
+import {
+  describeRunConflicts,
+  queueNote,
+  RUN_CONFLICT_ADVICE,
+  runBadge,
+  runTable,
+  spending,
+  statusMark,
+  workedMs,
+} from "./status/progress.ts";
+import type { ListedRun, RunHandle, RunList, RunRequest } from "./status/run_handle.ts";
 import type { Display } from "./terminal/display.ts";
 import { editText } from "./terminal/editor.ts";
 import type { Key } from "./terminal/keyboard.ts";
@@ -46,13 +55,15 @@ interface ListModel extends PageModel {
   /** The pipelines that a new run can have, and the one chosen; null stands for the configuration's. */
   readonly pipelines: readonly string[];
   readonly pipeline: string | null;
+  /** A new run waits for a place in the queue. */
+  readonly queue: boolean;
   readonly help: Reader | null;
 }
 
 /** What a key on the list asks the page to do. */
 type ListEffect =
   | { type: "open"; runId: string }
-  | { type: "start"; goal: string; pipeline: string | null }
+  | { type: "start"; request: RunRequest }
   | { type: "edit-goal" }
   | { type: "leave" };
 
@@ -88,20 +99,26 @@ const LIST_KEYS: readonly Binding<ListModel, ListUpdate>[] = [
   },
 ];
 
-const PIPELINE_KEYS: readonly Binding<ListModel, ListUpdate>[] = [
+const NEW_RUN_KEYS: readonly Binding<ListModel, ListUpdate>[] = [
   { keys: ["tab"], help: "next pipeline", hint: ["Tab", "pipeline"], act: (model) => choosePipeline(model, 1) },
   { keys: ["shift-tab"], help: "previous pipeline", act: (model) => choosePipeline(model, -1) },
+  {
+    keys: ["ctrl-t"],
+    help: "start it now, or put it in the queue",
+    hint: ["Ctrl-T", "queue"],
+    act: (model) => ({ model: { ...model, queue: !model.queue } }),
+  },
 ];
 
 const LIST_HELP: HelpGroup[] = [
   ["The list of runs", LIST_KEYS],
-  ["Writing a goal", [...PIPELINE_KEYS, ...COMPOSER_KEYS, ...EDIT_KEYS]],
+  ["Writing a goal", [...NEW_RUN_KEYS, ...COMPOSER_KEYS, ...EDIT_KEYS]],
 ];
 
 /** The list as it opens. With no run to choose, it asks for a goal. */
 export function listModel(runs: readonly ListedRun[], size: Size, now: number, pipelines: string[] = []): ListModel {
   const writing = runs.length === 0;
-  const unsent = { goal: textBox(), pipelines, pipeline: null };
+  const unsent = { goal: textBox(), pipelines, pipeline: null, queue: false };
   return { runs, size, now, writing, ...unsent, selected: 0, help: null, notice: null, busy: null };
 }
 
@@ -115,6 +132,17 @@ function withRuns(
   return { ...model, runs, now, selected: Math.max(0, runs.findIndex(({ run_id }) => run_id === marked)) };
 }
 
+/** The list with newer runs. If the selected one has ended meanwhile, the next that waits is selected. */
+function refreshed(model: ListModel, runs: readonly ListedRun[], now: number): ListModel {
+  const before = model.runs.at(model.selected);
+  const after = runs.find(({ run_id }) => run_id === before?.run_id);
+  if (!before || !after || isFinished(before) || !isFinished(after)) return withRuns(model, runs, now);
+  const waiting = new Set(runs.filter((run) => run.waiting).map(({ run_id }) => run_id));
+  const next = [...model.runs.slice(model.selected), ...runs].find(({ run_id }) => waiting.has(run_id));
+  const text = `${outcomeTitle(after)}.${next ? "" : " No other run waits."}`;
+  return { ...withRuns(model, runs, now, next?.run_id), notice: { level: "info", text } };
+}
+
 /** The model after a key, and what is then to be done. */
 export function updateList(model: ListModel, key: Key): ListUpdate {
   if (model.help) {
@@ -122,10 +150,11 @@ export function updateList(model: ListModel, key: Key): ListUpdate {
     return { model: { ...model, help: help ?? (CLOSE_KEY.keys.includes(key.name) ? null : model.help) } };
   }
   if (!model.writing) return dispatch(LIST_KEYS, model, key) ?? { model };
-  const chosen = dispatch(PIPELINE_KEYS, model, key);
+  const chosen = dispatch(NEW_RUN_KEYS, model, key);
   if (chosen) return chosen;
   const { box, action } = compose(model.goal, key);
-  if (action === "send") return { model, effect: { type: "start", goal: box.text.trim(), pipeline: model.pipeline } };
+  const request = { goal: box.text.trim(), pipeline: model.pipeline, queue: model.queue };
+  if (action === "send") return { model, effect: { type: "start", request } };
   if (action === "editor") return { model, effect: { type: "edit-goal" } };
   return { model: { ...model, goal: box, writing: action !== "cancel" } };
 }
@@ -134,7 +163,7 @@ export function updateList(model: ListModel, key: Key): ListUpdate {
 function listKeys(model: ListModel): readonly KeyHelp[] {
   const { help, writing } = model;
   if (!help) {
-    return writing ? [COMPOSER_KEYS[0], ...PIPELINE_KEYS, ...COMPOSER_KEYS.slice(1)] : active(LIST_KEYS, model);
+    return writing ? [COMPOSER_KEYS[0], ...NEW_RUN_KEYS, ...COMPOSER_KEYS.slice(1)] : active(LIST_KEYS, model);
   }
   return [...active(readerBindings(help), fullPage(help, model.size)), ...(capturesKeys(help) ? [] : [CLOSE_KEY])];
 }
@@ -168,9 +197,14 @@ export function viewList(model: ListModel, ascii: boolean): Line[] {
 }
 
 function viewRuns(model: ListModel, area: Viewport, ascii: boolean): Line[] {
-  const { runs, selected, now, writing, goal, pipeline } = model;
+  const { runs, selected, now, writing, goal, pipeline, queue } = model;
   const { width, height } = area;
-  const status = [span("Pipeline: ", "faint"), span(pipeline ?? "as configured", "strong")];
+  const status = [
+    span("Pipeline: ", "faint"),
+    span(pipeline ?? "as configured", "strong"),
+    span(" · Start: ", "faint"),
+    span(queue ? "from the queue" : "now", "strong"),
+  ];
   const labels = { title: "Goal of a new run", placeholder: "What should be built?", status };
   let lower: Line[] = [];
   if (writing) lower = viewComposer(goal, labels, width, Math.min(height, Math.max(3, height >> 1)));
@@ -192,9 +226,10 @@ function viewRuns(model: ListModel, area: Viewport, ascii: boolean): Line[] {
   return [...frame(pane, width, own), ...lower];
 }
 
-function details(state: RunStatus, now: number, { width, height }: Viewport, ascii: boolean): Line[] {
+function details(state: ListedRun, now: number, { width, height }: Viewport, ascii: boolean): Line[] {
   const room = width - FRAME_EDGES;
-  const facts = [state.mode, state.agent, formatDuration(elapsedMs(state, now)), ...spending(state)];
+  const facts = [state.mode, state.agent, formatDuration(workedMs(state, state, now)), ...spending(state)];
+  const conflicts = describeRunConflicts(state);
   const summary = state.waiting
     ? panelBody(state.waiting.panel, room, ascii)
     : state.status === "queued"
@@ -204,6 +239,9 @@ function details(state: RunStatus, now: number, { width, height }: Viewport, asc
     ...wrap([span(oneLine(state.goal, 600), "strong")], room).slice(0, GOAL_ROWS),
     [span(facts.filter(Boolean).join(" · "), "faint")],
     phaseStrip(state, room),
+    ...conflicts.length > 0
+      ? wrapText(`It ${conflicts.join("; it ")}. ${RUN_CONFLICT_ADVICE}`, room, "warning", [span("! ", "warning")])
+      : [],
     ...(state.status === "running" ? [] : [[], ...summary]),
   ];
   return frame({ title: [span(state.run_id, "strong"), gap(2), runBadge(state)], body }, width, height);
@@ -237,7 +275,7 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
     const now = Date.now();
     if (now < this.#refreshAt) return;
     this.#refreshAt = now + REFRESH_MS;
-    this.model = withRuns(this.model, this.#list.runs(), now);
+    this.model = refreshed(this.model, this.#list.runs(), now);
   }
 
   question(): string {
@@ -260,9 +298,12 @@ export class ListPage extends ModelPage<ListModel, ListEffect> {
     }
     if (effect.type === "open") this.#chosen = this.#list.open(effect.runId);
     if (effect.type === "start") {
-      this.#chosen = await this.whileBusy("Starting the run", () => this.#list.start(effect.goal, effect.pipeline));
-      const listed = withRuns(this.model, this.#list.runs(), Date.now(), this.#chosen.state().run_id);
+      const started = await this.whileBusy("Starting the run", () => this.#list.start(effect.request));
+      const listed = withRuns(this.model, this.#list.runs(), Date.now(), started.state().run_id);
       this.model = { ...listed, goal: textBox(), writing: false };
+      // Whoever queues one run may well have another.
+      if (effect.request.queue) return;
+      this.#chosen = started;
     }
     this.display.leave();
   }

@@ -92,8 +92,8 @@ export interface ShellJob {
   checkout: Checkout;
   /** Variables to add to its environment. */
   env?: Record<string, string>;
-  /** It is not told in the journal. */
-  secret?: boolean;
+  /** Neither the command nor its output is shown. This is what it is called instead. */
+  secret?: string;
   /** No other command runs at the same time. */
   alone?: boolean;
   /** A time limit below `limits.timeout`. */

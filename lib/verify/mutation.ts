@@ -5,7 +5,7 @@ import { testPaths } from "../evidence/flags/files.ts";
 import { hasAssertion, idleTestFlags, newTests } from "../evidence/flags/lost_tests.ts";
 import type { TestDefinition } from "../evidence/flags/test_definitions.ts";
 import { findSurvivors, mutateAll, type Overlay, singleMutants, type Verdict } from "../evidence/mutants/mutants.ts";
-import { newFailures, type TestRun } from "../evidence/report.ts";
+import { newFailures, ONLY_SEALED, type TestRun } from "../evidence/report.ts";
 import { changesBetween, isRunDocument } from "../git/changes.ts";
 import { textEntry, type TreeEntry } from "../git/commits.ts";
 import type { Check, Owner, Scanned, ScanSubject } from "./check.ts";
@@ -66,7 +66,7 @@ export function untestedScan(settings: MutationSettings, owner: Owner): Check {
     if (!await project.failsSealed(entries, timeoutMs + SLACK_MS)) {
       return found("no", `no test checks ${lines === 1 ? "this line" : `the ${lines} changed lines from here on`}`);
     }
-    if (!settings.withTests) return found("sealed", "only sealed tests hold the change; --with-tests keeps them");
+    if (!settings.withTests) return found("sealed", ONLY_SEALED.left);
     const kept = await project.runMutant(entries, timeoutMs + SLACK_MS, true);
     return newFailures(project.tests, kept).length > 0 && kept.compiles
       ? { flags, held: "yes" }

@@ -96,7 +96,7 @@ export async function runTests(
     },
   });
   const reports = written();
-  const results = redactResults(readResults({ ...printed, reports }), clean, job.secret === true);
+  const results = redactResults(readResults({ ...printed, reports }), clean, job.secret !== undefined);
   const isCut = reports.length === 0 && Math.max(printed.stdout.length, printed.stderr.length) >= MOST_OUTPUT;
   return {
     ...result,

@@ -74,7 +74,7 @@ export async function runSuite(
 ): Promise<SuiteOutcome> {
   placeFiles(files, checkout.dir);
   if (report) makeRoomFor(report, checkout.dir);
-  const job = { command: withoutCache(command), checkout, ...more, report, secret: true };
+  const job = { command: withoutCache(command), checkout, ...more, report, secret: "the sealed tests" };
   const { problem, code, output, results, reports } = await runTests(workspace, owner, job);
   const none = (why: string): SuiteOutcome => ({ ...results, cases: [], problem: `the sealed suite ${why}`, output });
   if (code === null) return { ...none(problem ?? "did not end"), compileErrors: [] };

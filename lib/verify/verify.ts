@@ -243,7 +243,8 @@ class Verification {
         this.#temporary(tree, { owner, to: "mutate" }, async (checkout) => {
           await checkout.overlay(files);
           if (withSealed) placeFiles(suites.flatMap(({ files }) => testsAmong(files())), checkout.dir);
-          return (await runProjectTests(workspace, owner, { command, checkout, timeoutMs, secret: true })).tests;
+          const secret = "the project tests, on a mutant";
+          return (await runProjectTests(workspace, owner, { command, checkout, timeoutMs, secret })).tests;
         }),
       failsSealed: async (files, timeoutMs) => {
         for (const suite of suites) {
@@ -262,7 +263,8 @@ class Verification {
         this.#temporary(tree, { owner, to: "inspect" }, (checkout) =>
           use(
             checkout.dir,
-            async (command) => (await workspace.shell(owner, { command, checkout, secret: true })).output,
+            async (command) =>
+              (await workspace.shell(owner, { command, checkout, secret: "a check of what the tests load" })).output,
           )),
     };
   }

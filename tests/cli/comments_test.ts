@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { scenario, until } from "../support/scene.ts";
+import { documentStep, given, promptOf, turns } from "../support/scripted.ts";
 import { smallPipeline } from "../ui/support/small_run.ts";
 import { inTmux, tmuxScenario } from "../ui/support/tmux.ts";
 
@@ -78,5 +80,34 @@ tmuxScenario(
       terminal.enter("");
       await until(() => scene.read("prompt-one", scene.out).includes("a better title"));
     });
+  },
+);
+
+scenario(
+  "a comment follows its file's renames, and one on an artifact goes only to the step that wrote it",
+  async (scene) => {
+    const steps = [{ id: "code", prompt: "Code" }, documentStep("doc")];
+    const script = `case $step-$turn in
+    code-1) seq 40 > old.py; seq 100 140 > gone.py ;;
+    code-2) { echo top; cat mine.py; } > new.py; rm mine.py gone.py; echo other > other.py ;;
+    doc-*) good ;;
+  esac`;
+    given(scene, script, { phases: [{ id: "both", steps }] });
+    await scene.exits(3, ["run", "a goal"]);
+    await scene.exits(0, ["comment", "old.py:20", "why?"]);
+    await scene.exits(0, ["comment", "gone.py:1", "delete this"]);
+    const { worktree_path } = await scene.state();
+    renameSync(join(worktree_path, "old.py"), join(worktree_path, "mine.py"));
+    await scene.exits(3, ["modify", "--step", "code"]);
+    assert.match(promptOf(scene, "code", 2), /on mine\.py:20:\n> 20/);
+    assert.match(
+      (await scene.exits(0, ["comments"])).stdout,
+      /^1 {2}new\.py:21 {2}sent, renamed from mine\.py\n[^]*^2 {2}gone\.py /m,
+    );
+
+    const before = turns(scene).length;
+    await scene.exits(0, ["comment", "doc.md:1", "be exact"]);
+    await scene.exits(3, ["modify"]);
+    assert.deepEqual(turns(scene).slice(before), ["doc modify doc-1"]);
   },
 );

@@ -139,3 +139,18 @@ scenario("a run warns at its start that the branch is behind, and a wrong `deliv
   await scene.exits(3, ["resume"]);
   assert.match(panelText(await scene.state()), /→ agent\/late/);
 });
+
+scenario("the panel that is kept tells of the commit that was asked for", async (scene) => {
+  const phases = [{
+    id: "all",
+    steps: [{ id: "seal", uses: "seal" }, { id: "build", uses: "build" }, { id: "validate", uses: "validate" }],
+  }];
+  const build =
+    `build-1) put calc.sh 'sum=0\\nsum=$(($1 + $2))\\necho $sum\\n'; put open.sh 'echo "ok - nothing"'; report ;;`;
+  givenCalculator(scene, build, { phases });
+  assert.match((await start(scene)).waiting.panel.flags[0].message, /--with-tests keeps them/);
+  await scene.exits(0, ["approve", "--branch", "sum", "--with-tests", "-m", "Sum"]);
+  const { stdout } = await scene.exits(0, ["status"]);
+  assert.match(stdout, /Commit: Sum → sum, with the sealed tests[^]*the commit has them/);
+  assert.doesNotMatch(stdout + scene.read("evidence.md", (await scene.state()).run_dir), /--with-tests/);
+});

@@ -145,3 +145,28 @@ scenario("an approval when green stands for a failure that was shown, and lapses
   await scene.exits(0, [...GREEN, "--run", second.run_id]);
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
 });
+
+scenario(
+  "the list names waiting runs that conflict with each other, and not those that only share a file",
+  async (scene) => {
+    scene.commit({ "list.txt": "1\n2\n3\n4\n5\n6\n7\n8\n9\n" });
+    given(scene, 'sed -i "${GATEHOUSE_GOAL#* }s/.*/$GATEHOUSE_GOAL/" list.txt', {
+      phases: [{ id: "edit", prompt: "Edit" }],
+    });
+    const [a, b] = await Promise.all(["a 1", "b 1", "c 5"].map((goal) => start(scene, goal)));
+    // The third run conflicts with this commit, and so only seems to conflict with the run that starts from it.
+    scene.commit({ "list.txt": "1\n2\n3\n4\nfive\n6\n7\n8\n9\n" });
+    await start(scene, "d 9");
+    const runs = JSON.parse((await scene.exits(0, ["runs", "--json"])).stdout);
+    assert.deepEqual(Object.fromEntries(runs.map(({ goal, conflicts_with }) => [goal, conflicts_with])), {
+      "a 1": [{ run_id: b.run_id, paths: ["list.txt"] }],
+      "b 1": [{ run_id: a.run_id, paths: ["list.txt"] }],
+      "c 5": [],
+      "d 9": [],
+    });
+    assert.equal(
+      (await scene.exits(0, ["runs"])).stdout.match(/^Run \S+ conflicts with run \S+ in list\.txt\.$/gm).length,
+      1,
+    );
+  },
+);

@@ -107,7 +107,7 @@ async function perform(run: Run, action: Action): Promise<unknown> {
     case "rework":
       return sendBack(run, action.node);
     case "pass":
-      return run.apply({ type: "passed", phase: action.phase });
+      return run.persist({ type: "passed", phase: action.phase });
     case "present":
     case "gate":
       await checkOutUnprepared(run);

@@ -31,8 +31,8 @@ import { survivorsScan } from "../../verify/mutation.ts";
 import { propose } from "../delivery/options.ts";
 import { flaggedSecrets, pushRisks } from "../delivery/publish.ts";
 import { fitToShow, type Run } from "../run.ts";
-import { setUpChanged } from "../workspace/checkouts.ts";
 import { takeAnswers } from "../turns/questions.ts";
+import { setUpChanged } from "../workspace/checkouts.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
@@ -47,6 +47,7 @@ import {
   verifyChange,
 } from "../workspace/verification.ts";
 import { commitAfterHead, currentTree, declaredFiles, headTree, writeFiles } from "../workspace/worktree.ts";
+import { followRenames } from "./feedback.ts";
 
 // The end of a phase: verifies the worktree as it is, accepts the person's edits if they break nothing, and presents.
 
@@ -56,7 +57,6 @@ const MOST_ROUNDS = 2;
 /** Leaves the run waiting at the checkpoint that ends `phase`. With `gatesOnly`, it goes on unless a gate is breached. */
 export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean): Promise<void> {
   const { worktree } = run;
-  const began = performance.now();
   checkVault(run);
   worktree.changed();
   const unfit = await worktree.uncommittable(run.state.unvalidated_since ?? run.state.head);
@@ -72,6 +72,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
     ? markers
     : inOrder([...brokenBy(run.state.shown, report), ...unfit]);
   const tree = await currentTree(run);
+  await followRenames(run);
   if (!isEdited) takeAnswers(run);
   if (!isEdited && isRevisionDue(run.plan, run.state)) return;
   if (findings.length === 0) {
@@ -79,7 +80,6 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
     run.apply({ type: "accepted", head, validated: isEdited || undefined });
   }
   run.apply({ type: "verified", report, isAccepted: findings.length === 0 });
-  if (run.state.repository.review) run.apply({ type: "checked", ms: Math.round(performance.now() - began) });
   const { panel, commit } = await observedPanel(run, phase, report, { isEdited, findings });
   const delivery = phase.id === DELIVERY;
   if (gatesOnly && findings.length === 0 && !panel.gates.some(({ breached }) => breached)) {

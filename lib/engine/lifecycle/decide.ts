@@ -1,5 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { workBase } from "../../git/repository.ts";
+import { approvedPanel } from "../../panel/panel.ts";
 import { isPending } from "../../run/brief.ts";
 import { candidateNamed, candidatesIn } from "../../run/contest.ts";
 import type { Choice, Decision, Waiting } from "../../run/panel.ts";
@@ -73,14 +74,16 @@ export async function decide(run: Run, decision: Decision, presentation: number 
     (await run.worktree.uncommittable()).length === 0;
   if (unchanged && waiting.panel.findings.length === 0) {
     const order = waiting.delivery ? await takeApproval(run, waiting, decision.delivery ?? {}) : null;
+    const { branch } = run.state.repository;
+    const panel = order ? approvedPanel(waiting, order, branch) : undefined;
     // An obstacle lowers a panel's confidence, and says nothing of the work.
     if (order?.branch) {
       const { shown } = run.state;
       const again = waiting.panel.blocked && shown &&
         await observedPanel(run, phase, shown, { isEdited: false, findings: [] });
-      writeReport(run, again ? again.panel : waiting.panel, order.message);
+      writeReport(run, approvedPanel({ ...waiting, ...again || {} }, order, branch), order.message);
     }
-    run.persist({ type: "decision", choice: choice === "skip" ? choice : "approve", phase });
+    run.persist({ type: "decision", choice: choice === "skip" ? choice : "approve", phase, panel });
     return tell();
   }
   if (unchanged) forgetFailures(workspaceOf(run));

@@ -1,12 +1,17 @@
+import { join } from "node:path";
 import { matches } from "../../contracts/glob.ts";
+import { renamesBetween } from "../../git/changes.ts";
+import { textEntry, treeWith } from "../../git/commits.ts";
 import { feedbackTakers, modifyTargets } from "../../run/invalidate.ts";
 import { currentPhase, leavesOf, type StepNode } from "../../run/tree.ts";
 import { sealedSuites } from "../../steps/kinds.ts";
 import type { PlacedComment } from "../../store/comment.ts";
-import { modifyRequest } from "../../store/comments.ts";
+import { Comments, modifyRequest } from "../../store/comments.ts";
+import { statOf } from "../../system/files.ts";
 import { scrubber, tidy } from "../../verify/scrub.ts";
 import { sourcesOf } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
+import { currentTree } from "../workspace/worktree.ts";
 
 /**
  * What each step is told of a Modify, by its id. A comment on a step's artifact goes to that step, and all else to the
@@ -35,6 +40,19 @@ export function routeFeedback(
     );
     return text.trim() === "" ? [] : [[id, text]];
   }));
+}
+
+/** Moves the comments on files that have been renamed in the worktree since it was last shown. */
+export async function followRenames(run: Run): Promise<void> {
+  const { state: { repository, status, last_seen_tree }, worktree } = run;
+  const comments = new Comments(run.dir, () => null);
+  const gone = [...comments.files()].filter(([path]) => !statOf(join(worktree.dir, path))?.isFile());
+  if (gone.length === 0 || !worktree.exists()) return;
+  const seen = status.is === "waiting" ? status.waiting.tree : last_seen_tree ?? repository.base;
+  // A file may have been commented on while the agent worked, and be in no tree. Of a binary one there is no copy.
+  const copies = gone.filter(([, text]) => text !== "").map(([path, text]) => textEntry(repository, path, text));
+  const before = await treeWith(repository, seen, await Promise.all(copies));
+  comments.rename(await renamesBetween(repository, before, await currentTree(run)));
 }
 
 /** Feedback as the brief may have it. What is said to a step that works apart may quote the sealed tests. */

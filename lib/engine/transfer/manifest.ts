@@ -34,7 +34,7 @@ export function takeManifest(dir: string, file: string): Manifest {
 
 /** Whether a file of a run's folder means nothing elsewhere, or may hold an agent's own keys, and so does not travel. */
 export function staysBehind(path: string): boolean {
-  return /^(processes|inbox|kept|results)\/|^(engine\.log|state\..+\.json|[^/]+\.new)$/.test(path) ||
+  return /^(processes|inbox|kept|results)\/|^(engine\.log|running\.json|state\..+\.json|[^/]+\.new)$/.test(path) ||
     withinSecrets(path).startsWith("history/");
 }
 

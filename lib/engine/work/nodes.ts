@@ -48,7 +48,8 @@ export async function work(run: Run, node: StepNode): Promise<void> {
   const finished = await attempt(run, node, async () => {
     if (nodeState(run.state, node.id).progress.is === "pending") {
       if (!await shouldRun(run, node)) return skip(run, node);
-      run.apply({ type: "started", node });
+      // Stored at once, so that the status names this step while its set-up or its commands take their time.
+      run.persist({ type: "started", node });
     }
     tell(run, node, "running");
     const checkout = await openCheckout(run, node);

@@ -14,6 +14,7 @@ import { type OneAtATime, oneAtATime } from "../../system/lock.ts";
 import { listSome } from "../../text/format.ts";
 import { SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
+import { conceal } from "../shell.ts";
 import { setUp, tearDown } from "./setup.ts";
 import { temporary } from "./temporary.ts";
 
@@ -184,6 +185,7 @@ function entryOf(run: Run, owner: StepNode): Entry {
   opened.set(run, entries);
   if (!entries.has(owner.id)) {
     const checkout = run.checkout(join(workFolder(run.dir), folderName(owner.id)), () => commitFor(run, owner));
+    if (traitsOf(run.stepOf(owner)).seals) conceal(checkout);
     entries.set(owner.id, { checkout, readyAt: null, inTurn: oneAtATime() });
   }
   return entries.get(owner.id);

@@ -11,12 +11,10 @@ import { checkOutUnprepared } from "./worktree.ts";
 export async function beginReview(run: Run): Promise<void> {
   const { repository, presentations, prepared } = run.state;
   if (!repository.review || presentations > 0) return;
-  const began = performance.now();
   const isNext = !prepared && currentPhase(run.plan, run.state).id === DELIVERY;
   // The first snapshot reads the newest files again, which takes long in a large repository.
   const checkedOut = isNext && checkOutUnprepared(run).then(() => run.worktree.snapshot());
   const outcomes = await Promise.allSettled([checkedOut, tryCommands(run, isNext)]);
-  run.apply({ type: "checked", ms: Math.round(performance.now() - began) });
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 

@@ -12,7 +12,7 @@ import { lastLines, oneLine } from "../../text/sanitize.ts";
 import { SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
 import { usesSandbox, withheldNotice } from "../sandbox.ts";
-import { runShell } from "../shell.ts";
+import { conceal, runShell } from "../shell.ts";
 import { type Lease, returnLease, throughCache } from "./cache.ts";
 
 /** Whether a new checkout needs more than its commit's files. */
@@ -108,7 +108,12 @@ export function standingIn(folder: string): string[] {
 
 /** Tears down all of those. */
 export async function tearDownAll(run: Run, folder: string): Promise<void> {
-  for (const dir of standingIn(folder)) await tearDown(run, run.checkout(dir, () => run.state.head));
+  for (const dir of standingIn(folder)) {
+    const checkout = run.checkout(dir, () => run.state.head);
+    // Nothing says what it has held.
+    conceal(checkout);
+    await tearDown(run, checkout);
+  }
 }
 
 async function problemOf(run: Run, command: string, checkout: Checkout): Promise<string | null> {

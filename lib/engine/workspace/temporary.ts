@@ -10,6 +10,7 @@ import { deliveryFolder, workFolder } from "../../store/folders.ts";
 import { remove } from "../../system/files.ts";
 import type { CheckoutUse } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
+import { conceal } from "../shell.ts";
 import { needsSetUp, setUp, tearDown } from "./setup.ts";
 
 // Checkouts that hold nobody's work. Setting one up can take minutes, so it is kept for the next check of the same source.
@@ -65,6 +66,7 @@ export async function temporary<T>(
       ready: needsSetUp(run) ? await checkout.snapshot() : change.tree,
       installed: needsSetUp(run) ? await checkout.ignoredPaths() : [],
     };
+    if (to === "sealed" || to === "mutate") conceal(checkout);
     const result = await work(checkout);
     kept = {
       checkout,

@@ -1,6 +1,7 @@
 import type { RunEvent } from "../../run/events.ts";
 import type { Choice, Waiting } from "../../run/panel.ts";
 import { hasEngine, isHalted, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
+import type { RunningCommand } from "../../store/running_commands.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import type { Exhibit } from "../../verify/exhibits.ts";
@@ -10,9 +11,11 @@ import { quote, wrapText } from "../lines/wrap.ts";
 import { approvalWords, meetsConflict, offers } from "../status/choices.ts";
 import { outcomeBody, outcomeTitle, renderCheckpoint, renderPanel } from "../status/panel.ts";
 import {
-  elapsedMs,
+  commandLines,
+  describeRunConflicts,
   phaseDisplayStatus,
   queueNote,
+  RUN_CONFLICT_ADVICE,
   runBadge,
   runTable,
   spending,
@@ -82,8 +85,8 @@ function openQuestions(state: RunStatus): Line[] {
   return lines.length > 0 ? [[], ...lines, ...commands(state, [["answer ID OPTION", "or answer in words"]])] : [];
 }
 
-/** The run's facts, its phases and steps, the panel that was approved if it is delivered, and then its outcome. */
-export function renderStatus(state: RunStatus, theme: Theme): string[] {
+/** The run's facts, its phases and steps, its `running` commands, the panel that delivered it, and its outcome. */
+export function renderStatus(state: RunStatus, theme: Theme, running: RunningCommand[] = []): string[] {
   const now = Date.now();
   const fact = (label: string, value: string): Line[][] => value ? [[[span(label, "faint")], [span(value)]]] : [];
   const facts = columns([
@@ -91,7 +94,7 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
     ...fact("Goal", oneLine(state.goal)),
     ...fact("Pipeline", state.mode + (state.skip_all ? " (skipping checkpoints until Delivery)" : "")),
     ...fact("Agent", state.agent),
-    ...fact("Spent", [formatDuration(elapsedMs(state, now)), ...spending(state)].join(" · ")),
+    ...fact("Spent", [formatDuration(workedMs(state, state, now)), ...spending(state)].join(" · ")),
     ...fact("Gap score", state.gap_score === null ? "" : formatGap(state.gap_score)),
   ]);
   const phases = columns(state.phases.flatMap((phase) => [
@@ -102,7 +105,8 @@ export function renderStatus(state: RunStatus, theme: Theme): string[] {
   const approved = state.status === "delivered" && panel
     ? renderPanel({ checkpoint: Number(number), panel }, theme)
     : [];
-  return [...paint([...facts, [], ...phases], theme), "", ...approved, ...renderOutcome(state, theme)];
+  const commands = running.flatMap((command) => [[], ...commandLines(command, now, theme.width, Infinity)]);
+  return [...paint([...facts, [], ...phases, ...commands], theme), "", ...approved, ...renderOutcome(state, theme)];
 }
 
 /** A table of runs, in the order given. On a terminal, columns give way; otherwise only goals are cut to fit. */
@@ -117,7 +121,13 @@ export function renderRuns(
   const rows = runTable(states, Date.now(), { withRepositories, width, wholeIds: true });
   const beforeGoal = rows[0].slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
   const most = width ?? Math.max(theme.width, beforeGoal + MIN_GOAL_COLUMNS);
-  return paint(rows[0].at(-1)?.text === "GOAL" ? rows.map((row) => clip(row, most)) : rows, theme);
+  const table = rows[0].at(-1)?.text === "GOAL" ? rows.map((row) => clip(row, most)) : rows;
+  const conflicts = states.flatMap((run, index) => {
+    const later = run.conflicts_with?.filter((it) => states.slice(index).some(({ run_id }) => run_id === it.run_id));
+    return describeRunConflicts({ ...run, conflicts_with: later }).map((text) => `Run ${run.run_id} ${text}.`);
+  });
+  const below = conflicts.length > 0 ? ["", ...conflicts, RUN_CONFLICT_ADVICE] : [];
+  return paint([...table, ...below.map((text) => [span(text)])], theme);
 }
 
 /** What only the person may see; nothing if there are none. */

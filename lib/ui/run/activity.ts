@@ -42,7 +42,9 @@ export function record(activity: ActivityLog, news: readonly NarratedEvent[]): A
     if (event.type === "turn" || event.type === "step") recoveries.delete(event.step);
     if (event.type === "turn" && isRecovery(event)) recoveries.set(event.step, entries[0].text);
   }
-  const all = activity.blocks.concat(news.flatMap(([event, entries]) => entries.map((it) => entryBlock(event, it))));
+  // A command that is still running has a pane of its own.
+  const told = news.filter(([event]) => event.type !== "progress" || event.ended);
+  const all = activity.blocks.concat(told.flatMap(([event, entries]) => entries.map((it) => entryBlock(event, it))));
   const dropped = Math.max(0, all.length - SCROLLBACK);
   if (top) top = top.block < dropped ? { block: 0, row: 0 } : { ...top, block: top.block - dropped };
   return { blocks: all.slice(dropped), top, recoveries, validation };

@@ -3,6 +3,7 @@ import { GatehouseError } from "../../errors.ts";
 import type { Decision, Waiting } from "../../run/panel.ts";
 import { type DiffScope, isFinished, isHalted, type RunStatus } from "../../run/status.ts";
 import type { PlacedComment } from "../../store/comment.ts";
+import type { RunningCommand } from "../../store/running_commands.ts";
 import type { TextDocument } from "../reader/document.ts";
 import type { Reader } from "../reader/reader.ts";
 import { type AllowedActions, type Note, notesOf, type ReviewEffect, type ReviewModel } from "../review/model.ts";
@@ -35,8 +36,8 @@ export type Dialog =
   | { type: "feedback"; presentation: number; step: string | null }
   /** `step` is the one that is asked; null for the last that a Modify would reach. */
   | { type: "ask"; step: string | null }
-  /** `id` is the agent's question that is shown; null past the last. */
-  | { type: "questions"; id: number | null; writing: boolean }
+  /** `id` is the agent's question that is shown; null past the last. `top` is the rows that it is scrolled by. */
+  | { type: "questions"; id: number | null; writing: boolean; top: number }
   /** `step` is the one that is steered; null where only one is at work. */
   | { type: "steer"; step: string | null }
   | { type: "pick"; artifacts: readonly string[]; selected: number };
@@ -81,6 +82,7 @@ export interface RunModel extends PageModel {
   readonly now: number;
   readonly ascii: boolean;
   readonly activity: ActivityLog;
+  readonly commands: readonly RunningCommand[];
   /** The index of the marked choice. */
   readonly selected: number;
   /** The rows that a long panel is scrolled by. */
@@ -133,7 +135,7 @@ export interface PageContext {
 
 /** The screen of a run that has just been opened. */
 export function runModel(state: RunStatus, size: Size, ascii: boolean, now: number): RunModel {
-  const shown = { notice: null, busy: null, preview: null, review: null, opened: null, dialog: null };
+  const shown = { commands: [], notice: null, busy: null, preview: null, review: null, opened: null, dialog: null };
   const messages = { ask: textBox(), steer: textBox(), answer: textBox() };
   const written = { draft: textBox(), messages, exchanges: [], unreadAnswer: false, comments: [], notes: [] };
   const changed = { validating: false, presented: state.waiting, postponed: 0, undoable: false };

@@ -110,7 +110,9 @@ export class RunPage extends ModelPage<RunModel, Effect> {
     const now = Math.floor(Date.now() / TICK_MS) * TICK_MS;
     if (state !== this.model.state) this.model = withState(this.model, state);
     if (news.length > 0) this.model = { ...this.model, activity: record(this.model.activity, news) };
-    if (state.status === "running" && now !== this.model.now) this.model = { ...this.model, now };
+    if (state.status === "running" && now !== this.model.now) {
+      this.model = { ...this.model, now, commands: this.#handle.commands() };
+    }
     if (this.#options.leaveWhenFinished && isFinished(state)) return this.display.leave();
     this.#browser.keepPlace();
     this.#browser.readOn();

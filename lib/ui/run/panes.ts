@@ -6,7 +6,7 @@ import { foldLong, wrap } from "../lines/wrap.ts";
 import { choiceLines, offers, whyDisabled } from "../status/choices.ts";
 import { doubleBox, outcomeBody, outcomeTitle, PANEL_EDGES, panelBody, panelTitle } from "../status/panel.ts";
 import {
-  elapsedMs,
+  commandLines,
   phaseDisplayStatus,
   runBadge,
   spending,
@@ -54,7 +54,7 @@ export function viewHeader({ state, now, size }: RunModel): Line[] {
   const spinner = SPINNER[Math.floor(now / TICK_MS) % SPINNER.length];
   const badge = state.status === "running" ? span(`${spinner} running`, "accent") : runBadge(state);
   const workers = [state.mode, state.agent, state.skip_all ? "skipping checkpoints" : "", state.run_id];
-  const spent = [formatDuration(elapsedMs(state, now)), ...spending(state)].join(" · ");
+  const spent = [formatDuration(workedMs(state, state, now)), ...spending(state)].join(" · ");
   const who = (parts: string[]): string => parts.filter(Boolean).join(" · ");
   const fitsId = who(workers).length + spent.length + 4 <= size.columns;
   const row = (left: Line, right: Line): Line => spread([gap(1), ...left], [gap(1), ...right, gap(1)], size.columns);
@@ -153,15 +153,15 @@ function viewChecklist(validation: NonNullable<ActivityLog["validation"]>, width
 
 /** The room for the activity's lines in a pane that fills `area`. */
 export function activityViewport(model: RunModel, area: Viewport): Viewport {
-  const height = area.height - recoveryPane(model, area).length - 2;
+  const height = area.height - panesUnder(model, area).length - 2;
   return { width: Math.max(1, area.width - FRAME_EDGES), height: Math.max(1, height) };
 }
 
-/** The live activity across `area`. Recoveries and rate limits stay in sight under it while they last. */
+/** The live activity across `area`. Commands, recoveries and rate limits stay in sight under it while they last. */
 export function viewActivity(model: RunModel, area: Viewport): Line[] {
   const { activity, state } = model;
   const viewport = activityViewport(model, area);
-  const recovery = recoveryPane(model, area);
+  const under = panesUnder(model, area);
   const running = state.status === "running";
   const rows = visibleRows(activity.blocks, activityTop(activity, viewport), viewport);
   const pane = {
@@ -170,11 +170,34 @@ export function viewActivity(model: RunModel, area: Viewport): Line[] {
     status: activity.top ? [span("scrolled back · G follows", "warning")] : [],
     border: running ? "accent" as const : "faint" as const,
   };
-  return [...frame(pane, area.width, area.height - recovery.length), ...recovery];
+  return [...frame(pane, area.width, area.height - under.length), ...under];
+}
+
+/** What the activity keeps of its area, at the least. */
+const MIN_ACTIVITY = 3;
+
+function panesUnder(model: RunModel, area: Viewport): Line[] {
+  if (model.state.status !== "running") return [];
+  const recovery = recoveryPane(model, area);
+  const height = Math.min(area.height >> 1, area.height - recovery.length - MIN_ACTIVITY);
+  return [...commandsPane(model, { ...area, height }), ...recovery];
+}
+
+/** A quicker command would only flash by. */
+const SLOW_MS = 1000;
+
+/** Each command that is at work, with its time, and as many of its last lines as its share of `area` holds. */
+function commandsPane({ commands, now }: RunModel, { width, height }: Viewport): Line[] {
+  const slow = commands.filter(({ since }) => now - Date.parse(since) >= SLOW_MS);
+  if (slow.length === 0 || height < 3) return [];
+  const shown = slow.slice(0, height - 2);
+  const share = Math.floor((height - 2) / shown.length);
+  const body = shown.flatMap((command) => commandLines(command, now, width - FRAME_EDGES, share));
+  const status = slow.length > shown.length ? [span(`and ${slow.length - shown.length} more`, "faint")] : [];
+  return frame({ title: [span("Running", "strong")], body, status }, width, body.length + 2);
 }
 
 function recoveryPane({ state, activity, now }: RunModel, { width, height }: Viewport): Line[] {
-  if (state.status !== "running") return [];
   const waits = rateLimits(state, now);
   const troubles = [...new Map([...activity.recoveries, ...waits])];
   if (troubles.length === 0) return [];

@@ -2,6 +2,7 @@
 
 import type { QuestionStatus } from "../../run/brief.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
+import { count } from "../../text/format.ts";
 import { type Line, span } from "../lines/line.ts";
 import { wrapText } from "../lines/wrap.ts";
 import type { Key } from "../terminal/keyboard.ts";
@@ -31,7 +32,7 @@ function current({ dialog, state }: RunModel): QuestionStatus | undefined {
 }
 
 function at(model: RunModel, id: number | null, writing: boolean = false): RunModel {
-  return { ...model, dialog: { type: "questions", id, writing } };
+  return { ...model, dialog: { type: "questions", id, writing, top: 0 } };
 }
 
 /** The model once that question is answered: at the next open one, or past the last, where a digit does nothing. */
@@ -108,33 +109,62 @@ export function pressInQuestions(model: RunModel, { id, writing }: Answering, ke
   return { model: withMessage(model, "answer", box) };
 }
 
+/** The model with the dialog's question scrolled by so many pages; null if all of it is in sight in `area`. */
+export function scrollQuestion(model: RunModel, pages: number, { width, height }: Viewport): RunModel | null {
+  const [{ dialog }, question] = [model, current(model)];
+  if (dialog?.type !== "questions" || !question) return null;
+  const room = height - answerBox(model, dialog, { width, height }).length - 2;
+  const most = questionLines(question, width - FRAME_EDGES).length - room;
+  if (most <= 0) return null;
+  const top = Math.max(0, Math.min(most, Math.min(most, dialog.top) + pages * Math.max(1, room - 1)));
+  return { ...model, dialog: { ...dialog, top } };
+}
+
 /** The dialog, in as much of `area` as it needs. */
-export function viewAnswering(model: RunModel, { writing }: Answering, { width, height }: Viewport): Line[] {
+export function viewAnswering(model: RunModel, dialog: Answering, area: Viewport): Line[] {
+  const box = answerBox(model, dialog, area);
+  return [...viewQuestion(model, { ...area, height: area.height - box.length }, dialog), ...box];
+}
+
+function answerBox({ messages }: RunModel, { writing }: Answering, { width, height }: Viewport): Line[] {
   const labels = { title: "Your answer", placeholder: "In your own words", leastRows: 1 };
-  const box = writing ? viewComposer(model.messages.answer, labels, width, Math.max(3, height >> 1)) : [];
-  return [...viewQuestion(model, { width, height: height - box.length }, "accent"), ...box];
+  return writing ? viewComposer(messages.answer, labels, width, Math.max(3, height >> 1)) : [];
 }
 
 /** The pane that tells of open questions; nothing if there are none, or a dialog is open. */
 export function viewOpenQuestions(model: RunModel, area: Viewport): Line[] {
   const { state, dialog } = model;
   if (dialog || !firstOpen(state) || isFinished(state)) return [];
-  if (state.status === "running") return viewQuestion(model, area, "warning");
+  if (state.status === "running") return viewQuestion(model, area, null);
   // Numbered options would invite a digit, which here decides the checkpoint.
   const body = state.questions.filter(({ answer }) => answer === null)
     .flatMap(({ question }) => wrapText(question, area.width - FRAME_EDGES, "plain", [span("? ", "warning")]));
-  const pane = { title: [span("Questions", "strong")], body, status: [span(`${answeredCount(state)} · Q answers`)] };
+  const status = [...moreLines(body.length + 2 - area.height, ""), span(`${answeredCount(state)} · Q answers`)];
+  const pane = { title: [span("Questions", "strong")], body, status };
   return frame({ ...pane, border: "warning" }, area.width, Math.min(area.height, body.length + 2));
 }
 
-function viewQuestion(model: RunModel, { width, height }: Viewport, border: "accent" | "warning"): Line[] {
+/** For a lower border: how many lines are out of sight below, and the key that shows them. */
+function moreLines(hidden: number, key: string): Line {
+  return hidden > 0 ? [span(`↓ ${count(hidden, "more line")}${key && ` (${key})`}`, "warning"), span(" · ")] : [];
+}
+
+/** A question in the `dialog`, where it scrolls, or else in the pane. */
+function viewQuestion(model: RunModel, { width, height }: Viewport, dialog: Answering | null): Line[] {
   const { state } = model;
   const question = current(model);
   const room = width - FRAME_EDGES;
   const unsent = state.questions.some(({ pending }) => pending) ? " Modify sends your answers." : "";
   const body = question ? questionLines(question, room) : wrapText(`That was the last question.${unsent}`, room);
   const title = [span(question ? `Question ${question.id} · ${question.step}` : "Questions", "heading")];
-  return frame({ title, body, status: [span(answeredCount(state))], border }, width, Math.min(height, body.length + 2));
+  const most = Math.max(0, body.length + 2 - height);
+  const top = Math.min(dialog?.top ?? 0, most);
+  const more = top > 0 && top === most
+    ? [span("↑ PgUp", "warning"), span(" · ")]
+    : moreLines(most - top, dialog ? "PgDn" : "Q");
+  const status = [...more, span(answeredCount(state))];
+  const border = dialog ? "accent" : "warning";
+  return frame({ title, body: body.slice(top), status, border }, width, Math.min(height, body.length + 2));
 }
 
 function questionLines({ question, options, answer, pending }: QuestionStatus, width: number): Line[] {

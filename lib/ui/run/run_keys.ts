@@ -5,8 +5,9 @@ import { hasEngine, isHalted, type RunStatus } from "../../run/status.ts";
 import { formatPlace, pending } from "../../store/comment.ts";
 import { selectedTarget, spansFiles } from "../review/navigate.ts";
 import { discards, meansWhenGreen, meetsConflict, offers, questionBefore, whyDisabled } from "../status/choices.ts";
+import type { Key } from "../terminal/keyboard.ts";
 import { TOP, type Viewport } from "../widgets/blocks.ts";
-import { type Binding, bodyArea } from "../widgets/page.ts";
+import { type Binding, bodyArea, dispatch } from "../widgets/page.ts";
 import { textBox } from "../widgets/text_box.ts";
 import { scrollActivity } from "./activity.ts";
 import {
@@ -19,6 +20,7 @@ import {
   withMessage,
 } from "./model.ts";
 import { activityViewport, layOut, panelScroll } from "./panes.ts";
+import { scrollQuestion } from "./questions.ts";
 import { showingAnswers } from "./subjects.ts";
 
 /** A binding of the run's screen. */
@@ -127,11 +129,20 @@ export const OPEN_KEYS: readonly RunBinding[] = [
   { keys: ["P"], help: "read the prompts that were sent", act: causes({ type: "read", subject: "prompts" }) },
 ];
 
-/** The keys for a panel that does not fit. They work under a dialog too. */
-export const PANEL_KEYS: readonly RunBinding[] = onlyWhen((model) => !isRunning(model), [
+/** The keys for a panel that does not fit. */
+const PANEL_KEYS: readonly RunBinding[] = onlyWhen((model) => !isRunning(model), [
   { keys: ["pagedown", " "], help: "scroll a long panel down", act: (model) => scrollPanel(model, 1) },
   { keys: ["pageup", "b"], help: "scroll it up", act: (model) => scrollPanel(model, -1) },
 ]);
+
+/** Under a dialog, those keys scroll a long question first, and otherwise the panel. */
+export function pageUnderDialog(model: RunModel, key: Key): RunUpdate | undefined {
+  const pages = key.name === "pagedown" ? 1 : key.name === "pageup" ? -1 : 0;
+  const scrolled = pages !== 0 &&
+    scrollQuestion(model, pages, model.opened || model.review ? bodyArea(model.size) : mainArea(model));
+  if (scrolled) return { model: scrolled };
+  return key.text === "" ? dispatch(PANEL_KEYS, model, key) : undefined;
+}
 
 /** The keys of any run at rest. */
 export const RESTING_KEYS: readonly RunBinding[] = [

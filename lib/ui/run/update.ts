@@ -25,7 +25,7 @@ import {
   LEAVE_KEY,
   MODIFY_KEY,
   OPEN_KEYS,
-  PANEL_KEYS,
+  pageUnderDialog,
   PICK_ATTEMPT_KEY,
   RESTING_KEYS,
   type RunBinding,
@@ -77,10 +77,7 @@ const CLOSE: RunBinding = {
 /** The model after a key, and what is then to be done. */
 export function update(model: RunModel, key: Key): RunUpdate {
   const { dialog, opened, review } = model;
-  if (dialog) {
-    const paged = key.text === "" ? dispatch(PANEL_KEYS, model, key) : undefined;
-    return paged ?? pressInDialog(model, dialog, key);
-  }
+  if (dialog) return pageUnderDialog(model, key) ?? pressInDialog(model, dialog, key);
   if (opened) {
     const reader = pressInReader(fullPage(opened.reader, model.size), key);
     if (reader) return { model: { ...model, opened: { ...opened, reader } } };

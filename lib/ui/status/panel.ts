@@ -112,7 +112,7 @@ function layOut(panel: Panel, width: number, ascii: boolean, where: string): { b
       { ...entryOf({ label: "Reasons", value: reasons.join(", ") }), rows: 2 },
       confidenceLines(panel.confidence, width, ascii),
     ),
-    ...row("Duration", formatDuration(panel.duration_ms)),
+    ...row("Duration", describeDuration(panel)),
     ...others.filter(({ label }) => label === "Commit").flatMap(({ label, value }) => row(label, value)),
   ];
   const shown = alerts.slice(0, panel.blocked ? 1 : LISTED_ALERTS);
@@ -129,6 +129,12 @@ function layOut(panel: Panel, width: number, ascii: boolean, where: string): { b
     if (body.length + lines.length <= BODY_ROWS) body.push(...lines);
   }
   return { body, cut };
+}
+
+/** The header has the time of the whole run, so a panel that is about less than that gives both. */
+function describeDuration({ duration_ms, total_ms = duration_ms }: Panel): string {
+  const [own, total] = [duration_ms, total_ms].map(formatDuration);
+  return own === total || total_ms < duration_ms ? own : `${own} for these steps, ${total} for the whole run`;
 }
 
 /** All that the person must read, the worst first. */

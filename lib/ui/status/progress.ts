@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import { applying } from "../../evidence/evidence.ts";
 import type { Mergeability } from "../../run/delivery.ts";
+import type { Clock } from "../../run/progress.ts";
 import type { PhaseStatus, RunStatus, StepStatus } from "../../run/status.ts";
-import { count, formatCost, formatDuration, formatTokens } from "../../text/format.ts";
+import type { RunningCommand } from "../../store/running_commands.ts";
+import { count, formatCost, formatDuration, formatTokens, listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { clip, columns, type Line, type Span, span, type Style, widest } from "../lines/line.ts";
+import { clip, columns, gap, type Line, type Span, span, spread, type Style, widest } from "../lines/line.ts";
 import type { ListedRun } from "./run_handle.ts";
 
 /** Where a run, a phase or a step stands. */
@@ -47,19 +49,23 @@ export function stepDisplayStatus(state: RunStatus, step: StepStatus): DisplaySt
   return step.status === "running" && state.status !== "running" ? "interrupted" : step.status;
 }
 
-/** The time that a phase or a step has worked, up to `now`. */
-export function workedMs(
-  state: RunStatus,
-  { elapsed_ms, running_since }: PhaseStatus | StepStatus,
-  now: number,
-): number {
+/** The time that the run, a phase or a step has worked, up to `now`. */
+export function workedMs(state: RunStatus, { elapsed_ms, running_since }: Clock, now: number): number {
   const end = state.status === "running" ? now : Date.parse(state.updated_at);
   return elapsed_ms + (running_since === null ? 0 : Math.max(0, end - Date.parse(running_since)));
 }
 
-/** The time from the run's start until `now`, or until it last stopped. */
-export function elapsedMs(state: RunStatus, now: number): number {
-  return (state.status === "running" ? now : Date.parse(state.updated_at)) - Date.parse(state.created_at);
+/** A command that is at work, in at most `rows` rows: what it is and how long it has taken, then the end of its output. */
+export function commandLines(running: RunningCommand, now: number, width: number, rows: number): Line[] {
+  const { step, command, since, lines } = running;
+  const title = [span(`${step.split(/[:/]/).at(-1)} `, "faint"), span(command, "strong")];
+  const output = lines?.length ? lines.map((text) => span(text)) : [
+    span(lines ? "no output yet" : "its output is hidden", "faint"),
+  ];
+  return [
+    spread(title, [gap(1), span(formatDuration(now - Date.parse(since)), "accent")], width),
+    ...output.slice(Math.max(0, output.length - rows + 1)).map((text) => clip([span("│ ", "faint"), text], width)),
+  ];
 }
 
 /** "3/8, 4 at work" for a step that runs once for each file, and "rework 1/2" for one that has sent work back. */
@@ -118,6 +124,15 @@ const MERGES: Record<Mergeability["is"], [word: string, style: Style]> = {
   conflicts: ["conflicts", "bad"],
   gone: ["no branch", "bad"],
 };
+const RUN_CONFLICT: [word: string, style: Style] = ["run conflict", "warning"];
+
+/** A sentence for each waiting run that this one conflicts with. */
+export function describeRunConflicts({ conflicts_with = [] }: ListedRun): string[] {
+  return conflicts_with.map(({ run_id, paths }) => `conflicts with run ${run_id} in ${listSome(paths, 3)}`);
+}
+
+/** What to do about such a conflict. */
+export const RUN_CONFLICT_ADVICE = "Whichever is delivered second needs an update.";
 
 /** A heading, then a row for each run. A column that no run fills is left out. The goal comes last, and is cut first. */
 export function runTable(runs: readonly ListedRun[], now: number, options: TableOptions = {}): Line[] {
@@ -151,6 +166,8 @@ function narrowed(rows: Cells[], all: string[], width: number): { titles: string
 function cellsOf(run: ListedRun, now: number, withRepository: boolean): Cells {
   const { run_id, status, waiting, usage, size, delivery: { outlook }, queue } = run;
   const [level, flags] = [waiting?.panel.confidence.level, waiting?.panel.flags.length];
+  const isClean = !outlook || MERGES[outlook.is][1] === "good";
+  const merge = isClean && run.conflicts_with?.length ? RUN_CONFLICT : outlook && MERGES[outlook.is];
   const phase = status === "queued" && queue?.after ? `after ${queue.after}` : run.current_phase;
   return {
     RUN: [span(run_id)],
@@ -161,7 +178,7 @@ function cellsOf(run: ListedRun, now: number, withRepository: boolean): Cells {
     FLAGS: flags === undefined ? [] : [span(`${flags}`, flags > 0 ? "warning" : "faint")],
     SIZE: size ? [span(`+${size.added} -${size.removed}`)] : [],
     COST: usage.cost_usd === null ? [] : [span(formatCost(usage).replace(" + unknown", "+"))],
-    MERGE: outlook ? [span(...MERGES[outlook.is])] : [],
+    MERGE: merge ? [span(...merge)] : [],
     REPOSITORY: withRepository ? [span(basename(run.repository.root))] : [],
     GOAL: [span(oneLine(run.goal))],
   };

@@ -5,6 +5,7 @@ import type { Decision } from "../../run/panel.ts";
 import type { DiffScope, RunStatus } from "../../run/status.ts";
 import type { Bookmarks } from "../../store/bookmarks.ts";
 import type { Comments } from "../../store/comments.ts";
+import type { RunningCommand } from "../../store/running_commands.ts";
 import type { LineChange } from "../../text/line_changes.ts";
 import type { Exhibit } from "../../verify/exhibits.ts";
 
@@ -17,6 +18,8 @@ export interface RunHandle {
   state(): RunStatus;
   /** The events written since the last call. The first call gives only the journal's recent end. */
   events(): RunEvent[];
+  /** The commands that are at work, with the end of their output. */
+  commands(): RunningCommand[];
   /** Records the answer to that presentation, and starts a detached engine to carry it out. */
   decide(decision: Decision, presentation: number): Promise<void>;
   /** Goes on after a failure or a stop; at a checkpoint, validates edited files and presents it again. */
@@ -63,9 +66,22 @@ export interface RunList {
   /** The names of the built-in pipelines. */
   pipelines: string[];
   open(runId: string): RunHandle;
-  /** Starts a run in a detached engine. A null `pipeline` is the configuration's. */
-  start(goal: string, pipeline: string | null): Promise<RunHandle>;
+  /** Starts a run in a detached engine. */
+  start(request: RunRequest): Promise<RunHandle>;
+}
+
+/** A new run. A null `pipeline` is the configuration's. With `queue` it waits for a place. */
+export interface RunRequest {
+  goal: string;
+  pipeline: string | null;
+  queue: boolean;
+}
+
+/** Another waiting run with the same target, and the paths at which the two conflict. */
+export interface RunConflict {
+  run_id: string;
+  paths: string[];
 }
 
 /** A run in a list. One that waits may also have the size of its change, and `delivery.outlook` at any checkpoint. */
-export type ListedRun = RunStatus & { size?: DiffStat };
+export type ListedRun = RunStatus & { size?: DiffStat; conflicts_with?: RunConflict[] };

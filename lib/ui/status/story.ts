@@ -75,6 +75,13 @@ export class Story {
       }
       case "command":
         return [sentence("$", "accent", oneLine(event.command))];
+      case "progress": {
+        const [command, time] = [oneLine(event.command, 60), formatDuration(event.elapsed_ms)];
+        return [
+          sentence("·", "faint", `${event.ended ? "took" : "still running after"} ${time}: ${command}`, "faint"),
+          ...event.lines.map((text) => sentence("│", "faint", text)),
+        ];
+      }
       case "gap": {
         const passed = `${event.total - event.failed} of ${count(event.total, "sealed test")} passed`;
         const text = `gap score ${formatGap(event.gap_score)} · ${passed}`;

@@ -128,7 +128,13 @@ const BY_NUMBER: Record<string, string> = {
   7: "home",
   8: "end",
 };
-const MODIFIERS: Record<string, string> = { 3: "alt-", 5: "ctrl-" };
+/** What the keys of the keypad send in kitty's protocol, from this code on. */
+const FIRST_KEYPAD_CODE = 57399;
+const KEYPAD = [..."0123456789./*-+\r=,", ..."left right up down pageup pagedown home end insert delete".split(" ")];
+/** A sequence gives its modifiers as one more than the sum of these. */
+const [SHIFT, ALT, CTRL, LOCKS] = [1, 2, 4, 64 | 128];
+const RELEASED = "3";
+const UNKNOWN: Keystroke = { name: "unknown", text: "" };
 
 /** Turns a terminal's bytes into strokes, however they are split. A bracketed paste is one stroke. */
 export class KeyDecoder {
@@ -172,15 +178,45 @@ function firstStroke(input: string): { stroke: Keystroke; length: number } | nul
   const background = BACKGROUND.exec(input);
   if (background) return named(`rgb:${background[1]}`, background[0].length);
   const sequence = SEQUENCE.exec(input);
-  if (sequence) {
-    const [number, modifier] = (sequence[1] ?? "").split(";");
-    const name = sequence[2] === "~" ? BY_NUMBER[number] : BY_LETTER[sequence[2] ?? sequence[3]];
-    return named(name ? (MODIFIERS[modifier] ?? "") + name : "unknown", sequence[0].length);
-  }
+  if (sequence) return { stroke: strokeOf(sequence[1] ?? "", sequence[2] ?? sequence[3]), length: sequence[0].length };
   const alt = input[0] === "\x1b" && input[1] !== "\x1b";
   const character = String.fromCodePoint(input.codePointAt(alt ? 1 : 0) ?? 0);
+  return { stroke: typed(character, alt), length: Number(alt) + character.length };
+}
+
+/** The key that sends this character. */
+function typed(character: string, alt: boolean): Keystroke {
   const control = character < " " ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : undefined;
   const name = CONTROLS[character] ?? control;
-  if (alt) return named(`alt-${name ?? character}`, 1 + character.length);
-  return name ? named(name, 1) : named(character, character.length, character);
+  return { name: (alt ? "alt-" : "") + (name ?? character), text: alt || name ? "" : character };
+}
+
+/** The key that sends a sequence with these parameters and this last character. */
+function strokeOf(parameters: string, final: string): Keystroke {
+  const [[number, shifted], [modifier, event] = [], [third] = []] = parameters.split(";").map((it) => it.split(":"));
+  if (event === RELEASED) return UNKNOWN;
+  const held = (Number(modifier || 1) - 1) & ~LOCKS;
+  if (final === "u") return extended(Number(held & SHIFT && shifted ? shifted : number), held);
+  if (final === "~" && number === "27") return extended(Number(third), held);
+  const name = final === "~" ? BY_NUMBER[number] : BY_LETTER[final];
+  return name ? { name: (held & CTRL ? "ctrl-" : held & ALT ? "alt-" : "") + name, text: "" } : UNKNOWN;
+}
+
+/**
+ * A key as `CSI u` and xterm's modifyOtherKeys give it: a code point and the modifiers. Gatehouse asks for neither, but
+ * tmux and some terminals send them anyway. It is named as it would be without them, but for Enter with Shift or Ctrl.
+ */
+function extended(code: number, held: number): Keystroke {
+  if (!(code > 0 && code <= 0x10ffff) || held & ~(SHIFT | ALT | CTRL)) return UNKNOWN;
+  const key = KEYPAD[code - FIRST_KEYPAD_CODE] ?? String.fromCodePoint(code);
+  // The other private codes are keys such as Shift itself.
+  if (/[\p{Co}\p{Cs}]/u.test(key)) return UNKNOWN;
+  if ([...key].length > 1) return { name: key, text: "" };
+  if (key === "\r" && held & (SHIFT | CTRL)) return { name: held & CTRL ? "ctrl-enter" : "shift-enter", text: "" };
+  if (key === "\t" && held & SHIFT) return { name: "shift-tab", text: "" };
+  const alt = (held & ALT) !== 0;
+  if (!(held & CTRL) || key === " " || key in CONTROLS) {
+    return typed(held & SHIFT && key.toUpperCase().length === key.length ? key.toUpperCase() : key, alt);
+  }
+  return /[a-z[]/i.test(key) ? typed(String.fromCharCode(code & 31), alt) : { name: `ctrl-${key}`, text: "" };
 }

@@ -139,7 +139,7 @@ const MIN_ROWS = 3;
 export const COMPOSER_KEYS: readonly Binding<TextBox, ComposerResult>[] = [
   { keys: ["enter"], help: "send", hint: ["Enter", "send"], act: (box) => ({ box, action: "send" }) },
   {
-    keys: ["alt-enter", "ctrl-j"],
+    keys: ["alt-enter", "shift-enter", "ctrl-enter", "ctrl-j"],
     help: "add a line",
     hint: ["Alt-Enter", "new line"],
     act: (box) => ({ box: insert(box, "\n") }),

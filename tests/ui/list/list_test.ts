@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { showRuns } from "../../../lib/ui/screen.ts";
 import { FakeRun } from "../support/fake_run.ts";
-import { KEYS, onTerminal } from "../support/headless.ts";
+import { ctrl, KEYS, onTerminal } from "../support/headless.ts";
 import { failed, running, waiting } from "../support/states.ts";
 
 function onList(states, body) {
@@ -10,9 +10,9 @@ function onList(states, body) {
     pipelines: ["full", "express", "quick"],
     runs: () => [...states],
     open: (id) => new FakeRun(states.find(({ run_id }) => run_id === id)),
-    start(goal, mode) {
+    start({ goal, pipeline, queue }) {
       if (list.refusal) return Promise.reject(new Error(list.refusal));
-      states.push(running({ goal, mode: mode ?? "full", run_id: "new-1" }));
+      states.push(running({ goal, mode: pipeline ?? "full", run_id: "new-1", status: queue ? "queued" : "running" }));
       return Promise.resolve(list.open("new-1"));
     },
   };
@@ -78,3 +78,33 @@ Deno.test("an empty list asks for a goal and a pipeline, and keeps them if the r
     assert.deepEqual(states.map(({ goal, mode }) => [goal, mode]), [["Add a cache", "express"]]);
   });
 });
+
+Deno.test("a run that is queued from the list leaves the person on the list", () =>
+  onList([waiting()], async (screen) => {
+    await screen.press("n", "Add a cache", ctrl("t"));
+    await screen.shows("Start: from the queue", "Ctrl-T queue");
+    await screen.press(KEYS.enter);
+    await screen.shows(/▸ new-1 +○ queued/, "when a place is free");
+  }));
+
+Deno.test("when the selected run has been delivered, the next that waits is selected", () => {
+  const states = ["a-1", "b-1", "c-1"].map((run_id) => waiting({ run_id, delivery: true }));
+  const deliver = (index) => states.push({ ...states.splice(index, 1)[0], status: "delivered", waiting: null });
+  return onList(states, async (screen) => {
+    await screen.press("j", KEYS.enter);
+    await screen.shows("CHECKPOINT 5");
+    deliver(1);
+    await screen.press("q");
+    await screen.shows("▸ c-1", "Run b-1 was delivered.");
+    deliver(1);
+    await screen.shows("▸ a-1");
+    deliver(0);
+    await screen.shows("▸ a-1", "No other run waits.");
+  });
+});
+
+Deno.test("the list says with which waiting run the selected one conflicts", () =>
+  onList(
+    [{ ...waiting(), conflicts_with: [{ run_id: "other-1", paths: ["a.ts"] }] }],
+    (screen) => screen.shows("run conflict", "! It conflicts with run other-1 in a.ts."),
+  ));

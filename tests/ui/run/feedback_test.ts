@@ -68,3 +68,12 @@ Deno.test("Tab aims feedback at one step of a phase that has several", async () 
     assert.deepEqual(run.calls, [{ choice: "modify", feedback: "x", step: "seal", presentation: 1 }]);
   });
 });
+
+Deno.test("Shift-Space and Shift-Enter, as extended keys, part words and send nothing", async () => {
+  const run = new FakeRun(waiting());
+  await onScreen(run, async (screen) => {
+    await screen.press("2", ..."one", "\x1b[32;2u", ..."two", "\x1b[27;2;13~", ..."six", KEYS.enter);
+    await screen.shows("Activity");
+    assert.equal(run.calls[0].feedback, "one two\nsix");
+  });
+});

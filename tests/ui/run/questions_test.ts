@@ -54,3 +54,22 @@ Deno.test("Tab aims a question to the agents at one step", async () => {
     await screen.shows(`${steps[0].id} was asked why?`);
   });
 });
+
+for (const state of [running(), waiting()]) {
+  Deno.test(`a question that is longer than the screen can be read to its last option (${state.status})`, async () => {
+    const run = asking(state);
+    const words = (first) => `${first} ${"and so on ".repeat(90)}end of ${first}.`;
+    Object.assign(run.current.questions[0], { question: words("Why"), options: [words("This"), words("That")] });
+    await onScreen(run, async (screen) => {
+      await screen.shows("Why and so on", /↓ \d+ more lines/);
+      await screen.press("Q");
+      await screen.shows("more lines (PgDn)");
+      await screen.press(...Array(5).fill(KEYS.pageDown));
+      await screen.shows("That.", "↑ PgUp");
+      await screen.press("\x1b[5~");
+      await screen.shows("more lines (PgDn)");
+      await screen.press("2");
+      await screen.shows("Which port?");
+    });
+  });
+}

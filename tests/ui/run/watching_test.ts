@@ -137,3 +137,31 @@ Deno.test("an error while following a run closes the terminal and reaches the ca
     assert.equal(screen.isOpen, false);
   });
 });
+
+Deno.test("slow commands share a pane with their times and last lines, which goes when they end", async () => {
+  const run = new FakeRun(running(), [
+    event("progress", { step: "arch", command: "make", elapsed_ms: 10_000, lines: ["old"] }),
+  ]);
+  const since = new Date(Date.now() - 70_000).toISOString();
+  run.running = [
+    { step: "arch", command: "make", since, lines: [..."12345678"].map((it) => `unit ${it}`) },
+    { step: "seal", command: "the sealed tests", since, lines: null },
+  ];
+  await onScreen(run, async (screen) => {
+    await screen.shows(/arch make +1m 1\ds/, "│ unit 8", /seal the sealed tests +1m 1\ds/, "its output is hidden");
+    assert.doesNotMatch(screen.text(), /unit 1|│ old/);
+    run.running = [];
+    run.emit(event("progress", { step: "arch", command: "make", elapsed_ms: 75_000, lines: [], ended: true }));
+    await screen.shows("took 1m 15s: make");
+    await screen.lacks("unit 8");
+  });
+});
+
+Deno.test("the header has the time worked, and a panel that is about less gives both", () => {
+  const created_at = new Date(Date.now() - 9 * 3600_000).toISOString();
+  const state = waiting({ created_at, elapsed_ms: 165_000, panel: { total_ms: 165_000 } });
+  return onScreen(
+    new FakeRun(state),
+    (screen) => screen.shows("2m 45s · 12.3k tokens", "Duration: 2m 14s for these steps, 2m 45s for the whole run"),
+  );
+});

@@ -59,6 +59,7 @@ export class FakeRun {
   comments = new Comments(this.dir, (path) => this.files[path] ?? "");
   bookmarks = new Bookmarks(this.dir);
   shown = [];
+  running = [];
   refusal = null;
   #events;
 
@@ -73,6 +74,7 @@ export class FakeRun {
 
   state = () => this.current;
   events = () => this.#events.splice(0);
+  commands = () => this.running;
   decide = (decision, presentation) => this.#call({ ...decision, presentation }, running());
   resume = () => this.#call("resume", running());
   stop = () => this.#call("stop", running({ status: "interrupted" }));

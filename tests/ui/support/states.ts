@@ -36,6 +36,8 @@ export function running(fields = {}) {
     failure: null,
     created_at: new Date(now - 165_000).toISOString(),
     updated_at: new Date(now).toISOString(),
+    elapsed_ms: 134_000,
+    running_since: since.running_since,
     repository: { root: "/repo", git_dir: "/repo/.git", branch: "main", base: "a".repeat(40), merges: [] },
     lanes: [],
     branch: "gatehouse/rate-limiter-4f2a",
@@ -85,7 +87,7 @@ export function running(fields = {}) {
 
 /** The run when every step before `phaseId` is done, and that phase's steps have `status`. */
 function reached(phaseId, status, fields) {
-  const state = running({ current_phase: phaseId, ...fields });
+  const state = running({ running_since: null, current_phase: phaseId, ...fields });
   const index = state.phases.findIndex(({ id }) => id === phaseId);
   state.phases.forEach((phase, at) => {
     phase.status = at < index ? "done" : at === index ? "running" : "pending";
