@@ -1,7 +1,7 @@
 // Finds the sections and boxes of a Markdown document. The parser says what is a heading, prose or code. Indentation says
 // which box is in which, since people and tools indent more freely than CommonMark allows.
 
-import { eachBlock, plainText, splitFrontmatter } from "../contracts/markdown.ts";
+import { eachBlock, splitFrontmatter } from "../contracts/markdown.ts";
 import { UsageError } from "../errors.ts";
 
 /** The lines from `start` up to `end`, counted from 0, and the words of the first. */
@@ -31,8 +31,15 @@ export interface Section extends Span {
   sections: Section[];
 }
 
-/** A bullet, then a box. Kiro marks a task that it has begun or queued with `-` or `~`. */
-const BOX = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]*)?)\[( {0,2}|[-~/>!?]| ?[xX✓✔✅]\ufe0f? ?)\](?![(:[])(\\?\*(?=\s))?/;
+/** A bullet or a heading's mark, then a box. Kiro marks a task that it has begun or queued with `-` or `~`. */
+const BOX =
+  /^([ \t]*(?:#{1,6} +)?(?:(?:[-*+]|\d{1,9}[.)])[ \t]*)?)\[( {0,2}|[-~/>!?]| ?[xXv✓✔✅]\ufe0f? ?)\](?![(:[])(\\?\*(?!\*|\w))?/;
+/** A line such as "**Phase 2: Storage**", which some plans have in place of a heading. */
+const PHASE_LINE = /^(?:\*\*)?Phase \d+\b.*$/;
+const BELOW_HEADINGS = 7;
+/** Code, bold text and a link, each with its words in a group. */
+const MARKUP = /`([^`]+)`|(?<![\w/])\*\*(?![\s/])(.+?)\*\*|\[([^[\]]+)\]\([^()]*\)/g;
+const MAX_TITLE = 300;
 
 /** The column at which a line's text starts. */
 function indentOf(line: string): number {
@@ -46,8 +53,18 @@ function asMarkdown(text: string): string {
   return text.replace(/[\u00a0\u202f\u3000]/g, " ").replace(/^([ \t]*)[•◦▪‣●·–—−]/gm, "$1-");
 }
 
+/** A title's words. Rendering it as Markdown would lose the `[P]`, `<Button>` and `__init__` that titles are full of. */
 function titleOf(markup: string): string {
-  return plainText(markup.slice(0, 1000).trim()).replace(/\s+/g, " ").trim();
+  const words = (text: string): string => text.replace(MARKUP, (_, code, bold, link) => code ?? words(bold ?? link));
+  return words(markup.trim().slice(0, MAX_TITLE).toWellFormed()).replace(/\s+/g, " ").trim();
+}
+
+/** Whether a token is a code fence or a comment that is never closed, and has swallowed what looks like a task. */
+function hidesTasks(type: string, content: string, lineCount: number): boolean {
+  const open = type === "fence"
+    ? content.split("\n").length === lineCount
+    : type === "html_block" && /^\s*<!--/.test(content) && !content.includes("-->");
+  return open && /^(?:[-*+] \[[ xX]\]|#+ Task \d)/m.test(content);
 }
 
 /** A document's lines and its tree of sections. Throws `UsageError` if a part of it cannot be read. */
@@ -64,10 +81,17 @@ export function parseChecklist(path: string, text: string): { lines: string[]; r
     while (boxes.length > 0 && indent < boxes.at(-1)!.indent + 2) boxes.pop()!.box.end = line;
   };
 
-  const addSection = (level: number, start: number): void => {
+  const addSection = (level: number, start: number, markup: string): void => {
     leaveBoxes(start, 0);
     while (sections.at(-1)!.level >= level) sections.pop()!.end = start;
-    const section = { title: "", start, end: lines.length, level, boxes: [], sections: [] };
+    const section = {
+      title: titleOf(markup.replace(BOX, "")),
+      start,
+      end: lines.length,
+      level,
+      boxes: [],
+      sections: [],
+    };
     sections.at(-1)!.sections.push(section);
     sections.push(section);
   };
@@ -80,23 +104,31 @@ export function parseChecklist(path: string, text: string): { lines: string[]; r
     for (; counted < start; counted++) offset += lines[counted].length + 1;
     const first = offset + bullet.length;
     const optional = star !== undefined || (boxes.at(-1)?.box.optional ?? false);
-    const [last, ticked] = [first + mark.length + 1, /[xX✓✔✅]/.test(mark)];
+    const [last, ticked] = [first + mark.length + 1, /[xXv✓✔✅]/.test(mark)];
     const box = { title, start, end: lines.length, first, last, ticked, optional, nested: [] };
     (boxes[0]?.box.nested ?? sections.at(-1)!.boxes).push(box);
     boxes.push({ box, indent: indentOf(lines[start]) });
   };
 
-  let previous = "";
-  const tangled = eachBlock(splitFrontmatter(source), ({ type, tag, level, map, content }) => {
-    if (type === "heading_open" && level === 0) {
-      addSection(Number(tag[1]), map![0]);
-      previous = "section";
-      return;
+  // Where headings are written with `##`, a `---` just under a line of text is meant as a rule.
+  const hasHashes = /^## /m.test(source);
+  let headingLevel = 0;
+  const tangled = eachBlock(splitFrontmatter(source).trimEnd() + "\n", ({ type, tag, level, map, markup, content }) => {
+    if (!map) return;
+    const [start, end] = map;
+    leaveBoxes(start);
+    if (type === "heading_open" && level === 0 && !(hasHashes && markup === "-")) headingLevel = Number(tag[1]);
+    else if (type === "inline") {
+      if (headingLevel > 0) addSection(headingLevel, start, content);
+      else if (level === 1 && PHASE_LINE.test(content)) addSection(BELOW_HEADINGS, start, content);
+      headingLevel = 0;
+      for (let line = start; line < end; line++) addBox(line);
+    } else if (level === 0 && hidesTasks(type, content, end - start)) {
+      const what = type === "fence" ? "code fence" : "comment";
+      throw new UsageError(
+        `${path}:${start + 1}: this ${what} is never closed, and hides the tasks after it; close it`,
+      );
     }
-    if (map) leaveBoxes(map[0]);
-    if (type === "inline" && previous === "section") sections.at(-1)!.title = titleOf(content);
-    else if (type === "inline" && map) { for (let line = map[0]; line < map[1]; line++) addBox(line); }
-    previous = type;
   });
   if (tangled !== null) throw new UsageError(`${path}:${tangled}: lists and quotes are nested too deeply to read`);
   return { lines, root };

@@ -19,13 +19,20 @@ const KIRO_TASK = /^(\d+)[.)](?!\d)/;
 const KIRO_PART = /^(\d+)\.\d/;
 /** Headings whose boxes say how to judge the work, or what is not part of it. */
 const ASIDE =
-  /\b(?:checklist|criteria|definition of done|notes?|legend|execution status|progress|summary|metrics|prerequisites|open questions|out of scope|non-goals)\b/i;
+  /\b(?:(?:acceptance|success|exit) criteria|definition of done|out of scope|non-goals|open questions|future work|(?:validation|verification|review) checklist)\b|^\P{L}*(?:notes|legend)\P{L}*$/iu;
+/** These headings could name work, so they are asides only in a plan that numbers its work. */
+const LIKELY_ASIDE =
+  /\b(?:checklist|criteria|notes|status|progress|summary|metrics|prerequisites|quality gates|hand-?off|rollout)\b/i;
+/** Headings that sort separate tasks, as in a to-do list. */
+const BUCKET =
+  /\bpriority\b|^\P{L}*(?:to[ -]?do|doing|in progress|done|completed|backlog|bugs|ideas|now|next|later|high|medium|low)\P{L}*$/iu;
 
 /** The entries of a Markdown plan. */
 export function readMarkdownPlan(path: string, text: string): Entries {
   const { lines, root } = parseChecklist(path, text);
   const chapters = root.sections.filter(({ level }) => level === 1);
-  const scope = chapters.slice(1).find(isCalledTasks) ?? root;
+  // A design has a section for its tasks, beside others.
+  const scope = chapters.some(isTask) ? root : chapters.slice(1).find(isCalledTasks) ?? root;
   const parts = partsOf(scope);
   checkCount(path, parts.length);
   const slice = (start: number, end?: number): string => lines.slice(start, end).join("\n").trimEnd();
@@ -34,12 +41,28 @@ export function readMarkdownPlan(path: string, text: string): Entries {
     context: between.map((piece) => piece.replace(/^\n+/, "")).filter(Boolean).join("\n\n"),
     entries: parts.map((part) => entryOf(part, slice(part.start, part.end))),
     incidental: chapters.length > 1 &&
-      outermost(root, (section) => isCalledTasks(section) || TASK_HEADING.test(section.title)).length === 0,
+      outermost(root, (section) => isTask(section) || (isCalledTasks(section) && hasBoxes(section))).length === 0,
   };
 }
 
 function isCalledTasks({ title }: Section): boolean {
-  return /^[\P{L}]*tasks[\P{L}]*$/iu.test(title);
+  return /^\P{L}*tasks\P{L}*$/iu.test(title);
+}
+
+function isTask({ title }: Section): boolean {
+  return TASK_HEADING.test(title);
+}
+
+function isNumbered({ title }: Section): boolean {
+  return NUMBERED_HEADING.test(title);
+}
+
+function hasId({ title }: Box): boolean {
+  return STEP_ID.test(title) || KIRO_TASK.test(title);
+}
+
+function hasBoxes(section: Section): boolean {
+  return section.boxes.length > 0 || section.sections.some(hasBoxes);
 }
 
 /** The sections in `section` that pass the test, without those inside them. */
@@ -56,8 +79,9 @@ function whole(section: Section): Part {
   return { ...section, boxes: boxesIn(section) };
 }
 
-function isNumbered({ title }: Section): boolean {
-  return NUMBERED_HEADING.test(title);
+/** Whether a section, or one inside it, is numbered and holds boxes. */
+function hasPhases(section: Section): boolean {
+  return (isNumbered(section) && hasBoxes(section)) || section.sections.some(hasPhases);
 }
 
 function partsOf(scope: Section): Part[] {
@@ -65,38 +89,45 @@ function partsOf(scope: Section): Part[] {
   const [first, ...others] = scope.sections;
   if (first?.level === 1 && others.length === 0 && scope.boxes.length === 0) {
     const parts = partsOf(first);
-    return parts.length === 0 && TASK_HEADING.test(first.title) ? [whole(first)] : parts;
+    return parts.length === 0 && isTask(first) ? [whole(first)] : parts;
   }
-  const headed = outermost(scope, ({ title }) => TASK_HEADING.test(title));
-  if (headed.length > 0) return headed.map(whole);
+  const ids = boxesIn(scope).filter(hasId).length;
+  const headed = outermost(scope, isTask).map(whole);
+  // A plan of numbered boxes may have a heading such as "Task 3 in detail" among its notes.
+  const idsOutside = ids - headed.flatMap(({ boxes }) => boxes).filter(hasId).length;
+  if (headed.length > idsOutside) return headed;
 
-  const pruned = withoutAsides(scope);
-  const work = boxesIn(pruned).length > 0 ? pruned : scope;
+  const phased = scope.sections.some(hasPhases);
+  const pruned = withoutAsides(scope, ids > 0 || phased ? [ASIDE, LIKELY_ASIDE] : [ASIDE]);
+  const work = hasBoxes(pruned) ? pruned : scope;
   const boxes = boxesIn(work);
-  const numbered = (id: RegExp): number => boxes.filter(({ title }) => id.test(title)).length;
-  const isKiro = numbered(KIRO_TASK) > 0 && numbered(KIRO_TASK) + numbered(KIRO_PART) > boxes.length / 2;
-  const isGrouped = numbered(STEP_ID) > boxes.length / 2 ||
-    outermost(work, isNumbered).some((section) => boxesIn(section).length > 0);
-  return !isKiro && isGrouped ? groupsIn(work) : boxTasks(work);
+  const share = (id: RegExp): number => boxes.filter(({ title }) => id.test(title)).length / boxes.length;
+  if (share(KIRO_TASK) > 0 && share(KIRO_TASK) + share(KIRO_PART) > 0.5) return boxTasks(work);
+  if (phased || share(STEP_ID) > 0.5) {
+    // Boxes with no number above the first group are about the plan, such as "All tasks have ids".
+    const isPreamble = work.sections.some(hasBoxes) && ids > 0 && !work.boxes.some(hasId);
+    return groupsIn(isPreamble ? { ...work, boxes: [] } : work);
+  }
+  const holding = outermost(work, (section) => section.boxes.length > 0);
+  const sorted = outermost(work, ({ title }) => BUCKET.test(title)).length > 0;
+  return holding.length > 1 && !sorted ? groupsIn(work) : boxTasks(work);
 }
 
-/** A section without the subsections, such as a "Validation checklist", whose boxes are no work. */
-function withoutAsides(section: Section): Section {
+/** A section without the subsections that have one of the `titles` and no numbered work. */
+function withoutAsides(section: Section, titles: RegExp[]): Section {
   const isAside = (inner: Section): boolean =>
-    ASIDE.test(inner.title) && outermost(inner, isNumbered).length === 0 &&
-    !boxesIn(inner).some(({ title }) => STEP_ID.test(title) || KIRO_TASK.test(title));
-  const sections = section.sections.flatMap((inner) =>
-    isNumbered(inner) ? [inner] : isAside(inner) ? [] : [withoutAsides(inner)]
-  );
+    titles.some((title) => title.test(inner.title)) && !hasPhases(inner) && !boxesIn(inner).some(hasId);
+  const sections = section.sections.filter((inner) => !isAside(inner))
+    .map((inner) => isNumbered(inner) ? inner : withoutAsides(inner, titles));
   return { ...section, sections };
 }
 
 /** A task for each section that holds boxes. A section that only gathers others, such as "Tasks", is looked into. */
 function groupsIn(section: Section): Part[] {
-  const holding = section.sections.filter((inner) => boxesIn(inner).length > 0);
+  const holding = section.sections.filter(hasBoxes);
   const groups = holding.flatMap((inner) => {
     const gathers = !isNumbered(inner) && inner.boxes.length === 0 &&
-      (holding.length === 1 || inner.level === 1 || outermost(inner, isNumbered).length > 0);
+      (holding.length === 1 || inner.level === 1 || isCalledTasks(inner) || hasPhases(inner));
     return gathers ? groupsIn(inner) : [whole(inner)];
   });
   return [...boxTasks({ ...section, sections: [] }), ...groups];

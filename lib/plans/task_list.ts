@@ -66,16 +66,20 @@ export function tick(path: string, bytes: Uint8Array, key: string, tag?: string)
 function read(path: string, bytes: Uint8Array, tag?: string): Entries & { text: string } {
   try {
     const text = decodeText(bytes);
-    return { text, ...(isJsonFile(path) ? readJsonPlan(path, text, tag) : readMarkdownPlan(path, text)) };
+    return { text, ...(isJson(path, text) ? readJsonPlan(path, text, tag) : readMarkdownPlan(path, text)) };
   } catch (error) {
     if (error instanceof ParseError) throw new UsageError(`${path}:${error.line}:${error.column}: ${error.message}`);
     throw error instanceof UnreadableError ? new UsageError(unreadable(error, path).message) : error;
   }
 }
 
+function isJson(path: string, text: string): boolean {
+  return isJsonFile(path) || /^\s*\{\s*"/.test(text);
+}
+
 function whatIsMissing(path: string, text: string): string {
   if (text.trim() === "") return "the file is empty";
-  if (isJsonFile(path)) return 'it needs a list of "userStories" (ralph) or of "tasks" (Taskmaster)';
+  if (isJson(path, text)) return 'it needs a list of "userStories" (ralph) or of "tasks" (Taskmaster)';
   return 'write each as "- [ ] title" or "### Task 1: title", outside code blocks, quotes and comments';
 }
 
