@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { diffRange } from "../engine/diff.ts";
-import { followRenames, routeFeedback } from "../engine/lifecycle/feedback.ts";
+import { followRenames, routeFeedback, withAuthors } from "../engine/lifecycle/feedback.ts";
 import type { Run } from "../engine/run.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { changesBetween } from "../git/changes.ts";
@@ -158,8 +158,10 @@ export async function withComments(
   return await commentsOf(() => status).send(
     decision.feedback,
     status.waiting.checkpoint,
-    (feedback, comments) =>
-      record({ ...decision, feedback, parts: routeFeedback(run, decision.feedback, comments, decision.step) }),
+    async (feedback, comments) => {
+      const parts = routeFeedback(run, decision.feedback, await withAuthors(run, comments), decision.step);
+      await record({ ...decision, feedback, parts });
+    },
   );
 }
 

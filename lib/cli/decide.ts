@@ -96,14 +96,14 @@ function checkPresentation({ waiting, run_id, status }: RunStatus, checkpoint: s
 
 /** What the options of `approve` say about Delivery; undefined if nothing. Throws `UsageError` if they cannot hold. */
 function readWishes(options: DeliveryOptions, { waiting, run_id }: RunStatus): DeliveryOptions | undefined {
-  const { merge, branch, push, message, whenGreen, withTests, accept } = options;
+  const { merge, branch, push, message, whenGreen, withTests, commits, accept } = options;
   const unknown = accept?.find((kind) => !RISK_KINDS.includes(kind));
   if (unknown !== undefined) throw new UsageError(`--accept takes ${RISK_KINDS.join(" or ")}, not "${unknown}".`);
   const toBranch = branch !== undefined || (push !== undefined && !merge);
   if (merge && toBranch) throw new UsageError("Give --merge or --branch, not both.");
   // Commander sets `commit` unless --no-commit is given.
   const commit = options.commit === false ? false : undefined;
-  if (commit === false && (merge || toBranch || message !== undefined || whenGreen || withTests || accept)) {
+  if (commit === false && (merge || toBranch || message !== undefined || whenGreen || withTests || commits || accept)) {
     throw new UsageError("--no-commit makes no commit, so it takes none of the options that say how to make one.");
   }
   if (whenGreen && (toBranch || (!merge && waiting?.commit?.branch))) {
@@ -111,13 +111,15 @@ function readWishes(options: DeliveryOptions, { waiting, run_id }: RunStatus): D
   }
   // Scripts pass --merge at every checkpoint. Any other option would be lost there without a word.
   const isSpecific = toBranch || push !== undefined || commit === false || message !== undefined || whenGreen ||
-    withTests !== undefined || accept !== undefined;
+    withTests !== undefined || commits || accept !== undefined;
   if (isSpecific && waiting && !waiting.delivery) {
     throw new UsageError(
       `Run ${run_id} waits at checkpoint ${waiting.checkpoint}, and those options are for Delivery. Approve without them.`,
     );
   }
-  return merge || isSpecific ? { merge, commit, branch, push, message, whenGreen, withTests, accept } : undefined;
+  return merge || isSpecific
+    ? { merge, commit, branch, push, message, whenGreen, withTests, commits, accept }
+    : undefined;
 }
 
 /** `gatehouse ask`. Only the answer goes to standard output. */

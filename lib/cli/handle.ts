@@ -96,7 +96,7 @@ export function openHandle(runDir: string, { config }: GlobalOptions): RunHandle
     async changes(scope): Promise<Comparison> {
       const { from, to, sourceOnly } = typeof scope === "string"
         ? await diffRange(state(), scope)
-        : { ...scope, sourceOnly: false };
+        : { sourceOnly: false, ...scope };
       return new Comparison(shared(state().repository), from, to, sourceOnly);
     },
     async revert(file, changes): Promise<() => Promise<void>> {

@@ -79,6 +79,7 @@ function addDeciding(program: Program): void {
       'run --express --agent claude --detach "fix the off-by-one in paging"',
     )
     .option("--goal-file <file>", "read the goal from a file, or with - from standard input")
+    .option("--plan <file>", "build this plan's tasks one at a time, with Express; the goal is then optional")
     .option("--pipeline <name>", "full, express, quick, factory, recon, or the path of a pipeline")
     .option("--express", "the same as --pipeline express")
     .option("--quick", "the same as --pipeline quick")
@@ -115,6 +116,7 @@ function addDeciding(program: Program): void {
       .option("--branch <name>", "at Delivery, put the commit on this new branch instead")
       .option("--push <remote>", "push that branch, and run delivery.then; with --merge, push the target")
       .option("--no-commit", "at Delivery, end the run and keep its artifacts out of git")
+      .option("--commits", "make a commit for each of the plan's tasks, and one for later fixes")
       .option("-m, --message <text>", "the commit message")
       .option("--with-tests", "add the sealed tests to the commit")
       .option("--no-with-tests", "leave them out, whatever delivery.with_tests says")

@@ -4,6 +4,7 @@ import { agentFor, type Settings } from "../config/settings.ts";
 import { expand } from "../contracts/glob.ts";
 import { readInputs } from "../contracts/workspace_file.ts";
 import { checkGoal, createRun, type NewRun } from "../engine/lifecycle/create.ts";
+import { followPlan, goalOf, PlanIsDone, type Planned } from "../engine/lifecycle/given_plan.ts";
 import { lockRun } from "../engine/lifecycle/lock.ts";
 import { resume } from "../engine/lifecycle/resume.ts";
 import { removeAllButState } from "../engine/workspace/refs.ts";
@@ -17,7 +18,7 @@ import { planOf, turnsFor } from "../steps/plan.ts";
 import { fitInputs } from "../steps/prompts.ts";
 import { readStatus } from "../store/run_files.ts";
 import { count } from "../text/format.ts";
-import { sanitize } from "../text/sanitize.ts";
+import { oneLine, sanitize } from "../text/sanitize.ts";
 import { warn } from "../text/warnings.ts";
 import { readInput } from "./input.ts";
 import { type GlobalOptions, type PresenterOptions, print, refuseInsideRun, resolvePaths } from "./output.ts";
@@ -27,6 +28,7 @@ import { selectRun } from "./select.ts";
 /** The options of `gatehouse run`. */
 interface StartOptions extends PresenterOptions {
   goalFile?: string;
+  plan?: string;
   base?: string;
   pipeline?: string;
   express?: boolean;
@@ -46,19 +48,27 @@ export async function runCommand(words: string[], options: StartOptions): Promis
   const overrides = overridesOf(options);
   const goal = options.goalFile === undefined ? words.join(" ") : await readGoalFile(options.goalFile);
   const queue = options.queue || options.after !== undefined ? { after: options.after } : undefined;
-  const request = { cwd: process.cwd(), goal, overrides, base: options.base, skipAll: options.skipAll, queue };
+  const { plan, base, skipAll } = options;
+  const request = { cwd: process.cwd(), goal, plan, overrides, base, skipAll, queue };
   if (options.dryRun) return await dryRun(request, options.json === true);
   const presenter = new Presenter(queue ? { ...options, detach: true } : options);
-  return await presenter.follow(await createRun(request, presenter.listener));
+  try {
+    return await presenter.follow(await createRun(request, presenter.listener));
+  } catch (error) {
+    if (!(error instanceof PlanIsDone)) throw error;
+    const notice = { type: "notice", level: "info", message: sanitize(error.message), at: new Date().toISOString() };
+    print([options.json ? JSON.stringify(notice) : notice.message]);
+    return EXIT.ok;
+  }
 }
 
-function overridesOf({ config, pipeline, express, quick, agent, model, set = [] }: StartOptions): Overrides {
+function overridesOf({ config, pipeline, plan, express, quick, agent, model, set = [] }: StartOptions): Overrides {
   const [name, another] = new Set(
     [express && "express", quick && "quick", pipeline].filter((it) => typeof it === "string"),
   );
   if (another !== undefined) throw new UsageError("Give only one of --express, --quick and --pipeline.");
   return {
-    ...resolvePaths({ config, pipeline: name }),
+    ...resolvePaths({ config, pipeline: name ?? (plan === undefined ? undefined : "express") }),
     agent,
     model,
     set: Object.fromEntries(set.map(readSetting)),
@@ -100,6 +110,7 @@ interface PromptContext {
   goal: string;
   params: Record<string, string>;
   settings: Settings;
+  given: Planned["given"];
 }
 
 interface ShownStep extends Pick<Step, "id" | "kind" | "run" | "for_each" | "parallel" | "when" | "on_fail"> {
@@ -116,31 +127,40 @@ interface ShownPhase extends Omit<Phase, "checkpoint" | "steps"> {
 const DELIVERY = { name: "Delivery", when: null, gates: [], steps: [] };
 
 /** `gatehouse run --dry-run`: prints the phases, checkpoints, agents and first prompts, and changes nothing. */
-async function dryRun({ cwd, goal: text, overrides, base, skipAll = false }: NewRun, json: boolean): Promise<number> {
-  const goal = checkGoal(text);
+async function dryRun(request: NewRun, json: boolean): Promise<number> {
+  const { cwd, overrides, plan, skipAll = false } = request;
+  if (plan === undefined) checkGoal(request.goal);
   const { root, git_dir } = await findRepository(cwd);
-  if (base !== undefined) await startingPoint({ root, git_dir }, base);
-  const { pipeline, settings } = loadConfig(root, overrides);
+  const base = request.base === undefined ? "HEAD" : (await startingPoint({ root, git_dir }, request.base)).base;
+  const config = loadConfig(root, overrides);
+  const { settings } = config;
+  const { pipeline, given } = await followPlan({ root, git_dir, base }, config, plan);
+  const goal = checkGoal(request.goal.trim() || !given ? request.goal : goalOf(given));
+  const tasks = given?.tasks.map(({ number, title, done }) => ({ number, title, done })) ?? [];
+  const open = tasks.filter(({ done }) => !done).length;
   const { name: mode, params } = pipeline;
   const phases = planOf(pipeline, settings.limits).phases.map(({ id, checkpoint, parallel }, index): ShownPhase => {
     const { name, when, gates, steps } = pipeline.phases[index] ?? DELIVERY;
-    const shown = steps.map((step) => showStep(step, { root, goal, params, settings }));
+    const shown = steps.map((step) => showStep(step, { root, goal, params, settings, given }));
     return { id, name, checkpoint, parallel, when, gates, steps: shown };
   });
-  const itemsOf = ({ for_each }: Step): number => for_each === null ? 1 : Math.max(1, expand(root, for_each).length);
-  const turns = turnsFor(stepsOf(pipeline), settings.limits, itemsOf);
+  const itemsOf = ({ for_each, tasks }: Step): number =>
+    Math.max(1, tasks ? open : for_each === null ? 1 : expand(root, for_each).length);
+  const turns = turnsFor(given && open === 0 ? [] : stepsOf(pipeline), settings.limits, itemsOf);
   const lines = [
     `Dry run of the ${mode} pipeline. Nothing is changed.`,
     ...Object.entries(params).map(([name, value]) => `Parameter ${name}: ${value}`),
     ...phases.flatMap((phase, index) => ["", ...describePhase(phase, index + 1, skipAll, settings)]),
+    ...given ? ["", `Tasks in ${given.name}: ${tasks.length}, of which ${open} to build`] : [],
+    ...tasks.map(({ number, title, done }) => `  ${number}. ${oneLine(title)}${done ? " (done)" : ""}`),
     "",
     `Turns: ${turns.least} if all goes well, and at most ${turns.most} within the limits. Your feedback comes on top.`,
   ];
-  print([json ? JSON.stringify({ mode, goal, params, phases, turns }) : sanitize(lines.join("\n"))]);
+  print([json ? JSON.stringify({ mode, goal, params, phases, tasks, turns }) : sanitize(lines.join("\n"))]);
   return EXIT.ok;
 }
 
-function showStep(whole: Step, { root, goal, params, settings }: PromptContext): ShownStep {
+function showStep(whole: Step, { root, goal, params, settings, given }: PromptContext): ShownStep {
   const { id, kind, run, for_each, parallel, when, on_fail, options } = whole;
   const recheck = options.recheck === true;
   const agents = (whole.agent === null ? whole.agents : [whole.agent]).map((name) => agentFor(settings, name));
@@ -149,12 +169,15 @@ function showStep(whole: Step, { root, goal, params, settings }: PromptContext):
   const step = item === null ? whole : forItem(whole, item);
   const { files, findings, warnings } = readInputs(root, step.inputs);
   warnings.forEach(warn);
+  const [first, room] = [given?.tasks.find(({ done }) => !done), agent ? pasteLimit(agent) : Infinity];
   const prompt = kindOf(step).brief?.({
     step,
+    plan: step.tasks && first && given &&
+      { ...given, path: step.tasks.path, current: { ...first, of: given.tasks.length }, room },
     values: { goal, ...paramValues(params), ...item === null ? {} : itemValues(item) },
     params,
     inputs: [
-      ...fitInputs(files, agent ? pasteLimit(agent) : Infinity),
+      ...fitInputs(files, room),
       ...findings.map(({ path }) => ({ path, text: "(its text when the step starts)" })),
     ],
     dir: root,

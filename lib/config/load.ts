@@ -65,12 +65,13 @@ export function loadSettings(
 /** As `loadConfig`, for a review, whose pipeline is always the same. */
 export function loadReviewConfig(root: string, overrides: Overrides): ReturnType<typeof loadConfig> {
   const { settings, file } = loadSettings(root, overrides);
+  return { pipeline: reviewPipeline(settings), settings, file };
+}
+
+/** The pipeline of `gatehouse review`. Its last step is the reviewer's. */
+export function reviewPipeline(settings: Settings): Pipeline {
   const { phases, where } = openPipeline("review", builtinFile("review.yaml"));
-  return {
-    pipeline: { name: "review", phases: readPhases(phases, where, { settings, params: {} }), params: {} },
-    settings,
-    file,
-  };
+  return { name: "review", phases: readPhases(phases, where, { settings, params: {} }), params: {} };
 }
 
 function mergeSettings(layers: Layer[], overrides: Overrides, env: Environment): Settings {

@@ -1,6 +1,16 @@
 import type { Contract, Metric } from "../contracts/contract.ts";
 import { escapeGlob } from "../contracts/glob.ts";
-import { fill, type Gate, type Phase, placeholdersIn, RUN_FIGURES, shellTemplate, type Step } from "../run/pipeline.ts";
+import { splitTag } from "../plans/task_list.ts";
+import {
+  fill,
+  type Gate,
+  type Phase,
+  placeholdersIn,
+  RUN_FIGURES,
+  shellTemplate,
+  type Step,
+  type TaskSource,
+} from "../run/pipeline.ts";
 import { DELIVERY } from "../run/tree.ts";
 import type { StepKind } from "../steps/kind.ts";
 import { kindOf, traitsOf } from "../steps/kinds.ts";
@@ -13,6 +23,7 @@ import { readArtifact } from "./read_artifact.ts";
 import { phasesSchema, type WrittenPhase, type WrittenStep } from "./schema.ts";
 import type { Settings } from "./settings.ts";
 import { type Location, mistakeIn, workspacePath } from "./source.ts";
+import { whyNoTasks } from "./with_plan.ts";
 
 /** What a pipeline is read against. */
 interface Project {
@@ -49,6 +60,8 @@ export function readPhases(value: unknown, where: Location, project: Project): P
       if (parallel && step.agents.length > 0 && traitsOf(step).agents === "compete") {
         at.at("agents").fail("competing builders run side by side with each other, so their phase cannot be parallel");
       }
+      const obstacle = step.tasks && whyNoTasks(step, earlier, parallel);
+      if (obstacle) at.at("tasks").fail(obstacle, "key");
       checkOnFail(step, finished, ids, at.at("on_fail"));
       earlier.push(step);
       return step;
@@ -146,6 +159,7 @@ function readStep(written: WrittenStep, id: string, where: Location, { settings,
     autofix: written.autofix ?? false,
     for_each: for_each === undefined ? null : readItemGlob(for_each, where.at("for_each"), whole),
     parallel,
+    ...written.tasks !== undefined && { tasks: readTaskSource(written.tasks, where.at("tasks"), whole) },
     when: when === undefined ? null : readCommand(when, where.at("when"), whole),
     on_fail: written.on_fail ?? null,
   };
@@ -195,6 +209,12 @@ function readAgentName(name: string, where: Location, { agents }: Settings): str
   if (name === "default" || ROLES.includes(name) || Object.hasOwn(agents, name)) return name;
   const hint = didYouMean(name, [...Object.keys(agents), "default", ...ROLES]);
   return where.fail(`no agent is named "${name}"${hint}; define it under "agents"`);
+}
+
+function readTaskSource(written: string, where: Location, scope: TemplateScope): TaskSource {
+  const values = Object.entries(scope.params).map(([name, value]) => [`params.${name}`, value ?? name]);
+  const { path, tag } = splitTag(fill(readTemplate(written, where, scope), Object.fromEntries(values)));
+  return { path: workspacePath(path, where), tag };
 }
 
 function readItemGlob(glob: string, where: Location, scope: TemplateScope): string {

@@ -198,6 +198,7 @@ const step = z.strictObject({
   inputs: listOf(text).describe("Files whose whole text goes into the prompt."),
   for_each: text.describe("A glob. The step runs once for each matching file, which is {{item}}."),
   parallel: yesOrNo.describe("Run the items of for_each side by side. Default false."),
+  tasks: text.describe("On build: a plan, whose tasks are built one at a time, each in a new session."),
   when: shellCommand.describe("A shell command. With exit code 0 the step runs, and with 1 it is skipped."),
   on_fail: text.describe("The earlier step that fixes a failed command, a failed check or a blocking review."),
   artifacts: listOf(z.union([text, artifactSchema])).describe("The files that the step must write."),

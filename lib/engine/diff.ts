@@ -18,9 +18,9 @@ interface DiffRange {
  * what was. It needs no lock.
  */
 export async function diffRange(status: RunStatus, scope: DiffScope): Promise<DiffRange> {
-  const { repository, delivery: { commit }, waiting, diff_from, head } = status;
+  const { repository, delivery: { commit, from: first }, waiting, diff_from, head } = status;
   if (status.status === "delivered") {
-    return { from: commit ? `${commit}^` : head, to: commit ?? head, sourceOnly: false };
+    return { from: commit ? first ?? `${commit}^` : head, to: commit ?? head, sourceOnly: false };
   }
   const to = status.last_commit ?? await withLanes(status, await peekWorktree(status) ?? waiting?.tree ?? head);
   const atDelivery = waiting?.delivery === true;

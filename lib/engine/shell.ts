@@ -37,7 +37,7 @@ export function valuesFor({ state, pipeline }: Run, item: string | null): Values
 }
 
 /** What every agent and command is told through its environment. */
-export function variablesFor(run: Run, { step, item }: Owner): Record<string, string> {
+export function variablesFor(run: Run, { step, item, task }: Owner): Record<string, string> {
   const { goal, ...values } = valuesFor(run, item);
   const { run_id, repository: { base } } = run.state;
   return variablesOf({
@@ -45,6 +45,7 @@ export function variablesFor(run: Run, { step, item }: Owner): Record<string, st
     base,
     dir: run.settings.workspace.dir ?? ".",
     step,
+    ...task !== undefined && { task: String(task) },
     ...values,
     ...Buffer.byteLength(goal) <= LONGEST_VARIABLE && { goal },
   });

@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { namesAsText, remove } from "../system/files.ts";
 import { ABSENT, changesBetween, type FileChange, parseChanges } from "./changes.ts";
-import { entries, git, gitBytes, tryGit } from "./git.ts";
+import { entries, git, gitBytes, type GitPlace, tryGit } from "./git.ts";
 import { type Origin, type Repository, shared, workBase } from "./repository.ts";
 
 /** One path of a tree. The mode `ABSENT` removes it. */
@@ -214,4 +214,24 @@ export async function readObjects(repository: Repository, ids: string[]): Promis
 export async function fileAt(repository: Repository, tree: string, path: string): Promise<string | null> {
   const { ok, stdout } = await tryGit(shared(repository), ["cat-file", "blob", `${tree}:${path}`]);
   return ok ? stdout : null;
+}
+
+/** Whether a commit has the file at `path` as the person's checkout does. */
+export async function holdsFile(repository: Repository, commit: string, path: string): Promise<boolean> {
+  const [held, own] = await Promise.all([
+    tryGit(shared(repository), ["rev-parse", "--verify", "--quiet", `${commit}:${path}`]),
+    tryGit({ cwd: repository.root }, ["hash-object", "--", path]),
+  ]);
+  return held.ok && held.stdout === own.stdout;
+}
+
+/** The commits that last changed these lines of a file in the checkout at `place`, or with null any of its lines. */
+export async function commitsBehind(
+  place: GitPlace,
+  path: string,
+  range: { first: number; last: number } | null,
+): Promise<Set<string>> {
+  const lines = range ? ["-L", `${range.first},${range.last}`] : [];
+  const args = ["blame", "--incremental", "--no-textconv", "--ignore-revs-file=", ...lines, "--", path];
+  return new Set((await tryGit(place, args)).stdout.match(/^[0-9a-f]{40,64}(?= )/gm));
 }

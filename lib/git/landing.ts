@@ -23,7 +23,7 @@ import { branchTip, type Repository, shared } from "./repository.ts";
 /** Something that the person must clear before the work can land. Nothing of theirs or the run's has changed. */
 export class Obstacle extends GatehouseError {}
 
-/** The move of a branch from `tip` to `commit`, which is its child. */
+/** The move of a branch from `tip` to `commit`, which descends from it. */
 export interface Landing {
   repository: Repository;
   branch: string;

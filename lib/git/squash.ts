@@ -65,3 +65,10 @@ export async function amendTree(scratch: Checkout, tree: string): Promise<string
   await git(place, ["commit", "--quiet", "--amend", "--no-edit", "--cleanup=verbatim"]);
   return await scratchHead(scratch);
 }
+
+/** Makes `scratch` ready to commit `tree` on `parent`. */
+export async function stageOn(scratch: Checkout, parent: string, tree: string): Promise<void> {
+  const place = await scratch.ordinaryPlace();
+  await git(place, ["update-ref", "--no-deref", "HEAD", parent]);
+  await git(place, ["read-tree", "--reset", "-u", tree]);
+}

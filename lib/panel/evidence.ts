@@ -1,7 +1,14 @@
 // The wording of what the verifier and the engine have found. Each kind of step words its own output.
 
 import { type Finding, formatFinding } from "../contracts/contract.ts";
-import { applying, type Criterion, describeTests, type Evidence, flakyFlags } from "../evidence/evidence.ts";
+import {
+  applying,
+  type Criterion,
+  describeTests,
+  type Detail,
+  type Evidence,
+  flakyFlags,
+} from "../evidence/evidence.ts";
 import { placeNamedIn } from "../evidence/flags/concerns.ts";
 import {
   type CheckResult,
@@ -20,9 +27,10 @@ import { looksLikeOutput } from "../git/ledger.ts";
 import type { PlannedCommit } from "../run/delivery.ts";
 import { feedbackChangedNothing } from "../run/invalidate.ts";
 import { nodeState, type State } from "../run/state.ts";
-import { leavesOf, type PlannedPhase, stepNodes } from "../run/tree.ts";
+import { tasksIn, taskStepOf } from "../run/tasks.ts";
+import { leavesOf, type Plan, type PlannedPhase, stepNodes } from "../run/tree.ts";
 import { count, listSome } from "../text/format.ts";
-import { lastLines } from "../text/sanitize.ts";
+import { lastLines, oneLine } from "../text/sanitize.ts";
 
 const LISTED = 8;
 
@@ -147,6 +155,30 @@ export function feedbackEvidence(state: State): Evidence {
   if (!feedbackChangedNothing(state)) return {};
   const notes = ["Nothing changed: the agent left the files as they were before your feedback."];
   return { low: ["the feedback changed nothing"], notes };
+}
+
+/** The plan's tasks: which there are while the build is ahead, and afterwards how many were built. */
+export function tasksEvidence(plan: Plan, state: State): Evidence {
+  const [step, all] = [taskStepOf(plan), tasksIn(plan, state)];
+  if (!step || all.length === 0) return {};
+  const tasks = all.filter(({ progress }) => progress.is !== "skipped");
+  const unbuilt = tasks.filter(({ progress }) => progress.is !== "done");
+  const entries = all.map(({ number, title, progress: { is } }): Detail["entries"][number] => ({
+    text: `${number}. ${title}${is === "skipped" ? " (done before)" : ""}`,
+    is: is === "done" ? "good" : is === "failed" ? "bad" : "plain",
+  }));
+  const details = [{ title: "Tasks", entries }];
+  if (nodeState(state, step.id).progress.is !== "done") {
+    const titles = listSome(unbuilt.map(({ title }) => oneLine(title, 40)), 5);
+    return { details, rows: { "Tasks": unbuilt.length > 0 ? `${unbuilt.length} to build: ${titles}` : "" } };
+  }
+  return {
+    details,
+    figures: [`${tasks.length - unbuilt.length} of ${count(tasks.length, "task")} built`],
+    flags: unbuilt.map(({ number, title }) => (
+      { kind: "unfinished", path: "", message: `task ${number} is not built, and Modify builds it: ${title}` }
+    )),
+  };
 }
 
 /** The steps that were skipped, and the items that were passed over. */

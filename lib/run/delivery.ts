@@ -25,6 +25,8 @@ export const pushRiskSchema = z.object({ kind: z.enum(RISK_KINDS), what: text })
 /** What an approval at Delivery asked for. With `when_green` it stands though the target has moved. */
 export const approvalSchema = z.extend(plannedCommitSchema, {
   when_green: z.boolean(),
+  /** A commit for each task, and one for later fixes. */
+  commits: z.optional(z.boolean()),
   /** Where the approved panel flagged secrets. */
   secrets: z.optional(z.array(text)),
   /** The risks that the person accepted for the push to `remote`. */
@@ -36,8 +38,11 @@ export const deliverySchema = z.discriminatedUnion("is", [
   /** `obstacle` says why the last approval could not be carried out. */
   z.object({ is: z.literal("unapproved"), obstacle: maybeText, message_refused: z.optional(z.boolean()) }),
   z.object({ is: z.literal("approved") }),
-  /** The squashed commit exists. From `landing_since` on, the person's checkout may hold some of it. */
-  z.object({ is: z.literal("committed"), commit: text, landing_since: maybeText }),
+  /**
+   * The commit exists, or the last of several that build on `from`. From `landing_since` on, the person's checkout may
+   * hold some of it.
+   */
+  z.object({ is: z.literal("committed"), commit: text, from: z.optional(text), landing_since: maybeText }),
   /** The commit is on its branch; it is null if the run changed nothing. Pushing and cleaning up may remain. */
   z.object({ is: z.literal("landed"), commit: maybeText, pushed: z.optional(z.boolean()) }),
 ]);
@@ -70,6 +75,7 @@ export interface DeliveryOptions {
   message?: string;
   whenGreen?: boolean;
   withTests?: boolean;
+  commits?: boolean;
   accept?: PushRisk["kind"][];
 }
 

@@ -112,9 +112,13 @@ export function restart(state: State, node: Node): State {
   ));
 }
 
-/** Makes a node and its children pending again, with their sessions. One that never ran has no revision to follow. */
+/**
+ * Makes a node and its children pending again, with their sessions. One that never ran has no revision to follow. A task
+ * stays built: its step takes the request.
+ */
 function reopen(state: State, node: Node, request: Request | null): State {
-  const reopened = childrenOf(state, node).filter(({ attempt }) => !request?.only || attempt === request.only)
+  const reopened = childrenOf(state, node)
+    .filter(({ attempt, task }) => !task && (!request?.only || attempt === request.only))
     .reduce((state, child) => reopen(state, child, request), state);
   return withNode(reopened, node.id, (own): Partial<NodeState> => ({
     progress: { is: "pending" },
@@ -156,7 +160,9 @@ function reopenPhases({ phases }: Plan, before: State, changed: StepNode[], requ
 export function mayRework(plan: Plan, state: State, { step }: StepNode): boolean {
   if (step.onFail === null) return false;
   const { reworks } = nodeState(state, step.id);
-  const authors = leavesOf(state, stepNode(plan, step.onFail)).map(({ id }) => nodeState(state, id))
+  const authors = leavesOf(state, stepNode(plan, step.onFail)).filter(({ task }) => !task).map(({ id }) =>
+    nodeState(state, id)
+  )
     .filter(({ progress }) => progress.is === "done");
   const stalled = reworks > 0 && authors.every(({ revised }) => revised === false);
   return authors.length > 0 && reworks < plan.limits.rework && !stalled;

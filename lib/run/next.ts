@@ -11,6 +11,7 @@ import {
   isSettled,
   leavesOf,
   type Node,
+  openTaskOf,
   phaseNode,
   type Plan,
   type PlannedPhase,
@@ -20,7 +21,7 @@ import {
 /** Something that a running run does. */
 export type Action =
   | { do: "reset" | "prepare" | "deliver" | "overrule" }
-  /** Begins a phase or a `for_each` step, or ends one whose children have all settled. */
+  /** Begins a phase or a step with parts, or ends one whose children have all settled. */
   | { do: "open" | "close"; node: Node }
   /** Runs a leaf to its end; merges its lane; sends a step's change requests back; or judges its contest. */
   | { do: "work" | "join" | "rework" | "rank"; node: StepNode }
@@ -74,8 +75,10 @@ function ending({ skip_all }: State, { id, checkpoint, gated }: PlannedPhase): "
 function actionsFor(state: State, node: Node): Action[] {
   const { is } = progressOf(state, node);
   if (is !== "pending" && is !== "running") return [];
+  if (is === "pending" && (!isLeaf(node) || (node.step.hasTasks && !node.task))) return [{ do: "open", node }];
+  const task = openTaskOf(state, node);
+  if (task) return actionsFor(state, task);
   if (isLeaf(node)) return [{ do: "work", node }];
-  if (is === "pending") return [{ do: "open", node }];
 
   const children = childrenOf(state, node);
   if (node.step?.contest && node.attempt === undefined && nodeState(state, node.id).ranking === null) {

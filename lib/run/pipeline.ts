@@ -29,10 +29,24 @@ export interface Step {
   for_each: string | null;
   /** The items of `for_each` run side by side. */
   parallel: boolean;
+  /** The plan whose tasks it builds, one at a time. */
+  tasks?: TaskSource;
   /** A shell command that says whether the step runs. */
   when: string | null;
   /** The id of the earlier step that is asked to fix what this one finds. */
   on_fail: string | null;
+}
+
+/** Where a step's tasks are. */
+export interface TaskSource {
+  /** In the run's worktree. */
+  path: string;
+  /** One of a Taskmaster file's lists. */
+  tag?: string;
+  /** An earlier step writes the file, and may leave the work undivided. */
+  is_optional?: boolean;
+  /** The uncommitted file in the person's checkout that `path` is a copy of. */
+  original?: string;
 }
 
 /** Bounds on a figure. A run that breaks them pauses even after Skip remaining. */

@@ -83,13 +83,18 @@ const session = z.object({ id: text, agent: text, kind: text, checkout: text, co
 /** What went less than smoothly. */
 const mark = z.enum(["salvaged", "retry", "repair", "autofixed", "unconfirmed", "warned"]);
 
-/** What is stored of a phase, a step or an item. */
+/** A task of a plan. `key` finds it in the plan, and `digest` changes with its text. */
+const listedTask = z.object({ number, key: text, title: text, digest: text });
+
+/** What is stored of a phase, a step, an item or a task. */
 export const nodeStateSchema = z.object({
   progress,
   /** The commit at which it first began. */
   began: maybeText,
   /** The files of a `for_each` step; null until they have been listed. */
   items: z.nullable(texts),
+  /** The tasks that come before a step's own work, once its plan has been read. */
+  tasks: z.optional(z.array(listedTask)),
   /** Null unless it is a contest that has been judged. */
   ranking: z.nullable(ranking),
   request: z.nullable(request),
@@ -127,6 +132,7 @@ export const nodeStateSchema = z.object({
 /** Why a turn is taken; `GATEHOUSE_REASON` for agents. */
 export type Reason = z.infer<typeof reason>;
 export type Request = z.infer<typeof request>;
+export type ListedTask = z.infer<typeof listedTask>;
 export type Ranking = z.infer<typeof ranking>;
 export type Snapshot = z.infer<typeof snapshot>;
 export type Round = z.infer<typeof round>;

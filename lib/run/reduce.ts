@@ -14,6 +14,7 @@ import {
 import { withQuestions, withReliance, withSteer, withTold } from "./questions.ts";
 import { reduceRun } from "./reduce_run.ts";
 import { clockOf, nodeState, type State, withClocksSet, withNode } from "./state.ts";
+import { withTasks } from "./tasks.ts";
 import type { NodeTransition, RoundTransition, Transition } from "./transition.ts";
 import {
   childrenOf,
@@ -33,6 +34,7 @@ export function reduce(plan: Plan, state: State, change: Transition, at: string)
     case "started":
     case "skipped":
     case "closed":
+    case "listed":
     case "step":
     case "failed":
     case "ranked":
@@ -85,6 +87,8 @@ function reduceNode(plan: Plan, state: State, change: NodeTransition, at: string
       return ended(state, { is: "skipped" });
     case "closed":
       return ended(state, { is: "done", from, to: head, output: null, change_request: null });
+    case "listed":
+      return withTasks(state, change);
     case "step": {
       const { output, change_request, revised, undone } = change;
       const to = change.to ?? head;
@@ -150,13 +154,18 @@ function reduceRound(state: State, change: RoundTransition): State {
   const { usage } = state;
 
   switch (change.type) {
-    case "round":
-      return withNode(withReliance(state, id), id, (own) => ({
+    case "round": {
+      // What a step's tasks write is the step's work too.
+      const begun = change.node.task
+        ? withNode(state, step.id, ({ first }) => ({ first: first ?? change.snapshot }))
+        : state;
+      return withNode(withReliance(begun, id), id, (own) => ({
         progress: own.progress.is === "running"
           ? { ...own.progress, round: owedRound(own, change.snapshot) }
           : own.progress,
         first: own.first ?? change.snapshot,
       }));
+    }
     case "move": {
       const { move, fallback, wait_until } = change;
       const moved = withRound(

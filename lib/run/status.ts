@@ -28,6 +28,8 @@ const step = z.object({
   marks: z.array(text),
   /** Of a step's items or attempts, once it has begun: how many are finished, and how many are at work. */
   items: z.nullable(z.object({ done: number, running: number, total: number })),
+  /** The number of the task that it builds, or has stopped at, and that of its last. */
+  task: z.optional(z.object({ number, of: number })),
   /** How often it has sent work back, and how often it may. */
   rework: z.nullable(z.object({ attempt: number, of: number })),
   /** The rate limits that it, or its items, wait out. */
@@ -66,10 +68,17 @@ export const statusSchema = z.object({
   waiting: z.nullable(waitingSchema),
   checkpoints: checkpointsSchema,
   questions: z._default(z.array(questionStatusSchema), []),
+  /** The plan's tasks, in order. One that the plan had as done is skipped. A built one's diff is `from`..`commit`. */
+  tasks: z._default(
+    z.array(z.object({ id: text, number, title: text, status: standing, from: maybeText, commit: maybeText })),
+    [],
+  ),
   failure: z.nullable(failureSchema),
   usage: runUsageSchema,
   delivery: z.object({
     commit: maybeText,
+    /** With `--commits`, what the first commit builds on. `commit` is the last. */
+    from: z.optional(text),
     /** The new branch that holds `commit`, and the remote to which it has been pushed. */
     branch: maybeText,
     remote: maybeText,

@@ -4,7 +4,7 @@ import type { Asked } from "./brief.ts";
 import type { Approval, Delivery, Update } from "./delivery.ts";
 import type { Choice, Panel, Waiting } from "./panel.ts";
 import type { RetryState, TurnMove } from "./policy.ts";
-import type { FailureRecord, Mark, Ranking, Request, Session, Snapshot } from "./progress.ts";
+import type { FailureRecord, ListedTask, Mark, Ranking, Request, Session, Snapshot } from "./progress.ts";
 import type { State } from "./state.ts";
 import type { Node, PlannedPhase, StepNode } from "./tree.ts";
 
@@ -13,6 +13,8 @@ export type NodeTransition =
   /** `items` are those of a `for_each` step. */
   | { type: "started"; node: Node; items?: string[] }
   | { type: "skipped" | "closed"; node: Node }
+  /** A step's plan has been read. If it `reopens`, a finished step goes on to the tasks that are new. */
+  | { type: "listed"; node: StepNode; tasks: (ListedTask & { done: boolean })[]; reopens?: boolean }
   /**
    * `to` is null if it works apart from the run's files. `revised` says whether the work differs from before its
    * request. `undone` leaves other work in its checkout.

@@ -1,3 +1,4 @@
+import type { ListedTask } from "./progress.ts";
 import { nodeState, type State } from "./state.ts";
 
 /** The id of the phase that ends every run. */
@@ -20,6 +21,8 @@ export interface PlannedStep {
   role: Role;
   /** How the items of its `for_each` run; null if it has none. */
   items: "in-order" | "side-by-side" | null;
+  /** It follows a plan, whose tasks are built in order before its own work. That work is then only what is asked later. */
+  hasTasks?: boolean;
   /** The names of the attempts that its agents make side by side; none if one agent does its work. */
   attempts: string[];
   /** Only the best of its attempts goes on. Otherwise they all count. */
@@ -51,10 +54,11 @@ export interface Plan {
 
 /**
  * A piece of work that takes a commit to a commit: a phase, a step, or a part of a step. A step is divided into the
- * attempts of its agents, and each of those into its items, as far as it has either.
+ * attempts of its agents, and each of those into its items, as far as it has either. A step with tasks has those as
+ * its children, and is a leaf too.
  */
 export interface Node {
-  /** `/PHASE` or a step's id. A part has its parent's, followed by `@NAME` for an attempt or `:PATH` for an item. */
+  /** `/PHASE` or a step's id. A part has its parent's, followed by `@NAME`, `:PATH` or `:NUMBER`. */
   id: string;
   parent: Node | null;
   phase: PlannedPhase;
@@ -62,6 +66,7 @@ export interface Node {
   /** The attempt and the item that it is, or is part of. */
   attempt?: string;
   item: string | null;
+  task?: ListedTask;
 }
 
 /** A step or a part of one. */
@@ -89,7 +94,7 @@ export function stepNode({ phases }: Plan, id: string): StepNode {
   return found;
 }
 
-/** Whether the node does work of its own, and has no children. */
+/** Whether the node does work of its own. */
 export function isLeaf(node: Node): node is StepNode {
   return divisionOf(node) === null;
 }
@@ -114,8 +119,9 @@ export function everyChildOf(state: State, parent: Node): StepNode[] {
   const child = { ...parent, step, parent };
   const division = divisionOf(parent);
   if (division === "attempts") return step.attempts.map((attempt) => ({ ...child, id: `${id}@${attempt}`, attempt }));
-  const items = division === "items" ? nodeState(state, id).items ?? [] : [];
-  return items.map((item) => ({ ...child, id: `${id}:${item}`, item }));
+  const { items, tasks = [] } = nodeState(state, id);
+  if (division === "items") return (items ?? []).map((item) => ({ ...child, id: `${id}:${item}`, item }));
+  return tasks.map((task) => ({ ...child, id: `${id}:${task.number}`, task }));
 }
 
 /** The node and all that is below it, with the attempts that were not chosen. */
@@ -123,9 +129,14 @@ export function subtreeOf(state: State, node: StepNode): StepNode[] {
   return [node, ...everyChildOf(state, node).flatMap((child) => subtreeOf(state, child))];
 }
 
-/** The node itself if it is a leaf, and otherwise the leaves below it. */
+/** The leaves below the node, and then the node itself if it is one. */
 export function leavesOf(state: State, node: Node): StepNode[] {
-  return isLeaf(node) ? [node] : childrenOf(state, node).flatMap((child) => leavesOf(state, child));
+  return [...childrenOf(state, node).flatMap((child) => leavesOf(state, child)), ...isLeaf(node) ? [node] : []];
+}
+
+/** The task that a step builds now, or next. */
+export function openTaskOf(state: State, node: Node): StepNode | undefined {
+  return isLeaf(node) ? childrenOf(state, node).find((task) => !isSettled(state, task)) : undefined;
 }
 
 /** Whether the node's children run side by side. */

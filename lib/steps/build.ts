@@ -1,13 +1,16 @@
+import { writeFileSync } from "node:fs";
 import * as z from "zod/mini";
 import type { Artifact, Finding } from "../contracts/contract.ts";
-import { frontmatterOf, readFrontmatter } from "../contracts/schema.ts";
+import { readFrontmatter } from "../contracts/schema.ts";
+import { readWorkspaceText } from "../contracts/workspace_file.ts";
 import { applying } from "../evidence/evidence.ts";
 import { type Change, type CheckResult, newFailures, projectTestsIn, type Report } from "../evidence/report.ts";
 import { changesBetween, isRunDocument, RUN_FOLDER, sourceDiffers } from "../git/changes.ts";
 import type { Checkout } from "../git/checkout.ts";
-import type { Round } from "../run/progress.ts";
-import { fenced, listSome } from "../text/format.ts";
-import { oneLine } from "../text/sanitize.ts";
+import type { Step } from "../run/pipeline.ts";
+import { type Round, roundOf } from "../run/progress.ts";
+import { clearPath } from "../system/files.ts";
+import { fenced, listSome, paragraphs } from "../text/format.ts";
 import { type Check, type Owner, projectTests, type Scanned, type ScanSubject } from "../verify/check.ts";
 import { runProjectTests } from "../verify/run_tests.ts";
 import prompt from "./build.md" with { type: "text" };
@@ -15,6 +18,15 @@ import { checklistEntry, contractChecks, ContractValidator, sendChecksBack, warn
 import { type Briefing, NO_OPTIONS, type Result, type StepContext, type StepKind, type Validation } from "./kind.ts";
 import { briefWith, contractSection } from "./prompts.ts";
 import { seal } from "./seal.ts";
+import {
+  planOpening,
+  planSections,
+  readTaskReport,
+  type TaskReport,
+  taskReportSchema,
+  unfinishedIn,
+  wholeReport,
+} from "./tasks.ts";
 
 /** The builder's own account of its work. */
 const BUILD_REPORT = `${RUN_FOLDER}/BUILD.md`;
@@ -26,6 +38,10 @@ const output = z.object({
   families: z.array(z.nullable(z.string())),
   /** The uncommitted files without which the tests fail. */
   depends_on: z.array(z.string()),
+  /** What the builder of a task has reported. */
+  task: z.optional(taskReportSchema),
+  /** How many tasks' reports have been put together as the step's. */
+  reported: z.optional(z.number()),
 });
 
 type Build = z.infer<typeof output>;
@@ -43,6 +59,7 @@ export const build: StepKind<Build> = {
     "prompt",
     "prompt_file",
     "inputs",
+    "tasks",
     "on_fail",
     "artifacts",
     "writes",
@@ -51,17 +68,26 @@ export const build: StepKind<Build> = {
   ],
   prompt,
   artifacts: ({ hasTests }) => [buildReport(hasTests)],
-  brief: (briefing) => builderBrief(briefing, "You must change the code, and the"),
+  brief: (briefing) => builderBrief(briefing, briefing.plan ? "The" : "You must change the code, and the"),
   async run(context, checkout): Promise<Result<Build>> {
+    const reports = reportsOfTasks(context);
+    if (roundOf(context.state()) === null) prepareReport(context, checkout, reports);
     const validator = new BuildValidator(context, checkout, testCommand(context));
     const { findings, family } = await context.converse(validator);
     const families = [...new Set([...context.outputsOf(build).flatMap(({ families }) => families), family])];
     const { report, ...tested } = validator.tested();
-    return { output: { ...tested, families }, report, change_request: sendChecksBack(context, findings) };
+    const text = context.workspace.clean(String(readWorkspaceText(checkout.dir, BUILD_REPORT)));
+    const ofPlan = context.task ? { task: readTaskReport(context.task, text) } : { reported: reports.length };
+    return {
+      output: { ...tested, families, ...ofPlan },
+      report,
+      change_request: sendChecksBack(context, findings),
+      isUnfinished: unfinishedIn(text).length > 0,
+    };
   },
 
-  commitMessage(worktree): string | undefined {
-    const message = readFrontmatter(worktree, BUILD_REPORT)?.commit;
+  commitMessage(worktree, { task }): string | undefined {
+    const message = task ? task.message : readFrontmatter(worktree, BUILD_REPORT)?.commit;
     return typeof message === "string" ? message : undefined;
   },
   checks: (view, { test }) => [...contractChecks(view), projectTests(test, view.owner), unfinishedScan(view.owner)],
@@ -83,21 +109,43 @@ export function testCommand({ test, outputsOf }: Pick<Briefing, "test" | "output
   return test ?? outputsOf(build)[0]?.test;
 }
 
+function reportsOfTasks({ outputsOf }: Pick<Briefing, "outputsOf">): TaskReport[] {
+  return outputsOf(build).flatMap(({ task }) => task ?? []);
+}
+
+/** Each task writes a report of its own. After the last, the step's report is made from all of them. */
+function prepareReport(context: StepContext, checkout: Checkout, reports: TaskReport[]): void {
+  const { reported = 0 } = z.nullable(output).parse(context.state().previous) ?? {};
+  if (!context.step.tasks || (!context.task && reports.length === reported)) return;
+  const path = clearPath(checkout.dir, BUILD_REPORT);
+  if (!context.task) writeFileSync(path, wholeReport(reports, context.values.goal, testCommand(context)));
+  checkout.changed();
+}
+
+/** A step's artifacts are due after its last task. A task owes only its report. */
+function artifactsOf({ contract: { artifacts } }: Step, isTask: boolean): Artifact[] {
+  return artifacts.filter(({ path }) => !isTask || path === BUILD_REPORT);
+}
+
 /** The task of whoever works on the code. `demand` starts the sentence about the tests. */
 export function builderBrief(briefing: Briefing, demand: string): string {
   const test = testCommand(briefing);
   const interfaces = [...new Set(briefing.outputsOf(seal).map((sealed) => sealed.interface))];
-  return briefWith(
+  const { step, plan } = briefing;
+  const contract = { ...step.contract, artifacts: artifactsOf(step, plan?.current !== undefined) };
+  const brief = briefWith(
     briefing,
+    plan && planSections(plan, reportsOfTasks(briefing)),
     interfaces.length > 0 && "## The interface that the acceptance tests call",
     interfaces.length > 1 && "There are several suites, each by another author. Your code must fit them all.",
     ...interfaces.map(fenced),
-    contractSection(briefing),
+    contractSection({ ...briefing, step: { ...step, contract } }),
     test === undefined
       ? `In the frontmatter of \`${BUILD_REPORT}\`, set \`test\` to the command that runs all the tests, old and new, from ` +
         `the repository's root. ${demand} \`test\` command must exit 0 in a fresh checkout, which has no files that git ignores.`
       : `${demand} tests must pass: \`${test}\``,
   );
+  return paragraphs(plan && planOpening(plan), brief);
 }
 
 /** The report that the builder writes last. It must name the test command unless the configuration does. */
@@ -123,9 +171,7 @@ function buildReport(hasTests: boolean): Artifact {
 function unfinishedScan(owner: Owner): Check {
   const rule = ({ files }: ScanSubject): Scanned => {
     const report = files.find(({ path }) => path === BUILD_REPORT)?.after?.text ?? "";
-    const items = [frontmatterOf(report)?.unfinished || []].flat()
-      .map((item) => oneLine(typeof item === "string" ? item : JSON.stringify(item), 300))
-      .filter((item) => !/^(none|nothing|n\/a|no|null|-|)\.?$/i.test(item));
+    const items = unfinishedIn(report);
     return { flags: items.map((item) => ({ kind: "unfinished", path: "", message: `not done: ${item}` })) };
   };
   return { is: "scan", id: "unfinished", owner, inputs: null, rule };
@@ -186,14 +232,22 @@ export class BuildValidator extends ContractValidator {
     };
   }
 
+  override handsBack(findings: Finding[]): boolean {
+    return !this.context.task && super.handsBack(findings);
+  }
+
+  protected override dueArtifacts(): Artifact[] {
+    return artifactsOf(this.speaker.step, this.context.task !== undefined);
+  }
+
   protected override isFree(path: string): boolean {
     return isRunDocument(path);
   }
 
   protected override async furtherFindings(tree: string): Promise<Finding[]> {
     const { first } = this.speaker.state();
-    // In a review the change is there already, and a comment may need no more than an answer.
-    if (this.context.repository.review) return [];
+    // In a review the change is there already, and a comment may need no more than an answer. A task may only check.
+    if (this.context.repository.review || this.context.task) return [];
     if (!first || await sourceDiffers(this.checkout.repository, first.tree, tree)) return [];
     const message = `no file outside ${RUN_FOLDER}/ has changed; make the change in the source`;
     return [{ path: "", line: null, rule: "stale", message }];

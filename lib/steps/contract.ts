@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import type { Finding } from "../contracts/contract.ts";
+import type { Artifact, Finding } from "../contracts/contract.ts";
 import { fixHeadings } from "../contracts/fix.ts";
 import { matches } from "../contracts/glob.ts";
 import { checkWrites, fingerprint, inOrder, validateArtifacts, writtenSince } from "../contracts/validate.ts";
@@ -70,7 +70,7 @@ export class ContractValidator implements Validator {
     this.#failedChecks = new Set(failures.map(({ message }) => message));
     const { tree, artifacts } = await this.snapshot();
     const fresh = this.freshFiles(artifacts);
-    const { findings, files, warnings } = validateArtifacts(this.checkout.dir, contract.artifacts, fresh);
+    const { findings, files, warnings } = validateArtifacts(this.checkout.dir, this.dueArtifacts(), fresh);
     this.context.warnOnce(warnings);
     const needsChanges = contract.writes !== undefined || round.open !== null;
     const changes = needsChanges ? await changesBetween(this.checkout.repository, round.snapshot.tree, tree) : [];
@@ -95,6 +95,11 @@ export class ContractValidator implements Validator {
 
   handsBack(findings: Finding[]): boolean {
     return this.context.step.on_fail !== null && findings.every(({ message }) => this.#failedChecks.has(message));
+  }
+
+  /** The artifacts that must be valid by now. */
+  protected dueArtifacts(): Artifact[] {
+    return this.speaker.step.contract.artifacts;
   }
 
   /** The artifacts that the step has written; null where age plays no part. */

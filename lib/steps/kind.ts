@@ -5,10 +5,11 @@ import type { Artifact, Finding } from "../contracts/contract.ts";
 import type { Topics } from "../evidence/evidence.ts";
 import type { Report } from "../evidence/report.ts";
 import type { Checkout } from "../git/checkout.ts";
+import type { TaskList } from "../plans/task_list.ts";
 import type { Direction } from "../run/brief.ts";
 import type { Checked, EventBody } from "../run/events.ts";
 import type { Pipeline, Step, Values } from "../run/pipeline.ts";
-import type { Mark, NodeState, Request, Round, Snapshot } from "../run/progress.ts";
+import type { ListedTask, Mark, NodeState, Request, Round, Snapshot } from "../run/progress.ts";
 import type { State } from "../run/state.ts";
 import type { Role } from "../run/tree.ts";
 import type { Check, Owner, Workspace } from "../verify/check.ts";
@@ -37,8 +38,8 @@ export interface StepKind<Output = unknown, Options = unknown> extends KindName<
   misplaced?(earlier: string[], project: { hasTests: boolean }): string | undefined;
   /** The files in which Gatehouse reports on the change for it. They are written again whenever that is verified. */
   reports?: { paths: string[]; write(view: StepView, output: Output, report: Report): Files };
-  /** The message that it suggests for Delivery's commit, read from the run's worktree. */
-  commitMessage?(worktree: string): string | undefined;
+  /** The message that it suggests for Delivery's commit, or for a task's, from the run's worktree or its output. */
+  commitMessage?(worktree: string, output: Output): string | undefined;
 }
 
 /** All that the scheduler and the engine know of a kind. */
@@ -86,6 +87,8 @@ export interface Result<Output> {
   undo?: boolean;
   /** Whether it changed anything, where the run's files do not show that. */
   revised?: boolean;
+  /** Its agent says that some of the work is not done, so no task is ticked. */
+  isUnfinished?: boolean;
 }
 
 /** A step, an item or an attempt, as a stored run has it. */
@@ -93,6 +96,7 @@ export interface StepView {
   /** The step's id, followed by `:PATH` for an item or `@NAME` for an attempt. */
   id: string;
   attempt?: string;
+  task?: ListedTask;
   /** With its item filled into its paths. */
   step: Step;
   /** How its commands are known. */
@@ -118,10 +122,21 @@ export interface EvidenceView<Output> extends StepView {
 export interface Briefing extends Pick<StepView, "step" | "params" | "outputsOf"> {
   values: Values;
   inputs: Input[];
+  /** Set for a step that has tasks, and for each of those. */
+  plan?: PlanBriefing;
   /** A checkout of the project, in which the inputs were read. */
   dir: string;
   /** `workspace.test`. */
   test: string | undefined;
+}
+
+/** A plan, and where an agent stands in it. */
+export interface PlanBriefing extends TaskList {
+  path: string;
+  /** The task to build, and the number of the last; none once they are all built. */
+  current?: Pick<ListedTask, "number" | "key" | "title"> & { of: number };
+  /** How many bytes of it the prompt may hold. */
+  room: number;
 }
 
 /** A file that a step's agent must know. Its text is null if it is too long for the prompt, and only named there. */

@@ -60,12 +60,13 @@ export function outputsIn({ pipeline, plan, state }: StoredRun, phases: PlannedP
 
 /** A node as its kind sees it. */
 export function viewOf(run: StoredRun, node: StepNode): StepView {
-  const { id, attempt, item } = node;
+  const { id, attempt, item, task } = node;
   return {
     id,
     attempt,
     step: stepOf(run.pipeline, node),
-    owner: { step: node.step.id, item, id },
+    task,
+    owner: { step: node.step.id, item, task: task?.number, id },
     params: run.pipeline.params,
     runDir: run.dir,
     outputsOf<Output>(...kinds: KindName<Output>[]): Output[] {
@@ -80,9 +81,9 @@ export function viewOf(run: StoredRun, node: StepNode): StepView {
   };
 }
 
-/** The checks that these steps declare. By default they are all whose work is in the run's files. */
+/** The checks that these steps declare. By default they are all whose work is in the run's files. A step speaks for its tasks. */
 export function declaredChecks(run: StoredRun, steps: Produced[] = outputsIn(run)): Check[] {
-  return steps.filter(({ node }) => nodeState(run.state, node.id).progress.is === "done")
+  return steps.filter(({ node }) => !node.task && nodeState(run.state, node.id).progress.is === "done")
     .flatMap(({ node, kind, output }) => kind.checks(viewOf(run, node), output));
 }
 
@@ -99,7 +100,7 @@ export function evidenceIn(
 ): { node: StepNode; evidence: Evidence }[] {
   const { pipeline, state: { sandboxed } } = run;
   const byTopic = new Map<string, { node: StepNode; evidence: Evidence }>();
-  const all = outputsIn(run).filter(({ output }) => output !== null);
+  const all = outputsIn(run).filter(({ node, output }) => !node.task && output !== null);
   for (const { node, kind, output } of all) {
     const together = all.filter((other) => other.node.step === node.step).map(({ output }) => output);
     const view = {

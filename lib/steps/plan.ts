@@ -28,6 +28,7 @@ function planStep(step: Step, all: Step[], before: Step | undefined): PlannedSte
     id: step.id,
     role,
     items: step.for_each === null ? null : step.parallel ? "side-by-side" : "in-order",
+    hasTasks: step.tasks !== undefined,
     attempts,
     contest: attempts.length > 0 && agents === "compete",
     onFail: step.on_fail,
@@ -51,7 +52,7 @@ function mayRead({ inputs }: Step, { contract: { artifacts }, for_each }: Step):
 
 /**
  * How many turns these steps take if all goes well, and if every budget is spent. A person's feedback comes on top.
- * `itemsOf` says how many files a step's `for_each` matches.
+ * `itemsOf` says how many files a step's `for_each` matches, or how many tasks it has.
  */
 export function turnsFor(
   steps: Step[],
@@ -73,6 +74,8 @@ export function turnsFor(
     const atOnce = ladder ? 0 : agentsOf(step) * itemsOf(step);
     least += atOnce;
     rounds += ladder ? hardening * (1 + again) : atOnce + again * (agents === "compete" ? 1 : atOnce);
+    // After its tasks a step takes no turn, unless their work as a whole needs repair.
+    if (step.tasks && atOnce > 1) rounds++;
     if (index === sealAt) rounds += faults + (steps.some(({ options }) => options.recheck) ? atOnce * (1 + faults) : 0);
   }
   return { least, most: rounds * (1 + retries + repairs) };

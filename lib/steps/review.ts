@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Artifact } from "../contracts/contract.ts";
 import { readWorkspaceText } from "../contracts/workspace_file.ts";
-import { applying, type Remark, remarkSchema, type Topics } from "../evidence/evidence.ts";
+import { applying, type Evidence, type Remark, remarkSchema, type Topics } from "../evidence/evidence.ts";
 import { RUN_FOLDER } from "../git/changes.ts";
 import { count, fenced, paragraphs } from "../text/format.ts";
 import { parseDataFile } from "../text/json.ts";
@@ -24,6 +24,7 @@ const REPORT_CONTRACT: Artifact = {
   schema: {
     required: ["findings"],
     properties: {
+      missing: { type: "array", items: { type: "string", pattern: "\\S" } },
       findings: {
         type: "array",
         items: {
@@ -53,7 +54,11 @@ ${
 the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
 write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among questions or concerns.`;
 
-const output = z.object({ remarks: z.array(remarkSchema) });
+const output = z.object({
+  remarks: z.array(remarkSchema),
+  /** What a plan asks for and the work lacks, if the reviewer has said. */
+  missing: z.optional(z.array(z.string())),
+});
 
 type Review = z.infer<typeof output>;
 
@@ -72,17 +77,19 @@ export const review: StepKind<Review> = {
     const change = await subjectOf(context);
     validator.brief = () => paragraphs(context.brief(), change);
     await context.converse(validator);
-    const remarks = readRemarks(context, String(readWorkspaceText(checkout.dir, REPORT)));
-    const blocking = remarks.filter(isBlocking).length;
+    const text = String(readWorkspaceText(checkout.dir, REPORT));
+    const [remarks, missing] = [readRemarks(context, text), readMissing(context, text)];
+    const blocking = remarks.filter(isBlocking).length + (missing?.length ?? 0);
     const said = `Step ${context.id} has reviewed the work: ${summary(remarks)}.`;
     context.workspace.log(blocking > 0 ? "warning" : "info", said);
-    if (blocking === 0 || !context.mayRework()) return { output: { remarks } };
-    const list = remarks.map((remark) => `- ${describe(remark)}`).join("\n");
-    const text = `A reviewer found these. Fix those of high severity, and the others where you agree:\n\n${list}`;
-    return { output: { remarks }, change_request: { reason: "rework", text } };
+    if (blocking === 0 || !context.mayRework()) return { output: { remarks, missing } };
+    const request = `A reviewer found these. Fix those of high severity, and the others where you agree:\n\n` +
+      listAll({ remarks, missing });
+    return { output: { remarks, missing }, change_request: { reason: "rework", text: request } };
   },
   checks: () => [],
-  evidence: ({ id, isOutdated }, { remarks }): Topics => ({
+  evidence: ({ id, isOutdated }, { remarks, missing }): Topics => ({
+    ...missing && { [`missing ${id}`]: missingEvidence(id, missing) },
     [`review ${id}`]: {
       figures: [`${id}: ${summary(remarks)}${isOutdated ? " (out of date)" : ""}`],
       medium: applying([isOutdated && "the work has changed since its review"]),
@@ -103,10 +110,9 @@ async function subjectOf(context: StepContext): Promise<string> {
   const { sent_back } = context.state();
   // A step with inputs names the documents that it needs.
   if (!sent_back) return await changeSection(context, context.step.inputs.length > 0);
-  const { remarks } = output.parse(sent_back.output);
   return paragraphs(
     "## Your earlier findings",
-    remarks.map((remark) => `- ${describe(remark)}`).join("\n") || "You had none. Another reviewer sent the work back.",
+    listAll(output.parse(sent_back.output)) || "You had none. Another reviewer sent the work back.",
     "The work has been reviewed in full, sent back and revised. Do not review it all again. Report each earlier finding " +
       "that still holds, and any defect that the change below brings in. Report nothing else.",
     await changeSection(context, false, sent_back.commit),
@@ -123,6 +129,22 @@ function readRemarks({ id, workspace: { clean } }: StepContext, text: string): R
       severity,
       message: clean(message).trim().slice(0, 2000),
     }));
+}
+
+function readMissing({ workspace: { clean } }: StepContext, text: string): Review["missing"] {
+  const { missing } = parseDataFile(REPORT, text).value as Pick<Review, "missing">;
+  return missing?.slice(0, MOST_FINDINGS).map((it) => oneLine(clean(it), 400));
+}
+
+function missingEvidence(id: string, missing: string[]): Evidence {
+  return {
+    figures: [missing.length === 0 ? "nothing found missing" : `${missing.length} found missing`],
+    flags: missing.map((it) => ({ kind: "unfinished", path: "", message: `${id} found missing: ${it}` })),
+  };
+}
+
+function listAll({ remarks, missing = [] }: Review): string {
+  return [...missing.map((it) => `Missing (high): ${it}`), ...remarks.map(describe)].map((it) => `- ${it}`).join("\n");
 }
 
 function isBlocking({ severity }: Remark): boolean {

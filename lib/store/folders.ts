@@ -98,3 +98,8 @@ export function resultsFolder(runDir: string): string {
 export function stateRef(runDir: string): string {
   return `${keptRefs(runDir)}/state`;
 }
+
+/** The copy of a plan that no commit holds, as the run was given it. */
+export function givenPlanPath(runDir: string): string {
+  return join(runDir, "given", "plan");
+}

@@ -8,10 +8,12 @@ import { roundOf } from "../run/progress.ts";
 import { questionsIn } from "../run/questions.ts";
 import { clockOf, nodeState, type State } from "../run/state.ts";
 import { FORMAT_VERSION, type PhaseStatus, type RunStatus, type StepStatus } from "../run/status.ts";
+import { tasksIn } from "../run/tasks.ts";
 import {
   currentPhase,
   isBehind,
   leavesOf,
+  openTaskOf,
   phaseNode,
   phasesUnderReview,
   type PlannedPhase,
@@ -55,6 +57,10 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     waiting: status.is === "waiting" ? status.waiting : null,
     checkpoints,
     questions: questionsIn(state).map(questionStatus),
+    tasks: tasksIn(plan, state).map(({ id, number, title, progress }) => {
+      const { from = null, to: commit = null } = progress.is === "done" ? progress : {};
+      return { id, number, title, status: progress.is, from, commit };
+    }),
     failure: status.is === "failed" ? status.failure : null,
     usage,
     delivery: deliveryStatus(state),
@@ -95,12 +101,13 @@ function stepStatus(
   skipped: boolean,
   { takers, dropped }: Roles,
 ): StepStatus {
-  const { progress, elapsed_ms, running_since, turns, usage, items, reworks } = nodeState(state, node.id);
+  const { progress, elapsed_ms, running_since, turns, usage, items, tasks, reworks } = nodeState(state, node.id);
   const ids = leavesOf(state, node).map(({ id }) => id).filter((id) => !dropped.includes(id));
   const leaves = ids.map((id) => nodeState(state, id));
   const that = (...are: string[]): number => leaves.filter(({ progress }) => are.includes(progress.is)).length;
   const objects = leaves.some(({ progress }) => progress.is === "done" && progress.change_request !== null);
-  const hasParts = items !== null || (progress.is === "running" && leaves.length > 1);
+  const hasParts = items !== null || (progress.is === "running" && leaves.length > 1 && !tasks);
+  const task = progress.is === "running" ? openTaskOf(state, node)?.task : undefined;
   return {
     id: node.id,
     status: skipped ? "skipped" : that("failed") > 0 ? "failed" : objects ? "running" : progress.is,
@@ -110,6 +117,7 @@ function stepStatus(
     usage,
     marks: [...new Set(leaves.flatMap(({ marks }) => marks))].filter((mark) => mark !== "warned"),
     items: hasParts ? { done: that("done", "skipped"), running: that("running"), total: leaves.length } : null,
+    task: task && { number: task.number, of: tasks?.at(-1)?.number ?? 0 },
     rework: node.step.onFail !== null && reworks > 0 ? { attempt: reworks, of: plan.limits.rework } : null,
     waits: leaves.flatMap((leaf, index) => {
       const until = leaf.progress.is === "running" && roundOf(leaf)?.wait_until;
@@ -119,10 +127,11 @@ function stepStatus(
   };
 }
 
-function deliveryStatus({ delivery, order, merged }: State): RunStatus["delivery"] {
+function deliveryStatus({ delivery, order, merged, shown }: State): RunStatus["delivery"] {
   const commit = delivery.is === "landed" ? delivery.commit : null;
   return {
     commit,
+    from: commit && order?.commits ? shown?.change.base : undefined,
     branch: commit && (order?.branch ?? null),
     remote: delivery.is === "landed" && delivery.pushed ? order?.remote ?? null : null,
     no_commit: order?.no_commit === "unwanted" || undefined,

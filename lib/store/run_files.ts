@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Artifact } from "../contracts/contract.ts";
 import { describeError, GatehouseError, UsageError } from "../errors.ts";
 import type { Checkout } from "../git/checkout.ts";
-import type { Pipeline } from "../run/pipeline.ts";
+import type { Pipeline, TaskSource } from "../run/pipeline.ts";
 import { type State, stateSchema } from "../run/state.ts";
 import { FORMAT_VERSION, hasEngine, type RunStatus, statusSchema } from "../run/status.ts";
 import { KINDS, type StoredRun } from "../steps/kinds.ts";
@@ -122,6 +122,7 @@ const step = z.object({
   autofix: flag,
   for_each: maybeText,
   parallel: flag,
+  tasks: z.optional(having<TaskSource>({ path: text })),
   when: maybeText,
   on_fail: maybeText,
 });

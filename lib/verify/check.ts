@@ -16,6 +16,8 @@ import type { SealedFile } from "./suite.ts";
 export interface Owner {
   step: string;
   item: string | null;
+  /** The number of a plan's task. */
+  task?: number;
   /** Its name in the journal, where that is not `step`. */
   id?: string;
 }

@@ -27,6 +27,12 @@ phases:
       # The sealer gets the PRD and never the architecture.
       - { id: seal, uses: seal, agent: sealer, inputs: [.gatehouse/PRD.md] }
 
-  - { id: build, name: Build, uses: build, agent: builder, inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md] }
+  - id: build
+    name: Build
+    uses: build
+    agent: builder
+    inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md]
+    tasks: .gatehouse/ARCH.md
+
   - { id: validate, name: Validate, uses: validate }
   - { id: harden, name: Hardening, uses: harden, recheck: true, checkpoint: false }

@@ -11,10 +11,11 @@ import {
   failedHookIn,
   hasCommitHooks,
   scratchHead,
+  stageOn,
   treeAfterHooks,
 } from "../../git/squash.ts";
 import { describeRegression } from "../../panel/evidence.ts";
-import { type Approval, withTrailer } from "../../run/delivery.ts";
+import { type Approval, subjectLine, withTrailer } from "../../run/delivery.ts";
 import { DELIVERY } from "../../run/tree.ts";
 import { sealedSuites } from "../../steps/kinds.ts";
 import { remove } from "../../system/files.ts";
@@ -30,6 +31,7 @@ import { withScratch } from "../workspace/temporary.ts";
 import { checksFor, verifyChange } from "../workspace/verification.ts";
 import { headTree } from "../workspace/worktree.ts";
 import { runAsPerson } from "./publish.ts";
+import { type Part, seriesFor } from "./series.ts";
 import { parentFor } from "./target.ts";
 
 /** The person's commit-msg hook has refused the message. */
@@ -47,7 +49,10 @@ export function approvedReport({ state: { shown } }: Run): Report {
   return shown;
 }
 
-/** Commits the approved change, exactly, as the person would and with their hooks. Null if it changes nothing. */
+/**
+ * Commits the approved change, exactly, as the person would and with their hooks. Returns the commit, or the last of
+ * several; null if it changes nothing.
+ */
 export async function commitWork(run: Run, order: Approval): Promise<string | null> {
   const { repository } = run.state;
   const approved = approvedReport(run);
@@ -59,20 +64,50 @@ export async function commitWork(run: Run, order: Approval): Promise<string | nu
   if (!runsHooks && await hasCommitHooks(repository)) {
     run.log("warning", `Your commit hooks are not run, since you have not checked ${repository.review?.name} out.`);
   }
+  const hasHooks = runsHooks && await hasCommitHooks(repository);
+  const series = order.commits ? await seriesFor(run, base, tree) : null;
   return await withScratch(run, base, async (scratch) => {
     const staged = { scratch, tree };
     await scratch.restore(tree);
-    if (runsHooks && needsSetUp(run) && await hasCommitHooks(repository)) {
+    if (hasHooks && needsSetUp(run)) {
       await setUp(run, scratch, DELIVERY);
       await scratch.reset(tree);
     }
-    const refusal = await runCommit(run, staged, order.message, runsHooks);
+    if (series && !hasHooks) return await commitSeries(run, scratch, base, series);
+    // Before a series too, hooks see the whole change, so that the same files land either way.
+    const refusal = await runCommit(run, staged, series?.at(-1)?.message ?? order.message, runsHooks);
     const commit = refusal === null ? await scratchHead(scratch) : null;
     const left = await treeAfterHooks(scratch);
     if (left !== tree) await takeHooksChanges(run, staged, left, refusal?.message ?? null);
-    if (commit === null) throw refusal;
+    if (commit === null) throw refusal && series?.at(-1)?.task ? ofTask(series.at(-1)!, refusal) : refusal;
+    if (series) return await commitSeries(run, scratch, base, series);
     return await treeOf(repository, commit) === tree ? commit : await amendTree(scratch, tree);
   });
+}
+
+/** Makes each commit with exactly its tree, and returns the last. */
+async function commitSeries(run: Run, scratch: Checkout, base: string, series: Part[]): Promise<string> {
+  const { repository } = run.state;
+  let head = base;
+  for (const part of series) {
+    const { tree, message } = part;
+    await stageOn(scratch, head, tree);
+    const refusal = await runCommit(run, { scratch, tree }, message, true);
+    if (refusal === null) {
+      const commit = await scratchHead(scratch);
+      head = await treeOf(repository, commit) === tree ? commit : await amendTree(scratch, tree);
+    } else if (part !== series.at(-1) && await treeAfterHooks(scratch) !== tree) {
+      // A formatter refuses files that it had to change, and has passed the final ones.
+      run.log("warning", `Task ${part.task} is committed with what follows it, since your hooks change its files.`);
+    } else throw part.task ? ofTask(part, refusal) : refusal;
+  }
+  return head;
+}
+
+function ofTask({ task, message }: Part, refusal: Obstacle): Obstacle {
+  const what = refusal instanceof MessageRefused ? `message, "${subjectLine(message)}"` : "commit";
+  const said = refusal.message.slice(refusal.message.indexOf("\n"));
+  return new Obstacle(`git refused task ${task}'s ${what}. Fix the cause, or approve without --commits.${said}`);
 }
 
 /** Why the commit was refused; null if it was made. */

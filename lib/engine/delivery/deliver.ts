@@ -19,6 +19,7 @@ import {
 } from "../../run/delivery.ts";
 import { Failure } from "../../run/failure.ts";
 import type { State } from "../../run/state.ts";
+import type { Transition } from "../../run/transition.ts";
 import { DELIVERY } from "../../run/tree.ts";
 import { archiveFolder, keptRefs, stateRef, workFolder } from "../../store/folders.ts";
 import { copyDurably } from "../../system/files.ts";
@@ -27,6 +28,7 @@ import { listSome } from "../../text/format.ts";
 import { SetupFailure } from "../../verify/check.ts";
 import type { Run } from "../run.ts";
 import { keepUncommitted } from "../workspace/checkouts.ts";
+import { tickOriginal } from "../workspace/plan_file.ts";
 import { persistHeld, removeWorkspace } from "../workspace/refs.ts";
 import { tearDownAll } from "../workspace/setup.ts";
 import { mergeTrees, releaseSpares } from "../workspace/temporary.ts";
@@ -49,6 +51,7 @@ export async function deliver(run: Run): Promise<void> {
   if (run.state.delivery.is !== "landed") {
     const delivery = await commitAndLand(run, run.state.order);
     if (delivery.is === "landed") await archive(run);
+    if (delivery.is === "landed" && delivery.commit !== null && !run.state.order?.branch) tickOriginal(run);
     await persistHeld(run, { type: "delivery", delivery });
     if (delivery.is !== "landed") return;
   }
@@ -114,13 +117,13 @@ async function merge(run: Run, order: Approval): Promise<Delivery> {
       return { is: "landed", commit: rewritten.commit };
     }
     await refuseSecondDelivery(run, Obstacle);
-    if (commit === null || await parentOf(repository, commit) !== tip) {
+    if (commit === null || await builtOn(run) !== tip) {
       const [{ tree }, base] = [approvedReport(run).change, await parentFor(run)];
       if (tree === await treeOf(repository, base) && !order.with_tests) return { is: "landed", commit: null };
       if (tip !== base && !await approvalStands(run, tip, order)) return { is: "unapproved", obstacle: null };
       commit = await commitWork(run, order);
       if (commit === null) return { is: "landed", commit };
-      await persistHeld(run, { type: "delivery", delivery: { is: "committed", commit, landing_since: null } });
+      await persistHeld(run, committed(commit, await parentFor(run)));
     }
     const landing = { repository, branch, tip, commit };
     const { review } = repository;
@@ -130,10 +133,18 @@ async function merge(run: Run, order: Approval): Promise<Delivery> {
       if (await landInPlace(landing, review)) return { is: "landed", commit };
       continue;
     }
-    const begin = (): void =>
-      run.persist({ type: "delivery", delivery: { is: "committed", commit, landing_since: new Date().toISOString() } });
+    const begin = (): void => run.persist(committed(commit, tip, new Date().toISOString()));
     if (await land(landing, run.settings.limits.timeout, begin)) return { is: "landed", commit };
   }
+}
+
+function committed(commit: string, from: string, landing_since: string | null = null): Transition {
+  return { type: "delivery", delivery: { is: "committed", commit, from, landing_since } };
+}
+
+/** The commit of the target that the stored commits build on. */
+async function builtOn({ state: { repository, delivery } }: Run): Promise<string | null> {
+  return delivery.is === "committed" ? delivery.from ?? await parentOf(repository, delivery.commit) : null;
 }
 
 /** The tip of the run's target branch. Throws a `Refusal` if there is no such branch any more. */
@@ -171,10 +182,11 @@ async function approvalStands(run: Run, tip: string, { when_green }: Approval): 
   return true;
 }
 
-async function repairEarlierLanding({ state: { repository, delivery } }: Run): Promise<void> {
+async function repairEarlierLanding(run: Run): Promise<void> {
+  const { repository, delivery } = run.state;
   if (delivery.is !== "committed" || delivery.landing_since === null) return;
   const { commit, landing_since } = delivery;
-  const tip = await parentOf(repository, commit);
+  const tip = await builtOn(run);
   if (tip !== null) {
     await repairLanding({ repository, branch: repository.branch, tip, commit }, Date.parse(landing_since));
   }
@@ -191,7 +203,7 @@ async function toBranch(run: Run, order: Approval, name: string): Promise<Delive
   if (commit === null) {
     commit = await commitWork(run, order);
     if (commit === null) return { is: "landed", commit };
-    await persistHeld(run, { type: "delivery", delivery: { is: "committed", commit, landing_since: null } });
+    await persistHeld(run, committed(commit, await parentFor(run)));
   }
   await createBranch(repository, name, commit);
   return { is: "landed", commit };
@@ -208,7 +220,7 @@ export async function redirect(run: Run, options: DeliveryOptions): Promise<void
   }
   const reworded = options.message !== undefined && options.message.trim() !== order.message;
   if (
-    options.merge || options.commit === false || reworded ||
+    options.merge || options.commit === false || reworded || (options.commits && !order.commits) ||
     (options.withTests ?? order.with_tests) !== order.with_tests
   ) {
     throw new UsageError(`This run's commit is already made, and is on ${order.branch}. Merge or amend it with git.`);
@@ -233,8 +245,8 @@ export async function redirect(run: Run, options: DeliveryOptions): Promise<void
 
 /** The same after the push of the target has failed: it goes to another remote, or stays here. */
 async function redirectTarget(run: Run, order: Approval, options: DeliveryOptions): Promise<void> {
-  const { merge, push, accept = [], ...others } = options;
-  if (Object.values(others).some((value) => value !== undefined)) {
+  const { merge, push, accept = [], commits, ...others } = options;
+  if ((commits && !order.commits) || Object.values(others).some((value) => value !== undefined)) {
     throw new UsageError(
       `This run's work is already on ${run.state.repository.branch}. To end without a push: gatehouse approve --merge`,
     );

@@ -16,6 +16,7 @@ import {
 } from "../../run/delivery.ts";
 import type { Waiting } from "../../run/panel.ts";
 import { stepsOf } from "../../run/pipeline.ts";
+import { tasksIn } from "../../run/tasks.ts";
 import { outputsIn, sealedSuites } from "../../steps/kinds.ts";
 import { didYouMean, listSome } from "../../text/format.ts";
 import { cutAtWord, oneLine } from "../../text/sanitize.ts";
@@ -74,9 +75,13 @@ export async function takeApproval(run: Run, waiting: Waiting, options: Delivery
     message: await checkMessage(run, options.message ?? shown.message),
     with_tests: options.withTests ?? (isSpelledOut ? keepsTests(run) : shown.with_tests),
     when_green: options.whenGreen ?? false,
+    commits: options.commits,
     secrets: flaggedSecrets(waiting.panel.flags),
     accepted: options.accept,
   };
+  if (order.commits && !tasksIn(run.plan, run.state).some(({ progress }) => progress.is === "done")) {
+    throw new UsageError("--commits makes a commit for each task of a plan, and this run has built none.");
+  }
   await refuseSecondDelivery(run, UsageError);
   await checkDestination(run, order, null);
   await guardPush(run, order, UsageError);
@@ -154,7 +159,8 @@ const OWN_TRAILER = /^[ \t]*Gatehouse-Run:.*\n?/gim;
 async function commitMessage(run: Run): Promise<string> {
   const { state, worktree } = run;
   if (state.message !== undefined) return state.message;
-  const suggested = outputsIn(run).flatMap(({ kind }) => kind.commitMessage?.(worktree.dir) ?? []).at(-1);
+  const suggested = outputsIn(run).filter(({ node }) => !node.task)
+    .flatMap(({ kind, output }) => kind.commitMessage?.(worktree.dir, output) ?? []).at(-1);
   const written = await fitForHistory(run, suggested ?? "");
   if (written !== "") return cutAtWord(written, LONGEST_BODY);
   // A review's goal, if it was given one, is about its whole change. The commit may be only a part of that.
@@ -177,6 +183,6 @@ export async function maskKeysInProse(text: string): Promise<string> {
 }
 
 /** `text` without keys, control sequences, or a trailer that would pass it off as another run's. */
-async function fitForHistory(run: Run, text: string): Promise<string> {
+export async function fitForHistory(run: Run, text: string): Promise<string> {
   return (await maskKeysInProse(run.clean(text))).replace(OWN_TRAILER, "").replace(/\n{3,}/g, "\n\n").trim();
 }

@@ -111,12 +111,14 @@ export async function pushRisks(
   published: string[] = [],
 ): Promise<PushRisk[]> {
   if (remote === null) return [];
-  const { repository, delivery, shown } = run.state;
+  const { repository, delivery, shown, order } = run.state;
   const commit = delivery.is === "landed" ? delivery.commit : null;
-  const parent = commit === null || repository.review ? shown?.change.base ?? repository.base : `${commit}^`;
+  const parent = commit === null || repository.review || order?.commits
+    ? shown?.change.base ?? repository.base
+    : `${commit}^`;
   // The commit may hold more than the panel examined, such as the sealed tests. So may a reviewed branch's earlier commits.
   const commits = [
-    ...commit ? [commit] : [],
+    ...commit ? order?.commits ? await commitsNotOn(repository, remote, parent, commit) : [commit] : [],
     ...repository.review ? await commitsNotOn(repository, remote, parent, await parentFor(run)) : [],
   ];
   const hidden: string[] = [];
@@ -174,7 +176,8 @@ async function askRemote(run: Run, remote: string): Promise<string[]> {
   return output.match(/^[0-9a-f]{40,64}(?=\s)/gm) ?? [];
 }
 
-async function secretsBetween(run: Run, from: string, to: string): Promise<string[]> {
+/** The secrets that a change adds, each as "path:line". */
+export async function secretsBetween(run: Run, from: string, to: string): Promise<string[]> {
   const { files } = await readChange(run.state.repository, from, to);
   return flaggedSecrets(await secretFlags(files, run.secrets, testPaths(run.settings.workspace.tests)));
 }

@@ -16,6 +16,7 @@ import { join, rank } from "../work/lanes.ts";
 import { close, open, sendBack, work } from "../work/nodes.ts";
 import { ownerOf } from "../workspace/checkouts.ts";
 import { beginReview } from "../workspace/found_commands.ts";
+import { placeGivenPlan } from "../workspace/plan_file.ts";
 import { hold, persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
@@ -130,9 +131,10 @@ async function prepare(run: Run): Promise<void> {
   const test = isFirst && stepsOf(run.pipeline).some((step) => traitsOf(step).buildsCode) &&
     run.settings.workspace.test;
   if (test) await worktree.leaving(() => checkBaseline(run, test));
-  const mayDiffer = isFirst && (needsSetUp(run) || test);
+  const given = isFirst ? placeGivenPlan(run) : [];
+  const mayDiffer = isFirst && (needsSetUp(run) || test || given.length > 0);
   const head = mayDiffer
-    ? await commitAfterHead(run, await worktree.snapshot(), "Changes made by set-up")
+    ? await commitAfterHead(run, await worktree.snapshot(given), "Changes made by set-up")
     : run.state.head;
   if (head !== run.state.head) await hold(run, head);
   run.persist({ type: "prepared", head });

@@ -34,6 +34,7 @@ import { fitToShow, type Run } from "../run.ts";
 import { takeAnswers } from "../turns/questions.ts";
 import { setUpChanged } from "../workspace/checkouts.ts";
 import { markersLeft } from "../workspace/conflicts.ts";
+import { refreshTasks } from "../workspace/plan_file.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { needsSetUp } from "../workspace/setup.ts";
 import { releaseSpares } from "../workspace/temporary.ts";
@@ -79,6 +80,7 @@ export async function present(run: Run, phase: PlannedPhase, gatesOnly: boolean)
     const head = await commitAfterHead(run, tree, isEdited ? "Edits by the reviewer" : "Changes made by checks");
     run.apply({ type: "accepted", head, validated: isEdited || undefined });
   }
+  if (findings.length === 0) refreshTasks(run);
   run.apply({ type: "verified", report, isAccepted: findings.length === 0 });
   const { panel, commit } = await observedPanel(run, phase, report, { isEdited, findings });
   const delivery = phase.id === DELIVERY;

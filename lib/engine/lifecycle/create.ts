@@ -1,18 +1,19 @@
 import { mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { copiedSecrets, redactor, secretsOf } from "../../agents/redactor.ts";
 import { agentLabel, type AgentSettings } from "../../agents/settings.ts";
 import { loadConfig, type Overrides } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
+import { builderOf } from "../../config/with_plan.ts";
 import { UsageError } from "../../errors.ts";
 import { upstreamOf } from "../../git/branches.ts";
 import { requireGit } from "../../git/git.ts";
 import { findRepository, hasIdentity, hasUncommittedChanges, startingPoint } from "../../git/repository.ts";
 import { initialState, type State } from "../../run/state.ts";
 import { enlist } from "../../store/catalog.ts";
-import { homeOf, lockFolder } from "../../store/folders.ts";
+import { givenPlanPath, homeOf, lockFolder } from "../../store/folders.ts";
 import { type PlanFile, writePlan } from "../../store/run_files.ts";
-import { flushPaths, remove, statOf } from "../../system/files.ts";
+import { flushPaths, remove, statOf, writeDurably } from "../../system/files.ts";
 import { runsFolder } from "../../system/home.ts";
 import { Lock } from "../../system/lock.ts";
 import { count } from "../../text/format.ts";
@@ -21,12 +22,16 @@ import { checkAgents } from "../agents.ts";
 import { maskKeysInProse } from "../delivery/options.ts";
 import { type Listener, Run } from "../run.ts";
 import { usesSandbox, withheldNotice } from "../sandbox.ts";
+import { followPlan, goalOf, PlanIsDone } from "./given_plan.ts";
 import { runToFollow } from "./queue.ts";
 
 /** What a person asks for. */
 export interface NewRun {
   cwd: string;
+  /** It may be empty if there is a plan. */
   goal: string;
+  /** The file that `--plan` names. */
+  plan?: string;
   overrides: Overrides;
   /** The branch to start from and deliver to, if not the one that is checked out. */
   base?: string;
@@ -45,14 +50,18 @@ export function checkGoal(goal: string): string {
 /** Stores a new run, and returns it locked, and `running` or `queued`. Bad input leaves nothing behind. */
 export async function createRun(request: NewRun, listener?: Listener): Promise<Run> {
   const { cwd, overrides, skipAll = false, queue } = request;
-  const goal = checkGoal(request.goal);
+  if (request.plan === undefined) checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
   const [start, isDirty, isKnown] = await Promise.all([
     startingPoint(found, request.base),
     hasUncommittedChanges(found),
     hasIdentity(found.root),
   ]);
-  const { pipeline, settings, file } = loadConfig(found.root, { set: {}, ...overrides });
+  const config = loadConfig(found.root, { set: {}, ...overrides });
+  const { settings, file } = config;
+  const { pipeline, given, copy } = await followPlan({ ...found, ...start }, config, request.plan);
+  if (given?.tasks.every(({ done }) => done)) throw new PlanIsDone(given.name);
+  const goal = checkGoal(request.goal.trim() || !given ? request.goal : goalOf(given));
   const [agent] = checkAgents(pipeline, settings);
   const run = await storeRun({
     goal,
@@ -63,6 +72,11 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
       : null,
     frozen: { pipeline, overrides, file, settings },
     agent,
+    begin({ dir }): void {
+      if (!copy) return;
+      mkdirSync(dirname(givenPlanPath(dir)));
+      writeDurably(givenPlanPath(dir), copy);
+    },
   }, listener);
   const { state } = run;
   const using = agent
@@ -70,6 +84,13 @@ export async function createRun(request: NewRun, listener?: Listener): Promise<R
     : "";
   run.log("info", `Run ${state.run_id}: the ${pipeline.name} pipeline on ${start.branch}${using}.`);
   for (const notice of withheldNotice(settings)) run.log("info", notice);
+  if (copy) {
+    const { path } = builderOf(pipeline)?.tasks ?? {};
+    run.log(
+      "info",
+      `${given?.name} is not committed, so the run has its own copy, ${path}, and no uncommitted file beside it.`,
+    );
+  }
   await warnIfBehind(run);
   if (isDirty && request.base === undefined) {
     run.log("warning", "Your uncommitted changes are not part of the run: it starts from the last commit.");

@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { matches } from "../../contracts/glob.ts";
 import { renamesBetween } from "../../git/changes.ts";
-import { textEntry, treeWith } from "../../git/commits.ts";
+import { commitsBehind, textEntry, treeWith } from "../../git/commits.ts";
 import { feedbackTakers, modifyTargets } from "../../run/invalidate.ts";
+import { tasksIn } from "../../run/tasks.ts";
 import { currentPhase, leavesOf, type StepNode } from "../../run/tree.ts";
 import { sealedSuites } from "../../steps/kinds.ts";
 import type { PlacedComment } from "../../store/comment.ts";
 import { Comments, modifyRequest } from "../../store/comments.ts";
 import { statOf } from "../../system/files.ts";
+import { listSome } from "../../text/format.ts";
 import { scrubber, tidy } from "../../verify/scrub.ts";
 import { sourcesOf } from "../../verify/suite.ts";
 import type { Run } from "../run.ts";
@@ -60,4 +62,19 @@ export function fitForBrief(run: Run, feedback: string, targets: StepNode[]): st
   if (!targets.some(({ step }) => step.role === "aside")) return feedback;
   const scrub = scrubber(sealedSuites(run).flatMap(({ files }) => sourcesOf(files())), Infinity);
   return feedback.split("\n").map((line) => scrub(line) === tidy(line) ? line : scrub(line)).join("\n").trim();
+}
+
+/** The comments, each saying which of the plan's tasks wrote its lines. */
+export async function withAuthors(run: Run, comments: PlacedComment[]): Promise<PlacedComment[]> {
+  const tasks = tasksIn(run.plan, run.state);
+  if (tasks.length === 0 || !run.worktree.exists()) return comments;
+  const told: PlacedComment[] = [];
+  for (const comment of comments) {
+    const { path, range, removed, text } = comment;
+    const commits = path && !removed ? await commitsBehind(await run.worktree.ordinaryPlace(), path, range) : null;
+    const authors = tasks.filter(({ progress }) => progress.is === "done" && commits?.has(progress.to))
+      .map(({ number, title }) => `task ${number} (${title})`);
+    told.push(authors.length > 0 ? { ...comment, text: `${text}\n\nWritten by ${listSome(authors, 5)}.` } : comment);
+  }
+  return told;
 }

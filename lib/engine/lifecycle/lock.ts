@@ -19,6 +19,7 @@ import { type Listener, Run } from "../run.ts";
 import { usesSandbox } from "../sandbox.ts";
 import { takeAnswers } from "../turns/questions.ts";
 import { recover } from "../workspace/checkouts.ts";
+import { guardPlanAfterCrash } from "../workspace/plan_file.ts";
 import { isCopy, unlockRefs } from "../workspace/refs.ts";
 import { needsSetUp, tearDownAll } from "../workspace/setup.ts";
 import { copiesFolder } from "../workspace/temporary.ts";
@@ -61,7 +62,7 @@ export async function lockRun(dir: string, { advancing, handedOver, listener, co
     if (hasEngine({ status: status.is }) && !handedOver) {
       run.apply({ type: "rested", status: { is: "interrupted" } }, stored.updated_at);
     }
-    if (!handedOver && !isCopy(dir, repository)) await clearUp(run);
+    if (!handedOver && !isCopy(dir, repository)) await clearUp(run, hasEngine({ status: status.is }));
     return run;
   } catch (error) {
     lock.release();
@@ -93,7 +94,7 @@ export function requireOriginal(runDir: string, repository: State["repository"])
   );
 }
 
-async function clearUp(run: Run): Promise<void> {
+async function clearUp(run: Run, hasCrashed: boolean): Promise<void> {
   const { state, worktree } = run;
   await endSurvivors(recordsFolder(run.dir));
   await tearDownAll(run, copiesFolder(run));
@@ -102,6 +103,7 @@ async function clearUp(run: Run): Promise<void> {
   unlockRefs(run.dir, state.repository, state.status.is !== "waiting");
   const wasDamaged = worktree.exists() && await recover(run, worktree);
   await run.migrate();
+  if (hasCrashed) await guardPlanAfterCrash(run);
   takeAnswers(run);
   // What set-up installed is not in git, and may have been damaged too.
   if (wasDamaged && needsSetUp(run) && state.prepared) run.persist({ type: "unprepared" });

@@ -17,6 +17,7 @@ import { refuseWhileMerging } from "../delivery/deliver.ts";
 import { isProposalStale } from "../delivery/options.ts";
 import type { Run } from "../run.ts";
 import { ownerOf, removeCheckout, requireCheckout, unmergedWork } from "../workspace/checkouts.ts";
+import { acceptPlanEdits } from "../workspace/plan_file.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { mergeTrees } from "../workspace/temporary.ts";
 import { workspaceOf } from "../workspace/verification.ts";
@@ -41,6 +42,7 @@ export async function resume(run: Run, { restore = false }: { restore?: boolean 
       !isProposalStale(run);
     if (isSettled && status.waiting.tree === await currentTree(run)) return;
     if (status.is !== "waiting" && delivery.is !== "committed" && isBetweenSteps(run)) await acceptEdits(run);
+    else if (status.is !== "waiting") await acceptPlanEdits(run);
   }
   // An approval that is not yet carried out holds only for the files that were shown.
   if (delivery.is === "approved" && (!present || run.state.unvalidated_since !== null)) {

@@ -177,7 +177,7 @@ export interface ListedCommand {
 }
 
 /** The fields of a plan or a state that become part of a path, and those that are given to git. */
-const PATHS = ["id", "path", "inputs", "for_each", "items", "artifacts", "reset", "agents", "by"];
+const PATHS = ["id", "path", "inputs", "for_each", "original", "items", "artifacts", "reset", "agents", "by"];
 const REVISIONS = [
   "base",
   "head",
@@ -218,9 +218,10 @@ function commandsOf(run: StoredRun): ListedCommand[] {
   return [
     ...pipeline.phases.flatMap(({ id, when }) => written(id, [when])),
     ...stepsOf(pipeline).flatMap(({ id, when, run, contract }) => written(id, [when, run, ...contract.checks])),
-    ...outputsIn(run).flatMap(({ node, kind, output }) => kind.checks(viewOf(run, node), output)).flatMap((check) => {
-      const suite = check.is === "sealed" ? readSuite(check.files()) : check.is === "tests" ? check : [];
-      return Array.isArray(suite) ? [] : { owner: check.owner.step, command: suite.command };
-    }),
+    ...outputsIn(run).filter(({ node }, index, all) => !node.task || all[index + 1]?.node.step !== node.step)
+      .flatMap(({ node, kind, output }) => kind.checks(viewOf(run, node), output)).flatMap((check) => {
+        const suite = check.is === "sealed" ? readSuite(check.files()) : check.is === "tests" ? check : [];
+        return Array.isArray(suite) ? [] : { owner: check.owner.step, command: suite.command };
+      }),
   ];
 }

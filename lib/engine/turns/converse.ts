@@ -19,6 +19,7 @@ import { count, formatDuration } from "../../text/format.ts";
 import { fitToShow, LISTED_FINDINGS } from "../run.ts";
 import { requireCheckout } from "../workspace/checkouts.ts";
 import { asResolver, setUpResolution } from "../workspace/conflicts.ts";
+import { guardPlan } from "../workspace/plan_file.ts";
 import { hold } from "../workspace/refs.ts";
 import { takeQuestions } from "./questions.ts";
 import { takeSteering } from "./steering.ts";
@@ -106,9 +107,10 @@ export async function validate(dialogue: Dialogue, malformed: Finding[] = []): P
   return findings;
 }
 
-async function settle({ run, validator: { checkout } }: Dialogue): Promise<void> {
+async function settle({ run, node, validator: { checkout } }: Dialogue): Promise<void> {
   requireCheckout(run, checkout);
   await checkout.settle();
+  await guardPlan(run, node, checkout);
 }
 
 function detailOf({ ending }: TurnResult): string {

@@ -3,7 +3,7 @@ import { describeAnswer } from "../../run/brief.ts";
 import { stepsOf } from "../../run/pipeline.ts";
 import { untoldAnswers } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
-import { currentPhase, isSettled, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
+import { currentPhase, isSettled, leavesOf, openTaskOf, type StepNode, stepNodes } from "../../run/tree.ts";
 import { kindOf, type StoredRun } from "../../steps/kinds.ts";
 import { post, waitingMessages } from "../../store/inbox.ts";
 import { oneLine, sanitize } from "../../text/sanitize.ts";
@@ -66,7 +66,7 @@ export function reportLateSteering(run: Run): void {
 function listeners({ pipeline, plan, state }: StoredRun): StepNode[] {
   const talkers = new Set(stepsOf(pipeline).filter((step) => kindOf(step).brief).map(({ id }) => id));
   const open = stepNodes([currentPhase(plan, state)]).flatMap((node) => leavesOf(state, node))
-    .filter((node) => !isSettled(state, node));
+    .filter((node) => !isSettled(state, node) && !openTaskOf(state, node));
   const begun = open.filter(({ id }) => ["running", "failed"].includes(nodeState(state, id).progress.is));
   const due = begun.length > 0 ? begun : open.slice(0, 1);
   const isLaterAttempt = ({ id, step, attempt }: StepNode): boolean =>

@@ -123,7 +123,7 @@ export async function speak(
     workspace: checkout.dir,
     session,
     env: {
-      ...variablesFor(run, { step: node.step.id, item: node.item }),
+      ...variablesFor(run, { step: node.step.id, item: node.item, task: node.task?.number }),
       GATEHOUSE_TURN: String(turn),
       GATEHOUSE_REASON: reason,
     },

@@ -11,7 +11,7 @@ import { outputOf, roundOf } from "../../run/progress.ts";
 import { briefOf } from "../../run/questions.ts";
 import { nodeState } from "../../run/state.ts";
 import { headOf, leavesOf, type StepNode, stepNodes } from "../../run/tree.ts";
-import type { Input, KindName, StepContext } from "../../steps/kind.ts";
+import type { Briefing, Input, KindName, StepContext } from "../../steps/kind.ts";
 import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
 import { fitInputs } from "../../steps/prompts.ts";
 import { paragraphs } from "../../text/format.ts";
@@ -20,6 +20,7 @@ import { valuesFor } from "../shell.ts";
 import { beginRound, converse, validate } from "../turns/converse.ts";
 import { handOut } from "../turns/handouts.ts";
 import { checkoutOf } from "../workspace/checkouts.ts";
+import { planFor } from "../workspace/plan_file.ts";
 import { changeOf, verifyChange, workspaceOf } from "../workspace/verification.ts";
 
 /** What the kind of a step or an item is given. Its inputs are read from `source`. */
@@ -44,7 +45,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
         .flatMap(({ node }) => z.nullable(output).parse(outputOf(nodeState(run.state, node.id))) ?? []),
     earlier({ name }): StepContext | undefined {
       const found = earlierSteps().findLast((other) => run.stepOf(other).kind === name);
-      return found && contextOf(run, leavesOf(run.state, found)[0] ?? found, source);
+      return found && contextOf(run, leavesOf(run.state, found).at(-1) ?? found, source);
     },
     inputs: () => readInputs(source.dir, step.inputs).files.map(({ text }) => text),
     brief(): string {
@@ -55,7 +56,7 @@ export function contextOf(run: Run, node: StepNode, source: Checkout): StepConte
       if (lacking.length > 0) {
         throw new Failure(`An input cannot be read. Put it in ${source.dir}, and resume.`, lacking);
       }
-      const task = kindOf(step).brief?.({ ...context, inputs: inputsFor(run, node, files), dir: source.dir }) ?? "";
+      const task = kindOf(step).brief?.({ ...context, ...pasted(run, node, files), dir: source.dir }) ?? "";
       return settings.workspace.dir === undefined ? task : paragraphs(task, packageNote(settings.workspace.dir));
     },
     directions: () => briefOf(run.state).directions,
@@ -84,15 +85,23 @@ function packageNote(dir: string): string {
     "that you are given, or give, starts there.";
 }
 
+/** A step's plan and inputs. Where it has both, they share the room that its agent's window has. */
+function pasted(run: Run, node: StepNode, files: { path: string; text: string }[]): Pick<Briefing, "plan" | "inputs"> {
+  const step = run.stepOf(node);
+  const agent = agentFor(run.settings, roundOf(nodeState(run.state, node.id))?.fallback ?? step.agent ?? "default");
+  const plan = planFor(run, node);
+  const others = files.filter(({ path }) => path !== plan?.path);
+  const room = (agent ? pasteLimit(agent) : Infinity) / (plan && others.length > 0 ? 2 : 1);
+  return { plan: plan && { ...plan, room }, inputs: inputsFor(run, node, others, room) };
+}
+
 /**
  * A step's inputs for the agent that now works on it: pasted as far as they fit its window, and otherwise named. A step
  * that does not work where they were read gets a copy of each named one.
  */
-function inputsFor(run: Run, node: StepNode, files: { path: string; text: string }[]): Input[] {
-  const step = run.stepOf(node);
-  const agent = agentFor(run.settings, roundOf(nodeState(run.state, node.id))?.fallback ?? step.agent ?? "default");
-  const inputs = fitInputs(files, agent ? pasteLimit(agent) : Infinity);
-  if (!traitsOf(step).ownCheckout || inputs.every(({ text }) => text !== null)) return inputs;
+function inputsFor(run: Run, node: StepNode, files: { path: string; text: string }[], room: number): Input[] {
+  const inputs = fitInputs(files, room);
+  if (!traitsOf(run.stepOf(node)).ownCheckout || inputs.every(({ text }) => text !== null)) return inputs;
   const { dir } = checkoutOf(run, node);
   return inputs.map((input, index) =>
     input.text === null ? { path: handOut(dir, input.path, files[index].text), text: null } : input

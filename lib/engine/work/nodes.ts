@@ -8,7 +8,17 @@ import { Failure, isInterruption } from "../../run/failure.ts";
 import { fill, itemValues, placeholdersIn, shellTemplate, type Step } from "../../run/pipeline.ts";
 import { nodeState } from "../../run/state.ts";
 import type { Transition } from "../../run/transition.ts";
-import { childrenOf, divisionOf, headOf, laneOf, type Node, standsBy, type StepNode } from "../../run/tree.ts";
+import {
+  childrenOf,
+  divisionOf,
+  headOf,
+  isLeaf,
+  laneOf,
+  type Node,
+  openTaskOf,
+  standsBy,
+  type StepNode,
+} from "../../run/tree.ts";
 import type { Result } from "../../steps/kind.ts";
 import { kindOf, traitsOf, viewOf } from "../../steps/kinds.ts";
 import { branchOf, keptRefs } from "../../store/folders.ts";
@@ -18,21 +28,24 @@ import { commandFinding } from "../../verify/check.ts";
 import { failureOf, type Run } from "../run.ts";
 import { runShell } from "../shell.ts";
 import { checkoutOf, keepUncommitted, openCheckout, releaseCheckout } from "../workspace/checkouts.ts";
+import { announceTask, beginTasks, refreshTasks, tickBuilt } from "../workspace/plan_file.ts";
 import { persistHeld } from "../workspace/refs.ts";
 import { temporary } from "../workspace/temporary.ts";
 import { writeFiles } from "../workspace/worktree.ts";
 import { contextOf } from "./context.ts";
 
-/** Begins a phase, or a step with items or attempts, unless its `when` says to skip it. */
+/** Begins a phase, or a step with items, tasks or attempts, unless its `when` says to skip it. */
 export async function open(run: Run, node: Node): Promise<void> {
   await attempt(run, node, async () => {
     if (!await shouldRun(run, node)) return skip(run, node);
+    if (node.step?.hasTasks) beginTasks(run, node as StepNode);
     run.apply({
       type: "started",
       node,
       items: divisionOf(node) === "items" ? await listItems(run, node as StepNode) : undefined,
     });
-    tell(run, node, "running");
+    // A step without a task to build says so itself, as it begins its own work.
+    if (!isLeaf(node) || openTaskOf(run.state, node)) tell(run, node, "running");
   });
 }
 
@@ -52,11 +65,13 @@ export async function work(run: Run, node: StepNode): Promise<void> {
       run.persist({ type: "started", node });
     }
     tell(run, node, "running");
+    announceTask(run, node);
     const checkout = await openCheckout(run, node);
     const result = await kind.run(
       contextOf(run, node, kind.traits.ownCheckout === "base" ? run.worktree : checkout),
       checkout,
     );
+    if (!result.isUnfinished) tickBuilt(run, node);
     const change = await conclude(run, node, checkout, result);
     if (laneOf(node) !== null) await persistHeld(run, change);
     else {
@@ -70,7 +85,9 @@ export async function work(run: Run, node: StepNode): Promise<void> {
   });
   if (!finished) return;
   await releaseCheckout(run, node, finished.undone);
-  if (!finished.change_request) tell(run, node, "done");
+  if (finished.change_request) return;
+  tell(run, node, "done");
+  if (node.step.hasTasks && !node.task) refreshTasks(run, { reopens: true });
 }
 
 /** Sends a step's change requests back. */

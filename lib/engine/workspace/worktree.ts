@@ -2,7 +2,7 @@ import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { escapeGlob, expand } from "../../contracts/glob.ts";
 import { UsageError } from "../../errors.ts";
-import { sourceDiffers } from "../../git/changes.ts";
+import { isRunDocument, sourceDiffers } from "../../git/changes.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { keepUnderRef, makeCommit, treeOf } from "../../git/commits.ts";
 import { checkoutsOf, isMerging, unregister } from "../../git/git_dirs.ts";
@@ -175,7 +175,9 @@ export function declaredFiles({ pipeline, state }: StoredRun, phases: PlannedPha
   const patterns = begunIn(state, phases).map((node) => stepOf(pipeline, node)).flatMap((step) => {
     const { traits, reports } = kindOf(step);
     if (traits.ownCheckout) return [];
-    return [...step.contract.artifacts.map(({ path }) => path), ...reports?.paths.map(escapeGlob) ?? []];
+    // The copy of a plan counts too, so that it can be edited and is kept.
+    const plan = step.tasks && isRunDocument(step.tasks.path) ? [escapeGlob(step.tasks.path)] : [];
+    return [...step.contract.artifacts.map(({ path }) => path), ...plan, ...reports?.paths.map(escapeGlob) ?? []];
   });
   return [...new Set([...new Set(patterns)].flatMap((pattern) => expand(root, pattern)))];
 }

@@ -23,6 +23,7 @@ import {
   statusMark,
   stepDisplayStatus,
   stepProgress,
+  taskRows,
   workedMs,
 } from "../status/progress.ts";
 import type { ListedRun } from "../status/run_handle.ts";
@@ -97,10 +98,11 @@ export function renderStatus(state: RunStatus, theme: Theme, running: RunningCom
     ...fact("Spent", [formatDuration(workedMs(state, state, now)), ...spending(state)].join(" · ")),
     ...fact("Gap score", state.gap_score === null ? "" : formatGap(state.gap_score)),
   ]);
-  const phases = columns(state.phases.flatMap((phase) => [
-    phaseRow(state, phase, now),
-    ...phase.steps.map((step) => stepRow(state, step, now)),
-  ]));
+  const rows = state.phases.flatMap((phase) => [
+    { cells: phaseRow(state, phase, now), tasks: [] },
+    ...phase.steps.map((step) => ({ cells: stepRow(state, step, now), tasks: taskRows(state, step) })),
+  ]);
+  const phases = columns(rows.map(({ cells }) => cells)).flatMap((line, index) => [line, ...rows[index].tasks]);
   const [number, { panel } = { panel: undefined }] = Object.entries(state.checkpoints).at(-1) ?? [];
   const approved = state.status === "delivered" && panel
     ? renderPanel({ checkpoint: Number(number), panel }, theme)

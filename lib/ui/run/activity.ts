@@ -1,6 +1,7 @@
 import type { RunEvent } from "../../run/events.ts";
 import { clip, fit, gap, type Line, lineText, lineWidth, rule, span } from "../lines/line.ts";
 import { wrap } from "../lines/wrap.ts";
+import { shortName } from "../status/progress.ts";
 import { clockTime, isRecovery, type StoryLine } from "../status/story.ts";
 import {
   block,
@@ -70,7 +71,7 @@ function entryBlock(event: RunEvent, { at, step, mark, text }: StoryLine): TextB
       return [clip([...title, rule("━", width - lineWidth(title), "accent")], width)];
     }
     // An item of a `for_each` step is labelled with its file's name. The line that starts its turn has the full id.
-    const name = step.split(/[:/]/).at(-1) ?? "";
+    const name = shortName(step);
     const item = event.type === "turn" && step.includes(":") ? [span(` · ${step}`, "faint")] : [];
     const margin = [...time, ...fit([span(name, "faint")], roomy ? 10 : 8), gap(1)];
     const hanging = [gap(lineWidth(margin)), event.type === "text" ? mark : gap(1), gap(1)];

@@ -27,6 +27,14 @@ const CONFIRM_KEYS: readonly Binding<OpenDialog<"confirm">, RunUpdate>[] = [
     when: ({ dialog }) => dialog.withTests !== undefined,
     act: (asked) => ({ ...close(asked), effect: asked.dialog.withTests }),
   },
+  {
+    keys: ["c", "C"],
+    help: "yes, with a commit for each task",
+    hint: ["c", "a commit for each task"],
+    guarded: true,
+    when: ({ dialog }) => dialog.asCommits !== undefined,
+    act: (asked) => ({ ...close(asked), effect: asked.dialog.asCommits }),
+  },
   { keys: ["ctrl-c"], help: "yes", when: ({ dialog }) => dialog.effect.type === "stop", act: agree },
   { keys: ["n", "N", "esc", "q", "ctrl-c"], help: "no", hint: ["n", "no"], act: close },
 ];
@@ -73,7 +81,7 @@ export function dialogKeys(model: RunModel, dialog: Dialog): readonly KeyHelp[] 
   }
   return dialog.type === "pick"
     ? PICK_KEYS
-    : CONFIRM_KEYS.filter(({ keys }) => dialog.withTests || !keys.includes("t"));
+    : CONFIRM_KEYS.filter(({ keys: [key] }) => key === "t" ? dialog.withTests : key !== "c" || dialog.asCommits);
 }
 
 /** A dialog takes every key. */

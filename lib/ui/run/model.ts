@@ -30,8 +30,8 @@ export interface OpenReader {
 
 /** A dialog. While it is open it gets every key. */
 export type Dialog =
-  /** `withTests` is what `t` does, where it is offered. */
-  | { type: "confirm"; question: string; detail: string; effect: Effect; withTests?: Effect }
+  /** `withTests` is what `t` does, and `asCommits` what `c` does, where they are offered. */
+  | { type: "confirm"; question: string; detail: string; effect: Effect; withTests?: Effect; asCommits?: Effect }
   /** `step` is the one step that gets the feedback; null for the whole phase. */
   | { type: "feedback"; presentation: number; step: string | null }
   /** `step` is the one that is asked; null for the last that a Modify would reach. */
@@ -204,11 +204,11 @@ export function steerable({ phases }: RunStatus): string[] {
 /** One of the things that Tab goes through in a review. `key` names it in the bookmark. */
 export type Tab =
   & { label: string; key: string }
-  & ({ scope: DiffScope | { from: string; to: string } } | { path: string });
+  & ({ scope: DiffScope | { from: string; to: string; sourceOnly?: boolean } } | { path: string });
 
 const SCOPES: Record<DiffScope, string> = { since: "Since last look", phase: "This phase", run: "Whole run" };
 
-/** The diff's scopes, with the most useful one first, and then the attempts of the builders that were not chosen. */
+/** The diff's scopes, with the most useful one first, then each task, and the attempts that were not chosen. */
 export function diffTabs(state: RunStatus, { waiting }: Pick<RunStatus, "waiting">): Tab[] {
   const { checkpoints, diff_from } = state;
   const modified = diff_from.since !== null && checkpoints[`${waiting?.checkpoint}`]?.status === "modified";
@@ -221,7 +221,11 @@ export function diffTabs(state: RunStatus, { waiting }: Pick<RunStatus, "waiting
     key: scope === "run" ? scope : `${scope} ${diff_from[scope]}`,
   }));
   const others = isFinished(state) ? [] : state.candidates.filter(({ chosen }) => !chosen);
+  const tasks = isFinished(state) ? [] : state.tasks;
   return own.concat(
+    tasks.flatMap(({ number, from, commit: to }) =>
+      from && to ? [{ scope: { from, to, sourceOnly: true }, label: `Task ${number}`, key: `task ${to}` }] : []
+    ),
     others.flatMap(({ agent, from, to }) =>
       to === null ? [] : [{ scope: { from, to }, label: attemptLabel(agent), key: `attempt ${to}` }]
     ),

@@ -1,7 +1,7 @@
 import { isFinished, type PhaseStatus, type RunStatus, type StepStatus } from "../../run/status.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
-import { gap, joinLines, type Line, lineWidth, rule, span, spread } from "../lines/line.ts";
+import { clip, gap, joinLines, type Line, lineWidth, rule, span, spread } from "../lines/line.ts";
 import { foldLong, wrap } from "../lines/wrap.ts";
 import { choiceLines, offers, whyDisabled } from "../status/choices.ts";
 import { doubleBox, outcomeBody, outcomeTitle, PANEL_EDGES, panelBody, panelTitle } from "../status/panel.ts";
@@ -13,6 +13,7 @@ import {
   statusMark,
   stepDisplayStatus,
   stepProgress,
+  taskRows,
   workedMs,
 } from "../status/progress.ts";
 import { clockTime } from "../status/story.ts";
@@ -72,13 +73,17 @@ export function viewRail({ state, now, activity }: RunModel, width: number, heig
   const room = width - FRAME_EDGES;
   const groups = state.phases.map((phase) => [
     phaseRow(state, phase, now, room),
-    ...(showsSteps(phase) ? phase.steps.map((step) => stepRow(state, step, now, room)) : []),
+    ...phase.steps.flatMap((step) => [
+      ...showsSteps(phase) ? [stepRow(state, step, now, room)] : [],
+      ...taskRows(state, step).map((row) => clip(row, room)),
+    ]),
   ]);
   const rows = groups.flat();
   const current = Math.max(0, state.phases.findIndex(({ id }) => id === state.current_phase));
   const atWork = state.phases[current]?.steps.findIndex(({ status }) => status !== "done" && status !== "skipped") ??
     -1;
-  const focus = groups.slice(0, current).flat().length + atWork + 1;
+  const task = state.tasks.findIndex(({ number }) => number === state.phases[current]?.steps[atWork]?.task?.number);
+  const focus = groups.slice(0, current).flat().length + atWork + 1 + task + 1;
 
   const spare = height - rows.length - AROUND_PHASES;
   const { validation } = activity;
@@ -106,7 +111,7 @@ export function phaseStrip(state: RunStatus, width: number): Line {
 
 /** A phase's only step has nothing of its own to show. */
 function showsSteps({ steps }: PhaseStatus): boolean {
-  return steps.length > 1 || steps.some(({ items, rework }) => items !== null || rework !== null);
+  return steps.length > 1 || steps.some(({ items, task, rework }) => items || task || rework);
 }
 
 function phaseRow(state: RunStatus, phase: PhaseStatus, now: number, width: number): Line {
@@ -121,7 +126,9 @@ function stepRow(state: RunStatus, step: StepStatus, now: number, width: number)
   const status = stepDisplayStatus(state, step);
   const name = span(` ${step.id} ${stepProgress(step)}`.trimEnd(), status === "pending" ? "faint" : "plain");
   const time = status === "skipped" ? [span(status, "faint")] : duration(workedMs(state, step, now));
-  return spread([gap(2), statusMark(status), name], time, width);
+  // Which task it is at matters more than its time.
+  const left = [gap(2), statusMark(status), name];
+  return spread(left, step.task && lineWidth([...left, ...time]) >= width ? [] : time, width);
 }
 
 function duration(ms: number): Line {

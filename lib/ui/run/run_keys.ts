@@ -287,8 +287,14 @@ function choose(before: RunModel, selected: number): RunUpdate {
   const withTests: Effect | undefined = offer.choice === "approve" && waiting.delivery && waiting.panel.only_sealed
     ? { ...effect, decision: { ...decision, delivery: { ...delivery, withTests: true } } }
     : undefined;
-  const offered = withTests ? " Only the sealed tests hold this change: t adds them to the commit." : "";
-  return { model: { ...model, dialog: { type: "confirm", question, detail: detail + offered, effect, withTests } } };
+  const hasTasks = model.state.tasks.some(({ commit }) => commit !== null) && !waiting.commit?.no_commit;
+  const asCommits: Effect | undefined = offer.choice === "approve" && waiting.delivery && hasTasks
+    ? { ...effect, decision: { ...decision, delivery: { ...delivery, commits: true } } }
+    : undefined;
+  const offered = (asCommits ? " With c, each task gets a commit of its own." : "") +
+    (withTests ? " Only the sealed tests hold this change: t adds them to the commit." : "");
+  const dialog = { type: "confirm", question, detail: detail + offered, effect, withTests, asCommits } as const;
+  return { model: { ...model, dialog } };
 }
 
 function mergeDetail({ commit, panel: { confidence } }: Waiting, moved: string | null): string {

@@ -45,7 +45,7 @@ export function phaseDisplayStatus(state: RunStatus, phase: PhaseStatus): Displa
 }
 
 /** A step is only running while its run is. */
-export function stepDisplayStatus(state: RunStatus, step: StepStatus): DisplayStatus {
+export function stepDisplayStatus(state: RunStatus, step: Pick<StepStatus, "status">): DisplayStatus {
   return step.status === "running" && state.status !== "running" ? "interrupted" : step.status;
 }
 
@@ -55,10 +55,15 @@ export function workedMs(state: RunStatus, { elapsed_ms, running_since }: Clock,
   return elapsed_ms + (running_since === null ? 0 : Math.max(0, end - Date.parse(running_since)));
 }
 
+/** A step's id, or for an item of `for_each` its file's name. */
+export function shortName(id: string): string {
+  return id.split(/:(?!\d+$)|\//).at(-1) ?? "";
+}
+
 /** A command that is at work, in at most `rows` rows: what it is and how long it has taken, then the end of its output. */
 export function commandLines(running: RunningCommand, now: number, width: number, rows: number): Line[] {
   const { step, command, since, lines } = running;
-  const title = [span(`${step.split(/[:/]/).at(-1)} `, "faint"), span(command, "strong")];
+  const title = [span(`${shortName(step)} `, "faint"), span(command, "strong")];
   const output = lines?.length ? lines.map((text) => span(text)) : [
     span(lines ? "no output yet" : "its output is hidden", "faint"),
   ];
@@ -68,13 +73,22 @@ export function commandLines(running: RunningCommand, now: number, width: number
   ];
 }
 
-/** "3/8, 4 at work" for a step that runs once for each file, and "rework 1/2" for one that has sent work back. */
-export function stepProgress({ items, rework }: StepStatus): string {
+/** "3/8, 4 at work" for a step that runs once for each file, "task 3 of 7", and "rework 1/2" for one that has sent work back. */
+export function stepProgress({ items, task, rework }: StepStatus): string {
   return applying([
+    task && `task ${task.number} of ${task.of}`,
     items && `${items.done}/${items.total}`,
     items && items.running > 1 && `${items.running} at work`,
     rework && `rework ${rework.attempt}/${rework.of}`,
   ]).join(", ");
+}
+
+/** A row for each task of a step: its mark, its number and its title. */
+export function taskRows(state: RunStatus, step: StepStatus): Line[] {
+  return state.tasks.filter(({ id }) => id.startsWith(`${step.id}:`)).map((task) => {
+    const style = task.status === "pending" || task.status === "skipped" ? "faint" : "plain";
+    return [gap(4), statusMark(stepDisplayStatus(state, task)), span(` ${task.number} ${task.title}`, style)];
+  });
 }
 
 /** The run's tokens and cost. Once an agent has worked without reporting a cost, it says "cost unknown". */

@@ -39,7 +39,9 @@ export interface RunHandle {
   /** Stops the engine and its agent, and resolves when they are gone. */
   stop(): Promise<void>;
   /** What has changed in that scope, up to the worktree as it is now, or between those two commits. */
-  changes(scope: DiffScope | { from: string; to: string }): Promise<Pick<Comparison, "files" | "counts" | "read">>;
+  changes(
+    scope: DiffScope | { from: string; to: string; sourceOnly?: boolean },
+  ): Promise<Pick<Comparison, "files" | "counts" | "read">>;
   /** Takes back some of a file's changes in the worktree, or with null all of them. Calling the result undoes that. */
   revert(file: ChangedFile, changes: readonly LineChange[] | null): Promise<() => Promise<void>>;
   /** Runs the project tests at a checkpoint. The result is how they failed, as in "exited with 1", or null. */
