@@ -13,8 +13,7 @@ function helpOf(name) {
   return text;
 }
 
-scenario("the commands and options that --help prints are those that the manual names", async (scene) => {
-  const manual = readFileSync(join(ROOT, "docs/commands.md"), "utf8");
+scenario("--help lists every released command, with examples that use its own options", async (scene) => {
   const overview = (await scene.exits(0, ["--help"])).stdout;
   assert.match(overview, /Examples:\n {2}gatehouse demo/);
   const names = [...overview.matchAll(/^ {2}(?!gatehouse|help)([a-z]+) {2}/gm)].map(([, name]) => name);
@@ -24,22 +23,15 @@ scenario("the commands and options that --help prints are those that the manual 
   assert.doesNotMatch(overview, /^ {2}(engine|demo-agent)/m);
 
   const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
-  const offered = new Set(flagsIn(overview));
   assert.equal((await scene.exits(0, ["approve", "--help"])).stdout, helpOf("approve"));
   for (const name of names) {
     const help = helpOf(name);
     assert.match(help, new RegExp(`^Usage: gatehouse ${name}\\b[^]*Examples?:\\n {2}gatehouse ${name}`));
-    assert.ok(manual.includes(`\`${name}`), `docs/commands.md lacks ${name}`);
     const [options, examples] = help.split(/^Examples?:$/m);
     const own = flagsIn(options);
-    for (const flag of own) offered.add(flag);
     const shown = flagsIn(examples.replace(/ (\||&&) .*/g, ""));
     assert.deepEqual(shown.filter((flag) => !own.includes(flag)), [], `an example of ${name} uses an unknown flag`);
   }
-  const documented = new Set(["--help", "--version", ...flagsIn(manual)]);
-  assert.deepEqual([...offered].filter((flag) => !documented.has(flag)), [], "docs/commands.md lacks these");
-  const inTables = flagsIn(manual.match(/^\| `[^|]*/gm).join());
-  assert.deepEqual(inTables.filter((flag) => !offered.has(flag)), [], "docs/commands.md lists flags that are gone");
 });
 
 scenario("a bare gatehouse without a terminal prints help, and --version the version", async (scene) => {

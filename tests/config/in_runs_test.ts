@@ -4,7 +4,7 @@ import { yamlBlocks } from "../support/docs.ts";
 import { scenario } from "../support/scene.ts";
 import { SAVED_FORMS } from "../text/saved_forms.ts";
 
-const example = (word) => yamlBlocks("docs/pipelines.md").find((block) => block.includes(word));
+const example = (word) => yamlBlocks("docs/guides/write-a-pipeline.md").find((block) => block.includes(word));
 
 const finding = (claim) => `# Location\napp.py\n# Claim\n${claim}\n`;
 const review = (name, verdict = "real") =>
@@ -64,16 +64,14 @@ scenario("a run step gets each file's name as text", async (scene) => {
 });
 
 scenario("the manual's analyser step needs no agent, and delivers only the report", async (scene) => {
-  scene.commit({ "gatehouse.yaml": example("codeql database") });
+  scene.commit({ "gatehouse.yaml": example("ruff check") });
   const standIn = `#!/bin/sh
-case $2 in
-  create) mkdir "$3" ;;
-  analyze) test -d "$3" && echo '{"runs": []}' >"\${5#--output=}" ;;
-esac`;
-  scene.write({ codeql: standIn }, scene.bin);
+for last; do :; done
+mkdir -p "\${last%/*}" && echo '{"runs": []}' >"$last"`;
+  scene.write({ ruff: standIn }, scene.bin);
   await scene.exits(3, ["run", "goal"]);
   await scene.exits(0, ["approve", "--merge"]);
-  assert.equal(scene.git("diff", "--name-only", "HEAD~", "HEAD"), "notes/codeql.sarif");
+  assert.equal(scene.git("diff", "--name-only", "HEAD~", "HEAD"), "notes/scan.sarif");
 });
 
 scenario("--dry-run prints phases, checkpoints, agents and first prompts, and changes nothing", async (scene) => {

@@ -6,7 +6,7 @@ import { inFolder } from "./support/folder.ts";
 
 /** Applies the manual's example with this id to `sound`, and then to each damaged copy, which must break its rule. */
 function assertExample(id, path, sound, damages) {
-  const example = yamlBlocks("docs/contracts.md").find((block) => block.includes(`- id: ${id}\n`));
+  const example = yamlBlocks("docs/reference/contracts.md").find((block) => block.includes(`- id: ${id}\n`));
   const { artifacts } = load(example).pipeline.phases[0].steps[0].contract;
   const rules = (text) =>
     inFolder({ [path]: text }, (root) => validateArtifacts(root, artifacts, null).findings.map(({ rule }) => rule));

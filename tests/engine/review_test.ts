@@ -21,7 +21,7 @@ function branch(scene, name, files) {
 
 /** Runs the manual's script that starts with this comment. */
 function recipe(scene, name, { env, input = "" }) {
-  const script = new RegExp(`\`\`\`sh\n(# ${name}\n[^\`]+)`).exec(page("docs/any-change.md"))[1];
+  const script = new RegExp(`\`\`\`sh\n(# ${name}\n[^\`]+)`).exec(page("docs/guides/review-my-change.md"))[1];
   scene.write({ gatehouse: `#!/bin/sh\nexec ${BINARY[0]} "$@"\n` }, scene.bin);
   return spawnSync("sh", ["-c", script], { cwd: scene.repo, env: { ...scene.env, ...env }, input, encoding: "utf8" });
 }

@@ -2,13 +2,16 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { page } from "../support/docs.ts";
+import { parse } from "yaml";
+import { codeBlocks, page, yamlBlocks } from "../support/docs.ts";
 import { BINARY, needs, scenario, until } from "../support/scene.ts";
 import { given } from "../support/scripted.ts";
 
-/** Runs the first shell block under a heading of the servers page, as it stands there. */
+/** Runs the first shell block under a heading of the guide to automation, as it stands there. */
 function follow(scene, heading, { cwd = scene.repo, env = {} } = {}) {
-  const [, script] = new RegExp(`## ${heading}\\n[^]*?\`\`\`sh\\n([^]*?)\`\`\``).exec(page("docs/servers.md"));
+  const [, script] = new RegExp(`## ${heading}\\n[^]*?\`\`\`sh\\n([^]*?)\`\`\``).exec(
+    page("docs/guides/automation.md"),
+  );
   symlinkSync(BINARY[0], join(scene.bin, "gatehouse"));
   scene.allow("jq");
   execFileSync("sh", ["-ec", script], { cwd, env: { ...scene.env, ...env }, stdio: "pipe" });
@@ -31,3 +34,28 @@ scenario("the CI recipe pushes one clean commit from a detached checkout, and me
   assert.equal(scene.git("-C", join(scene.out, "origin"), "log", "--format=%s", `main..${branch}`), "a goal");
   assert.equal(scene.git("-C", join(scene.out, "origin"), "diff", "--name-only", "main", branch), "doc.md");
 }, needs("jq"));
+
+scenario("the guide opens a pull request against the run's target, and answers its comments", async (scene) => {
+  const guide = "docs/guides/pull-requests.md";
+  const builder = `echo "$reason" >> a.txt; put .gatehouse/BUILD.md '---\\ntest: "true"\\n---\\n# Summary\\nDone.\\n'`;
+  given(scene, builder, {
+    ...parse(yamlBlocks(guide)[0]),
+    phases: [{ id: "build", uses: "build", checkpoint: false }],
+  });
+  const origin = join(scene.out, "origin");
+  scene.git("branch", "release");
+  scene.git("clone", "-q", "--bare", ".", origin);
+  scene.git("remote", "add", "origin", origin);
+  const comments = JSON.stringify([{ path: "a.txt", line: 1, body: "Say more." }]);
+  scene.write({ gh: `#!/bin/sh\n[ "$1" = api ] && echo '${comments}' || echo "$@" > "$OUT/gh"\n` }, scene.bin);
+
+  await scene.exits(3, ["run", "--base", "release", "a goal"]);
+  await scene.exits(0, ["approve", "--push", "origin"]);
+  const { branch } = (await scene.state()).delivery;
+  assert.ok(scene.read("gh", scene.out).startsWith(`pr create --base release --head ${branch} --title a goal`));
+
+  symlinkSync(BINARY[0], join(scene.bin, "gatehouse"));
+  const env = { ...scene.env, BRANCH: branch, BASE: "release", NUMBER: "1" };
+  execFileSync("sh", ["-c", codeBlocks(guide, "sh")[0]], { cwd: scene.repo, env, stdio: "pipe" });
+  assert.equal(scene.git("-C", origin, "rev-list", "--count", `release..${branch}`), "2");
+});

@@ -167,7 +167,7 @@ scenario("a kill during export or import loses and doubles nothing", async (scen
 scenario("the manual's job exports a run that lands elsewhere, with no set-up that it does not need", async (scene) => {
   given(scene, "good", { workspace: { setup: 'pwd >> "$OUT/set-up"' } });
   fs.symlinkSync(BINARY[0], join(scene.bin, "gatehouse"));
-  scene.write({ "job.sh": /```sh\n(#!\/bin\/sh[^]*?)```/.exec(page("docs/many-runs.md"))[1] }, scene.dir);
+  scene.write({ "job.sh": /```sh\n(#!\/bin\/sh[^]*?)```/.exec(page("docs/guides/automation.md"))[1] }, scene.dir);
   const file = join(scene.dir, "run.bundle");
   const env = { ...scene.env, TMPDIR: scene.dir };
   const job = spawnSync(join(scene.dir, "job.sh"), [scene.repo, "write", file], { env, encoding: "utf8" });

@@ -8,8 +8,10 @@ export function page(path) {
   return readFileSync(join(ROOT, path), "utf8");
 }
 
-/** What stands in a page's YAML code fences. */
-export function yamlBlocks(path) {
-  const fences = new MarkdownIt().parse(page(path), {}).filter(({ info }) => /^ya?ml\b/.test(info));
+/** What stands in a page's code fences of one language. */
+export function codeBlocks(path, language) {
+  const fences = new MarkdownIt().parse(page(path), {}).filter(({ info }) => info === language);
   return fences.map(({ content }) => content);
 }
+
+export const yamlBlocks = (path) => codeBlocks(path, "yaml");
