@@ -28,6 +28,9 @@ const ENDINGS = new Map<string, Ending>([
   ["cancelled", cutoff("cancelled")],
 ]);
 
+/** The protocol's code for "authentication required". */
+const AUTHENTICATION_REQUIRED = -32000;
+
 /** Any program that speaks the Agent Client Protocol. Each turn starts it, opens the session and sends one prompt. */
 export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Driver {
   const { agent, session } = request;
@@ -71,7 +74,7 @@ export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Dri
       return new JsonEvent(await program.request(reopen, { ...folder, sessionId: session.id }));
     } catch (error) {
       // ACP has no error code for a lost session. If the cause is something else, the new session fails too.
-      if (error instanceof RequestError) return null;
+      if (error instanceof RequestError && error.code !== AUTHENTICATION_REQUIRED) return null;
       throw error;
     }
   }
@@ -84,7 +87,8 @@ export function acp(request: TurnRequest, feed: ActivityFeed, judge: Judge): Dri
     updates.flush();
     feed.text(message);
     // Gemini gives the HTTP status as the code, but also gives 500 for any error that has no status.
-    const status = error.code >= 400 && error.code < 600 && error.code !== 500 ? error.code : null;
+    const given = error.code >= 400 && error.code < 600 && error.code !== 500 ? error.code : null;
+    const status = error.code === AUTHENTICATION_REQUIRED ? 401 : given;
     judge.result(endingOfError(agent, { message, status, code: data.text("errorName") }));
   }
 
@@ -300,10 +304,10 @@ class AcpUpdates {
     this.judge.replied();
     // A pending call may still be streaming from the model, unless its input is there.
     const hasStarted = isStarting || !["", "pending"].includes(status) || subjectOf(update.at("rawInput")) !== "";
-    if (hasStarted) this.feed.toolStarted(id, call.kind, call.subject);
+    if (hasStarted) this.feed.toolStarted(id, call.kind, call.subject, update.value("rawInput"));
     if (status !== "completed" && status !== "failed") return;
     this.#calls.delete(id);
-    this.feed.toolEnded(id, exitCodeOf(update.at("rawOutput")));
+    this.feed.toolEnded(id, update.value("content"), exitCodeOf(update.at("rawOutput")));
     if (status === "completed" && call.kind === "edit") new Set(call.paths).forEach((path) => this.feed.file(path));
   }
 }

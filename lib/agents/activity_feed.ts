@@ -1,8 +1,10 @@
 // Where an agent's output goes: a bounded feed of activities for the journal, and all of it to the transcript.
 
+import { createHash } from "node:crypto";
 import { closeSync, mkdirSync, openSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { lastLines, oneLine, sanitize } from "../text/sanitize.ts";
+import type { Judge } from "./judge.ts";
 import type { AgentActivity, TurnRequest, Usage } from "./turn.ts";
 
 /** A turn may report this many activities at once, and `REFILL` more at each tick. */
@@ -27,13 +29,14 @@ export class ActivityFeed {
   #counted: Usage;
   readonly #files = new Set<string>();
   /** The tools that have started and not ended, by the id of the call. */
-  readonly #running = new Map<string, { name: string; detail: string }>();
+  readonly #running = new Map<string, { name: string; detail: string; input: string }>();
   #said: string[] = [];
 
   constructor(
     private readonly request: Pick<TurnRequest, "workspace" | "session" | "onActivity">,
     private readonly redact: (text: string) => string,
     private readonly transcript: Transcript,
+    private readonly judge: Pick<Judge, "called">,
   ) {
     this.#session = request.session?.id;
     this.#counted = request.session?.counted ?? NO_USAGE;
@@ -73,22 +76,25 @@ export class ActivityFeed {
   }
 
   /** The agent uses a tool on `subject`. `id` names the call; one that is already running is not reported again. */
-  toolStarted(id: string, name: string, subject: string): void {
+  toolStarted(id: string, name: string, subject: string, input: unknown): void {
     if (this.#running.has(id)) return;
     if (this.#running.size >= MOST_RUNNING_TOOLS) this.#running.clear();
     const short = this.#clean(subject.slice(0, 2 * LONGEST_TEXT)).replaceAll(this.request.workspace + "/", "");
     const tool = { name: oneLine(this.#clean(name), 60), detail: oneLine(short) };
-    this.#running.set(id, tool);
+    this.#running.set(id, { ...tool, input: digestOf(input) });
     if (this.#maySend()) this.#send({ type: "tool", ...tool });
     else this.#warn();
   }
 
   /** A call is over. `code` is the exit status of a command, if the agent tells it. Returns the tool's name. */
-  toolEnded(id: string, code: number | null = null): string {
+  toolEnded(id: string, result: unknown, code: number | null = null): string {
     const tool = this.#running.get(id);
+    if (!tool) return "";
+    const { name, detail, input } = tool;
     this.#running.delete(id);
-    if (tool && code !== null && this.#maySend()) this.#send({ type: "exit", ...tool, code });
-    return tool?.name ?? "";
+    if (code !== null && this.#maySend()) this.#send({ type: "exit", name, detail, code });
+    this.judge.called(digestOf([name, detail, input, result, code]));
+    return name;
   }
 
   /** A successful write. Paths outside the workspace are ignored. */
@@ -154,6 +160,10 @@ export class ActivityFeed {
   #send(activity: AgentActivity): void {
     this.request.onActivity(activity);
   }
+}
+
+function digestOf(data: unknown): string {
+  return createHash("sha1").update(JSON.stringify(data ?? null)).digest("hex");
 }
 
 /** A copy that does not keep alive the long string that `text` was sliced from. */

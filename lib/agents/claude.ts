@@ -34,7 +34,7 @@ export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
       const id = block.text("tool_use_id");
       const failed = block.value("is_error") === true && /^Exit code (\d{1,3})\b/.exec(block.text("content"));
       // It gives no exit code for a command that succeeded.
-      feed.toolEnded(id, failed ? Number(failed[1]) : null);
+      feed.toolEnded(id, block.value("content"), failed ? Number(failed[1]) : null);
     }
     // Only a successful Write or Edit has a patch.
     if (event.value("tool_use_result.structuredPatch")) feed.file(event.text("tool_use_result.filePath"));
@@ -114,7 +114,7 @@ export function claude(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
         case "assistant":
           return event.items("message.content").forEach((block) => {
             if (block.text("type") !== "tool_use") return feed.text(block.text("text"));
-            feed.toolStarted(block.text("id"), block.text("name"), subjectOf(block.at("input")));
+            feed.toolStarted(block.text("id"), block.text("name"), subjectOf(block.at("input")), block.value("input"));
           });
         case "user":
           return readToolResults(event);

@@ -32,11 +32,13 @@ export function codex(request: TurnRequest, feed: ActivityFeed, judge: Judge): D
     if (!completed) {
       const subject = item.text("command", "changes.0.path", "query", "tool");
       // A list of things to do stays open for the whole turn, and is no tool at work.
-      feed.toolStarted(item.text("id"), TOOL_NAMES.get(type) ?? type, subject);
-      if (type === "todo_list") feed.toolEnded(item.text("id"));
+      feed.toolStarted(item.text("id"), TOOL_NAMES.get(type) ?? type, subject, item.value("arguments") ?? subject);
+      if (type === "todo_list") feed.toolEnded(item.text("id"), item.value("items"));
       return;
     }
-    feed.toolEnded(item.text("id"), item.amount("exit_code"));
+    // It does not show what a patch holds, so no two are taken for the same.
+    const result = type === "file_change" ? item.text("id") : item.value("aggregated_output") ?? item.value("result");
+    feed.toolEnded(item.text("id"), result, item.amount("exit_code"));
     if (type === "agent_message") feed.text(item.text("text"));
     if (type === "file_change" && item.text("status") === "completed") {
       for (const change of item.items("changes")) if (change.text("kind") !== "delete") feed.file(change.text("path"));

@@ -39,8 +39,15 @@ export function copilot(
     return endingOfError(agent, { message, status: data.amount("statusCode"), code: error?.text("code") });
   }
 
+  function readToolStart(call: JsonEvent): void {
+    const subject = subjectOf(call.at("arguments"));
+    feed.toolStarted(call.text("toolCallId"), call.text("toolName"), subject, call.value("arguments"));
+  }
+
   function readToolResult(result: JsonEvent): void {
-    const tool = feed.toolEnded(result.text("toolCallId"), result.amount("shellExecution.exitCode"));
+    // It numbers the shell of each command.
+    const output = result.text("result.content", "error.message").replace(/shellId: \w+/, "");
+    const tool = feed.toolEnded(result.text("toolCallId"), output, result.amount("shellExecution.exitCode"));
     if (result.text("error.code") === "denied") judge.refuse(tool);
     if (result.value("success") === true) result.items("fileEdits").forEach((edit) => feed.file(edit.text("path")));
   }
@@ -69,7 +76,7 @@ export function copilot(
           judge.working();
           return feed.text(data.text("content"));
         case "tool.execution_start":
-          return feed.toolStarted(data.text("toolCallId"), data.text("toolName"), subjectOf(data.at("arguments")));
+          return readToolStart(data);
         case "tool.execution_complete":
           return readToolResult(data);
         case "model.call_failure":

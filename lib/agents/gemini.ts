@@ -32,13 +32,13 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
     const tool = call.text("tool_name");
     judge.working();
     judge.hasReplied = true;
-    feed.toolStarted(call.text("tool_id"), tool, subjectOf(call.at("parameters")));
+    feed.toolStarted(call.text("tool_id"), tool, subjectOf(call.at("parameters")), call.value("parameters"));
     if (writes.size > 1000) writes.clear();
     if (/^(write_file|replace)$/.test(tool)) writes.set(call.text("tool_id"), call.text("parameters.file_path"));
   }
 
   function readToolResult(result: JsonEvent): void {
-    const tool = feed.toolEnded(result.text("tool_id"));
+    const tool = feed.toolEnded(result.text("tool_id"), result.text("output", "error.message"));
     if (result.text("status") === "success") feed.file(writes.get(result.text("tool_id")) ?? "");
     writes.delete(result.text("tool_id"));
     if (REFUSAL.test(`${result.text("error.type")}: ${result.text("error.message")}`)) judge.refuse(tool);

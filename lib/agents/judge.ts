@@ -26,6 +26,9 @@ const EXIT_GRACE_MS = 3000;
 /** How long an agent may wait out a rate limit by itself. Longer waits are the engine's, which shows them. */
 const THROTTLE_GRACE_MS = 10_000;
 const MOST_REFUSALS = 20;
+/** An agent is stuck once so many calls in a row have each repeated one of its last few, with the same result. */
+const MOST_REPEATED_CALLS = 150;
+const REMEMBERED_CALLS = 4;
 
 /** Judges from an agent's events how its turn ends, and whether to wait for more of them. */
 export class Judge {
@@ -40,6 +43,8 @@ export class Judge {
   #resultAt: number | null = null;
   #throttledAt: number | null = null;
   #unfinished = 0;
+  #lastCalls: string[] = [];
+  #repeatedCalls = 0;
 
   /** Fires when the ending is settled, and the agent's processes should be ended. */
   get decided(): AbortSignal {
@@ -105,6 +110,14 @@ export class Judge {
     if (reply.kind === "cutoff" && ++this.#unfinished >= MOST_UNFINISHED_REPLIES) {
       this.decide({ ...reply, cause: `${reply.cause}, five times in a row` });
     }
+  }
+
+  /** A tool call has ended. Calls with the same input and the same result have the same `digest`. */
+  called(digest: string): void {
+    if (!this.#lastCalls.includes(digest)) {
+      this.#lastCalls = [digest, ...this.#lastCalls].slice(0, REMEMBERED_CALLS);
+      this.#repeatedCalls = 0;
+    } else if (++this.#repeatedCalls >= MOST_REPEATED_CALLS) this.decide(cutoff("the same tool call over and over"));
   }
 
   /** A tool was not permitted. */

@@ -29,13 +29,13 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
   let logged = "";
 
   function readToolStart(part: JsonEvent): void {
-    feed.toolStarted(part.text("id"), part.text("tool"), subjectOf(part.at("state.input")));
+    feed.toolStarted(part.text("id"), part.text("tool"), subjectOf(part.at("state.input")), part.value("state.input"));
   }
 
   function readTool(part: JsonEvent): void {
     const [tool, state] = [part.text("tool"), part.at("state")];
     readToolStart(part);
-    feed.toolEnded(part.text("id"), state.amount("metadata.exit"));
+    feed.toolEnded(part.text("id"), state.text("output", "error"), state.amount("metadata.exit"));
     if (REFUSAL.test(state.text("error"))) judge.refuse(tool);
     if (state.text("status") !== "completed") return;
     if (tool === "write" || tool === "edit") feed.file(state.text("input.filePath"));
@@ -77,7 +77,10 @@ export function opencode(request: TurnRequest, feed: ActivityFeed, judge: Judge)
     compacting = error.text("name") === "ContextOverflowError";
     const retryAfterMs = retryAfter(error.text("data.responseHeaders.retry-after"));
     const code = JsonEvent.parse(error.text("data.responseBody"))?.text("error.code");
-    judge.unfinished(endingOfError(agent, { message, status: error.amount("data.statusCode"), code, retryAfterMs }));
+    const status = error.amount("data.statusCode");
+    // It also says "not retryable" of an error in the middle of a stream, which has no status.
+    const isFinal = status !== null && status >= 400 && error.value("data.isRetryable") === false;
+    judge.unfinished(endingOfError(agent, { message, status, code, retryAfterMs, isFinal }));
   }
 
   /** It retries after a lost connection, a 429 or a 5xx. It reports the status and the code only when it gives up. */

@@ -12,6 +12,8 @@ interface ProviderError {
   /** The provider's name for the error, such as `insufficient_quota`. */
   code?: string;
   retryAfterMs?: number;
+  /** The agent says that asking again would not help. */
+  isFinal?: boolean;
 }
 
 /** The cause of a cutoff whose request did not fit the model's context window. */
@@ -25,7 +27,7 @@ const STATUS = /\b(?:status(?: ?code)?|HTTP|API Error|last error|"code")"?[:= ]{
 export function endingOfError(agent: AgentSettings, error: ProviderError, now: number = Date.now()): Ending {
   const message = error.message.slice(0, 2000).trim();
   const status = error.status ?? (Number(STATUS.exec(message)?.[1]) || null);
-  const meaning = meaningOf(`${message}\n${error.code?.slice(0, 200) ?? ""}`, status);
+  const meaning = meaningOf(`${message}\n${error.code?.slice(0, 200) ?? ""}`, status, error.isFinal);
   const fatal = ({ problem, fix }: { problem: string; fix: string }): Ending => ({
     kind: "fatal",
     message: `Agent "${agent.name}" ${problem}: ${message}\n${fix}`,
@@ -39,6 +41,8 @@ export function endingOfError(agent: AgentSettings, error: ProviderError, now: n
       return fatal({ problem: "could not sign in", fix: signInFix(agent) });
     case "spent":
       return agent.fallback === undefined ? fatal(NO_CREDIT) : rateLimit(undefined, "no quota left");
+    case "certificate":
+      return fatal({ problem: "does not trust its server's certificate", fix: certificateFix(agent) });
     case "overflow":
       return { kind: "cutoff", cause: OVERFLOW, sessionGone: true };
     default:
@@ -79,6 +83,11 @@ function signInFix({ kind, api_key_env, base_url }: AgentSettings): string {
   return `Run \`${AGENT_PROGRAMS[kind].signIn}\` to sign in, or check its key.`;
 }
 
+function certificateFix({ kind }: AgentSettings): string {
+  const variable = kind === "codex" ? "SSL_CERT_FILE" : "NODE_EXTRA_CA_CERTS";
+  return `If it is your proxy's or your own, set ${variable} in the agent's \`env\` to its authority's PEM file.`;
+}
+
 /** What a failed request means for the run. */
 type ErrorMeaning =
   /** Waiting helps. `cause` is left out for a plain rate limit. */
@@ -87,12 +96,14 @@ type ErrorMeaning =
   | { is: "fatal"; problem: string; fix: string }
   /** The key or the sign-in was refused. */
   | { is: "sign-in" }
+  /** The server's certificate was refused. */
+  | { is: "certificate" }
   /** A quota that lasts for weeks is used up: fatal, unless a fallback can take over. */
   | { is: "spent" }
   /** The request does not fit the model's context window. */
   | { is: "overflow" }
   /** Another try may go better. */
-  | { is: "cutoff"; cause: string };
+  | { is: "cutoff" | "bad-reply"; cause: string };
 
 /** A row applies to an error that has one of its HTTP statuses, or whose message or code has its words. */
 type KnownError = ErrorMeaning & { status?: number[]; words?: RegExp };
@@ -100,8 +111,19 @@ type KnownError = ErrorMeaning & { status?: number[]; words?: RegExp };
 /** What to say when an account has no credit. */
 const NO_CREDIT = { problem: "has no credit", fix: "Check the account's billing, or use another agent." };
 
+/** What a refusal means when the table does not know its words. */
+const REFUSED: ErrorMeaning = {
+  is: "fatal",
+  problem: "had its request refused",
+  fix: "Asking again would not help. Fix what the provider names, or use another agent.",
+};
+/** These say that a request came at a bad moment. Any other status from 400 to 499 says that it is wrong. */
+const PASSING_STATUSES = [408, 409, 421, 423, 425, 429, 499];
+/** The names that providers give to a wrong request, for agents that leave the status out. */
+const REFUSAL_CODES = /invalid_request|permission_(error|denied)|INVALID_ARGUMENT|FAILED_PRECONDITION/i;
+
 /**
- * Every error that Gatehouse knows. The first row that applies decides, and any other error is a cutoff.
+ * Every error that Gatehouse knows. The first row that applies decides.
  * To teach it another, add the words here and the provider's message to fixtures/provider_errors.tsv.
  */
 const KNOWN_ERRORS: KnownError[] = [
@@ -112,10 +134,16 @@ const KNOWN_ERRORS: KnownError[] = [
     words: /insufficient.(quota|balance|credit|funds)|credit balance is too low|out of credits|billing_error/i,
   },
   { is: "fatal", ...NO_CREDIT, words: /quota exceeded\. check your plan|current quota.*platform\.openai\.com/i },
-  { is: "spent", words: /you have no quota/i },
+  { is: "spent", words: /you have no quota|spend(ing)?.(cap|limit)|specified .{0,20}usage limit|key limit exceeded/i },
+  { is: "spent", words: /billing.hard.limit|budget.(has been )?exceeded/i },
   { is: "fatal", ...NO_CREDIT, status: [402] },
   { is: "wait", status: [429] },
 
+  {
+    is: "certificate",
+    words:
+      /self.signed.cert|certificate.{0,40}(verif|expired|trust|chain)|(issuer|first|peer) certificate|ERR_TLS_CERT/i,
+  },
   { is: "sign-in", status: [401, 403] },
   { is: "sign-in", words: /(invalid|incorrect|missing|no) (x-)?api[ -]key|api key (is )?(not valid|missing|expired)/i },
   { is: "sign-in", words: /not (logged|signed) in|(log|sign) in again|unauthorized|missing environment variable/i },
@@ -123,7 +151,7 @@ const KNOWN_ERRORS: KnownError[] = [
 
   // Local servers send some of these with status 500.
   { is: "overflow", words: /context.{0,30}(length|window|size|overflow)|prompt.{1,4}too.long/i },
-  { is: "overflow", words: /token count.{0,30}exceeds|n_keep.{0,30}n_ctx/i },
+  { is: "overflow", status: [413], words: /token count.{0,30}exceeds|n_keep.{0,30}n_ctx/i },
   {
     is: "fatal",
     words: /--enable-auto-tool-choice|--tool-call-parser|requires --jinja/i,
@@ -155,7 +183,8 @@ const KNOWN_ERRORS: KnownError[] = [
   {
     is: "fatal",
     status: [404],
-    words: /model.?not.?found|unknown model|model.{0,80}(not found|does not exist|not available|not supported)/i,
+    words:
+      /model.?not.?found|(unknown|invalid) model|model.{0,80}(not found|does not exist|not available|not supported)/i,
     problem: "cannot find its model",
     fix: "Check its `model`, and its `base_url` if it has one.",
   },
@@ -174,8 +203,10 @@ const KNOWN_ERRORS: KnownError[] = [
     words: /internal server error|bad gateway|service unavailable|gateway time-?out/i,
   },
 
+  // These are about one reply, so the next may be better, whatever their status.
+  { is: "bad-reply", cause: "malformed tool call", words: /tool_use_failed|(parse|parsing) tool call/i },
+  { is: "bad-reply", cause: "content filter", words: /content.?filter|refusal/i },
   { is: "cutoff", cause: "length", words: /max_(output_)?tokens|output token max/i },
-  { is: "cutoff", cause: "content filter", words: /content.?filter|refusal/i },
   { is: "cutoff", cause: "no finish reason", words: /finish.reason|closed before/i },
   {
     is: "cutoff",
@@ -184,9 +215,16 @@ const KNOWN_ERRORS: KnownError[] = [
   },
 ];
 
-/** What an error with these words and this HTTP status means; undefined when the table does not know it. */
-function meaningOf(words: string, status: number | null): ErrorMeaning | undefined {
-  return KNOWN_ERRORS.find((row) => row.status?.includes(status ?? 0) || row.words?.test(words));
+/**
+ * What an error means; undefined if nothing tells. Where its status, its code or the agent says that it is a refusal, its
+ * words can only say what kind: they never lead to a wait or a plain retry.
+ */
+function meaningOf(words: string, status: number | null, isFinal = false): ErrorMeaning | undefined {
+  const isRefusal = isFinal ||
+    (status === null ? REFUSAL_CODES.test(words) : status >= 400 && status < 500 && !PASSING_STATUSES.includes(status));
+  const rows = KNOWN_ERRORS.filter(({ is }) => !isRefusal || (is !== "wait" && is !== "cutoff"));
+  const known = rows.find((row) => row.status?.includes(status ?? 0) || row.words?.test(words));
+  return known ?? (isRefusal ? REFUSED : undefined);
 }
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

@@ -44,9 +44,9 @@ export async function runTurn(request: TurnRequest): Promise<TurnResult> {
   let mask = redactor(secrets);
   const redact = (text: string): string => mask(text);
   const transcript = new Transcript(request.transcript, redact);
-  const feed = new ActivityFeed(request, redact, transcript);
+  const judge = new Judge();
+  const feed = new ActivityFeed(request, redact, transcript, judge);
   try {
-    const judge = new Judge();
     const driver = await ADAPTERS[agent.kind](request, feed, judge);
     // A driver may hand the program a key that is in none of the settings.
     mask = redactor([...secrets, ...secretsOf([{ ...agent, env: { ...agent.env, ...driver.forcedEnv } }])]);

@@ -158,6 +158,27 @@ const SCENARIOS = {
     await assertKeyUnseen(scene, output);
   },
 
+  async "a refusal in unknown words fails at once, with those words"({ scene, model, configure }) {
+    configure();
+    model.play([{ status: 400, message: "This tenant is frozen until Tuesday" }]);
+    const { output } = await scene.exits(1, RUN);
+    assert.deepEqual(await turnsOf(scene), ["start: fatal"], output);
+    assert.match((await scene.state()).failure.message, /frozen until Tuesday/);
+  },
+
+  async "an untrusted certificate is named, and the fix that is given works"({ scene, model, agentWith, configure }) {
+    const { url: base_url, authority } = await model.withTls(scene.out);
+    configure({ agents: { default: agentWith({ base_url }) } });
+    model.play([write(RIGHT), DONE]);
+    const { output } = await scene.exits(1, RUN);
+    const [, variable] = /certificate[^]*set (\w+) in/.exec((await scene.state()).failure.message) ??
+      assert.fail(output);
+    const agent = agentWith({ base_url });
+    const workspace = { share: [authority] };
+    configure({ agents: { default: { ...agent, env: { ...agent.env, [variable]: authority } } }, workspace });
+    await scene.exits(3, ["resume"]);
+  },
+
   "429 for an hour moves to the fallback, and spends no retry": movesToFallback({ status: 429, retryAfter: 3600 }),
   "a model that is still loading moves to the fallback": movesToFallback({ status: 503, message: "Loading model" }),
 

@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createServer, STATUS_CODES } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
 import { formatFor, frame, TOKENS } from "./wire_formats.ts";
 
@@ -53,6 +56,7 @@ export class ModelServer {
   url;
   #script;
   #lastReply;
+  #tls;
   #server = createServer((request, response) => this.#receive(request, response)).on("connect", (request, socket) => {
     this.tunnels.push(request.url);
     socket.destroy();
@@ -71,7 +75,27 @@ export class ModelServer {
     this.#script = Array.isArray(script) ? inOrder(script) : script;
   }
 
+  /** Also serves HTTPS, with a certificate from an authority of its own, whose files are made in `dir`. */
+  async withTls(dir) {
+    const make = (name, ...more) => {
+      const files = ["-keyout", `${name}.key`, "-out", `${name}.pem`, "-subj", `/CN=${name}`];
+      execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...files, ...more], {
+        cwd: dir,
+        stdio: "pipe",
+      });
+    };
+    make("authority");
+    const extensions = ["subjectAltName=IP:127.0.0.1", "basicConstraints=CA:FALSE"].flatMap((it) => ["-addext", it]);
+    make("server", "-CA", "authority.pem", "-CAkey", "authority.key", ...extensions);
+    const [key, cert] = ["server.key", "server.pem"].map((name) => readFileSync(join(dir, name)));
+    this.#tls = createTlsServer({ key, cert }, (request, response) => this.#receive(request, response));
+    await new Promise((resolve) => this.#tls.listen(0, "127.0.0.1", resolve));
+    return { url: `https://127.0.0.1:${this.#tls.address().port}/v1`, authority: join(dir, "authority.pem") };
+  }
+
   async close() {
+    this.#tls?.closeAllConnections();
+    this.#tls?.close();
     this.#server.closeAllConnections();
     await new Promise((resolve) => this.#server.close(resolve));
   }
