@@ -1,10 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Scene } from "../tests/support/scene.ts";
 import type { Figure } from "./figure.ts";
 
 const GB = 1e9;
+const QUEUED = 30;
 
 function event(type: string, part: object): string {
   return JSON.stringify({ type, sessionID: "ses_1", part });
@@ -38,10 +41,10 @@ export async function measure(): Promise<Figure[]> {
       await scene.dispose();
     }
   }
-  return [...figures, await longDiff()];
+  return [...figures, ...await largeWork(), await idleQueue()];
 }
 
-async function longDiff(): Promise<Figure> {
+async function largeWork(): Promise<Figure[]> {
   const scene = new Scene();
   try {
     const run = `for i in $(seq 500); do yes "line of file $i" | head -c 1000000 > "file-$i.txt"; done`;
@@ -52,7 +55,37 @@ async function longDiff(): Promise<Figure> {
     let bytes = 0;
     child.stdout.on("data", ({ length }) => bytes += length);
     const peak = await peakUntil(child.pid, once(child, "close"));
-    return { what: `gatehouse diff of ${(bytes / 1e6).toFixed(0)} MB`, measured: `${peak.toFixed(0)} MiB at the peak` };
+    const size = `${(bytes / 1e6).toFixed(0)} MB`;
+    // With a key to look for, an export reads all of the work.
+    const exporting = scene.start(["export", join(scene.out, "run.bundle")], {
+      env: { A_TOKEN: "0123456789abcdef0123" },
+    });
+    const exportPeak = await peakUntil(exporting.child.pid, exporting.done);
+    if ((await exporting.done).code !== 0) throw new Error(exporting.output());
+    return [
+      { what: `gatehouse diff of ${size}`, measured: `${peak.toFixed(0)} MiB at the peak` },
+      { what: "gatehouse export of that run", measured: `${exportPeak.toFixed(0)} MiB at the peak` },
+    ];
+  } finally {
+    await scene.dispose();
+  }
+}
+
+async function idleQueue(): Promise<Figure> {
+  const scene = new Scene();
+  const ticks = (): number =>
+    scene.pids().map((pid: string) => readFileSync(`/proc/${pid}/stat`, "latin1").split(") ")[1].split(" "))
+      .reduce((sum: number, fields: string[]) => sum + Number(fields[11]) + Number(fields[12]), 0);
+  try {
+    scene.commit({ "gatehouse.yaml": JSON.stringify({ phases: [{ id: "wait", run: "sleep 600" }] }) });
+    for (let index = 0; index <= QUEUED; index++) await scene.exits(0, ["run", "--queue", `job ${index}`]);
+    await sleep(20_000);
+    const before = ticks();
+    await sleep(20_000);
+    return {
+      what: `${QUEUED} queued runs behind one at work`,
+      measured: `${((ticks() - before) / 20).toFixed(1)}% of a core`,
+    };
   } finally {
     await scene.dispose();
   }

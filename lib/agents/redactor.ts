@@ -47,11 +47,11 @@ export function redactor(secrets: readonly string[]): (text: string) => string {
 }
 
 /** A function that masks these secrets and nothing else. One that is an ordinary word is masked only as a password. */
-export function valueMasker(secrets: readonly string[]): (text: string) => string {
+export function valueMasker(secrets: readonly string[], mask: string = MASK): (text: string) => string {
   const spellings = new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]));
   const patterns = [...spellings].sort((a, b) => b.length - a.length)
     .map((secret) => isWord(secret) ? usedAsPassword(secret) : secret);
-  return (text) => patterns.reduce((masked: string, pattern) => masked.replaceAll(pattern, MASK), text);
+  return (text) => patterns.reduce((masked: string, pattern) => masked.replaceAll(pattern, mask), text);
 }
 
 /** Whether a secret could be an ordinary word, as "postgres" and "ollama" are. */

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { missingKey } from "../agents/provider_errors.ts";
@@ -17,7 +18,7 @@ import { findProgram, whyNotFound } from "../system/programs.ts";
 import type { SandboxPolicy } from "../system/sandbox/policy.ts";
 import { mechanismFor } from "../system/sandbox/sandbox.ts";
 import { count, formatDuration } from "../text/format.ts";
-import { lastLines } from "../text/sanitize.ts";
+import { lastLines, oneLine } from "../text/sanitize.ts";
 import { span, type Style } from "../ui/lines/line.ts";
 import { canUseFullScreen, detectTheme, isInteractive, paint } from "../ui/lines/paint.ts";
 import {
@@ -67,6 +68,7 @@ async function* examine(options: DoctorOptions, signal: AbortSignal): AsyncGener
   const { settings, file = null, diagnosis } = examineConfiguration(root ?? process.cwd(), options.config);
   yield diagnosis;
   const workspace = settings?.workspace ?? { copy: [], sandbox: "auto" };
+  if (settings) yield* examineCommands(settings.workspace);
   yield examineSandbox(workspace);
   const isConfined = mechanismFor(workspace.sandbox) !== null;
   const surroundings = { settings: { workspace, agents: settings?.agents ?? {} }, file, project: await findProject() };
@@ -142,9 +144,34 @@ function examineConfiguration(
     const text = `${file ?? "no gatehouse.yaml"}: ${pipeline.name} pipeline`;
     return { settings, file, diagnosis: { subject, level: "ok", text } };
   } catch (error) {
-    const text = `${describeError(error)}\nMend this, and the agents will be checked too.`;
+    const text = `${describeError(error)}\nFix this, and the agents will be checked too.`;
     return { diagnosis: { subject, level: "fail", text } };
   }
+}
+
+/** Whether the programs that set-up and the tests start are installed. */
+function examineCommands({ setup, test }: Settings["workspace"]): Diagnosis[] {
+  return Object.entries({ setup, test }).flatMap(([subject, command]): Diagnosis[] => {
+    if (command === undefined) return [];
+    const missing = programsIn(command).find((name) => spawnSync("/bin/sh", ["-c", `command -v ${name}`]).status !== 0);
+    if (missing === undefined) return [{ subject, level: "ok", text: oneLine(command) }];
+    const earlier = subject === "test" ? setup ?? "" : command.slice(0, command.indexOf(missing));
+    const mayBeInstalled = /install|setup|bootstrap|deps/.test(earlier) && !programsIn(earlier).includes(missing);
+    const fix = `${
+      mayBeInstalled ? "Unless set-up installs it, install" : "Install"
+    } it, or change workspace.${subject}.`;
+    return [{ subject, level: mayBeInstalled ? "warn" : "fail", text: `${missing} is not on PATH\n${fix}` }];
+  });
+}
+
+/** The names that a shell command is sure to look up on PATH: none after a branch, or after PATH may have changed. */
+export function programsIn(command: string): string[] {
+  const unquoted = command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"|\\[^]|\$\([^()]*\)|(?<=^|\s)#.*|\d?>&\d/g, "$$");
+  const [certain] = unquoted.split(/\|\||<<|\(\)|\bPATH=|(?:^|[\s;(])(?:\.|source|eval|if|case|for|while)\s/);
+  const simple = certain.split(/[;&|\n(]/);
+  // What comes just before `||` is allowed to fail.
+  if (unquoted.startsWith("||", certain.length)) simple.pop();
+  return simple.flatMap((words) => /^\s*(?:\w+=\S*\s+)*(\w[\w.+-]*)(?=[\s)]|$)/.exec(words)?.[1] ?? []);
 }
 
 /** The person's repository as the sandbox would see it; null where there is none. */

@@ -22,7 +22,7 @@ export function initCommand({ eject, force }: { eject?: string; force?: boolean 
     throw new UsageError(`${existing} already exists; edit it, or replace it with \`gatehouse init --force\``);
   }
   const lines = eject === undefined ? [] : ejectPipeline(root, eject);
-  const pipeline = eject === undefined ? "full" : `${EJECT_FOLDER}/${eject}.yaml`;
+  const pipeline = eject === undefined ? "express" : `${EJECT_FOLDER}/${eject}.yaml`;
   if (existing && eject !== undefined) lines.push(`To use it, put this in ${CONFIG_NAME}:`, `  pipeline: ${pipeline}`);
   else lines.push(...writeStarter(root, existing ?? join(root, CONFIG_NAME), pipeline));
   print(lines);
@@ -42,7 +42,7 @@ function writeStarter(root: string, file: string, pipeline: string): string[] {
     `  setup  ${commands.setup ?? "none found"}`,
     ...cacheKey ? ["  cache  node_modules"] : [],
     `  test   ${commands.test ?? "none found"}`,
-    `Next: gatehouse doctor, then gatehouse run ${pipeline === "full" ? "--express " : ""}"your goal"`,
+    'Next: gatehouse doctor, then gatehouse run "your goal"',
   ];
 }
 
@@ -54,7 +54,8 @@ function ownAgentsFile(root: string): string | undefined {
 
 /** Built-in steps get their kind's prompt by default; a copy names the file, so that editing it has an effect. */
 function namingPrompts(pipeline: string): string {
-  return pipeline.replace(/\buses: (seal|build|harden|review)(?=,| \})/g, "uses: $1, prompt_file: prompts/$1.md");
+  return pipeline.replace(/\buses: (seal|build|harden|review)(?=,| \})/g, "$&, prompt_file: prompts/$1.md")
+    .replace(/^( +)uses: (seal|build|harden|review)$(?!\n.*\n +prompt_file)/gm, "$&\n$1prompt_file: prompts/$2.md");
 }
 
 function ejectPipeline(root: string, name: string): string[] {

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { holdObjects, makeCommit } from "./commits.ts";
-import { entries, git, type GitPlace, tryGit } from "./git.ts";
+import { entries, git, type GitPlace, streamGit, tryGit } from "./git.ts";
 import { initBorrowing } from "./git_dirs.ts";
 import { type Repository, resolveCommit, shared } from "./repository.ts";
 
@@ -10,7 +10,16 @@ const FILES = "refs/gatehouse/files";
 const WORK = "refs/gatehouse/work";
 
 const LONGEST_HEADER = 64 << 10;
-const LARGEST_SEARCHED = "16m";
+/** These keep git's memory small, however large the work is. */
+const FRUGAL = [
+  "core.bigFileThreshold=16m",
+  "core.packedGitLimit=32m",
+  "core.packedGitWindowSize=8m",
+  "core.deltaBaseCacheLimit=16m",
+  "pack.windowMemory=32m",
+  "pack.deltaCacheSize=16m",
+  "pack.threads=1",
+];
 const MOST_UNPACKED_BYTES = 4 * 2 ** 30;
 
 /** A bundle cannot be read because the repository lacks the commit that it builds on. */
@@ -44,13 +53,11 @@ export class Bundle {
     await holdObjects(this.#own, WORK, [base, ...hashes]);
   }
 
-  /** The paths of the files that the work has changed since `base`, in any version, whose text passes `test`. */
-  async searchWork(base: string, test: (text: string) => boolean): Promise<string[]> {
-    const args = ["rev-list", "--objects", `--filter=blob:limit=${LARGEST_SEARCHED}`, WORK, `^${base}`];
-    const [input, mark] = [await git(this.#place, args) + "\n", crypto.randomUUID()];
-    const objects = await git(this.#place, ["cat-file", `--batch=${mark}%(rest)`], { input });
-    const paths = objects.split(mark).filter(test).map((object) => object.slice(0, object.indexOf("\n")));
-    return [...new Set(paths.map((path) => path.replace(/^[0-9a-f]{40,}\//, "")))];
+  /** Every version of the files that the work has changed since `base`, each after a line with `mark` and its path. */
+  async *readWork(base: string, mark: string): AsyncGenerator<Buffer> {
+    const objects = await git(this.#place, ["rev-list", "--objects", WORK, `^${base}`]);
+    const input = objects.replace(/ [0-9a-f]{40,}\//g, " ") + "\n";
+    yield* streamGit(this.#place, ["cat-file", `--batch=${mark}%(rest)`], { input });
   }
 
   /** Writes the work since `base`, and the files in the folder, as a bundle. */
@@ -97,12 +104,12 @@ export class Bundle {
 
   /** Copies the work, and nothing else, into the person's repository. No ref moves there. */
   async handOverWork(): Promise<void> {
-    const place = { ...shared(this.repository), config: ["protocol.file.allow=always"] };
+    const place = { ...shared(this.repository), config: ["protocol.file.allow=always", ...FRUGAL] };
     await git(place, ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", this.dir, WORK]);
   }
 
   get #place(): GitPlace {
-    return { cwd: this.dir, gitDir: this.#own.git_dir, workTree: true };
+    return { cwd: this.dir, gitDir: this.#own.git_dir, workTree: true, config: FRUGAL };
   }
 }
 

@@ -1,6 +1,7 @@
 import {
   cpSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readlinkSync,
   realpathSync,
@@ -11,6 +12,7 @@ import {
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { GatehouseError } from "../errors.ts";
 import { clearPath, namesIn } from "../system/files.ts";
+import { warn } from "../text/warnings.ts";
 import { GITLINK } from "./changes.ts";
 import { entries, git, type GitPlace, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
@@ -78,27 +80,32 @@ export async function dirtySubmodules(place: GitPlace, gitlinks: string[]): Prom
   return dirty;
 }
 
+/** The submodules that could not be fetched. Each further try could wait minutes for the network. */
+const unreachable = new Set<string>();
+
 /**
  * Checks out the submodules of a new checkout, at every depth. Each is cloned from the person's own copy in `source`
- * where they have one, so no network is needed. The repository's configuration is not written. Unless it `mayFetch`, the
- * others stay empty.
+ * where they have one, so no network is needed. The repository's configuration is not written. The others stay empty,
+ * as they are for the person, unless it `mayFetch` them and can.
  */
 export async function initialiseSubmodules(source: string, dir: string, mayFetch: boolean): Promise<void> {
   for (const { name, path } of await submodulesOf(dir)) {
     if (!(await tryGit({ cwd: dir }, ["ls-files", "--error-unmatch", "--", `:(literal)${path}`])).ok) continue;
     const own = join(source, path);
     const local = existsSync(join(own, ".git")) ? [`submodule.${name}.url=${own}`, "protocol.file.allow=always"] : [];
-    if (local.length === 0 && !mayFetch) continue;
+    if (local.length === 0 && (!mayFetch || unreachable.has(own))) continue;
     const place = { cwd: dir, config: [`submodule.${name}.active=true`, ...local] };
     const update = ["submodule", "--quiet", "update", "--checkout", "--", `:(literal)${path}`];
     const { ok, stderr } = await tryGit(place, update);
-    if (!ok) {
-      throw new GatehouseError(
-        `The submodule ${path} could not be checked out: ${stderr.trim()}\n` +
-          "Fetch it in your own checkout first, with: git submodule update --init --recursive",
-      );
+    const fix = "fetch it in your own checkout, with: git submodule update --init --recursive";
+    if (ok) await initialiseSubmodules(own, join(dir, path), mayFetch);
+    else if (local.length > 0) {
+      throw new GatehouseError(`The submodule ${path} could not be checked out: ${stderr.trim()}\nFirst ${fix}`);
+    } else {
+      unreachable.add(own);
+      mkdirSync(clearPath(dir, path));
+      warn(`The submodule ${path} could not be fetched, and stays empty. If the work needs it, ${fix}`);
     }
-    await initialiseSubmodules(own, join(dir, path), mayFetch);
   }
 }
 

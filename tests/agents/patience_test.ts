@@ -126,3 +126,21 @@ scenario("opencode's retries are judged as they happen, and its subagents are co
   assert.deepEqual(seen("usage"), [{ type: "usage", input_tokens: 7, output_tokens: 3, cost_usd: null }]);
   assert.equal(ending.kind, "cutoff", "a subagent's last reply is not the turn's");
 });
+
+scenario("a turn that repeats its calls and their results is cut off, but not one that gets on", async (scene) => {
+  const call = (command, aggregated_output) =>
+    ["item.started", "item.completed"].map((type) =>
+      JSON.stringify({ type, item: { id: "i", type: "command_execution", command, aggregated_output, exit_code: 0 } }) +
+      "\n"
+    ).join("");
+  const endingOf = async (name, nth) => {
+    scene.write({ [name]: Array.from({ length: 200 }, (_, index) => nth(index)).join("") }, scene.out);
+    return (await takeTurn(scene, shell("codex", `cat ${join(scene.out, name)}; ${say({ type: "turn.completed" })}`)))
+      .ending;
+  };
+  const stuck = { kind: "cutoff", cause: "the same tool call over and over" };
+  assert.deepEqual(await endingOf("same", () => call("ls", "a.md")), stuck);
+  assert.deepEqual(await endingOf("two", (index) => call(index % 2 ? "ls" : "pwd", "")), stuck);
+  assert.deepEqual(await endingOf("polling", (index) => call("tail log", `${index}%`)), FINISHED);
+  assert.deepEqual(await endingOf("editing", (index) => call(`edit ${index}`, "") + call("make", "failed")), FINISHED);
+});

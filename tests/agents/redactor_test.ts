@@ -105,7 +105,7 @@ Deno.test("test output is parsed before it is masked, and a sealed test keeps it
     return Promise.resolve({ code: 0, problem: null, output: "" });
   };
   const context = { shell, clean: redactor(["password123", "version 13"]) };
-  for (const [secret, name] of [[true, "rejects_password123"], [false, "rejects_[redacted]"]]) {
+  for (const [secret, name] of [["the sealed tests", "rejects_password123"], [undefined, "rejects_[redacted]"]]) {
     const { results } = await runTests(context, {}, { command: "sh t.sh", checkout: { dir: "/nonexistent" }, secret });
     assert.deepEqual(results.cases.map((it) => [it.name, it.status]), [[name, "passed"]]);
   }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { programsIn } from "../../lib/cli/doctor.ts";
 import { Sleeper } from "../agents/support/traces.ts";
 import { scenario, until } from "../support/scene.ts";
+import { given } from "../support/scripted.ts";
 
 function configure(scene, config) {
   scene.write({ "gatehouse.yaml": JSON.stringify(config) });
@@ -88,4 +90,32 @@ scenario("an interrupted probe leaves no process", async (scene) => {
   process.kill(doctor.child.pid, "SIGINT");
   assert.equal((await doctor.done).code, 130);
   assert.equal(sleeper.count(), 0);
+});
+
+scenario("doctor names a program that set-up or the tests need and that is not installed", async (scene) => {
+  const examined = async (code, workspace) => {
+    given(scene, "good", { workspace });
+    return (await scene.exits(code, ["doctor"])).stdout;
+  };
+  assert.match(
+    await examined(1, { setup: "no-uv sync", test: "cd api && CI=1 no-uv run pytest" }),
+    /^fail +setup +no-uv is not on PATH\n +Install it[^]*^fail +test +no-uv [^]*^2 problems/m,
+  );
+  assert.match(
+    await examined(0, { setup: "sh install.sh", test: "no-pytest -q" }),
+    /^ok +setup +sh install.sh\nwarn +test +no-pytest is not on PATH\n +Unless set-up installs it/m,
+  );
+});
+
+Deno.test("a command's programs are the names that it is sure to look up", () => {
+  const found = {
+    "npm ci && npm test 2>&1 | tee log": "npm npm tee",
+    "A=1 B='x; y' go test ./...; (cd web && make)": "go cd make",
+    'python3 -c "import a; b()" # then; more': "python3",
+    "python3 -m venv .venv && . .venv/bin/activate && pytest": "python3",
+    ".venv/bin/pytest; $RUNNER x; PATH=bin:$PATH tool": "",
+    "cd a; pnpm i || npm i": "cd",
+    "cargo \\\n  test": "cargo",
+  };
+  for (const [command, names] of Object.entries(found)) assert.equal(programsIn(command).join(" "), names, command);
 });

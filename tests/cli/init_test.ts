@@ -13,7 +13,7 @@ scenario("init writes, at the repository's root, a file that loads and holds wha
   scene.write({ codex: "#!/bin/sh\n" }, scene.bin);
   await scene.exits(0, ["init"], { cwd: join(scene.repo, "src") });
   const { settings, pipeline } = loadIn(scene.repo);
-  assert.deepEqual([settings.agents.default.kind, pipeline.name], ["codex", "full"]);
+  assert.deepEqual([settings.agents.default.kind, pipeline.name], ["codex", "express"]);
   assert.deepEqual([settings.workspace.setup, settings.workspace.test], ["npm ci", "npm test"]);
   assert.deepEqual(settings.workspace.cache, { key: ["package.json", "package-lock.json"], paths: ["node_modules"] });
 });
@@ -30,7 +30,7 @@ scenario("init leaves the user's own default agent in force", async (scene) => {
   scene.write({ codex: "#!/bin/sh\n" }, scene.bin);
   scene.write({ ".config/gatehouse/config.yaml": "agents: { mine: { kind: command, command: own } }" }, scene.home);
   assert.match((await scene.exits(0, ["init"])).stdout, /agent +as in .*config.yaml/);
-  assert.match((await scene.exits(0, ["run", "go", "--dry-run"])).stdout, /Step prd: agent default \(command own\)/);
+  assert.match((await scene.exits(0, ["run", "go", "--dry-run"])).stdout, /Step build: uses build, agent default \(command own\)/);
 });
 
 scenario("init replaces a configuration only with --force", async (scene) => {
@@ -39,7 +39,7 @@ scenario("init replaces a configuration only with --force", async (scene) => {
   assert.match((await scene.exits(0, ["init", "--eject", "express"])).stdout, /pipeline: gatehouse\/express.yaml/);
   assert.equal(scene.read("gatehouse.yml"), "pipeline: recon\n");
   await scene.exits(0, ["init", "--force"]);
-  assert.equal(loadIn(scene.repo).pipeline.name, "full");
+  assert.equal(loadIn(scene.repo).pipeline.name, "express");
 });
 
 for (const name of BUILTINS) {

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { ONLY_SEALED } from "../../lib/evidence/report.ts";
+import { approvedPanel } from "../../lib/panel/panel.ts";
 import { givenCalculator } from "../support/calculator.ts";
 import { atDelivery, killAtEachChange, protectedOrigin, start } from "../support/delivery.ts";
 import { scenario } from "../support/scene.ts";
@@ -140,17 +142,15 @@ scenario("a run warns at its start that the branch is behind, and a wrong `deliv
   assert.match(panelText(await scene.state()), /→ agent\/late/);
 });
 
-scenario("the panel that is kept tells of the commit that was asked for", async (scene) => {
-  const phases = [{
-    id: "all",
-    steps: [{ id: "seal", uses: "seal" }, { id: "build", uses: "build" }, { id: "validate", uses: "validate" }],
-  }];
-  const build =
-    `build-1) put calc.sh 'sum=0\\nsum=$(($1 + $2))\\necho $sum\\n'; put open.sh 'echo "ok - nothing"'; report ;;`;
-  givenCalculator(scene, build, { phases });
-  assert.match((await start(scene)).waiting.panel.flags[0].message, /--with-tests keeps them/);
-  await scene.exits(0, ["approve", "--branch", "sum", "--with-tests", "-m", "Sum"]);
-  const { stdout } = await scene.exits(0, ["status"]);
-  assert.match(stdout, /Commit: Sum → sum, with the sealed tests[^]*the commit has them/);
-  assert.doesNotMatch(stdout + scene.read("evidence.md", (await scene.state()).run_dir), /--with-tests/);
+Deno.test("the panel that is kept tells of the commit that was asked for", () => {
+  const flags = [{ kind: "untested", path: "", message: ONLY_SEALED.left }];
+  const panel = { rows: [{ label: "Commit", value: "Add → main" }], flags, only_sealed: true };
+  assert.deepEqual(
+    approvedPanel({ panel }, { message: "Sum", branch: "sum", remote: null, with_tests: true }, "main"),
+    {
+      rows: [{ label: "Commit", value: "Sum → sum, with the sealed tests" }],
+      flags: [{ ...flags[0], message: ONLY_SEALED.kept }],
+      only_sealed: undefined,
+    },
+  );
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { scenario } from "../support/scene.ts";
 import { documentStep, given, panelText, turns } from "../support/scripted.ts";
@@ -150,6 +150,16 @@ scenario("submodules are checked out, and a change inside one is a finding", asy
     'else cp "$OUT/README.md" vendor; fi';
   await atDelivery(scene, script);
   assert.match(scene.read("prompt-doc-2", scene.out), /vendor: is a submodule/);
+  await scene.exits(0, MERGE);
+  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "doc.md");
+});
+
+scenario("a submodule that the person never fetched, and that cannot be, stays empty", async (scene) => {
+  scene.git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},theme`);
+  mkdirSync(join(scene.repo, "theme"));
+  scene.commit({ ".gitmodules": `[submodule "theme"]\npath = theme\nurl = ${scene.out}/absent.git\n` });
+  given(scene, "good");
+  assert.match((await scene.exits(3, ["run", "--skip-all", "a goal"])).output, /theme could not be fetched/);
   await scene.exits(0, MERGE);
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "doc.md");
 });

@@ -194,7 +194,8 @@ scenario("a copy of the home acts only on itself, even while the original is at 
   const { done } = scene.start(START);
   await until(() => scene.exists("hanging", scene.out));
   const env = { GATEHOUSE_HOME: `${scene.dir}/backup` };
-  cpSync(scene.env.GATEHOUSE_HOME, env.GATEHOUSE_HOME, { recursive: true, verbatimSymlinks: true });
+  const filter = (path) => !path.endsWith(".new");
+  cpSync(scene.env.GATEHOUSE_HOME, env.GATEHOUSE_HOME, { recursive: true, verbatimSymlinks: true, filter });
   const copy = JSON.parse((await scene.exits(0, ["status", "--json"], { env })).stdout);
   assert.deepEqual([copy.status, copy.run_dir.startsWith(env.GATEHOUSE_HOME)], ["interrupted", true]);
   await scene.exits(0, ["stop"], { env });

@@ -58,7 +58,7 @@ scenario(
     await scene.exits(0, ["approve", "--branch", "priced"]);
     assert.equal(scene.git("show", "priced:shop.py"), PRICE.trimEnd());
     const { run_dir, checkpoints } = JSON.parse((await scene.exits(0, ["status", "--json", "--run", "priced"])).stdout);
-    assert.deepEqual(checkpoints[1].panel, panel);
+    assert.deepEqual(checkpoints[1].panel, JSON.parse(JSON.stringify(panel).replace("→ main", "→ priced")));
     assert.match(scene.read("evidence.md", run_dir), /cost 12 \(proved: heavy[^]*shop\.py:4: no test fails if/);
     const commit = scene.git("rev-parse", "--short", "priced");
     assert.match((await scene.exits(0, ["status", "--run", commit])).stdout, /High \(tests hold the change/);

@@ -37,7 +37,8 @@ scenario("the CI recipe pushes one clean commit from a detached checkout, and me
 
 scenario("the guide opens a pull request against the run's target, and answers its comments", async (scene) => {
   const guide = "docs/guides/pull-requests.md";
-  const builder = `echo "$reason" >> a.txt; put .gatehouse/BUILD.md '---\\ntest: "true"\\n---\\n# Summary\\nDone.\\n'`;
+  const builder =
+    `echo "$reason" >> a.txt; put .gatehouse/BUILD.md '---\\ntest: "true"\\n---\\n# Summary\\nDone.\\n# Tests\\nRun.\\n'`;
   given(scene, builder, {
     ...parse(yamlBlocks(guide)[0]),
     phases: [{ id: "build", uses: "build", checkpoint: false }],

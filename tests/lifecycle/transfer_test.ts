@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import * as fc from "fast-check";
+import { maskedPieces } from "../../lib/engine/transfer/export.ts";
 import { givenCalculator, SECRET } from "../support/calculator.ts";
 import { page } from "../support/docs.ts";
 import { BINARY, scenario } from "../support/scene.ts";
@@ -176,4 +178,23 @@ scenario("the manual's job exports a run that lands elsewhere, with no set-up th
   await scene.exits(0, ["approve", "--merge"]);
   assert.ok(scene.exists("doc.md"));
   assert.equal(scene.read("set-up", scene.out).trim().split("\n").length, 1);
+});
+
+Deno.test("keys are masked wherever a stream is cut into chunks, and no other byte changes", async () => {
+  const keys = ["sk-0123456789abcdef", "-----BEGIN-----\nschlüssel\n-----END-----"];
+  const part = fc.oneof(fc.constantFrom(...keys, "\n", "é"), fc.nat(20_000).map((length) => "x".repeat(length)));
+  const holds = fc.asyncProperty(fc.array(part), fc.integer({ min: 500, max: 30_000 }), async (parts, size) => {
+    const bytes = Buffer.from(parts.join(""));
+    // One chunk ends inside each key.
+    const ends = [...bytes.toString("latin1").matchAll(/0123|\nschl/g)].map(({ index }) => index + 1)
+      .concat(Array.from({ length: bytes.length / size }, (_, index) => index * size), bytes.length).sort((a, b) =>
+        a - b
+      );
+    const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
+    const pieces = await Array.fromAsync(maskedPieces(chunks, keys));
+    const masked = Buffer.from(pieces.map(({ text }) => text).join(""), "latin1").toString();
+    assert(masked === parts.map((it) => keys.includes(it) ? "[redacted]" : it).join(""));
+    assert.equal(pieces.some(({ hadKey }) => hadKey), parts.some((it) => keys.includes(it)));
+  });
+  await fc.assert(holds, { seed: 1, numRuns: 60 });
 });

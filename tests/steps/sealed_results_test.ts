@@ -63,7 +63,7 @@ scenario(
     givenCalculator(scene, "", { phases, workspace: { test: "true" } });
     await scene.exits(3, ["run", "add two numbers"]);
     const state = await scene.state(), { report, open_tests } = gapReport(scene, state);
-    assert.match(panelText(state), /open exited 0/);
+    assert.match(panelText(state), /project tests exited 0/);
     assert.doesNotMatch(JSON.stringify(gapReport(scene, state)), /null/);
     assert.deepEqual([state.gap_score, report.advisory, open_tests], [null, true, { total: 0, passed: 0, failed: 0 }]);
     assert.match(report.advisory_reason, /seals no tests/);

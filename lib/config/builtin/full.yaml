@@ -32,6 +32,7 @@ phases:
     uses: build
     agent: builder
     inputs: [.gatehouse/PRD.md, .gatehouse/ARCH.md]
+    # The architect lists tasks only if the work is large.
     tasks: .gatehouse/ARCH.md
 
   - { id: validate, name: Validate, uses: validate }

@@ -8,7 +8,7 @@ import { nodeState } from "../../run/state.ts";
 import { outputsIn } from "../../steps/kinds.ts";
 import type { Run } from "../run.ts";
 import { mergeTrees } from "../workspace/temporary.ts";
-import { fitForHistory } from "./options.ts";
+import { fitForHistory } from "./message.ts";
 import { secretsBetween } from "./publish.ts";
 
 /** One commit of a series. `task` is absent for the one with the later fixes. */

@@ -19,7 +19,7 @@ import { Lock } from "../../system/lock.ts";
 import { count } from "../../text/format.ts";
 import { sanitize } from "../../text/sanitize.ts";
 import { checkAgents } from "../agents.ts";
-import { maskKeysInProse } from "../delivery/options.ts";
+import { maskKeysInProse } from "../delivery/message.ts";
 import { type Listener, Run } from "../run.ts";
 import { usesSandbox, withheldNotice } from "../sandbox.ts";
 import { followPlan, goalOf, PlanIsDone } from "./given_plan.ts";

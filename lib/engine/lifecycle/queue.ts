@@ -6,14 +6,16 @@ import { branchTip, isAncestor, type Repository } from "../../git/repository.ts"
 import { Failure } from "../../run/failure.ts";
 import { isFinished, type RunStatus } from "../../run/status.ts";
 import { findRun, queuedRuns } from "../../store/catalog.ts";
-import { homeOf, queueLockFolder, statePath } from "../../store/folders.ts";
-import { readStatus } from "../../store/run_files.ts";
-import { Lock } from "../../system/lock.ts";
+import { homeOf, lockFolder, queueLockFolder, statePath } from "../../store/folders.ts";
+import { observeStatus, readStatus } from "../../store/run_files.ts";
+import { statOf } from "../../system/files.ts";
+import { Lock, lockHolder } from "../../system/lock.ts";
 import type { Run } from "../run.ts";
 
 // There is no daemon. The engine of each queued run holds that run's lock, and looks now and then whether it may start.
+// It reads the whole queue only when one of the few runs that hold it up has changed.
 
-const POLL_MS = 400;
+const POLL_MS = 500;
 
 /** The id of the run that `--after` names. Throws `UsageError` unless a new run in `repository` can follow it. */
 export function runToFollow(name: string, repository: Repository): string {
@@ -29,22 +31,24 @@ export function runToFollow(name: string, repository: Repository): string {
 /** Waits until a queued run's turn has come, and makes it `running`. */
 export async function awaitTurn(run: Run): Promise<void> {
   const home = homeOf(run.dir);
-  for (let told = "";; await sleep(POLL_MS)) {
+  for (let told = "";;) {
     run.checkStopped();
     const earlier = earlierRun(run);
     const isEarly = earlier !== null && earlier.status !== "delivered";
-    if (isEarly || !hasPlace(run)) {
+    const blockers = isEarly ? [earlier] : runsInTheWay(run);
+    if (blockers.length > 0) {
       const what = isEarly
         ? `run ${earlier.run_id} to be delivered`
         : `a place: limits.runs is ${run.settings.limits.runs}`;
       if (what !== told) run.log("info", `Waiting for ${told = what}.`);
+      await untilOneChanges(run, blockers);
       continue;
     }
     const start = await startOf(run, earlier);
     // Under this lock, two runs cannot both take the last place.
     const lock = await Lock.await(queueLockFolder(home), () => !run.signal.aborted);
     try {
-      if (lock === null || !hasPlace(run)) continue;
+      if (lock === null || runsInTheWay(run).length > 0) continue;
       if (start.base !== run.state.repository.base) run.apply({ type: "rebased", ...start });
       return run.persist({ type: "admitted" });
     } finally {
@@ -53,12 +57,36 @@ export async function awaitTurn(run: Run): Promise<void> {
   }
 }
 
-/** Whether the runs at work, and those that came first and could start, leave a place free. */
-function hasPlace({ dir, settings, state }: Run): boolean {
+/**
+ * None if the runs at work, and those that came first and could start, leave a place free. Otherwise the last of those,
+ * as many as there are places: none can be free until one of them has gone.
+ */
+function runsInTheWay({ dir, settings: { limits }, state }: Run): RunStatus[] {
   const runs = queuedRuns(homeOf(dir));
   const own = runs.findIndex(({ run_id }) => run_id === state.run_id);
   const before = runs.filter((other, index) => other.status === "running" || (index < own && couldStart(other)));
-  return before.length < settings.limits.runs;
+  return before.length < limits.runs ? [] : before.slice(-limits.runs);
+}
+
+/** Sleeps until one of these runs has another status than it had, or is gone. */
+async function untilOneChanges(run: Run, others: RunStatus[]): Promise<void> {
+  const versions = new Map<string, string>();
+  const hasChanged = ({ run_dir, status }: RunStatus): boolean => {
+    const file = statOf(statePath(run_dir));
+    const version = `${file?.ino} ${file?.mtimeMs} ${lockHolder(lockFolder(run_dir))}`;
+    if (versions.get(run_dir) === version) return false;
+    versions.set(run_dir, version);
+    try {
+      const now = observeStatus(run_dir);
+      return now.status !== status || !now.queue;
+    } catch {
+      return true;
+    }
+  };
+  do {
+    await sleep(POLL_MS);
+    run.checkStopped();
+  } while (!others.some(hasChanged));
 }
 
 function couldStart({ run_dir, queue }: RunStatus): boolean {
