@@ -30,7 +30,10 @@ scenario("init leaves the user's own default agent in force", async (scene) => {
   scene.write({ codex: "#!/bin/sh\n" }, scene.bin);
   scene.write({ ".config/gatehouse/config.yaml": "agents: { mine: { kind: command, command: own } }" }, scene.home);
   assert.match((await scene.exits(0, ["init"])).stdout, /agent +as in .*config.yaml/);
-  assert.match((await scene.exits(0, ["run", "go", "--dry-run"])).stdout, /Step build: uses build, agent default \(command own\)/);
+  assert.match(
+    (await scene.exits(0, ["run", "go", "--dry-run"])).stdout,
+    /Step build: uses build, agent default \(command own\)/,
+  );
 });
 
 scenario("init replaces a configuration only with --force", async (scene) => {
