@@ -15,6 +15,7 @@ const ALL = [
   "setup",
   "verifier",
   "any_change",
+  "tasks",
   "flags",
 ];
 

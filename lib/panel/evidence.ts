@@ -29,6 +29,7 @@ import { feedbackChangedNothing } from "../run/invalidate.ts";
 import { nodeState, type State } from "../run/state.ts";
 import { tasksIn, taskStepOf } from "../run/tasks.ts";
 import { leavesOf, type Plan, type PlannedPhase, stepNodes } from "../run/tree.ts";
+import { unfinishedTasks } from "../steps/tasks.ts";
 import { count, listSome } from "../text/format.ts";
 import { lastLines, oneLine } from "../text/sanitize.ts";
 
@@ -158,14 +159,16 @@ export function feedbackEvidence(state: State): Evidence {
 }
 
 /** The plan's tasks: which there are while the build is ahead, and afterwards how many were built. */
-export function tasksEvidence(plan: Plan, state: State): Evidence {
+export function tasksEvidence(plan: Plan, state: State, report: Report): Evidence {
   const [step, all] = [taskStepOf(plan), tasksIn(plan, state)];
   if (!step || all.length === 0) return {};
   const tasks = all.filter(({ progress }) => progress.is !== "skipped");
   const unbuilt = tasks.filter(({ progress }) => progress.is !== "done");
+  const partial = unfinishedTasks(report.results.flatMap(({ flags }) => flags));
+  const built = tasks.filter(({ number, progress }) => progress.is === "done" && !partial.has(number));
   const entries = all.map(({ number, title, progress: { is } }): Detail["entries"][number] => ({
-    text: `${number}. ${title}${is === "skipped" ? " (done before)" : ""}`,
-    is: is === "done" ? "good" : is === "failed" ? "bad" : "plain",
+    text: `${number}. ${title}${is === "skipped" ? " (done before)" : partial.has(number) ? " (unfinished)" : ""}`,
+    is: is === "failed" || partial.has(number) ? "bad" : is === "done" ? "good" : "plain",
   }));
   const details = [{ title: "Tasks", entries }];
   if (nodeState(state, step.id).progress.is !== "done") {
@@ -174,7 +177,7 @@ export function tasksEvidence(plan: Plan, state: State): Evidence {
   }
   return {
     details,
-    figures: [`${tasks.length - unbuilt.length} of ${count(tasks.length, "task")} built`],
+    figures: [`${built.length} of ${count(tasks.length, "task")} built`],
     flags: unbuilt.map(({ number, title }) => (
       { kind: "unfinished", path: "", message: `task ${number} is not built, and Modify builds it: ${title}` }
     )),

@@ -79,7 +79,7 @@ export function panelOf(report: Report, run: StoredRun, phase: PlannedPhase, see
   const all = [
     atDelivery ? deliveryEvidence(state, seen) : {},
     feedbackEvidence(state),
-    tasksEvidence(plan, state),
+    tasksEvidence(plan, state, report),
     heldEvidence(report),
     tallyEvidence(criteria, survivors),
     ...ofRun.filter(({ node, evidence }) => evidence.lasting || phases.includes(node.phase)).map((it) => it.evidence),
@@ -169,7 +169,7 @@ export function detailsOf(run: StoredRun): Detail[] {
     tests,
     others,
     droppedEvidence(run.state),
-    tasksEvidence(run.plan, run.state),
+    tasksEvidence(run.plan, run.state, run.state),
     briefEvidence(run.state),
   ];
   return [...Map.groupBy(all.flatMap(({ details = [] }) => details), ({ title }) => title)]

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import { frontmatterOf } from "../contracts/schema.ts";
+import type { Flag } from "../evidence/report.ts";
 import { messageFrom, subjectLine } from "../run/delivery.ts";
 import type { ListedTask } from "../run/progress.ts";
 import { fenced, paragraphs } from "../text/format.ts";
@@ -62,6 +63,12 @@ export function wholeReport(reports: TaskReport[], goal: string, test: string | 
     "# Tests",
     "The tests passed after each task.",
   );
+}
+
+/** The numbers of the tasks of which the step's report still lists something as not done. */
+export function unfinishedTasks(flags: Flag[]): Set<number> {
+  const numbers = flags.map(({ kind, message }) => kind === "unfinished" && /^not done: task (\d+)/i.exec(message));
+  return new Set(numbers.flatMap((match) => match ? Number(match[1]) : []));
 }
 
 function describeBuilt({ number, title, summary, unfinished }: TaskReport): string {

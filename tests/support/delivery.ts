@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { given } from "./scripted.ts";
 
@@ -33,6 +33,7 @@ export function protectedOrigin(scene) {
 export async function killAtEachChange(scene, args, side, check) {
   const folders = [scene.repo, scene.out, scene.env.GATEHOUSE_HOME];
   const copy = (from, to) => cpSync(from, to, { recursive: true, preserveTimestamps: true });
+  mkdirSync(scene.env.GATEHOUSE_HOME, { recursive: true });
   for (const folder of folders) copy(folder, `${folder}.${side}`);
   for (let nth = 1;; nth++) {
     const { signal } = await scene.start(args, { env: { GATEHOUSE_FAILPOINT: `any:${nth}:${side}` } }).done;
