@@ -159,12 +159,12 @@ export function feedbackEvidence(state: State): Evidence {
 }
 
 /** The plan's tasks: which there are while the build is ahead, and afterwards how many were built. */
-export function tasksEvidence(plan: Plan, state: State, report: Report): Evidence {
+export function tasksEvidence(plan: Plan, state: State, { results }: Pick<Report, "results">): Evidence {
   const [step, all] = [taskStepOf(plan), tasksIn(plan, state)];
   if (!step || all.length === 0) return {};
   const tasks = all.filter(({ progress }) => progress.is !== "skipped");
   const unbuilt = tasks.filter(({ progress }) => progress.is !== "done");
-  const partial = unfinishedTasks(report.results.flatMap(({ flags }) => flags));
+  const partial = unfinishedTasks(results.flatMap(({ flags }) => flags));
   const built = tasks.filter(({ number, progress }) => progress.is === "done" && !partial.has(number));
   const entries = all.map(({ number, title, progress: { is } }): Detail["entries"][number] => ({
     text: `${number}. ${title}${is === "skipped" ? " (done before)" : partial.has(number) ? " (unfinished)" : ""}`,

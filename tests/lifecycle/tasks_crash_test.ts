@@ -28,6 +28,8 @@ for (const side of ["before", "after"]) {
     givenPlan(scene, 2, "", ONLY_TASKS);
     scene.write({ built: "" }, scene.out);
     const kills = await killAtEachChange(scene, ["run", "parts"], side, async (nth) => {
+      // The first change is the one that stores the run.
+      if (side === "before" && nth === 1) return;
       const state = await scene.state();
       scene.write({ built: "" }, scene.out);
       if (state.status !== "waiting") await scene.exits(3, ["resume"]);
