@@ -53,6 +53,30 @@ function asMarkdown(text: string): string {
   return text.replace(/[\u00a0\u202f\u3000]/g, " ").replace(/^([ \t]*)[•◦▪‣●·–—−]/gm, "$1-");
 }
 
+/**
+ * Blanks the fences inside a "```markdown" block. Plans quote whole documents that way, and CommonMark would end the
+ * quote with its first code block. A block whose fences do not pair up is left as CommonMark reads it.
+ */
+function withoutInnerFences(lines: string[]): string[] {
+  const result = [...lines];
+  const fences: number[] = [];
+  const open: { quotes: boolean; inner: number }[] = [];
+  for (const [at, line] of lines.entries()) {
+    if (/^#+ Task \d/.test(line)) open.length = 0;
+    const info = /^[ \t]*```([^`]*)$/.exec(line)?.[1].trim();
+    if (info === undefined) continue;
+    // A fence with no language opens a block if it follows a gap or a colon, and text follows it at once.
+    if (info || (/(?:^|:\**)$/.test(lines[at - 1]?.trim() ?? "") && lines[at + 1]?.trim())) {
+      open.push({ quotes: /^(?:markdown|md)$/i.test(info), inner: fences.push(at) });
+      continue;
+    }
+    const block = open.pop();
+    for (const inner of block?.quotes ? fences.splice(block.inner) : []) result[inner] = "";
+    fences.push(at);
+  }
+  return result;
+}
+
 /** A title's words. Rendering it as Markdown would lose the `[P]`, `<Button>` and `__init__` that titles are full of. */
 function titleOf(markup: string): string {
   const words = (text: string): string => text.replace(MARKUP, (_, code, bold, link) => code ?? words(bold ?? link));
@@ -113,7 +137,8 @@ export function parseChecklist(path: string, text: string): { lines: string[]; r
   // Where headings are written with `##`, a `---` just under a line of text is meant as a rule.
   const hasHashes = /^## /m.test(source);
   let headingLevel = 0;
-  const tangled = eachBlock(splitFrontmatter(source).trimEnd() + "\n", ({ type, tag, level, map, markup, content }) => {
+  const body = splitFrontmatter(withoutInnerFences(lines).join("\n")).trimEnd() + "\n";
+  const tangled = eachBlock(body, ({ type, tag, level, map, markup, content }) => {
     if (!map) return;
     const [start, end] = map;
     leaveBoxes(start);

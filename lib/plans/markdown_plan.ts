@@ -100,10 +100,10 @@ function partsOf(scope: Section): Part[] {
   const phased = scope.sections.some(hasPhases);
   const pruned = withoutAsides(scope, ids > 0 || phased ? [ASIDE, LIKELY_ASIDE] : [ASIDE]);
   const work = hasBoxes(pruned) ? pruned : scope;
-  const boxes = boxesIn(work);
-  const share = (id: RegExp): number => boxes.filter(({ title }) => id.test(title)).length / boxes.length;
-  if (share(KIRO_TASK) > 0 && share(KIRO_TASK) + share(KIRO_PART) > 0.5) return boxTasks(work);
-  if (phased || share(STEP_ID) > 0.5) {
+  const kiro = kiroTasks(work);
+  const numbered = share(kiro.flatMap(({ boxes }) => boxes.slice(0, 1)), KIRO_TASK);
+  if (numbered > 0 && numbered + share(kiro, KIRO_PART) > 0.5) return kiro;
+  if (phased || share(boxesIn(work), STEP_ID) > 0.5) {
     // Boxes with no number above the first group are about the plan, such as "All tasks have ids".
     const isPreamble = work.sections.some(hasBoxes) && ids > 0 && !work.boxes.some(hasId);
     return groupsIn(isPreamble ? { ...work, boxes: [] } : work);
@@ -111,6 +111,18 @@ function partsOf(scope: Section): Part[] {
   const holding = outermost(work, (section) => section.boxes.length > 0);
   const sorted = outermost(work, ({ title }) => BUCKET.test(title)).length > 0;
   return holding.length > 1 && !sorted ? groupsIn(work) : boxTasks(work);
+}
+
+/** The fraction of the titles that start with an `id`. */
+function share(items: { title: string }[], id: RegExp): number {
+  return items.filter(({ title }) => id.test(title)).length / items.length;
+}
+
+/** A task for each numbered box. A section with none, such as a closing list of checks, is one task. */
+function kiroTasks(section: Section): Part[] {
+  const inside = section.sections.filter(hasBoxes)
+    .flatMap((inner) => boxesIn(inner).some(hasId) ? kiroTasks(inner) : [whole(inner)]);
+  return [...boxTasks({ ...section, sections: [] }), ...inside];
 }
 
 /** A section without the subsections that have one of the `titles` and no numbered work. */

@@ -163,6 +163,29 @@ Deno.test("boxes and headings in code, quotes and comments are not tasks", () =>
   }
 });
 
+Deno.test("a quoted document stays in its task, though it has code blocks of its own", () => {
+  const quoted = "```markdown\n# Guide\n\n```sh\nmake\n```\n\n## Use\n\nType:\n```\nrun\n```\n\n- [ ] Example\n```";
+  const first = `### Task 1: Guide\n\n- [ ] Write\n\n${quoted}\n\n- [ ] Commit`;
+  const plan = `${first}\n\n### Task 2: Ship\n\n- [ ] Tag\n`;
+  assert.deepEqual(titles(plan), ["Task 1: Guide", "Task 2: Ship"]);
+  assert.equal(read(plan).tasks[0].text, first);
+  assert.equal(ticked(plan, 1), plan.replace("[ ] Write", "[x] Write").replace("[ ] Commit", "[x] Commit"));
+});
+
+Deno.test("a quoted document whose fences do not pair up ends at its first closing fence", () => {
+  for (const quoted of ["```md\nText\n\n```", "```md\n```sh\nmake\n```"]) {
+    assert.deepEqual(titles(`- [ ] One\n\n${quoted}\n- [ ] Two\n\n\`\`\`\ncode\n\`\`\`\n`), ["One", "Two"]);
+  }
+});
+
+Deno.test("checks after Kiro's tasks are one task, in any language and however many", () => {
+  for (const count of [2, 9]) {
+    const checks = "- [ ] Lisible\n".repeat(count);
+    const plan = `# Plan\n\n## Travail\n\n- [ ] 1. A\n- [ ] 2. B\n- [ ] 3. C\n\n## À vérifier\n\n${checks}`;
+    assert.deepEqual(titles(plan), ["1. A", "2. B", "3. C", "À vérifier"]);
+  }
+});
+
 Deno.test("a key outlives renumbering, and tasks with one title have different keys", () => {
   assert.equal(read(HEADED.replace("Task 2", "Task 7")).tasks[1].key, read(HEADED).tasks[1].key);
   assert.equal(ticked("- [ ] Check\n- [ ] Check\n", 2), "- [ ] Check\n- [x] Check\n");
