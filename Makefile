@@ -22,15 +22,19 @@ demo: dist/gatehouse
 
 # Tests spend much of their time waiting for processes, so more files run at once than there are cores.
 TEST := DENO_JOBS=$${DENO_JOBS:-$$(($$(getconf _NPROCESSORS_ONLN) + 4))} $(DENO) test -A --no-check --parallel
-# These repeat a story for each language, sandbox, stored format, crash point or competing agent.
-SLOW := $(addprefix tests/,$(addsuffix _test.ts,steps/languages steps/contest steps/factory store/formats \
-	lifecycle/crash lifecycle/power_cut system/strict system/sandbox system/checkouts engine/random_runs release))
+# These files, and the tests named "(slow)", repeat a story: for each language, sandbox, runtime, stored format or crash
+# point, or for each way in which it can go wrong.
+SLOW := $(addprefix tests/,$(addsuffix _test.ts,steps/languages steps/contest steps/factory steps/sealed_results \
+	store/formats lifecycle/crash lifecycle/tasks_crash lifecycle/power_cut lifecycle/damage system/strict \
+	system/sandbox system/checkouts git/setups engine/lost_work engine/random_runs release))
+OTHERS := --ignore=$$(echo tests/real_agents $(SLOW) | tr " " ,) tests
 
 test: dist/gatehouse
-	$(TEST) --ignore=$$(echo tests/real_agents $(SLOW) | tr " " ,) tests
+	SKIP_SLOW=1 $(TEST) $(OTHERS)
 
 test-slow: dist/gatehouse
 	$(TEST) $(SLOW)
+	$(TEST) --filter "(slow)" $(OTHERS)
 
 test-agents: dist/gatehouse .tools/agents/installed
 	sh scripts/loopback_only.sh $(DENO) test -A --no-check --parallel tests/real_agents

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { BINARY, FROM_SOURCE, scenario } from "../support/scene.ts";
+import { RUNTIMES, scenario } from "../support/scene.ts";
 import { acpProgram, error, result, sentTo, update } from "./support/acp_program.ts";
 import { takeTurn } from "./support/take_turn.ts";
 
@@ -82,8 +82,8 @@ scenario("an ACP prompt is cancelled before the program is ended", async (scene)
   assert.deepEqual([ending.kind, methods(scene).at(-1)], ["interrupted", "session/cancel"]);
 });
 
-for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
-  scenario(`a run with an ACP program ends, whatever odd messages it sends (${runtime})`, async (scene) => {
+for (const [runtime, program] of RUNTIMES) {
+  scenario(`a run with an ACP program ends, whatever odd messages it sends, under ${runtime}`, async (scene) => {
     scene.program = program;
     const odd = [{ id: 99, result: {} }, { id: null }, update("from_the_future"), { method: "_x/y" }, { method: 1 }];
     const agent = acpProgram(scene, {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { BINARY, filesHolding, FROM_SOURCE, needs, scenario, until } from "../support/scene.ts";
+import { filesHolding, needs, RUNTIMES, scenario, until } from "../support/scene.ts";
 import { takeTurn } from "./support/take_turn.ts";
 import { Sleeper, turnsOf } from "./support/traces.ts";
 
@@ -67,11 +67,11 @@ scenario("a 300 KB prompt arrives whole, and an agent need not read it (deno)", 
   assert(scene.read("prompt", scene.out).includes(HUGE_GOAL));
 });
 
-for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
+for (const [runtime, program] of RUNTIMES) {
   for (const sandbox of ["off", "required"]) {
     const test = (name, body) =>
       scenario(
-        `${name}, sandbox ${sandbox} (${runtime})`,
+        `${name}, sandbox ${sandbox}, under ${runtime}`,
         (scene) => body(Object.assign(scene, { program }), new Sleeper()),
         sandbox === "required" ? needs("bwrap") : {},
       );
@@ -94,7 +94,7 @@ for (const [runtime, program] of [["binary", BINARY], ["deno", FROM_SOURCE]]) {
   }
 }
 
-scenario("no child outlives a timeout, and output does not put it off", async (scene) => {
+scenario("no child outlives a timeout, and output does not put it off (slow)", async (scene) => {
   const sleeper = new Sleeper();
   given(scene, `${fugitives(sleeper)}; while :; do echo busy; sleep 0.1; done`, { limits: { timeout: "2s" } });
   await scene.exits(1, ["run", "goal"]);

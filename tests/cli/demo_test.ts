@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { BINARY, FROM_SOURCE, scenario } from "../support/scene.ts";
+import { RUNTIMES, scenario } from "../support/scene.ts";
 
-for (const [runtime, program] of Object.entries({ "the binary": BINARY, "deno run": FROM_SOURCE })) {
+for (const [runtime, program] of RUNTIMES) {
   scenario(
     `under ${runtime}, the demo repairs, finds a bug, hardens and merges, and touches nothing else`,
     async (scene) => {

@@ -40,44 +40,47 @@ scenario("a remote that protects main gets one clean commit on a branch, and `th
   assert.ok(!scene.exists("ran", scene.out));
 });
 
-scenario("a failed push or `then` loses nothing and is tried again, and no remote branch is moved", async (scene) => {
-  given(scene, "good", { delivery: { then: THEN } });
-  const origin = protectedOrigin(scene);
-  await start(scene);
-  for (
-    const [options, cause] of [
-      [["--branch", "a b"], /"a b" cannot be the name of a branch/],
-      [["--branch=--force"], /cannot be the name/],
-      [["--branch", "main"], /already a branch main/],
-      [["--branch", "gatehouse/x"], /the runs' own/],
-      [["--branch", "x", "--push", "orign"], /no remote "orign" \(did you mean "origin"/],
-      [["--push", "origin"], /--push needs a branch/],
-      [["--merge", "--branch", "x"], /not both/],
-      [["--branch", "x", "--when-green"], /--when-green goes with --merge/],
-      [["--merge", "--with-tests"], /no sealed tests/],
-      [["--merge", "--message", " "], /message is empty/],
-    ]
-  ) assert.match((await scene.exits(2, ["approve", ...options])).stderr, cause);
+scenario(
+  "a failed push or `then` loses nothing and is tried again, and no remote branch is moved (slow)",
+  async (scene) => {
+    given(scene, "good", { delivery: { then: THEN } });
+    const origin = protectedOrigin(scene);
+    await start(scene);
+    for (
+      const [options, cause] of [
+        [["--branch", "a b"], /"a b" cannot be the name of a branch/],
+        [["--branch=--force"], /cannot be the name/],
+        [["--branch", "main"], /already a branch main/],
+        [["--branch", "gatehouse/x"], /the runs' own/],
+        [["--branch", "x", "--push", "orign"], /no remote "orign" \(did you mean "origin"/],
+        [["--push", "origin"], /--push needs a branch/],
+        [["--merge", "--branch", "x"], /not both/],
+        [["--branch", "x", "--when-green"], /--when-green goes with --merge/],
+        [["--merge", "--with-tests"], /no sealed tests/],
+        [["--merge", "--message", " "], /message is empty/],
+      ]
+    ) assert.match((await scene.exits(2, ["approve", ...options])).stderr, cause);
 
-  // A plain push would fast-forward this branch, of which the clone has not heard.
-  origin("branch", "agent/fix", "main");
-  assert.match((await scene.exits(1, PUSH)).stdout, /origin already has another branch of that name/);
-  assert.equal(origin("rev-parse", "agent/fix"), origin("rev-parse", "main"));
-  const commit = scene.git("rev-parse", "agent/fix");
-  assert.match((await scene.exits(2, ["abort"])).stderr, /already on agent\/fix/);
-  assert.match((await scene.exits(2, ["approve", "--merge"])).stderr, /already made/);
+    // A plain push would fast-forward this branch, of which the clone has not heard.
+    origin("branch", "agent/fix", "main");
+    assert.match((await scene.exits(1, PUSH)).stdout, /origin already has another branch of that name/);
+    assert.equal(origin("rev-parse", "agent/fix"), origin("rev-parse", "main"));
+    const commit = scene.git("rev-parse", "agent/fix");
+    assert.match((await scene.exits(2, ["abort"])).stderr, /already on agent\/fix/);
+    assert.match((await scene.exits(2, ["approve", "--merge"])).stderr, /already made/);
 
-  scene.write({ closed: "", down: "" }, scene.out);
-  assert.match((await scene.exits(1, ["approve", "--branch", "agent/2", "--push", "origin"])).stdout, /protected/);
-  rmSync(join(scene.out, "closed"));
-  assert.match((await scene.exits(1, ["resume"])).stdout, /delivery\.then, .* exited with 1/);
-  rmSync(join(scene.out, "down"));
-  await scene.exits(0, ["resume"]);
-  assert.deepEqual([origin("rev-parse", "agent/2"), (await scene.state()).delivery.commit], [commit, commit]);
-  assert.equal(scene.read("then", scene.out), "agent/2|agent/2|main|a goal\n");
-});
+    scene.write({ closed: "", down: "" }, scene.out);
+    assert.match((await scene.exits(1, ["approve", "--branch", "agent/2", "--push", "origin"])).stdout, /protected/);
+    rmSync(join(scene.out, "closed"));
+    assert.match((await scene.exits(1, ["resume"])).stdout, /delivery\.then, .* exited with 1/);
+    rmSync(join(scene.out, "down"));
+    await scene.exits(0, ["resume"]);
+    assert.deepEqual([origin("rev-parse", "agent/2"), (await scene.state()).delivery.commit], [commit, commit]);
+    assert.equal(scene.read("then", scene.out), "agent/2|agent/2|main|a goal\n");
+  },
+);
 
-scenario("a kill at any point of a push loses nothing and doubles nothing", async (scene) => {
+scenario("a kill at any point of a push loses nothing and doubles nothing (slow)", async (scene) => {
   given(scene, "good", { delivery: { then: THEN } });
   const origin = protectedOrigin(scene);
   await start(scene);

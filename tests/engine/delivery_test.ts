@@ -164,7 +164,7 @@ scenario("a submodule that the person never fetched, and that cannot be, stays e
   assert.equal(scene.git("show", "--name-only", "--format=", "main"), "doc.md");
 });
 
-scenario("runs that deliver to one branch at the same time all land, each once", async (scene) => {
+scenario("runs that deliver to one branch at the same time all land, each once (slow)", async (scene) => {
   given(scene, 'good "out/$GATEHOUSE_GOAL.md"', { phases: [documentStep("doc", { artifacts: ["out/*.md"] })] });
   const goals = ["a", "b", "c", "d", "e"];
   await Promise.all(goals.map(async (goal) => {

@@ -56,7 +56,7 @@ scenario("two runs that conflict both land, and a marker left behind is a findin
   assert.deepEqual([scene.read("list.txt"), scene.git("status", "--porcelain")], ["Title\ntwo\none\n", ""]);
 });
 
-scenario("a clean update spends no turn, is checked, and follows a branch that was rewritten", async (scene) => {
+scenario("a clean update spends no turn, is checked, and follows a branch that was rewritten (slow)", async (scene) => {
   await atDelivery(scene, "good", { phases: [documentStep("doc", { checks: ["test ! -e bad.txt"] })] });
   scene.commit({ "bad.txt": "theirs" });
   assert.match(panelText(await scene.state()), /main has moved, and the work merges with it cleanly/);
@@ -92,32 +92,35 @@ scenario("one item of the last step resolves any file, whatever its `writes`", a
   assert.deepEqual([scene.read("list.txt"), scene.exists("gone.txt")], ["Title\nours\ntheirs\n", false]);
 });
 
-scenario("a kill at any point of an update, or of an approval when green, loses and doubles nothing", async (scene) => {
-  scene.commit({ "list.txt": "Title\n" });
-  await atDelivery(
-    scene,
-    `if grep -q '^<<<' list.txt; then ${RESOLVE}; else good; grep -q ours list.txt || echo ours >> list.txt; fi`,
-  );
-  scene.commit({ "list.txt": "Title\ntheirs\n" }, "Theirs");
-  const landsOnce = (log) => {
-    assert.equal(scene.git("log", `-${log.length}`, "--format=%s"), log.join("\n"));
-    assert.deepEqual([scene.read("list.txt"), scene.git("status", "--porcelain")], ["Title\nours\ntheirs\n", ""]);
-  };
-  const duringUpdate = await killAtEachChange(scene, ["update"], "after", async () => {
-    await scene.exits(3, ["resume"]);
-    await scene.exits(0, MERGE);
-    landsOnce(["a goal", "Theirs"]);
-  });
-  await scene.exits(3, ["update"]);
-  scene.commit({ "later.txt": "later" }, "Later");
-  const duringApproval = await killAtEachChange(scene, GREEN, "before", async (nth) => {
-    await scene.exits(0, nth === 1 ? GREEN : ["resume"]);
-    landsOnce(["a goal", "Later", "Theirs"]);
-  });
-  assert.ok(duringUpdate >= 5 && duringApproval >= 5);
-});
+scenario(
+  "a kill at any point of an update, or of an approval when green, loses and doubles nothing (slow)",
+  async (scene) => {
+    scene.commit({ "list.txt": "Title\n" });
+    await atDelivery(
+      scene,
+      `if grep -q '^<<<' list.txt; then ${RESOLVE}; else good; grep -q ours list.txt || echo ours >> list.txt; fi`,
+    );
+    scene.commit({ "list.txt": "Title\ntheirs\n" }, "Theirs");
+    const landsOnce = (log) => {
+      assert.equal(scene.git("log", `-${log.length}`, "--format=%s"), log.join("\n"));
+      assert.deepEqual([scene.read("list.txt"), scene.git("status", "--porcelain")], ["Title\nours\ntheirs\n", ""]);
+    };
+    const duringUpdate = await killAtEachChange(scene, ["update"], "after", async () => {
+      await scene.exits(3, ["resume"]);
+      await scene.exits(0, MERGE);
+      landsOnce(["a goal", "Theirs"]);
+    });
+    await scene.exits(3, ["update"]);
+    scene.commit({ "later.txt": "later" }, "Later");
+    const duringApproval = await killAtEachChange(scene, GREEN, "before", async (nth) => {
+      await scene.exits(0, nth === 1 ? GREEN : ["resume"]);
+      landsOnce(["a goal", "Later", "Theirs"]);
+    });
+    assert.ok(duringUpdate >= 5 && duringApproval >= 5);
+  },
+);
 
-scenario("20 runs land with 20 approvals", async (scene) => {
+scenario("20 runs land with 20 approvals (slow)", async (scene) => {
   const step = documentStep("doc", { artifacts: ["out/*.md"], checks: ["true"] });
   given(scene, 'good "out/$GATEHOUSE_GOAL.md"', { phases: [step] });
   const goals = Array.from({ length: 20 }, (_, index) => `goal-${10 + index}`);
@@ -130,21 +133,24 @@ scenario("20 runs land with 20 approvals", async (scene) => {
   assert.deepEqual([scene.git("status", "--porcelain"), scene.git("ls-files", "out").split("\n").length], ["", 20]);
 });
 
-scenario("an approval when green stands for a failure that was shown, and lapses for a new one", async (scene) => {
-  const steps = ["seal", "build", "validate"].map((id) => ({ id, uses: id }));
-  // The calculator fails one sealed test. A file on main can fix that one and break another.
-  const cases = `build-*) build; sed -i '1i [ ! -e swap.sh ] || . ./swap.sh' calc.sh ;;`;
-  givenCalculator(scene, cases, { phases: [{ id: "all", steps }] });
-  const [first, second] = [await start(scene, "one"), await start(scene, "two")];
-  assert.equal(first.gap_score, 25);
-  scene.commit({ "swap.sh": "[ $1 = 20 ] || echo $(($1 + $2)); exit\n" }, "Swap");
-  const { stdout } = await scene.exits(3, [...GREEN, "--run", first.run_id]);
-  assert.match(stdout, /The merged result is worse: sealed test .*adds_large fails\./);
-  assert.deepEqual([(await scene.state("--run", first.run_id)).gap_score, scene.exists("calc.sh")], [25, false]);
-  scene.commit({ "swap.sh": "true\n" }, "Fix");
-  await scene.exits(0, [...GREEN, "--run", second.run_id]);
-  assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
-});
+scenario(
+  "an approval when green stands for a failure that was shown, and lapses for a new one (slow)",
+  async (scene) => {
+    const steps = ["seal", "build", "validate"].map((id) => ({ id, uses: id }));
+    // The calculator fails one sealed test. A file on main can fix that one and break another.
+    const cases = `build-*) build; sed -i '1i [ ! -e swap.sh ] || . ./swap.sh' calc.sh ;;`;
+    givenCalculator(scene, cases, { phases: [{ id: "all", steps }] });
+    const [first, second] = [await start(scene, "one"), await start(scene, "two")];
+    assert.equal(first.gap_score, 25);
+    scene.commit({ "swap.sh": "[ $1 = 20 ] || echo $(($1 + $2)); exit\n" }, "Swap");
+    const { stdout } = await scene.exits(3, [...GREEN, "--run", first.run_id]);
+    assert.match(stdout, /The merged result is worse: sealed test .*adds_large fails\./);
+    assert.deepEqual([(await scene.state("--run", first.run_id)).gap_score, scene.exists("calc.sh")], [25, false]);
+    scene.commit({ "swap.sh": "true\n" }, "Fix");
+    await scene.exits(0, [...GREEN, "--run", second.run_id]);
+    assert.equal(scene.git("show", "--name-only", "--format=", "main"), "calc.sh\nopen.sh");
+  },
+);
 
 scenario(
   "the list names waiting runs that conflict with each other, and not those that only share a file",

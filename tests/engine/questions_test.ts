@@ -107,7 +107,7 @@ scenario(
   },
 );
 
-scenario("a kill at each stored transition after an answer loses nothing", async (scene) => {
+scenario("a kill at each stored transition after an answer loses nothing (slow)", async (scene) => {
   given(
     scene,
     `case $step-$turn in a-1) good; ${ask(SIGNS)} ;; b-1) hang ;;
@@ -161,7 +161,7 @@ scenario(
 );
 
 scenario(
-  "removed work is not hardened back when an answer goes with the feedback, or it is said twice",
+  "removed work is not hardened back when an answer goes with the feedback, or it is said twice (slow)",
   async (scene) => {
     givenCalculator(
       scene,
@@ -200,7 +200,7 @@ scenario("a rewind sends the answers that are pending, so no step starts again o
   assert.equal(turns(scene).length, 2);
 });
 
-scenario("an attempt that is picked later is given the answer that only the winner had", async (scene) => {
+scenario("an attempt that is picked later is given the answer that only the winner had (slow)", async (scene) => {
   const builder = agent(
     scene,
     calculatorScript(`build-*) if ${OVERRULED}; then build flawed; else build right; ${ask(SIGNS)} fi ;;`),

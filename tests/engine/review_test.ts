@@ -136,57 +136,63 @@ scenario("with a goal, a sealer sees only the base; a remote that has moved is n
   assert.deepEqual([origin("rev-parse", "calc"), scene.git("rev-parse", "calc^")], [theirs, tip]);
 }, needs("bwrap"));
 
-scenario("files that change during a review survive Approve, Reject, and a kill at any transition", async (scene) => {
-  scene.commit({ edited: "0\n", revised: "0\n", deleted: "0\n" });
-  scene.write({ revised: "staged\n" });
-  scene.git("add", "revised");
-  scene.write({ edited: "1\n", revised: "1\n", untracked: "1\n" });
-  rmSync(join(scene.repo, "deleted"));
-  const [tip, status] = [scene.git("rev-parse", "main"), scene.git("status", "--short")];
-  await scene.exits(3, ["review"]);
-  assert.equal(scene.git("status", "--short"), status);
-  scene.write({ revised: "2\n" }, (await scene.state()).worktree_path);
-  await scene.exits(3, ["resume"]);
+scenario(
+  "files that change during a review survive Approve, Reject, and a kill at any transition (slow)",
+  async (scene) => {
+    scene.commit({ edited: "0\n", revised: "0\n", deleted: "0\n" });
+    scene.write({ revised: "staged\n" });
+    scene.git("add", "revised");
+    scene.write({ edited: "1\n", revised: "1\n", untracked: "1\n" });
+    rmSync(join(scene.repo, "deleted"));
+    const [tip, status] = [scene.git("rev-parse", "main"), scene.git("status", "--short")];
+    await scene.exits(3, ["review"]);
+    assert.equal(scene.git("status", "--short"), status);
+    scene.write({ revised: "2\n" }, (await scene.state()).worktree_path);
+    await scene.exits(3, ["resume"]);
 
-  scene.write({ edited: "mine\n", revised: "mine\n", later: "mine\n" });
-  scene.git("add", "later");
-  assert.match(
-    (await scene.exits(3, ["approve", "--merge"])).stdout,
-    /overwrite uncommitted work in your checkout: revised\./,
-  );
-  assert.deepEqual([scene.read("revised"), scene.git("rev-parse", "main")], ["mine\n", tip]);
-  scene.write({ revised: "1\n" });
-  const survive = () =>
-    assert.deepEqual(["edited", "later", "untracked"].map((path) => scene.read(path)), ["mine\n", "mine\n", "1\n"]);
-  const landed = () => {
-    survive();
-    assert.deepEqual([scene.git("status", "--short"), scene.git("rev-parse", "main^")], [" M edited\nA  later", tip]);
-    assert.equal(scene.git("show", "main:edited", "main:revised", "main:untracked"), "1\n2\n1");
-    assert.equal(
-      scene.git("show", `${scene.git("for-each-ref", "--format=%(refname)", "refs/gatehouse/*/staged-1")}:revised`),
-      "staged",
+    scene.write({ edited: "mine\n", revised: "mine\n", later: "mine\n" });
+    scene.git("add", "later");
+    assert.match(
+      (await scene.exits(3, ["approve", "--merge"])).stdout,
+      /overwrite uncommitted work in your checkout: revised\./,
     );
-  };
-  // A kill before a transition is stored leaves the most done, and the least recorded.
-  const kills = await killAtEachChange(scene, ["approve", "--merge"], "before", async (nth) => {
+    assert.deepEqual([scene.read("revised"), scene.git("rev-parse", "main")], ["mine\n", tip]);
+    scene.write({ revised: "1\n" });
+    const survive = () =>
+      assert.deepEqual(["edited", "later", "untracked"].map((path) => scene.read(path)), ["mine\n", "mine\n", "1\n"]);
+    const landed = () => {
+      survive();
+      assert.deepEqual([scene.git("status", "--short"), scene.git("rev-parse", "main^")], [" M edited\nA  later", tip]);
+      assert.equal(scene.git("show", "main:edited", "main:revised", "main:untracked"), "1\n2\n1");
+      assert.equal(
+        scene.git("show", `${scene.git("for-each-ref", "--format=%(refname)", "refs/gatehouse/*/staged-1")}:revised`),
+        "staged",
+      );
+    };
+    // A kill before a transition is stored leaves the most done, and the least recorded.
+    const kills = await killAtEachChange(scene, ["approve", "--merge"], "before", async (nth) => {
+      survive();
+      await scene.exits(0, nth === 1 ? ["approve", "--merge"] : ["resume"]);
+      landed();
+    });
+    assert.ok(kills >= 4);
+    const before = scene.git("status", "--short");
+    assert.ok(await killAtEachChange(scene, ["reject"], "after", survive) > 0);
+    await scene.exits(4, ["reject"]);
     survive();
-    await scene.exits(0, nth === 1 ? ["approve", "--merge"] : ["resume"]);
-    landed();
-  });
-  assert.ok(kills >= 4);
-  const before = scene.git("status", "--short");
-  assert.ok(await killAtEachChange(scene, ["reject"], "after", survive) > 0);
-  await scene.exits(4, ["reject"]);
-  survive();
-  assert.equal(scene.git("status", "--short"), before);
+    assert.equal(scene.git("status", "--short"), before);
 
-  // The person commits a part meanwhile, and Approve adds the rest.
-  await scene.exits(3, ["review"]);
-  scene.git("commit", "-q", "-m", "A part", "later");
-  await scene.exits(0, ["approve", "--merge", "--when-green"]);
-  survive();
-  assert.deepEqual([scene.git("status", "--short"), scene.git("log", "--format=%s", `${tip}..main^`)], ["", "A part"]);
-});
+    // The person commits a part meanwhile, and Approve adds the rest.
+    await scene.exits(3, ["review"]);
+    scene.git("commit", "-q", "-m", "A part", "later");
+    await scene.exits(0, ["approve", "--merge", "--when-green"]);
+    survive();
+    assert.deepEqual([scene.git("status", "--short"), scene.git("log", "--format=%s", `${tip}..main^`)], [
+      "",
+      "A part",
+    ]);
+  },
+);
 
 scenario("run --base starts from another branch, and --no-commit keeps the artifacts out of git", async (scene) => {
   given(scene, "[ -e old ] && good");

@@ -89,7 +89,7 @@ for (const sandbox of ["off", "required"]) {
   }, sandbox === "off" ? {} : needs("bwrap"));
 }
 
-scenario("every checkout that was set up is torn down once, however the run ends", async (scene) => {
+scenario("every checkout that was set up is torn down once, however the run ends (slow)", async (scene) => {
   const workspace = { setup: 'pwd >> "$OUT/up"', teardown: 'pwd >> "$OUT/down"; exit 1', sandbox: "off" };
   givenCalculator(scene, 'build-*) [ -z "$HANG" ] || hang; build right ;;', { pipeline: "express", workspace });
   const assertBalanced = () => assert.deepEqual(lines(scene, "down").sort(), lines(scene, "up").sort());

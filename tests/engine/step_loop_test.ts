@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { BINARY, FROM_SOURCE, scenario } from "../support/scene.ts";
+import { BINARY, RUNTIMES, scenario } from "../support/scene.ts";
 import { documentStep, given, promptOf, turns } from "../support/scripted.ts";
 
 const STEPS = ["a", "b", "c"];
 const phases = [{ id: "model", steps: STEPS.map((id) => documentStep(id)) }];
 const ofStep = (scene, step) => turns(scene).filter((turn) => turn.startsWith(`${step} `));
 
-for (const [runtime, program] of Object.entries({ "the binary": BINARY, "deno run": FROM_SOURCE })) {
+for (const [runtime, program] of RUNTIMES) {
   for (const step of STEPS) {
     const only = (script) => `if [ $step = ${step} ]; then ${script}; else good; fi`;
 
@@ -99,7 +99,7 @@ scenario("a stale PWD or GIT_DIR leads neither Gatehouse nor the agent astray", 
   assert.equal(scene.read("seen", scene.out), `${worktree_path} ${branch}\n`);
 });
 
-scenario("silence and the time limit are cutoffs, and what was written is salvaged", async (scene) => {
+scenario("silence and the time limit are cutoffs, and what was written is salvaged (slow)", async (scene) => {
   const script = "good; if [ $step = a ]; then hang; else while :; do echo busy; sleep 0.1; done; fi";
   const steps = [documentStep("a"), documentStep("b")];
   given(scene, script, { phases: [{ id: "both", steps }], limits: { idle: "2s", timeout: "3s" } });

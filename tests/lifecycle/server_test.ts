@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { BINARY, FROM_SOURCE, scenario, until } from "../support/scene.ts";
+import { BINARY, RUNTIMES, scenario, until } from "../support/scene.ts";
 import { documentStep, given, reconfigure, turns } from "../support/scripted.ts";
 
 const GATED = 'echo at work; touch "$OUT/started"; until [ -f "$OUT/go" ]; do sleep 0.02; done; good';
 const lines = (text) => text.trim().split("\n").map((line) => JSON.parse(line));
 const resting = (scene, ...args) => until(async () => (await scene.state(...args)).status !== "running");
 
-for (const [runtime, program] of Object.entries({ "the binary": BINARY, "deno run": FROM_SOURCE })) {
+for (const [runtime, program] of RUNTIMES) {
   scenario(
     `under ${runtime}, a detached run is followed by logs -f, and approved from another shell`,
     async (scene) => {
@@ -83,7 +83,7 @@ scenario("notify hears of waiting, failing and delivery", async (scene) => {
   ]);
 });
 
-scenario("a notifier that is missing or hangs never harms the run", async (scene) => {
+scenario("a notifier that is missing or hangs never harms the run (slow)", async (scene) => {
   given(scene, "good", { notify: ["no-such-notifier"] });
   assert.match((await scene.exits(3, ["run", "a goal"])).stdout, /The notifier, no-such-notifier, failed/);
 

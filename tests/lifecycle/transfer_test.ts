@@ -83,65 +83,68 @@ scenario("a run is exported at a checkpoint, finished in another clone, and cann
   assert.equal(scene.git("rev-parse", "main"), laptop.git("rev-parse", "main"));
 });
 
-scenario("an export that is damaged, or leads outside its run, is refused and changes nothing", async (scene) => {
-  given(scene, "good", { phases: [documentStep("doc", { checks: "true \u001b]hidden\u0007" })] });
-  const [early, file] = [clone(scene, "early"), join(scene.dir, "run.bundle")];
-  scene.commit({ "later.txt": "" });
-  await scene.exits(3, ["run", "write"]);
-  await scene.exits(0, ["export", file]);
-  assert.match(
-    (await early.exits(2, ["import", file])).stderr,
-    new RegExp(`lacks commit ${scene.git("rev-parse", "main")}`),
-  );
+scenario(
+  "an export that is damaged, or leads outside its run, is refused and changes nothing (slow)",
+  async (scene) => {
+    given(scene, "good", { phases: [documentStep("doc", { checks: "true \u001b]hidden\u0007" })] });
+    const [early, file] = [clone(scene, "early"), join(scene.dir, "run.bundle")];
+    scene.commit({ "later.txt": "" });
+    await scene.exits(3, ["run", "write"]);
+    await scene.exits(0, ["export", file]);
+    assert.match(
+      (await early.exits(2, ["import", file])).stderr,
+      new RegExp(`lacks commit ${scene.git("rev-parse", "main")}`),
+    );
 
-  const laptop = clone(scene, "laptop");
-  const [whole, traces, bad] = [fs.readFileSync(file), laptop.traces(), join(scene.dir, "bad.bundle")];
-  const refused = async (reason) => {
-    assert.match((await laptop.exits(2, ["import", bad])).stderr, reason);
-    assert.equal(laptop.traces(), traces);
-    assert.deepEqual(fs.readdirSync(laptop.home), ["locks"]);
-  };
-  const flipped = whole.map((byte, index) => index === whole.length - 200 ? byte ^ 1 : byte);
-  for (const bytes of ["", "text\n", whole.subarray(0, -1), flipped]) {
-    fs.writeFileSync(bad, bytes);
-    await refused(/is damaged/);
-  }
+    const laptop = clone(scene, "laptop");
+    const [whole, traces, bad] = [fs.readFileSync(file), laptop.traces(), join(scene.dir, "bad.bundle")];
+    const refused = async (reason) => {
+      assert.match((await laptop.exits(2, ["import", bad])).stderr, reason);
+      assert.equal(laptop.traces(), traces);
+      assert.deepEqual(fs.readdirSync(laptop.home), ["locks"]);
+    };
+    const flipped = whole.map((byte, index) => index === whole.length - 200 ? byte ^ 1 : byte);
+    for (const bytes of ["", "text\n", whole.subarray(0, -1), flipped]) {
+      fs.writeFileSync(bad, bytes);
+      await refused(/is damaged/);
+    }
 
-  const { dir, git } = opened(scene, file);
-  const sound = git("rev-parse", "HEAD");
-  const repack = (tree) => {
-    git("update-ref", "refs/gatehouse/files", git("commit-tree", "-m", "Changed", tree));
-    git("bundle", "create", "-q", bad, "refs/gatehouse/files", "refs/gatehouse/work", "^main");
-  };
-  const replace = (name, from, to) => () => scene.write({ [name]: scene.read(name, dir).replaceAll(from, to) }, dir);
-  for (
-    const [change, reason] of [
-      [replace("state.json", '"run_id":"', '"run_id":"../'), /not the id of a run/],
-      [replace("plan.json", '"doc.md"', '"../../doc.md"'), /leads outside/],
-      [replace("state.json", '"status":', '"lost":'), /is damaged/],
-      [replace("export.json", '"version":', '"version":9'), /newer Gatehouse/],
-      [() => fs.symlinkSync(scene.out, join(dir, "link")), /link is a link/],
-    ]
-  ) {
-    git("reset", "-q", "--hard", sound);
-    change();
-    git("add", "-A");
-    repack(git("write-tree"));
-    await refused(reason);
-  }
-  const input = `${git("ls-tree", sound)}\n040000 tree ${git("rev-parse", `${sound}^{tree}`)}\t..\n`;
-  repack(spawnSync("git", ["mktree"], { cwd: dir, env: scene.env, input, encoding: "utf8" }).stdout.trim());
-  await refused(/leads outside/);
+    const { dir, git } = opened(scene, file);
+    const sound = git("rev-parse", "HEAD");
+    const repack = (tree) => {
+      git("update-ref", "refs/gatehouse/files", git("commit-tree", "-m", "Changed", tree));
+      git("bundle", "create", "-q", bad, "refs/gatehouse/files", "refs/gatehouse/work", "^main");
+    };
+    const replace = (name, from, to) => () => scene.write({ [name]: scene.read(name, dir).replaceAll(from, to) }, dir);
+    for (
+      const [change, reason] of [
+        [replace("state.json", '"run_id":"', '"run_id":"../'), /not the id of a run/],
+        [replace("plan.json", '"doc.md"', '"../../doc.md"'), /leads outside/],
+        [replace("state.json", '"status":', '"lost":'), /is damaged/],
+        [replace("export.json", '"version":', '"version":9'), /newer Gatehouse/],
+        [() => fs.symlinkSync(scene.out, join(dir, "link")), /link is a link/],
+      ]
+    ) {
+      git("reset", "-q", "--hard", sound);
+      change();
+      git("add", "-A");
+      repack(git("write-tree"));
+      await refused(reason);
+    }
+    const input = `${git("ls-tree", sound)}\n040000 tree ${git("rev-parse", `${sound}^{tree}`)}\t..\n`;
+    repack(spawnSync("git", ["mktree"], { cwd: dir, env: scene.env, input, encoding: "utf8" }).stdout.trim());
+    await refused(/leads outside/);
 
-  assert.match((await laptop.exits(0, ["import", file])).stdout, /doc: true \\u\{1b\}\]hidden/);
-  assert.match((await scene.exits(2, ["export", "README.md"])).stderr, /already exists/);
-  await scene.exits(2, ["export", bad], { env: { GATEHOUSE_RUN: "a-run" } });
-  scene.write({ "config.txt": KEY }, (await scene.state()).worktree_path);
-  assert.match((await scene.exits(2, ["export", file], { env: { MY_API_KEY: KEY } })).stderr, /is in config.txt,/);
-  assert.deepEqual(fs.readFileSync(file), whole);
-});
+    assert.match((await laptop.exits(0, ["import", file])).stdout, /doc: true \\u\{1b\}\]hidden/);
+    assert.match((await scene.exits(2, ["export", "README.md"])).stderr, /already exists/);
+    await scene.exits(2, ["export", bad], { env: { GATEHOUSE_RUN: "a-run" } });
+    scene.write({ "config.txt": KEY }, (await scene.state()).worktree_path);
+    assert.match((await scene.exits(2, ["export", file], { env: { MY_API_KEY: KEY } })).stderr, /is in config.txt,/);
+    assert.deepEqual(fs.readFileSync(file), whole);
+  },
+);
 
-scenario("a kill during export or import loses and doubles nothing", async (scene) => {
+scenario("a kill during export or import loses and doubles nothing (slow)", async (scene) => {
   given(scene, "if [ $reason = start ]; then put draft.txt half; finish error ',\"fatal\":true'; exit 1; fi; good", {
     limits: { retries: 0, repairs: 0 },
   });

@@ -162,7 +162,7 @@ scenario("a suite that does not run is repaired with its output, which stays out
   assert.ok(!JSON.stringify(await scene.events()).includes(SECRET));
 });
 
-scenario("a build must change the source and pass its tests, whose command is then frozen", async (scene) => {
+scenario("a build must change the source and pass its tests, whose command is then frozen (slow)", async (scene) => {
   givenCalculator(
     scene,
     "build-1) report true ;; build-2) build broken ;; build-4) calc broken; report true ;; build-5) calc right ;;",
@@ -180,7 +180,7 @@ scenario("a workspace.test that already fails stops the run before any turn", as
   assert.deepEqual(turns(scene), []);
 });
 
-scenario("source that the person edits, or a moved branch brings, is measured again", async (scene) => {
+scenario("source that the person edits, or a moved branch brings, is measured again (slow)", async (scene) => {
   givenCalculator(scene, "", { limits: { hardening: 0 } });
   await scene.exits(3, ["run", "--express", GOAL]);
   const { worktree_path, gap_score } = await scene.state();

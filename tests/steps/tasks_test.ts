@@ -120,7 +120,7 @@ scenario("an uncommitted plan from Windows never lands, and is ticked once the w
   assert.equal(scene.read("my plan.md"), ticked(plan));
 });
 
-scenario("a plan outside the repository is left alone, and its prompts keep to the window", async (scene) => {
+scenario("a plan outside the repository is left alone, and its prompts keep to the window (slow)", async (scene) => {
   givenPlan(scene, 1, "");
   const config = JSON.parse(scene.read("gatehouse.yaml"));
   config.agents.default.context = 32768;

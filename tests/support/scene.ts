@@ -12,6 +12,9 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BINARY = [join(ROOT, "dist/gatehouse")];
 export const FROM_SOURCE = [Deno.execPath(), "run", "-A", join(ROOT, "main.ts")];
 
+/** The ways to run Gatehouse, by the name that a test gives each. */
+export const RUNTIMES = Object.entries({ "the binary": BINARY, "Deno (slow)": FROM_SOURCE });
+
 /** What a test's PATH holds besides its own programs. No agent installed on this machine can be found through it. */
 const BASE_PROGRAMS = `git sh bash bwrap awk basename cat chmod cmp cp cut date diff dirname env false find grep head id
   kill ln ls mkdir mkfifo mktemp mv nohup printf ps readlink rm rmdir sed seq setsid sleep sort stty tail tee test touch tr
@@ -250,8 +253,9 @@ export class Scene {
   }
 }
 
-/** A test that gets a new scene, which is removed afterwards. */
+/** A test that gets a new scene, which is removed afterwards. `make test` leaves one named "(slow)" to `make test-slow`. */
 export function scenario(name, body, options = {}) {
+  if (process.env.SKIP_SLOW && name.includes("(slow)")) return;
   Deno.test({
     name,
     ...options,

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { BINARY, FROM_SOURCE } from "../../support/scene.ts";
+import { RUNTIMES } from "../../support/scene.ts";
 import { smallPipeline } from "../support/small_run.ts";
 import { inTmux, tmuxScenario } from "../support/tmux.ts";
 
 /** Reads a line from the terminal, as a real editor would, and adds it to the file. */
 const EDITOR = '#!/bin/sh\nprintf "editing: "\nread -r line\necho "$line" >> "$1"\n';
 
-for (const [runtime, program] of [["compiled", BINARY], ["under Deno", FROM_SOURCE]]) {
-  tmuxScenario(`a real terminal, ${runtime}`, async (scene, t) => {
+for (const [runtime, program] of RUNTIMES) {
+  tmuxScenario(`a real terminal, under ${runtime}`, async (scene, t) => {
     smallPipeline(scene);
     await scene.exits(3, ["run", "Write notes"]);
     scene.write({ editor: EDITOR }, scene.bin);
@@ -102,7 +102,7 @@ for (const [runtime, program] of [["compiled", BINARY], ["under Deno", FROM_SOUR
     });
   });
 
-  tmuxScenario(`--plain asks for the choice on a line, ${runtime}`, async (scene) => {
+  tmuxScenario(`--plain asks for the choice on a line, under ${runtime}`, async (scene) => {
     smallPipeline(scene);
     scene.write({ hold: "" }, scene.out);
     scene.program = program;
