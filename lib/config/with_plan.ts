@@ -8,12 +8,13 @@ import { paragraphs } from "../text/format.ts";
 const FOR_SEALER =
   `The change is described by the plan among your inputs. Write one suite for all of its open tasks: test \
 what can be seen through the public interface once the last is built, and not the steps on the way there. Where the \
-plan itself asks for tests, those are the builder's to write.`;
+plan itself asks for tests, those are the builder's to write. The numbers of its tasks are not criteria.`;
 
 const FOR_REVIEWER = `The change was built from the plan among your inputs. A tick there proves nothing, so go through \
-the plan's tasks, and look in the code for what each asks. Beside \`findings\`, always give your report the key \
-\`missing\`: a list with a sentence for each thing that the plan asks for and the code lacks, or \`[]\`. Name the task \
-in it, and do not repeat it as a finding. Leave out what is marked optional, and what only a person can do.`;
+the plan's tasks, and look in the code for what each asks. What is there but wrong is a finding. What is not there at \
+all goes in a second list, \`missing\`, which your file must have even if it is empty: \
+\`{"findings": [], "missing": ["Task 3: there is no export command."]}\`. Leave out what is marked optional, and what \
+only a person can do.`;
 
 const FOR_OTHERS = "The change is described by the plan among your inputs.";
 

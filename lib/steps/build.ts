@@ -10,7 +10,7 @@ import type { Checkout } from "../git/checkout.ts";
 import type { Step } from "../run/pipeline.ts";
 import { type Round, roundOf } from "../run/progress.ts";
 import { clearPath } from "../system/files.ts";
-import { fenced, listSome, paragraphs } from "../text/format.ts";
+import { fenced, listSome } from "../text/format.ts";
 import { type Check, type Owner, projectTests, type Scanned, type ScanSubject } from "../verify/check.ts";
 import { runProjectTests } from "../verify/run_tests.ts";
 import prompt from "./build.md" with { type: "text" };
@@ -19,7 +19,7 @@ import { type Briefing, NO_OPTIONS, type Result, type StepContext, type StepKind
 import { briefWith, contractSection } from "./prompts.ts";
 import { seal } from "./seal.ts";
 import {
-  planOpening,
+  goalWithin,
   planSections,
   readTaskReport,
   type TaskReport,
@@ -131,12 +131,14 @@ function artifactsOf({ contract: { artifacts } }: Step, isTask: boolean): Artifa
 export function builderBrief(briefing: Briefing, demand: string): string {
   const test = testCommand(briefing);
   const interfaces = [...new Set(briefing.outputsOf(seal).map((sealed) => sealed.interface))];
-  const { step, plan } = briefing;
+  const { step, plan, values } = briefing;
   const contract = { ...step.contract, artifacts: artifactsOf(step, plan?.current !== undefined) };
-  const brief = briefWith(
-    briefing,
+  return briefWith(
+    plan ? { ...briefing, values: { ...values, goal: goalWithin(plan, values.goal) } } : briefing,
     plan && planSections(plan, reportsOfTasks(briefing)),
     interfaces.length > 0 && "## The interface that the acceptance tests call",
+    interfaces.length > 0 && plan?.current &&
+      "They are run after the last task. Write only the parts that your task needs, and no stubs for the rest.",
     interfaces.length > 1 && "There are several suites, each by another author. Your code must fit them all.",
     ...interfaces.map(fenced),
     contractSection({ ...briefing, step: { ...step, contract } }),
@@ -145,7 +147,6 @@ export function builderBrief(briefing: Briefing, demand: string): string {
         `the repository's root. ${demand} \`test\` command must exit 0 in a fresh checkout, which has no files that git ignores.`
       : `${demand} tests must pass: \`${test}\``,
   );
-  return paragraphs(plan && planOpening(plan), brief);
 }
 
 /** The report that the builder writes last. It must name the test command unless the configuration does. */

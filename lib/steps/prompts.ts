@@ -29,16 +29,23 @@ const CONCERNS =
   "If the person would be surprised by something that needs no answer, such as a behaviour that you had to break or a " +
   `test that you had to change, list it in \`${CONCERNS_FILE}\`: one bullet each, of a sentence or two, starting with ` +
   "`path:line` if it has a place. Only the person reads it; other steps' concerns are kept elsewhere. You may always " +
-  "write these two files. Most work needs neither: leave out what is routine, and put nothing in both.";
+  "write these two files. Most work needs neither: leave out what is routine, and do not repeat an item in both.";
 const SETTLED = `If \`${CONCERNS_FILE}\` lists concerns of yours, remove those that this settles.`;
 const LISTED_FILES = 50;
 
-/** A step's whole task: its prompt, its inputs, and then these sections. */
-export function briefWith({ step, values, inputs }: Briefing, ...sections: (string | false | undefined)[]): string {
+/** A step's prompt and its inputs. */
+export function promptAndInputs({ step, values, inputs }: Briefing): string {
   return paragraphs(
     fill(step.prompt, values),
     ...inputs.map(({ path, text }) => text !== null && `## Input: ${path}\n\n${fenced(text)}`),
     namedInputs(inputs.filter(({ text }) => text === null).map(({ path }) => path)),
+  );
+}
+
+/** A step's whole task: its prompt, its inputs, these sections, and how to raise questions and concerns. */
+export function briefWith(briefing: Briefing, ...sections: (string | false | undefined)[]): string {
+  return paragraphs(
+    promptAndInputs(briefing),
     ...sections,
     `## Questions and concerns\n\n${UNATTENDED} A person reviews it.`,
     HOW_TO_ASK,

@@ -53,8 +53,8 @@ export function briefSection({ assumptions, directions }: Brief, step: string): 
   if (assumptions.length + directions.length === 0) return "";
   return paragraphs(
     "## The brief",
-    "Every agent on this change works from the goal and from what follows. Where they disagree, the later one wins, " +
-      "also over any document or test.",
+    "Every agent on this change is told what follows. It is newer than the task above, and wins where it disagrees " +
+      "with that, or with any document or test.",
     assumptions.length > 0 && "These choices have been made. Keep to them, and do not ask about them again:",
     assumptions.map(({ question, in_force, answer }) =>
       `- ${question} ${answer === in_force ? "Confirmed by the person" : "Assumed"}: ${in_force}`

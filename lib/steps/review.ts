@@ -8,7 +8,7 @@ import { parseDataFile } from "../text/json.ts";
 import { oneLine } from "../text/sanitize.ts";
 import { ContractValidator } from "./contract.ts";
 import { NO_OPTIONS, type Result, type StepContext, type StepKind } from "./kind.ts";
-import { briefWith, changeSection } from "./prompts.ts";
+import { changeSection, promptAndInputs } from "./prompts.ts";
 import prompt from "./review.md" with { type: "text" };
 
 const REPORT = `${RUN_FOLDER}/REVIEW.json`;
@@ -51,8 +51,9 @@ ${
 }
 
 \`line\` is a line of the file as it is now, or null. \`severity\` is \`high\` for a defect that must be fixed before
-the work goes on, \`medium\` for one that a person should look at, and \`low\` for a small one. With nothing to report,
-write \`{"findings": []}\`. All that you have to say about the work belongs in this file, and not among questions or concerns.`;
+the work goes on, such as a wrong result in ordinary use, lost data or a security hole; \`medium\` for one that needs an
+unusual case; and \`low\` for a small one. With nothing to report, leave the list empty. Nobody can answer you during
+your turn, and all that you have to say belongs in this file.`;
 
 const output = z.object({
   remarks: z.array(remarkSchema),
@@ -71,7 +72,7 @@ export const review: StepKind<Review> = {
   keys: ["uses", "agent", "agents", "prompt", "prompt_file", "inputs", "on_fail"],
   prompt,
   artifacts: () => [REPORT_CONTRACT],
-  brief: (briefing) => briefWith(briefing, FORMAT),
+  brief: (briefing) => paragraphs(promptAndInputs(briefing), FORMAT),
   async run(context, checkout): Promise<Result<Review>> {
     const validator = new ContractValidator(context, checkout);
     const change = await subjectOf(context);

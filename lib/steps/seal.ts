@@ -218,7 +218,7 @@ export function describeSuite(runners: Runner[], projectTest: string | undefined
       "criteria:",
       `  - { text: "Words are joined by hyphens", tests: [${tests[0]}] }`,
       "interface: |",
-      "  (The file, and the exact declaration of the function slugify.) An empty title is an error.",
+      "  The module slug exports slugify(title), which takes a string and returns one.",
       "```",
     ].join("\n"),
     ...others.map((other) => `This would work too: \`${other.command}\``),

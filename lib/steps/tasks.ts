@@ -75,11 +75,14 @@ function describeBuilt({ number, title, summary, unfinished }: TaskReport): stri
   return `- Task ${number} (${title}): ${summary}${unfinished.map((it) => ` Not done: ${it}`).join("")}`;
 }
 
-/** The first words of a prompt, so that the goal which follows is not taken for the job. */
-export function planOpening({ current }: PlanBriefing): string {
-  if (!current) return "The change below has been built already, one task at a time. You now look after it as a whole.";
-  return `The change below is built from a plan, one task at a time, each by a new agent. You build only task ` +
-    `${current.number} of ${current.of}, which is under "Your task". What follows about "the change" means that task.`;
+/** What stands for the goal in a builder's prompt, so that the whole of it is not taken for one task's job. */
+export function goalWithin({ current }: PlanBriefing, goal: string): string {
+  if (!current) return `${goal}\n\nThat has been built already, one task at a time. You now look after it as a whole.`;
+  return paragraphs(
+    `Task ${current.number} of ${current.of} in a plan: ${current.title}`,
+    'Its details are under "Your task". Other agents build the other tasks. Together they are to do this:',
+    goal,
+  );
 }
 
 /** The plan as a builder is told it. The task gets the room that it needs first, and the plan's file has the rest. */
@@ -120,9 +123,12 @@ export function planSections({ path, context, tasks, current, room }: PlanBriefi
     current && `## Your task: ${current.title}`,
     task,
     current &&
-      "Do all of it, and no more. Your report and commit message are about this task alone, and later tasks are not " +
-        "`unfinished`. If it only asks you to check something, or is done already, you need change no file but the " +
-        "report. All tests must pass when you stop: if the task is to write tests for code that a later task adds, " +
-        "write that code too, as far as the tests need it.",
+      [
+        "- Do all of it, and no more. Later tasks are not `unfinished`.",
+        "- Write a new report, about this task alone. Its Summary is all that later agents are told of your work.",
+        "- If the task asks you to check something, fix what fails, and keep the check as a test where you can. If " +
+        "there is nothing to change, write only the report.",
+        "- If it asks for tests of code that a later task adds, write that code too, as far as the tests need it.",
+      ].join("\n"),
   );
 }

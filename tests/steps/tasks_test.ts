@@ -25,6 +25,7 @@ scenario("a plan is sealed once, built task by task, reviewed, and delivered as 
 
   const second = told(scene, "build-2-start");
   assert.match(second, /Keep each part short[^]*Wrote part 1[^]*## Later tasks[^]*Part 3[^]*## Your task[^]*2\.2 Look/);
+  assert.match(second, /^Make this change to the repository:\n\nTask 2 of 3 /);
   assert.doesNotMatch(second, /3\.1 Write/);
   assert.match(told(scene, "seal-all-start"), /3\.1 Write/);
   assert.equal(scene.read("sealed-runs", scene.out), "run\nrun\n", "once on the base, and once after the last task");
