@@ -96,7 +96,10 @@ for (const format of [1, 2]) {
       const stored = restore(scene, fixture);
       if (existsSync(join(fixture, "export.bundle"))) {
         await scene.exits(0, ["import", join(fixture, "export.bundle")]);
-        assertOpensWhole(await scene.state(), stored, PLACES);
+        // An import words the evidence anew.
+        const details = stored.details &&
+          JSON.parse(JSON.stringify(stored.details).replace("Open tests", "Project tests"));
+        assertOpensWhole(await scene.state(), { ...stored, ...details && { details } }, PLACES);
         return await deliver(scene, story, fixture, stored);
       }
       const file = scene.read("state.json", stored.run_dir);
