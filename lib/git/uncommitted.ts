@@ -101,8 +101,11 @@ async function writeRevisions(
     differing(repository, tip, now),
     differing(repository, review.tip, tip),
   ]);
+  // A new file that has been taken out of the change is the person's only copy, so it stays where it is.
   const due = (await changesBetween(repository, now, commit))
-    .filter(({ path }) => isRevised(path) && (isCommitted(path) || wasUncommitted(path)));
+    .filter(({ path, newMode }) =>
+      isRevised(path) && (isCommitted(path) || (wasUncommitted(path) && newMode !== ABSENT))
+    );
   // What the person has committed since is part of `commit`. A file that git ignores is in no tree.
   const theirs = due.filter(({ path, oldMode }) =>
     (isEdited(path) && (isDirty(path) || !hasMoved(path))) ||

@@ -1,6 +1,7 @@
 // What builders are told of a plan, and what they report of its tasks.
 
 import * as z from "zod/mini";
+import type { Finding } from "../contracts/contract.ts";
 import { frontmatterOf } from "../contracts/schema.ts";
 import type { Flag } from "../evidence/report.ts";
 import { messageFrom, subjectLine } from "../run/delivery.ts";
@@ -65,6 +66,20 @@ export function wholeReport(reports: TaskReport[], goal: string, test: string | 
   );
 }
 
+/** A finding for each unfinished task of which the step's `report` no longer speaks. Silence does not finish a task. */
+export function forgottenTasks(reports: TaskReport[], report: string, path: string): Finding[] {
+  const listed = unfinishedIn(report).map((item) => /^task (\d+)/i.exec(item)?.[1]);
+  const mentioned = [...listed, frontmatterOf(report)?.finished].flat().map(Number);
+  return reports.filter(({ number, unfinished }) => unfinished.length > 0 && !mentioned.includes(number))
+    .map(({ number, unfinished }) => ({
+      path,
+      line: null,
+      rule: "frontmatter",
+      message: `task ${number} left this undone: ${unfinished.join("; ")}. In the frontmatter, list it under ` +
+        `\`unfinished\` as "task ${number}: …", or if it is done now, add ${number} to the list \`finished\``,
+    }));
+}
+
 /** The numbers of the tasks of which the step's report still lists something as not done. */
 export function unfinishedTasks(flags: Flag[]): Set<number> {
   const numbers = flags.map(({ kind, message }) => kind === "unfinished" && /^not done: task (\d+)/i.exec(message));
@@ -114,7 +129,8 @@ export function planSections({ path, context, tasks, current, room }: PlanBriefi
     `It is in \`${path}\`. ` +
       (current
         ? "Leave that file as it is, whatever it says: a program ticks your task's boxes once your work passes."
-        : "Tick nothing there. Keep each entry under `unfinished` in the report until you have done it."),
+        : "Tick nothing there. Keep each entry under `unfinished` in the report until you have done it, and then add its " +
+          "task's number to the list `finished` there."),
     context !== "" && paragraphs("Its text outside the tasks:", quoted(context, 0.5)),
     built.length > 0 && "## What earlier tasks did",
     listed(built.map(describeBuilt).reverse(), 0.75, (kept) => kept.reverse()),

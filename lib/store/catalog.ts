@@ -30,9 +30,11 @@ export function listRuns(gitDir: string | null): Catalog {
   return catalog;
 }
 
-/** The folder of the run with this id, in any repository. The start of an id is enough if only one has it. */
-export function findRun(id: string): string {
-  const candidates = runsNamed(id);
+/** The folder of the run with this id, in any repository. The start of an id is enough if only one has it. Those of the repository `gitDir` come first. */
+export function findRun(id: string, gitDir?: string): string {
+  const all = runsNamed(id);
+  const own = gitDir === undefined ? [] : runFolders(gitDir).filter((runDir) => all.includes(runDir));
+  const candidates = own.length > 0 ? own : all;
   const found = candidates.length === 1 ? candidates[0] : candidates.find((runDir) => basename(runDir) === id);
   if (found) return found;
   if (candidates.length === 0) throw new UsageError(`There is no run "${id}". List them with: gatehouse runs`);

@@ -300,3 +300,18 @@ scenario("a stranger's branch cannot have a repository fetched as its submodule"
   await scene.exits(3, ["review", "theirs"]);
   assert.equal(scene.exists("sub/.git", (await scene.state()).worktree_path), false);
 });
+
+scenario(
+  "a new file that is dropped from a review, and an untracked configuration, stay with the person",
+  async (scene) => {
+    scene.write({ "gatehouse.yaml": "pipeline: express\n", "notes.txt": "precious\n", "README.md": "Edited.\n" });
+    await scene.exits(3, ["review"]);
+    const { worktree_path, waiting } = await scene.state();
+    assert.deepEqual(waiting.panel.changed, ["README.md", "notes.txt"]);
+    rmSync(join(worktree_path, "notes.txt"));
+    await scene.exits(3, ["approve", "--merge"]);
+    await scene.exits(0, ["approve", "--merge"]);
+    assert.equal(scene.git("status", "--short"), "?? gatehouse.yaml\n?? notes.txt");
+    assert.equal(scene.read("notes.txt"), "precious\n");
+  },
+);

@@ -97,7 +97,9 @@ build-3-*) if once 3; then finish fatal ',"message":"no credit"'; else build; fi
 
 scenario("an agent's ticks count for nothing, and a task that is left unfinished is not ticked", async (scene) => {
   const cases = `build-1-*) build; sed 's/\\[ \\]/[x]/' tasks.md > t; mv t tasks.md ;;
-build-2-*) part; report "unfinished: [looking at it]" ;;`;
+build-2-*) part; report "unfinished: [looking at it]" ;;
+build-all-modify) put more.txt $turn; report ;;
+build-all-repair) if once repair; then report "unfinished: ['task 2: looking at it']"; else report "finished: [2]"; fi ;;`;
   givenPlan(scene, 3, cases, ONLY_TASKS);
   await scene.exits(3, ["run", "parts"]);
   assert.deepEqual(built(scene), ["1 start", "2 start", "3 start"]);
@@ -105,8 +107,17 @@ build-2-*) part; report "unfinished: [looking at it]" ;;`;
   assert.equal(state.waiting.panel.confidence.level, "low");
   assert.match(JSON.stringify(state.waiting.panel.flags), /task 2: looking at it/);
   assert.match(panelText(state), /2 of 3 tasks/);
-  await scene.exits(0, ["approve", "--merge"]);
-  assert.equal(scene.read("tasks.md"), planOf(3).replace(/\[ \](?= [13])/g, "[x]"));
+  const plan = () => scene.read("tasks.md", state.worktree_path);
+  assert.equal(plan(), planOf(3).replace(/\[ \](?= [13])/g, "[x]"));
+
+  // A new report that is silent about the task does not finish it.
+  await scene.exits(3, ["modify", "something else"]);
+  assert.match(told(scene, "build-all-repair"), /task 2 left this undone: looking at it/);
+  assert.match(panelText(await scene.state()), /2 of 3 tasks/);
+  await scene.exits(3, ["modify", "now finish it"]);
+  assert.match(panelText(await scene.state()), /3 of 3 tasks/);
+  await scene.exits(0, ["approve", "--merge", "--commits", "--message", "Finish the parts"]);
+  assert.equal(scene.read("tasks.md"), ticked(planOf(3)));
 });
 
 scenario("an uncommitted plan from Windows never lands, and is ticked once the work is merged", async (scene) => {
@@ -136,10 +147,26 @@ scenario("a plan outside the repository is left alone, and its prompts keep to t
     assert.ok(length < 32768, `${name} was told ${length} characters`);
   }
   assert.match(told(scene, "build-2-start"), /## Your task: Part 2[^]*A long line[^]*The rest is in/);
-  await scene.exits(0, ["approve", "--branch", "parts", "--commits"]);
-  assert.equal(scene.git("log", "--format=%s", "main..parts"), "Add part 2\nAdd part 1");
+  await scene.exits(0, ["approve", "--branch", "parts", "--commits", "--message", "Mine"]);
+  assert.equal(scene.git("log", "--format=%s", "main..parts"), "Mine\nAdd part 1");
   assert.equal(scene.read("tasks.json", scene.dir), plan);
 });
+
+scenario(
+  "a box that no agent saw is not ticked in the person's plan, whose edits the run does not follow",
+  async (scene) => {
+    givenPlan(scene, 1, `build-2-*) if once 2; then finish fatal ',"message":"no credit"'; else build; fi ;;`);
+    scene.write({ "plan.md": planOf(2) });
+    await scene.exits(1, ["run", "--plan", "plan.md"]);
+    const longer = planOf(2) + "- [ ] 2.3 One more thing\n";
+    scene.write({ "plan.md": longer });
+    assert.match((await scene.exits(3, ["resume"])).output, /plan\.md has changed, but the run follows its copy/);
+    const { output } = await scene.exits(0, ["approve", "--merge", "--commits", "--with-tests"]);
+    assert.match(output, /not ticked in plan\.md: 2\. Part 2/);
+    assert.equal(scene.read("plan.md"), longer.replaceAll("[ ] 1.", "[x] 1."));
+    assert.equal(scene.git("log", "-2", "--format=%s"), "Add the acceptance tests\nAdd part 2");
+  },
+);
 
 scenario("a dry run lists the tasks, and a plan that cannot be followed starts nothing", async (scene) => {
   givenPlan(scene, 3);

@@ -19,6 +19,7 @@ export interface Part {
 }
 
 const FIXES = "Fix what was found after the last task";
+const SEALED_TESTS = "Add the acceptance tests";
 
 /** The commits that lead from `base` to the `approved` tree. A task that changed nothing has none. */
 export async function seriesFor(run: Run, base: string, approved: string): Promise<Part[]> {
@@ -56,7 +57,10 @@ export async function seriesFor(run: Run, base: string, approved: string): Promi
       unused = message;
     }
   }
-  return previous === approved ? series : [...series, { tree: approved, message: state.message ?? unused }];
+  if (previous !== approved) {
+    series.push({ tree: approved, message: previous === state.shown?.change.tree ? SEALED_TESTS : unused });
+  }
+  return series.map((part) => part === series.at(-1) ? { ...part, message: state.message ?? part.message } : part);
 }
 
 /** The panel has judged only the final files. This names a secret in another version of one; null if there is none. */

@@ -41,7 +41,8 @@ export async function createReview(request: NewReview, listener?: Listener): Pro
   const { cwd, overrides, isReport } = request;
   const asked = request.goal === undefined ? undefined : checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
-  const { copy: copied } = loadSettings(found.root, overrides).settings.workspace;
+  // Like the files that are copied in, a configuration that git does not track is the person's own.
+  const copied = [...loadSettings(found.root, overrides).settings.workspace.copy, "gatehouse.yaml", "gatehouse.yml"];
   const repository = await findChange(found, { name: request.branch, against: request.base, copied });
   const { review } = repository;
   if (overrides.config === undefined && await hasReviewedConfig(repository)) {

@@ -19,7 +19,7 @@ const POLL_MS = 500;
 
 /** The id of the run that `--after` names. Throws `UsageError` unless a new run in `repository` can follow it. */
 export function runToFollow(name: string, repository: Repository): string {
-  const earlier = readStatus(findRun(name));
+  const earlier = readStatus(findRun(name, repository.git_dir));
   const { run_id, status } = earlier;
   if (earlier.repository.git_dir !== repository.git_dir) {
     throw new UsageError(`--after: run ${run_id} belongs to another repository, ${earlier.repository.root}.`);

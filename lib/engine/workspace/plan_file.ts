@@ -21,6 +21,7 @@ import { traitsOf } from "../../steps/kinds.ts";
 import { givenPlanPath, keptRefs } from "../../store/folders.ts";
 import { clearPath, statOf, writeDurably } from "../../system/files.ts";
 import { readBytes } from "../../text/decode.ts";
+import { listSome } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import type { Run } from "../run.ts";
 import { commitAfterHead, headTree } from "./worktree.ts";
@@ -89,12 +90,28 @@ export async function acceptPlanEdits(run: Run): Promise<void> {
   if (!source || nodeState(run.state, source.node.id).progress.is !== "running") return;
   if (!openTaskOf(run.state, source.node)) return;
   const edits = await editsOf(run, run.worktree, run.state.head, [source.path]);
-  if (edits.length === 0) return;
+  if (edits.length === 0) return warnOfOriginal(run, source);
+  const stopped = openTaskOf(run.state, source.node)?.task;
   const listed = listing(run, source);
   const tree = await treeWith(run.state.repository, await headTree(run), edits.map(entryAfter));
   run.apply({ type: "accepted", head: await commitAfterHead(run, tree, "Edits to the plan") });
   run.apply(listed);
   run.log("info", `${source.path} has been edited, so the tasks that are not built are read again.`);
+  if (stopped && !listed.tasks.some(({ key, done }) => key === stopped.key && !done)) {
+    run.log(
+      "warning",
+      `Any files that task ${stopped.number} had written stay in the worktree, and go with the next task.`,
+    );
+  }
+}
+
+/** The person may have edited their own uncommitted plan, which the run does not follow. */
+function warnOfOriginal(run: Run, { path, original }: TaskSource): void {
+  if (original === undefined) return;
+  const [now, given] = [join(run.state.repository.root, original), givenPlanPath(run.dir)]
+    .map((file) => statOf(file)?.isFile() && readFileSync(file));
+  if (!now || !given || now.equals(given)) return;
+  run.log("warning", `${original} has changed, but the run follows its copy: ${join(run.worktree.dir, path)}`);
 }
 
 async function editsOf(run: Run, checkout: Checkout, head: string, paths: string[]): Promise<FileChange[]> {
@@ -164,14 +181,32 @@ function replaceWhole(file: string, bytes: Uint8Array): void {
   renameSync(draft, file);
 }
 
-/** Once the work is merged, ticks in the person's uncommitted plan what has been ticked in the run's copy of it. */
+/** Once the work is merged, ticks in the person's uncommitted plan each built task that reads as in the run's copy. */
 export function tickOriginal(run: Run): void {
   const source = sourceOf(run);
   if (source?.original === undefined || !run.worktree.exists()) return;
   try {
-    const keys = builtKeys(run, source, true);
-    if (!tickIn(run.state.repository.root, { ...source, path: source.original }, keys, replaceWhole)) return;
-    run.log("info", `Ticked the tasks that were built in ${source.original}, which stays uncommitted.`);
+    const [{ root }, original] = [run.state.repository, { ...source, path: source.original }];
+    const [keys, copy] = [builtKeys(run, source, true), readTasks(run.worktree.dir, source).tasks];
+    const ticked = keys.reduce(
+      (bytes, key) => tick(original.path, bytes, key, source.tag),
+      readBytes(resolveInside(root, original.path)),
+    );
+    const [same, changed] = [[] as string[], [] as string[]];
+    for (const { key, title, text } of readTaskList(original.path, ticked, source.tag).tasks) {
+      if (!keys.includes(key)) continue;
+      if (copy.some((built) => built.key === key && built.text === text)) same.push(key);
+      else changed.push(title);
+    }
+    if (tickIn(root, original, same, replaceWhole)) {
+      run.log("info", `Ticked the tasks that were built in ${original.path}, which stays uncommitted.`);
+    }
+    if (changed.length > 0) {
+      run.log(
+        "warning",
+        `These were built as the run's copy had them, so are not ticked in ${original.path}: ${listSome(changed, 5)}`,
+      );
+    }
   } catch (error) {
     run.log("warning", `The tasks that were built are not ticked in ${source.original}: ${describeError(error)}`);
   }
