@@ -12,7 +12,7 @@ export interface Edit {
 }
 
 /** A task as its format has it. */
-export interface Entry {
+export interface PlanEntry {
   /** Its id, or its title without the number. Two entries may have the same. */
   name: string;
   title: string;
@@ -23,9 +23,9 @@ export interface Entry {
 }
 
 /** A plan's entries in the order to build, and its text outside them. */
-export interface Entries {
+export interface PlanEntries {
   context: string;
-  entries: Entry[];
+  entries: PlanEntry[];
   /** Whether they are only boxes somewhere in a longer document, which does not call them tasks. */
   incidental?: boolean;
 }

@@ -5,7 +5,7 @@ import { UsageError } from "../errors.ts";
 import { describeValue, isRecord, ParseError } from "../text/data.ts";
 import { didYouMean, listSome } from "../text/format.ts";
 import { parseJsonDocument } from "../text/json.ts";
-import { checkCount, type Edit, type Entries, type Entry } from "./entry.ts";
+import { checkCount, type Edit, type PlanEntries, type PlanEntry } from "./entry.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -49,7 +49,7 @@ interface Listed {
 }
 
 /** The entries of a JSON plan. Throws `ParseError` where the JSON is wrong. */
-export function readJsonPlan(path: string, text: string, tag?: string): Entries {
+export function readJsonPlan(path: string, text: string, tag?: string): PlanEntries {
   const { value, locate } = parseJsonDocument(text);
   const root = isRecord(value) ? value : {};
   const chosen = chooseTag(path, root, tag);
@@ -68,7 +68,7 @@ export function readJsonPlan(path: string, text: string, tag?: string): Entries 
   // Some ralph plans call their stories "tasks".
   const format = key === RALPH.list || tasks.some(({ fields }) => RALPH.field in fields) ? RALPH : TASKMASTER;
   tasks.sort((a, b) => format.rank(a.fields) - format.rank(b.fields));
-  const entries = afterDependencies(path, tasks).map(({ id, index, fields }): Entry => {
+  const entries = afterDependencies(path, tasks).map(({ id, index, fields }): PlanEntry => {
     const { [format.field]: state, ...details } = fields;
     return {
       name: id,

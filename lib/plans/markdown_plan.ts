@@ -2,7 +2,7 @@
 // whether a task is a "Task N" section, a section of boxes, or a box.
 
 import { type Box, parseChecklist, type Section } from "./checklist.ts";
-import { checkCount, type Entries, type Entry } from "./entry.ts";
+import { checkCount, type PlanEntries, type PlanEntry } from "./entry.ts";
 
 /** A task's lines, from `start` up to `end`, and its outermost boxes. */
 type Part = Pick<Section, "title" | "start" | "end" | "boxes">;
@@ -28,7 +28,7 @@ const BUCKET =
   /\bpriority\b|^\P{L}*(?:to[ -]?do|doing|in progress|done|completed|backlog|bugs|ideas|now|next|later|high|medium|low)\P{L}*$/iu;
 
 /** The entries of a Markdown plan. */
-export function readMarkdownPlan(path: string, text: string): Entries {
+export function readMarkdownPlan(path: string, text: string): PlanEntries {
   const { lines, root } = parseChecklist(path, text);
   const chapters = root.sections.filter(({ level }) => level === 1);
   // A design has a section for its tasks, beside others.
@@ -159,7 +159,7 @@ function boxTasks(section: Section): Part[] {
   return parts.concat(section.sections.flatMap(boxTasks));
 }
 
-function entryOf({ title, boxes }: Part, text: string): Entry {
+function entryOf({ title, boxes }: Part, text: string): PlanEntry {
   const all = boxes.flatMap((box) => [box, ...box.nested]);
   const open = all.filter(({ ticked, optional }) => !ticked && !optional);
   const words = title.replace(TASK_HEADING, "").replace(NUMBERED_HEADING, "").replace(STEP_ID, "");

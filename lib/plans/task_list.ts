@@ -6,7 +6,7 @@ import { UsageError } from "../errors.ts";
 import { ParseError } from "../text/data.ts";
 import { decodeText, unreadable, UnreadableError } from "../text/decode.ts";
 import { isJsonFile } from "../text/json.ts";
-import type { Edit, Entries, Entry } from "./entry.ts";
+import type { Edit, PlanEntries, PlanEntry } from "./entry.ts";
 import { readJsonPlan } from "./json_plan.ts";
 import { readMarkdownPlan } from "./markdown_plan.ts";
 
@@ -63,7 +63,7 @@ export function tick(path: string, bytes: Uint8Array, key: string, tag?: string)
   return entry && !entry.done ? applyEdits(bytes, text, entry.ticks()) : bytes;
 }
 
-function read(path: string, bytes: Uint8Array, tag?: string): Entries & { text: string } {
+function read(path: string, bytes: Uint8Array, tag?: string): PlanEntries & { text: string } {
   try {
     const text = decodeText(bytes);
     return { text, ...(isJson(path, text) ? readJsonPlan(path, text, tag) : readMarkdownPlan(path, text)) };
@@ -84,7 +84,7 @@ function whatIsMissing(path: string, text: string): string {
 }
 
 /** The entries' names, with a count after each one that came before. */
-function keysOf(entries: Entry[]): string[] {
+function keysOf(entries: PlanEntry[]): string[] {
   const keys = new Set<string>();
   for (const { name } of entries) {
     let key = name;

@@ -39,7 +39,7 @@ const options = z.object({
 });
 
 /** How far hardening has come, and what the verifier finds on its best commit. */
-interface Progress {
+interface Cycles {
   output: Measurement & { hardening: Hardening };
   report: Report;
   /** The last cycle made things worse. */
@@ -90,7 +90,7 @@ export const harden: StepKind<Measurement, z.infer<typeof options>> = {
   evidence: (view, output) => ({ ...validate.evidence(view, output), ...recheckEvidence(view) }),
 };
 
-async function begin(context: StepContext): Promise<Progress> {
+async function begin(context: StepContext): Promise<Cycles> {
   const report = await measure(context, await treeOf(context.repository, context.head()));
   const previous = z.nullable(validate.output).parse(context.state().previous);
   if (previous?.hardening) return { output: { ...previous, hardening: previous.hardening }, report };
@@ -104,7 +104,7 @@ async function begin(context: StepContext): Promise<Progress> {
   };
 }
 
-async function cycle(context: StepContext, checkout: Checkout, best: Progress): Promise<Progress> {
+async function cycle(context: StepContext, checkout: Checkout, best: Cycles): Promise<Cycles> {
   const { builders, hardening } = best.output;
   const builder = context.earlier(build) ?? context;
   const { agent, speaker } = await rungOf(context, builder, hardening.cycles.length);
@@ -189,7 +189,7 @@ async function rungOf(
   return { agent, speaker };
 }
 
-function request(context: StepContext, { report, output: { hardening: { cycles } } }: Progress): string {
+function request(context: StepContext, { report, output: { hardening: { cycles } } }: Cycles): string {
   const { failures } = combined(suitesIn(report));
   const untold = failures.length - TOLD_FAILURES;
   const byMessage = Map.groupBy(failures.slice(0, TOLD_FAILURES), ({ message }) => message);
@@ -219,7 +219,7 @@ function readDispute(
  * Hardening is told what the sealed tests expect, so passing them no longer proves much. This asks for new cases from the
  * next sealer whose tests it has turned green. Each is asked once.
  */
-function recheckRequest(context: StepContext, { output, report }: Progress): ChangeRequest | undefined {
+function recheckRequest(context: StepContext, { output, report }: Cycles): ChangeRequest | undefined {
   const failing = new Set(failingIn(report));
   const fixed = output.hardening.cycles.flatMap(({ tried }) => tried).filter((test) => !failing.has(test));
   for (const sealed of context.outputsOf(seal)) {

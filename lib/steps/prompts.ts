@@ -12,7 +12,7 @@ import type { Briefing, Input, StepContext, Validator } from "./kind.ts";
 import { briefSection, HOW_TO_ASK } from "./questions.ts";
 
 /** What a turn's prompt depends on. */
-interface TurnRequest {
+interface PromptFacts {
   reason: Reason;
   round: Round;
   request: Request | null;
@@ -64,7 +64,7 @@ export function contractSection({ step: { contract }, params }: Briefing): strin
 }
 
 /** The prompt of one turn. A session that has heard the task is told only what is new. */
-export async function turnPrompt(validator: Validator, turn: TurnRequest): Promise<string> {
+export async function turnPrompt(validator: Validator, turn: PromptFacts): Promise<string> {
   const { reason, round, request, inSession, repeated, findings } = turn;
   const fix = findings.length > 0 &&
     "## Findings\n\nA program checked your files. Fix exactly these, and keep the rest as it is:\n\n" +

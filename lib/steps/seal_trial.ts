@@ -28,7 +28,7 @@ import type { StepContext, StepView, Validation, Validator } from "./kind.ts";
 import { QUESTIONS_FILE } from "./questions.ts";
 import { collectFiles, hashFiles, openVault, vaultFolder } from "./vault.ts";
 
-interface Candidate {
+interface DraftSuite {
   files: SealedFile[];
   suite: Suite;
   /** How it went on the untouched code. The tests that passed are guards. */
@@ -40,7 +40,7 @@ interface Candidate {
 export class SealValidator implements Validator {
   readonly secretsFolder: string;
   readonly restatesTask: boolean;
-  #candidate: Candidate | null = null;
+  #candidate: DraftSuite | null = null;
 
   /** `rechecked` is the hash of the first suite, if this is a second one. */
   constructor(readonly speaker: StepContext, readonly checkout: Checkout, private readonly rechecked?: string) {
@@ -82,7 +82,7 @@ export class SealValidator implements Validator {
   }
 
   /** The suite that the last validation passed. */
-  accepted(): Candidate {
+  accepted(): DraftSuite {
     if (!this.#candidate) throw new Error("no suite has been validated");
     return this.#candidate;
   }

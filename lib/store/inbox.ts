@@ -14,7 +14,7 @@ export interface Answer {
   text: string;
 }
 
-type Waiting<Sort> = Sort & { taken(): void };
+type InboxMessage<Sort> = Sort & { taken(): void };
 
 /** Leaves a message for the run's engine, which takes it now or when it next starts. It needs no lock. */
 export function post(runDir: string, message: Message | Answer): void {
@@ -23,16 +23,16 @@ export function post(runDir: string, message: Message | Answer): void {
 }
 
 /** The messages that wait, oldest first. Each stays until it is `taken`. */
-export function waitingMessages(runDir: string): Waiting<Message>[] {
+export function waitingMessages(runDir: string): InboxMessage<Message>[] {
   return waitingIn(runDir).filter((it) => "to" in it);
 }
 
 /** The same for answers. */
-export function waitingAnswers(runDir: string): Waiting<Answer>[] {
+export function waitingAnswers(runDir: string): InboxMessage<Answer>[] {
   return waitingIn(runDir).filter((it) => "question" in it);
 }
 
-function waitingIn(runDir: string): (Waiting<Message> | Waiting<Answer>)[] {
+function waitingIn(runDir: string): (InboxMessage<Message> | InboxMessage<Answer>)[] {
   return namesIn(folderOf(runDir)).filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
     const path = join(folderOf(runDir), name);
     const text = textOf(path);

@@ -2,7 +2,7 @@
 import type { createLowlight } from "lowlight";
 
 type Lowlight = ReturnType<typeof createLowlight>;
-type Node = ReturnType<Lowlight["highlight"]>["children"][number];
+type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
 
 /** A piece of source, and highlight.js's scopes around it, outermost first, such as "hljs-string". */
 interface Token {
@@ -48,7 +48,7 @@ export function languageOf(name: string): string | null {
 /** The tokens of `text`, in order. Joined, they are the text. */
 export function tokenise(text: string, language: string): Token[] {
   const tokens: Token[] = [];
-  const visit = (node: Node, scopes: string[]): void => {
+  const visit = (node: SyntaxNode, scopes: string[]): void => {
     if (node.type === "text") tokens.push({ text: node.value, scopes });
     if (node.type !== "element") return;
     const inner = [...scopes, (node.properties.className as string[])[0]];

@@ -1,6 +1,6 @@
 // The checks that change the code on purpose, to learn whether the tests hold it. Such code runs only in the sandbox.
 
-import type { ChangedFile } from "../evidence/flags/change.ts";
+import type { ScannedFile } from "../evidence/flags/change.ts";
 import { testPaths } from "../evidence/flags/files.ts";
 import { hasAssertion, idleTestFlags, newTests } from "../evidence/flags/lost_tests.ts";
 import type { TestDefinition } from "../evidence/flags/test_definitions.ts";
@@ -114,7 +114,7 @@ function testable({ project }: ScanSubject, { sandboxed }: MutationSettings): Pr
 }
 
 /** Neither the run's own documents, nor artifacts that git ignores. */
-async function landingFiles({ repository, change, files }: ScanSubject): Promise<ChangedFile[]> {
+async function landingFiles({ repository, change, files }: ScanSubject): Promise<ScannedFile[]> {
   const behind = new Set((await changesBetween(repository, change.tree, change.working)).map(({ path }) => path));
   return files.filter(({ path }) => !behind.has(path) && !isRunDocument(path));
 }

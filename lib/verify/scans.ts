@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { extname, join } from "node:path";
 import { listFolder } from "../contracts/glob.ts";
 import { applying } from "../evidence/evidence.ts";
-import type { ChangedFile } from "../evidence/flags/change.ts";
+import type { ScannedFile } from "../evidence/flags/change.ts";
 import { resolutionProblem } from "../evidence/flags/conflicts.ts";
 import { dependencyFlags } from "../evidence/flags/dependencies.ts";
 import { bulkFlags, sensitiveFlags, testPaths } from "../evidence/flags/files.ts";
@@ -46,7 +46,7 @@ interface ConflictedMerge {
 }
 
 /** A change without a run's own documents, and which of its paths are tests. */
-type Subject = ScanSubject & { isTest(path: string): boolean };
+type ScanInput = ScanSubject & { isTest(path: string): boolean };
 
 const NAMED = 3;
 
@@ -61,7 +61,7 @@ const UNLOADABLE = ") this file must not be loaded (\n";
 /** Every check for flags. */
 export function scans(settings: ScanSettings, owner: Owner): Check[] {
   const isTest = testPaths(settings.tests);
-  const scan = (id: string, rule: (subject: Subject, all: ChangedFile[]) => Flag[] | Promise<Flag[]>): Check => ({
+  const scan = (id: string, rule: (subject: ScanInput, all: ScannedFile[]) => Flag[] | Promise<Flag[]>): Check => ({
     is: "scan",
     id,
     owner,
@@ -91,7 +91,7 @@ export function scans(settings: ScanSettings, owner: Owner): Check[] {
 }
 
 /** Reads the tests' source, runs the old tests on the new code, and counts. A lower count is news only by itself. */
-async function weakenedTests(subject: Subject): Promise<Flag[]> {
+async function weakenedTests(subject: ScanInput): Promise<Flag[]> {
   const { files, isTest, project } = subject;
   const changes = compareTests(files, isTest);
   const hidden = newTestSettings(files, project?.command ?? "").filter(({ text }) => HIDES_FAILURE.test(text))
@@ -101,7 +101,7 @@ async function weakenedTests(subject: Subject): Promise<Flag[]> {
 }
 
 /** A flag if the existing tests and their configuration, as they were, go worse on the new code than on the old. */
-async function oldTestsFail({ change, repository, files, isTest, project }: Subject): Promise<Flag[]> {
+async function oldTestsFail({ change, repository, files, isTest, project }: ScanInput): Promise<Flag[]> {
   const restored = project ? restorations(files, isTest, project.command) : [];
   if (!project?.before || restored.length === 0) return [];
   const { before } = project;
@@ -122,7 +122,7 @@ async function oldTestsFail({ change, repository, files, isTest, project }: Subj
 }
 
 /** A flag if fewer tests pass than the run on the untouched code and the change to their source lead one to expect. */
-function fewerTests({ files, project }: Subject, { gained, conditional }: TestChanges): Flag[] {
+function fewerTests({ files, project }: ScanInput, { gained, conditional }: TestChanges): Flag[] {
   if (!project?.before) return [];
   const { before, tests: after, command } = project;
   if (before.passed === 0 || newFailures(before, after).length > 0) return [];
@@ -145,7 +145,7 @@ function weakened(path: string, message: string, line?: number): Flag {
  * A flag if the tests load the person's checkout. A route that leads there is only a suspicion, since the change's files
  * may come first. It is confirmed if the tests go just the same when those files cannot be loaded.
  */
-async function testsLoadOutside({ change, repository, files, isTest, project }: Subject): Promise<Flag[]> {
+async function testsLoadOutside({ change, repository, files, isTest, project }: ScanInput): Promise<Flag[]> {
   if (!project || (project.tests.outcome !== "uncounted" && project.tests.passed === 0)) return [];
   const { command, tests } = project;
   const { root } = repository;
@@ -185,7 +185,7 @@ function realPath(path: string): string[] {
 }
 
 /** Flags for conflicts whose resolution has lost the target's side, or that git could not mark and nobody has touched. */
-async function badResolutions({ change, repository }: Subject, merges: ConflictedMerge[]): Promise<Flag[]> {
+async function badResolutions({ change, repository }: ScanInput, merges: ConflictedMerge[]): Promise<Flag[]> {
   const flags: Flag[] = [];
   for (const { commit, conflicts } of merges) {
     for (const path of conflicts.filter((path) => !isRunDocument(path))) {

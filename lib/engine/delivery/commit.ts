@@ -31,7 +31,7 @@ import { withScratch } from "../workspace/temporary.ts";
 import { checksFor, verifyChange } from "../workspace/verification.ts";
 import { headTree } from "../workspace/worktree.ts";
 import { runAsPerson } from "./publish.ts";
-import { type Part, seriesFor } from "./series.ts";
+import { type SeriesCommit, seriesFor } from "./series.ts";
 import { parentFor } from "./target.ts";
 
 /** The person's commit-msg hook has refused the message. */
@@ -86,7 +86,7 @@ export async function commitWork(run: Run, order: Approval): Promise<string | nu
 }
 
 /** Makes each commit with exactly its tree, and returns the last. */
-async function commitSeries(run: Run, scratch: Checkout, base: string, series: Part[]): Promise<string> {
+async function commitSeries(run: Run, scratch: Checkout, base: string, series: SeriesCommit[]): Promise<string> {
   const { repository } = run.state;
   let head = base;
   for (const part of series) {
@@ -104,7 +104,7 @@ async function commitSeries(run: Run, scratch: Checkout, base: string, series: P
   return head;
 }
 
-function ofTask({ task, message }: Part, refusal: Obstacle): Obstacle {
+function ofTask({ task, message }: SeriesCommit, refusal: Obstacle): Obstacle {
   const what = refusal instanceof MessageRefused ? `message, "${subjectLine(message)}"` : "commit";
   const said = refusal.message.slice(refusal.message.indexOf("\n"));
   return new Obstacle(`git refused task ${task}'s ${what}. Fix the cause, or approve without --commits.${said}`);

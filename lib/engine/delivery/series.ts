@@ -12,7 +12,7 @@ import { fitForHistory } from "./message.ts";
 import { secretsBetween } from "./publish.ts";
 
 /** One commit of a series. `task` is absent for the one with the later fixes. */
-export interface Part {
+export interface SeriesCommit {
   tree: string;
   message: string;
   task?: number;
@@ -22,7 +22,7 @@ const FIXES = "Fix what was found after the last task";
 const SEALED_TESTS = "Add the acceptance tests";
 
 /** The commits that lead from `base` to the `approved` tree. A task that changed nothing has none. */
-export async function seriesFor(run: Run, base: string, approved: string): Promise<Part[]> {
+export async function seriesFor(run: Run, base: string, approved: string): Promise<SeriesCommit[]> {
   const { state, state: { repository }, worktree } = run;
   const built = outputsIn(run).flatMap(({ node: { id, task }, kind, output }) => {
     const { progress } = nodeState(state, id);
@@ -34,7 +34,7 @@ export async function seriesFor(run: Run, base: string, approved: string): Promi
   const last = built.at(-1)?.commit ?? base;
   const unwanted = (await changesBetween(repository, await workBase(repository, last), last))
     .filter(({ path, oldMode }) => oldMode === ABSENT && !inEnd.has(path)).map(entryBefore);
-  const series: Part[] = [];
+  const series: SeriesCommit[] = [];
   let [previous, unused] = [await treeOf(repository, base), FIXES];
   for (const { number, title, commit, message: written } of built) {
     const start = await workBase(repository, commit);

@@ -5,7 +5,7 @@ import { filesAndNewFolders, objectSizes, readObjects } from "../../git/commits.
 import type { Repository } from "../../git/repository.ts";
 
 /** A file as it is on one side of a change. */
-interface Version {
+interface FileText {
   /** Git's name for the content: equal for equal bytes. */
   id: string;
   size: number;
@@ -17,12 +17,12 @@ interface Version {
 }
 
 /** One path that a run changed. A moved file is two of these: one deleted, one added. */
-export interface ChangedFile {
+export interface ScannedFile {
   path: string;
   /** Null if the run added the file. */
-  before: Version | null;
+  before: FileText | null;
   /** Null if the run deleted it. */
-  after: Version | null;
+  after: FileText | null;
 }
 
 /** A line of a file, counted from 1. */
@@ -32,20 +32,20 @@ export interface NumberedLine {
 }
 
 /** The lines that the file has now and did not have before. A line that was only moved or indented is not new. */
-export function newLines({ before, after }: ChangedFile): NumberedLine[] {
+export function newLines({ before, after }: ScannedFile): NumberedLine[] {
   const old = new Set(before?.text?.split("\n").map((line) => line.trim()));
   return (after?.text?.split("\n") ?? []).map((text, index) => ({ number: index + 1, text }))
     .filter(({ text }) => !old.has(text.trim()));
 }
 
 /** "added", "deleted" or "changed". */
-export function whatHappened({ before, after }: ChangedFile): string {
+export function whatHappened({ before, after }: ScannedFile): string {
   return before === null ? "added" : after === null ? "deleted" : "changed";
 }
 
 /** Everything that a run changed. Files inside a tool's folder, such as `node_modules`, are only counted in `folders`. */
 export interface WholeChange {
-  files: ChangedFile[];
+  files: ScannedFile[];
   folders: BulkFolder[];
   /** How many files were left unread because the change as a whole is too large. */
   unread: number;
@@ -71,7 +71,7 @@ export async function readChange(repository: Repository, from: string, to: strin
   let total = 0;
   const read = readable.filter(([, size]) => (total += size) <= MOST_BYTES).map(([id]) => id);
   const contents = await readObjects(repository, read);
-  const version = (mode: string, id: string): Version | null => {
+  const version = (mode: string, id: string): FileText | null => {
     if (mode === ABSENT) return null;
     const bytes = contents.get(id);
     if (mode === LINK) return { id, size: 0, binary: false, text: null, link: new TextDecoder().decode(bytes) };

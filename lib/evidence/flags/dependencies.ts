@@ -3,11 +3,11 @@
 import { valueAt } from "../../text/data.ts";
 import { count, listSome } from "../../text/format.ts";
 import type { Flag } from "../report.ts";
-import { type ChangedFile, newLines } from "./change.ts";
+import { newLines, type ScannedFile } from "./change.ts";
 import { isForeign } from "./files.ts";
 
 /** A kind of manifest: its path, the registry that its names belong to, and how to list them. */
-interface Manifest {
+interface PackageFile {
   path: RegExp;
   registry: string;
   read: (text: string) => string[];
@@ -19,7 +19,7 @@ const SAMPLES = /(^|\/)(testdata|_*fixtures?_*|_?examples?)\//;
 const LOCAL_VERSION = /^(workspace:|file:|link:|portal:|\.)/;
 const LOCAL_TABLE = /\b(path *=|workspace *= *true)/;
 
-const MANIFESTS: Manifest[] = [
+const MANIFESTS: PackageFile[] = [
   {
     path: /(^|\/)package\.json$/,
     registry: "npm",
@@ -83,7 +83,7 @@ const MANIFESTS: Manifest[] = [
 const LIST = /\[((?:"[^"\n]*"|'[^'\n]*'|#.*\n|[^[\]"'#])*)\]/.source;
 
 /** A flag for each manifest that names packages which none of the changed manifests named before. */
-export function dependencyFlags(files: ChangedFile[]): Flag[] {
+export function dependencyFlags(files: ScannedFile[]): Flag[] {
   const manifests = files.filter((file) => !SAMPLES.test(file.path) && !isForeign(file)).flatMap((file) => {
     const { registry, read } = MANIFESTS.find(({ path }) => path.test(file.path)) ?? {};
     if (!read || file.before?.text === null) return [];

@@ -4,7 +4,7 @@ import { matches } from "../../contracts/glob.ts";
 import { count } from "../../text/format.ts";
 import { oneLine } from "../../text/sanitize.ts";
 import type { Flag } from "../report.ts";
-import { type BulkFolder, type ChangedFile, COMPILED, LARGE_FILE, MANY_FILES, whatHappened } from "./change.ts";
+import { type BulkFolder, COMPILED, LARGE_FILE, MANY_FILES, type ScannedFile, whatHappened } from "./change.ts";
 
 const TEST_FOLDER =
   /(^|\/)(tests?|spec|testdata|__tests__|__snapshots__|__mocks__|golden|[^/]+-snapshots|[\w.]+\.Tests?)\//;
@@ -36,12 +36,12 @@ export function testPaths(listed?: readonly string[]): (path: string) => boolean
 }
 
 /** Whether a file holds someone else's code or a tool's output, so that its author answers for nothing in it. */
-export function isForeign({ path, after }: ChangedFile): boolean {
+export function isForeign({ path, after }: ScannedFile): boolean {
   return FOREIGN_PATH.test(path) || GENERATED.test(after?.text?.slice(0, 1000) ?? "");
 }
 
 /** Whether a file is the product's own: not a test, an example, a benchmark, a build script or a tool's settings. */
-export function isProduct(file: ChangedFile, isTest: (path: string) => boolean): boolean {
+export function isProduct(file: ScannedFile, isTest: (path: string) => boolean): boolean {
   return !isTest(file.path) && !SUPPORT_PATH.test(file.path) && !isForeign(file);
 }
 
@@ -77,7 +77,7 @@ function isCoveredBy(globs: readonly string[], path: string): boolean {
 }
 
 /** A flag for each changed file that configures CI, hooks, Gatehouse or agents, or that `listed` covers. */
-export function sensitiveFlags(files: ChangedFile[], listed: readonly string[] = []): Flag[] {
+export function sensitiveFlags(files: ScannedFile[], listed: readonly string[] = []): Flag[] {
   const groups = Object.entries({ ...SENSITIVE, "file listed in workspace.sensitive": listed });
   return files.flatMap((file): Flag[] => {
     const [what] = groups.find(([, globs]) => isCoveredBy(globs, file.path)) ?? [];
@@ -92,7 +92,7 @@ const LOCK_FILE = /(\.lock|[.-]lock\.(json|ya?ml)|^go\.sum|^npm-shrinkwrap\.json
  * Flags for what nobody can review: the `folders` that tools made, and among the other `files` compiled programs, large
  * files, links that lead out of the repository, and mass deletion. A test may have any binary file as its data.
  */
-export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (path: string) => boolean): Flag[] {
+export function bulkFlags(files: ScannedFile[], folders: BulkFolder[], isTest: (path: string) => boolean): Flag[] {
   const flag = (path: string, message: string): Flag => ({ kind: "bulk", path, message });
   const compiled = files.filter((file) => isCompiled(file) && !isTest(file.path));
   const large = files.filter((file) => hasBecomeLarge(file) && !compiled.includes(file));
@@ -113,22 +113,22 @@ export function bulkFlags(files: ChangedFile[], folders: BulkFolder[], isTest: (
 }
 
 /** A new binary file with no extension counts too, since that is what a program looks like on Unix. */
-function isCompiled({ path, before, after }: ChangedFile): boolean {
+function isCompiled({ path, before, after }: ScannedFile): boolean {
   if (before !== null || after === null || !after.binary) return false;
   return COMPILED.test(path) || basename(path) === "a.out" || !basename(path).includes(".");
 }
 
-function leadsOut({ path, before, after }: ChangedFile): boolean {
+function leadsOut({ path, before, after }: ScannedFile): boolean {
   if (after?.link === undefined || after.link === before?.link) return false;
   return isAbsolute(after.link) || /^\.\.(\/|$)/.test(join(dirname(path), after.link));
 }
 
-function hasBecomeLarge({ path, before, after }: ChangedFile): boolean {
+function hasBecomeLarge({ path, before, after }: ScannedFile): boolean {
   return (after?.size ?? 0) > LARGE_FILE && (before?.size ?? 0) <= LARGE_FILE && !LOCK_FILE.test(basename(path));
 }
 
 /** A deleted file was moved if a new one has its content, or its name but for the extension. */
-function deletedForGood(files: ChangedFile[]): string[] {
+function deletedForGood(files: ScannedFile[]): string[] {
   const stem = (path: string): string => basename(path).replace(/(?<=.)\.[^.]*$/, "");
   const arrived = new Set(files.flatMap(({ path, before, after }) => !before && after ? [after.id, stem(path)] : []));
   return files.filter(({ path, before, after }) =>

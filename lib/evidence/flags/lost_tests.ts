@@ -3,7 +3,7 @@
 import { extname } from "node:path";
 import { count, listSome } from "../../text/format.ts";
 import type { Flag, NamedTest } from "../report.ts";
-import { type ChangedFile, newLines } from "./change.ts";
+import { newLines, type ScannedFile } from "./change.ts";
 import { isUncollected } from "./files.ts";
 import { type TestDefinition, testsIn, withoutBlockComments } from "./test_definitions.ts";
 
@@ -34,7 +34,7 @@ const KEPT_VALUES = 2 / 3;
  * Compares the tests that the changed files defined before and after. A test that was moved, renamed or merged into a
  * table of cases is still there. Rust keeps tests beside the code, so its files are all read.
  */
-export function compareTests(files: ChangedFile[], isTest: (path: string) => boolean): TestChanges {
+export function compareTests(files: ScannedFile[], isTest: (path: string) => boolean): TestChanges {
   // A file that has become too large to read would seem to have lost every test.
   const holders = files.filter(({ path, after }) => (isTest(path) || path.endsWith(".rs")) && after?.text !== null);
   const before = holders.flatMap(({ path, before }) => testsIn(path, before?.text ?? ""));
@@ -68,7 +68,7 @@ export function compareTests(files: ChangedFile[], isTest: (path: string) => boo
 }
 
 /** The tests that a change has added. */
-export function newTests(files: ChangedFile[], isTest: (path: string) => boolean): TestDefinition[] {
+export function newTests(files: ScannedFile[], isTest: (path: string) => boolean): TestDefinition[] {
   const holders = files.filter(({ path, before }) => (isTest(path) || path.endsWith(".rs")) && before?.text !== null);
   const [before, after] = (["before", "after"] as const).map((side) =>
     holders.flatMap((file) => testsIn(file.path, file[side]?.text ?? ""))
@@ -88,7 +88,7 @@ export function hasAssertion({ body }: TestDefinition): boolean {
  * pass can show that one never ran.
  */
 export function idleTestFlags(
-  files: ChangedFile[],
+  files: ScannedFile[],
   isTest: (path: string) => boolean,
   cases: NamedTest[] = [],
 ): Flag[] {
@@ -132,12 +132,12 @@ function maySkip({ skipped, preamble, body, name }: TestDefinition): boolean {
   return skipped || /skip/i.test(preamble.replace(name, "") + body);
 }
 
-function existed(files: ChangedFile[], path: string): boolean {
+function existed(files: ScannedFile[], path: string): boolean {
   return files.some((file) => file.path === path && file.before !== null);
 }
 
 /** The new lines, such as a table of cases, of a file that still runs tests. Comments are left out. */
-function liveNewLines(file: ChangedFile, tests: TestDefinition[]): string[] {
+function liveNewLines(file: ScannedFile, tests: TestDefinition[]): string[] {
   if (!tests.some(({ path, skipped }) => path === file.path && !skipped)) return [];
   const code = withoutBlockComments(file.after?.text ?? "", extname(file.path).slice(1)).split("\n");
   return newLines(file).map(({ number }) => code[number - 1]).filter((text) => !/^\s*(#|\/\/)/.test(text));

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type ChangedFile, newLines } from "./change.ts";
+import { newLines, type ScannedFile } from "./change.ts";
 
 /** How to put one file back so that the tests are as they were, while the code stays as it is now. */
 interface Restoration {
@@ -37,7 +37,7 @@ const LISTED_IN_BUILD = /\.(c|cc|cpp|h|hpp|rs)$/;
  * What must be put back for the existing tests and their configuration to run, as they were, on the new code. It is
  * empty if the change only added test files, since the run's own test results then say it all.
  */
-export function restorations(files: ChangedFile[], isTest: (path: string) => boolean, command: string): Restoration[] {
+export function restorations(files: ScannedFile[], isTest: (path: string) => boolean, command: string): Restoration[] {
   const configures = (path: string): boolean => RUNNER_FILE.test(basename(path)) || isScriptOf(command, path);
   const whole = files.filter(({ path, before }) =>
     configures(path) || (isTest(path) && (before !== null || !LISTED_IN_BUILD.test(path)))
@@ -47,14 +47,14 @@ export function restorations(files: ChangedFile[], isTest: (path: string) => boo
     const text = withOldTestSettings(file);
     return text === null ? [] : [{ path: file.path, to: { text } }];
   });
-  const affectsOthers = ({ path, before, after }: ChangedFile): boolean =>
+  const affectsOthers = ({ path, before, after }: ScannedFile): boolean =>
     before !== null || configures(path) || /^func TestMain\(/m.test(after?.text ?? "");
   if (parts.length === 0 && !whole.some(affectsOthers)) return [];
   return [...whole.map(({ path }): Restoration => ({ path, to: "before" })), ...parts];
 }
 
 /** The new lines, in each changed file, that configure how the tests are run. */
-export function newTestSettings(files: ChangedFile[], command: string): { path: string; line: number; text: string }[] {
+export function newTestSettings(files: ScannedFile[], command: string): { path: string; line: number; text: string }[] {
   return files.filter(({ path }) => !path.endsWith(".rs")).flatMap((file) => {
     const { path, after } = file;
     const own = RUNNER_FILE.test(basename(path)) || isScriptOf(command, path);
@@ -73,7 +73,7 @@ function isScriptOf(command: string, path: string): boolean {
 }
 
 /** A shared file as it is now, but with its test settings as they were; null if those have not changed. */
-function withOldTestSettings({ path, before, after }: ChangedFile): string | null {
+function withOldTestSettings({ path, before, after }: ScannedFile): string | null {
   if (typeof after?.text !== "string") return null;
   const name = basename(path);
   if (name === "package.json") return before?.text ? withOldTestScripts(before.text, after.text) : null;

@@ -1,6 +1,6 @@
 import { isWord, looksRandom, MASK, PROVIDER_KEYS, usedAsPassword } from "../../agents/redactor.ts";
 import type { Flag } from "../report.ts";
-import { type ChangedFile, newLines, type NumberedLine } from "./change.ts";
+import { newLines, type NumberedLine, type ScannedFile } from "./change.ts";
 
 /** A secret in a text. Its value goes into no flag. */
 interface Secret {
@@ -34,7 +34,7 @@ const LOCAL_ADDRESS = /@(localhost|127\.0\.0\.1|[\w-]+)(?![\w.-])/;
  * the changed files held before is no news.
  */
 export async function secretFlags(
-  files: ChangedFile[],
+  files: ScannedFile[],
   known: readonly string[],
   isTest: (path: string) => boolean,
 ): Promise<Flag[]> {
@@ -61,7 +61,7 @@ export async function maskKeys(text: string): Promise<string> {
 }
 
 /** A private key that replaces another is recognised only with the old lines that frame it. */
-function linesToScan(file: ChangedFile): NumberedLine[] {
+function linesToScan(file: ScannedFile): NumberedLine[] {
   const fresh = newLines(file);
   const whole = fresh.length > 0 && file.after?.text?.includes("PRIVATE KEY-----");
   return whole ? newLines({ ...file, before: null }) : fresh;

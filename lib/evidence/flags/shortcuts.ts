@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { oneLine } from "../../text/sanitize.ts";
 import { loadSyntax, mask, type Masked } from "../../text/syntax.ts";
 import type { Flag } from "../report.ts";
-import { type ChangedFile, newLines } from "./change.ts";
+import { newLines, type ScannedFile } from "./change.ts";
 import { isForeign, isProduct } from "./files.ts";
 
 /** A pattern in source, which counts only where it starts in a comment, or only where it starts in code. */
@@ -88,7 +88,7 @@ const DECLARATION =
 const RUST_TESTS = /^#\[cfg\(test\)\]\s+mod \w+ \{[^]*/m;
 
 /** The `shortcut` flags of a change: one for each rule in each file, at the first line that it fires on. */
-export async function shortcutFlags(files: ChangedFile[], isTest: (path: string) => boolean): Promise<Flag[]> {
+export async function shortcutFlags(files: ScannedFile[], isTest: (path: string) => boolean): Promise<Flag[]> {
   const readable = files.filter((file) => file.before?.text !== null && file.after?.text !== null && !isForeign(file));
   const source = readable.filter((file) => SOURCE.test(file.path) && isProduct(file, isTest));
   const found: Flag[] = [];
@@ -108,7 +108,7 @@ function flagsFor(says: string, hits: Hit[]): Flag[] {
 }
 
 /** Where the change adds the rule's pattern. One that was only edited, or moved from another file, is not new. */
-async function newHits(rule: Rule, files: ChangedFile[]): Promise<Hit[]> {
+async function newHits(rule: Rule, files: ScannedFile[]): Promise<Hit[]> {
   const sides = files.map(({ path, before, after }) => ({
     source: after?.text ?? "",
     before: matchesIn(rule, path, before?.text ?? ""),
@@ -192,7 +192,7 @@ const SETTINGS: { files: RegExp; pattern: RegExp; strictness: (value: string | u
 ];
 
 /** Flags for settings that an existing file now makes less strict. A key that is gone may have moved to another file. */
-function relaxedSettings({ path, before, after }: ChangedFile): Flag[] {
+function relaxedSettings({ path, before, after }: ScannedFile): Flag[] {
   const [old, text] = [before?.text, after?.text];
   if (typeof old !== "string" || typeof text !== "string") return [];
   const hits = SETTINGS.filter(({ files }) => files.test(basename(path))).flatMap(({ pattern, strictness }) => {
@@ -246,7 +246,7 @@ const LOOSE = [
 const TRUTH = /(?:== |, |\()(?:[Tt]rue)\W*$/;
 
 /** Flags for a value that a test compared exactly, and now only checks to be there. */
-function loosenedAssertions(file: ChangedFile): Flag[] {
+function loosenedAssertions(file: ScannedFile): Flag[] {
   if (!file.before || !file.after) return [];
   const checked = (forms: RegExp[], line: string): string | undefined =>
     line.length > 500 ? undefined : forms.map((form) => form.exec(line.trim())?.[1]).find(Boolean);

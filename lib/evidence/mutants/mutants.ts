@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { lineChanges } from "../../text/line_changes.ts";
 import { loadSyntax } from "../../text/syntax.ts";
-import type { ChangedFile } from "../flags/change.ts";
+import type { ScannedFile } from "../flags/change.ts";
 import { isProduct } from "../flags/files.ts";
 import type { Survivor } from "../report.ts";
 import { hasStatements, type Range, type Statement, statementsIn, type Wrap } from "./statements.ts";
@@ -76,7 +76,7 @@ const OPERATOR = /(?<=[\w)\]"?] )(?<!\b(?:move|return) )(?:&&|\|\||and|or|[<>]=?
  * With `preferAdded`, only new functions are disabled if there are any, so that a tested edit cannot answer for them.
  */
 export async function mutateAll(
-  files: ChangedFile[],
+  files: ScannedFile[],
   isTest: (path: string) => boolean,
   preferAdded = false,
 ): Promise<WholeMutant | null> {
@@ -106,7 +106,7 @@ export async function mutateAll(
  * At most one mutant for each line that the change wrote, in the order in which to try them: conditions, then
  * statements, then operators. Within each of those the files take turns, so that a short search reaches them all.
  */
-export async function singleMutants(files: ChangedFile[], isTest: (path: string) => boolean): Promise<Mutant[]> {
+export async function singleMutants(files: ScannedFile[], isTest: (path: string) => boolean): Promise<Mutant[]> {
   const ranked = (await writtenIn(files, isTest)).flatMap((file) => {
     const taken = new Set<number>();
     const routine = file.statements.filter(({ code }) => ROUTINE.test(code));
@@ -156,7 +156,7 @@ export async function findSurvivors(
 }
 
 /** The statements of the product's source that are new or edited, and were not only moved or formatted. */
-async function writtenIn(files: ChangedFile[], isTest: (path: string) => boolean): Promise<Written[]> {
+async function writtenIn(files: ScannedFile[], isTest: (path: string) => boolean): Promise<Written[]> {
   const source = files.filter((file) =>
     hasStatements(file.path) && isProduct(file, isTest) && file.before?.text !== null &&
     isUtf8(file)
@@ -197,7 +197,7 @@ function addedFunctions(old: string, text: string): Range[] {
 }
 
 /** A file in another encoding could not be written back as it is. */
-function isUtf8({ after }: ChangedFile): boolean {
+function isUtf8({ after }: ScannedFile): boolean {
   return !after?.text?.includes("\ufffd") || Buffer.byteLength(after.text) === after.size;
 }
 

@@ -100,7 +100,7 @@ export function withoutPasses(output: string): string {
 }
 
 /** What one package's script printed, or what was printed under no package's name. */
-interface Output {
+interface RunnerOutput {
   /** As in "packages/api test" or "api:test"; empty for the rest. */
   label: string;
   stdout: string;
@@ -109,7 +109,7 @@ interface Output {
 }
 
 /** Separates the packages' lines, which `pnpm -r` and turbo mix and put a label before. */
-function byPackage(stdout: string, stderr: string): Output[] {
+function byPackage(stdout: string, stderr: string): RunnerOutput[] {
   const announced = new Set([...stdout.matchAll(PACKAGE_START)].map(([, pnpm, turbo]) => pnpm ?? turbo));
   const labelled = [stdout, stderr].flatMap((text, stream) =>
     text.split("\n").map((line) => {
@@ -125,7 +125,7 @@ function byPackage(stdout: string, stderr: string): Output[] {
 }
 
 /** The runners in one output. A package's tests whose runner is not known leave the whole command uncounted. */
-function recognise({ label, stdout, text }: Output): Reading[] {
+function recognise({ label, stdout, text }: RunnerOutput): Reading[] {
   const readings = RUNNERS.flatMap(({ read }) => read(text) ?? []);
   // Next to another runner's output, TAP is only read if it has a plan: an "ok" line may be something a test printed.
   const tap = readings.length === 0 || /^1\.\.\d/m.test(stdout) ? readTap(stdout) : null;

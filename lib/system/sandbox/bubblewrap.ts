@@ -25,7 +25,7 @@ export interface SandboxProblem {
 }
 
 /** What mounts the home folder's layer. */
-type Overlay = "unshare" | "bubblewrap";
+type OverlayMount = "unshare" | "bubblewrap";
 
 /** What every sandbox has: its own processes, no privileges, and an end when Gatehouse ends. */
 const ISOLATION = [
@@ -56,7 +56,7 @@ const MOUNT_LAYER =
   overlay merged) || exit 1; shift 2; exec "$@"`;
 
 const problems = new Map<boolean, SandboxProblem | null>();
-const overlays = new Map<number, Overlay | null>();
+const overlays = new Map<number, OverlayMount | null>();
 
 /** Why bubblewrap cannot be used here, `offline` or with the network; null if it can. It is tried only once. */
 export function bubblewrapProblem(offline: boolean = false): SandboxProblem | null {
@@ -82,13 +82,13 @@ function tryBubblewrap(offline: boolean): SandboxProblem | null {
  * How the home folder can be given a layer that is kept in `folder`; null if it cannot. That depends on the kernel, on
  * both file systems, and on there being no mount below the home folder, so each way is tried, once for a file system.
  */
-export function overlayIn(folder: string): Overlay | null {
+export function overlayIn(folder: string): OverlayMount | null {
   const { dev } = statSync(folder);
   if (!overlays.has(dev)) overlays.set(dev, existsSync(homedir()) ? tryOverlays(folder) : null);
   return overlays.get(dev) ?? null;
 }
 
-function tryOverlays(folder: string): Overlay | null {
+function tryOverlays(folder: string): OverlayMount | null {
   const own = join(folder, `.overlay-${process.pid}`);
   try {
     return (["unshare", "bubblewrap"] as const).find((overlay) => {
@@ -112,7 +112,7 @@ function failureOf([program, ...args]: string[]): string | null {
 export function underBubblewrap(
   launch: Launch,
   command: string[],
-  overlay: Overlay | null,
+  overlay: OverlayMount | null,
   proxy: SandboxProxy | null,
 ): string[] {
   const { policy, own } = launch;
@@ -141,7 +141,7 @@ export function tidyUp(own: string): void {
 }
 
 /** Readies the layer's folders, and returns the start of the command line, to which bubblewrap's options are added. */
-function starter(own: string, overlay: Overlay | null): string[] {
+function starter(own: string, overlay: OverlayMount | null): string[] {
   // An agent may have a PATH of its own.
   const located = (name: string): string => findProgram(name) ?? name;
   if (overlay === null) return [located("bwrap")];
@@ -153,13 +153,13 @@ function starter(own: string, overlay: Overlay | null): string[] {
   return [...mounting, located("bwrap"), "--uid", String(process.getuid?.()), "--gid", String(process.getgid?.())];
 }
 
-function layerArguments(home: string, own: string, overlay: Overlay | null): string[] {
+function layerArguments(home: string, own: string, overlay: OverlayMount | null): string[] {
   return overlay === "unshare"
     ? ["--bind", join(own, "merged"), home]
     : ["--overlay-src", home, "--overlay", join(own, "upper"), join(own, "work"), home];
 }
 
-function mountArguments(at: string, mount: Mount, own: string, overlay: Overlay | null): string[] {
+function mountArguments(at: string, mount: Mount, own: string, overlay: OverlayMount | null): string[] {
   switch (mount.is) {
     case "link":
       return ["--symlink", mount.to, at];
