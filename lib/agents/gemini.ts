@@ -8,8 +8,6 @@ import { apiKeyOf } from "./redactor.ts";
 import type { AgentSettings } from "./settings.ts";
 import type { Ending, TurnRequest } from "./turn.ts";
 
-/** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. */
-const STATUS_OF_EXIT_CODE: Record<number, number> = { 41: 401, 145: 401, 147: 403, 148: 404, 173: 429 };
 const REFUSAL = /^(tool_not_registered|policy_violation|path_not_in_workspace|\w+: Path not in workspace):/;
 const NOISE =
   /^(\s+at |\s+status: \d+$|\}$|YOLO mode is enabled|Hook |Created execution plan|Expanding hook|Ripgrep is not|Warning: .*color)/;
@@ -90,12 +88,18 @@ export function gemini(request: TurnRequest, feed: ActivityFeed, judge: Judge): 
     close,
     conclude({ code }): Ending | undefined {
       words.end();
-      const status = STATUS_OF_EXIT_CODE[code ?? 0];
+      const status = statusOfExit(code ?? 0);
       if (status) return endingOfError(agent, { message: lastError || feed.lastWords().slice(-500), status });
       if (judge.ending?.kind !== "finished") return undefined;
       return lastReason === "" ? cutoff("no finish reason") : endingOfReason(lastReason);
     },
   };
+}
+
+/** It exits with the HTTP status modulo 256, or 41 when it cannot sign in. Only a status from 400 to 499 is told so. */
+function statusOfExit(code: number): number | null {
+  if (code === 41) return 401;
+  return code + 256 >= 400 && code + 256 < 500 ? code + 256 : null;
 }
 
 function providerSettings(agent: AgentSettings): Record<string, string | undefined> {

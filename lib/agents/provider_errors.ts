@@ -20,8 +20,9 @@ interface ProviderError {
 export const OVERFLOW = "context overflow";
 /** The cause of a cutoff whose error is not in the table, and has no status. */
 export const UNKNOWN_ERROR = "provider error";
+const NO_CONNECTION = "no connection to the model";
 
-const STATUS = /\b(?:status(?: ?code)?|HTTP|API Error|last error|"code")"?[:= ]{1,3}([45]\d\d)\b/i;
+const STATUS = /(?:\b(?:status(?: ?code)?|HTTP|API Error|last error)|"code")"?[:= ]{1,3}([45]\d\d)\b/i;
 
 /** The ending that a failed request would give a turn, if it were the last. */
 export function endingOfError(agent: AgentSettings, error: ProviderError, now: number = Date.now()): Ending {
@@ -81,6 +82,12 @@ function signInFix({ kind, api_key_env, base_url }: AgentSettings): string {
   if (kind === "acp") return "Run the program by itself and sign in, or check its key.";
   if (base_url || !isProgramKind(kind)) return "Name the variable that holds its key as `api_key_env`.";
   return `Run \`${AGENT_PROGRAMS[kind].signIn}\` to sign in, or check its key.`;
+}
+
+/** What to check after a cutoff with this cause, if anything. Codex and Gemini report a refused certificate so. */
+export function connectionAdvice(agent: AgentSettings, cause: string): string[] {
+  if (!cause.startsWith(NO_CONNECTION) || agent.base_url?.startsWith("http:")) return [];
+  return [`The server may be out of reach, or the agent may not trust its certificate. ${certificateFix(agent)}`];
 }
 
 function certificateFix({ kind }: AgentSettings): string {
@@ -192,7 +199,7 @@ const KNOWN_ERRORS: KnownError[] = [
   // A server that is down is not waited for, even where a proxy reports that with a 5xx.
   {
     is: "cutoff",
-    cause: "no connection to the model",
+    cause: NO_CONNECTION,
     words:
       /ECONNREFUSED|connection refused|(not|unable to) connect|waiting for network|fetch failed|error sending req/i,
   },

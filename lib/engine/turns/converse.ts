@@ -1,5 +1,6 @@
 import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { connectionAdvice } from "../../agents/provider_errors.ts";
 import { keepsHistoryPrivate } from "../../agents/run_turn.ts";
 import { familyOf } from "../../agents/settings.ts";
 import type { TurnResult } from "../../agents/turn.ts";
@@ -146,7 +147,11 @@ function failure(
     : [];
   const shown = fitToShow(run, findings, secretsFolder !== undefined);
   const Kind = move.because === "repairs" ? Unrepaired : Failure;
-  return new Kind([cause, ...more].join("\n"), shown, secretsFolder ? "" : last?.lastWords);
+  return new Kind(
+    [cause, ...connectionAdvice(agentOf(dialogue), detail), ...more].join("\n"),
+    shown,
+    secretsFolder ? "" : last?.lastWords,
+  );
 }
 
 // A step's concerns are a file only while its agent takes a turn, and are in the run's state otherwise. So no contract
