@@ -13,17 +13,19 @@ function event(type: string, part: object): string {
   return JSON.stringify({ type, sessionID: "ses_1", part });
 }
 
-/** An opencode event for a command that printed `size` characters. */
-function toolEvent(size: number): string {
-  const state = { status: "completed", input: { command: "make" }, output: "compiled ✓\n".repeat(size / 11) };
-  return event("tool_use", { tool: "bash", state });
+/** opencode's events for commands that each printed `size` characters. They differ, so as not to be taken for a loop. */
+function toolEvents(size: number): string {
+  return Array.from({ length: 5 }, (_, part) => {
+    const state = { status: "completed", input: { command: `make ${part}` }, output: "compiled ✓\n".repeat(size / 11) };
+    return event("tool_use", { tool: "bash", state }) + "\n";
+  }).join("");
 }
 
 /** Each agent prints `line` again and again until it has printed `bytes`. */
 const FLOODS = [
   { what: "1 GB of agent output, as lines of text", kind: "command", line: "word ".repeat(16) + "\n", bytes: GB },
-  { what: "1 GB of agent output, as 10 KB events", kind: "opencode", line: toolEvent(1e4) + "\n", bytes: GB },
-  { what: "1 GB of agent output, as 1 MB events", kind: "opencode", line: toolEvent(1e6) + "\n", bytes: GB },
+  { what: "1 GB of agent output, as 10 KB events", kind: "opencode", line: toolEvents(1e4), bytes: GB },
+  { what: "1 GB of agent output, as 1 MB events", kind: "opencode", line: toolEvents(1e6), bytes: GB },
   { what: "a single 100 MB line", kind: "command", line: "x", bytes: 1e8 },
 ];
 
