@@ -162,10 +162,13 @@ function describeCommit(commit: PlannedCommit, target: string): string {
 }
 
 /** The evidence that is too long for a panel: a section for each title, without what is empty. */
-export function detailsOf(run: StoredRun): Detail[] {
+export function detailsOf(
+  run: StoredRun,
+  ofSteps: Evidence[] = evidenceIn(run, run.state).map(({ evidence }) => evidence),
+): Detail[] {
   const { tests, others } = reportEvidence(run.state);
   const all = [
-    ...evidenceIn(run, run.state).map(({ evidence }) => evidence),
+    ...ofSteps,
     tests,
     others,
     droppedEvidence(run.state),

@@ -131,6 +131,7 @@ export function subtreeOf(state: State, node: StepNode): StepNode[] {
 
 /** The leaves below the node, and then the node itself if it is one. */
 export function leavesOf(state: State, node: Node): StepNode[] {
+  if (isLeaf(node) && !node.step.hasTasks) return [node];
   return [...childrenOf(state, node).flatMap((child) => leavesOf(state, child)), ...isLeaf(node) ? [node] : []];
 }
 

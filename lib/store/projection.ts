@@ -73,7 +73,7 @@ export function statusOf(run: StoredRun, updated_at: string): RunStatus {
     phases: plan.phases.map((phase, index) =>
       phaseStatus(run, phase, pipeline.phases[index]?.name ?? "Delivery", { takers, dropped })
     ),
-    details: [...detailsOf(run), ...deliveryDetails(state)],
+    details: [...detailsOf(run, evidence), ...deliveryDetails(state)],
     remarks: evidence.flatMap(({ remarks = [] }) => remarks),
     candidates: candidatesIn(plan, state)
       .map(({ node, ...candidate }) => ({ step: node.step.id, agent: node.attempt ?? "", ...candidate })),

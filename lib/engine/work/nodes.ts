@@ -61,8 +61,12 @@ export async function work(run: Run, node: StepNode): Promise<void> {
   const finished = await attempt(run, node, async () => {
     if (nodeState(run.state, node.id).progress.is === "pending") {
       if (!await shouldRun(run, node)) return skip(run, node);
-      // Stored at once, so that the status names this step while its set-up or its commands take their time.
-      run.persist({ type: "started", node });
+      // An author in the run's worktree goes straight to its turn, which is stored. Any other step is stored now, so
+      // that the status names it while its set-up or its commands take their time.
+      const { role, ownCheckout } = kind.traits;
+      if (role === "author" && kind.brief && !ownCheckout && laneOf(node) === null) {
+        run.apply({ type: "started", node });
+      } else run.persist({ type: "started", node });
     }
     tell(run, node, "running");
     announceTask(run, node);
