@@ -56,7 +56,7 @@ async function whileStreaming(screen: Attached, journal: string): Promise<Figure
   }
   await sleep(500);
   await screen.time("g", "scrolled back");
-  const kept = sent - Number(/event (\d+)/.exec(screen.output)?.[1]);
+  const kept = sent - Math.min(...[...screen.output.matchAll(/event (\d+)/g)].map(([, number]) => Number(number)));
   return [
     figure(`key to paint, median, at ${EVENTS_A_SECOND} events a second`, percentile(times, 50), "ms"),
     figure(
