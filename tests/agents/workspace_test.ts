@@ -68,11 +68,11 @@ scenario("a long goal and a long diff are cut to the window, and the agent can r
   const phases = [{ id: "docs", steps: [documentStep("doc"), { id: "review", uses: "review" }] }];
   given(scene, "", { agents: { default: { ...agent(scene, script, "small"), context: 32_768 } }, phases });
   await scene.exits(3, ["run", Array.from({ length: 3000 }, (_, index) => `wish ${index}`).join("\n")]);
-  for (const step of ["doc", "review"]) {
+  for (const [step, closing] of [["doc", "## Questions and"], ["review", "belongs in this file"]]) {
     assert(promptOf(scene, step, 1).length <= 26_046);
     assert.match(
       promptOf(scene, step, 1),
-      /wish 0\n[^]*Cut here.*prompt-\w+-1\.txt[^]*wish 2999\n[^]*## Questions and/,
+      new RegExp(`wish 0\n[^]*Cut here.*prompt-\\w+-1\\.txt[^]*wish 2999\n[^]*${closing}`),
     );
     assert.match(scene.read(`whole-${step}`, scene.out), /^wish 2000$/m);
   }
