@@ -25,13 +25,15 @@ import { type ConfigFile, diskFile, expandHome, type Location, open } from "./so
 
 /** The name of a project's configuration file. */
 export const CONFIG_NAME = "gatehouse.yaml";
+/** The names under which the configuration is read. */
+export const CONFIG_NAMES = [CONFIG_NAME, "gatehouse.yml"];
 
 /** The path of `gatehouse.yaml` or `gatehouse.yml` in `folder`. A near miss, such as `Gatehouse.yaml`, is an error. */
 export function findConfig(folder: string): string | null {
   const similar = listFolder(folder).map(({ name }) => name).filter((name) =>
     /^\.?gatehouse\.ya?ml(\.txt)?$/i.test(name)
   );
-  const exact = similar.filter((name) => /^gatehouse\.ya?ml$/.test(name));
+  const exact = similar.filter((name) => CONFIG_NAMES.includes(name));
   if (exact.length > 1) throw new UsageError(`${folder} has both gatehouse.yaml and gatehouse.yml; keep one`);
   if (exact.length === 0 && similar.length > 0) {
     throw new UsageError(
@@ -44,7 +46,7 @@ export function findConfig(folder: string): string | null {
 /** Warns of a configuration file between `cwd` and the repository's `root`, since only the root's is read. */
 export function warnOfIgnoredConfig(cwd: string, root: string): void {
   for (let folder = cwd; folder.startsWith(`${root}/`); folder = dirname(folder)) {
-    const file = [CONFIG_NAME, "gatehouse.yml"].map((name) => join(folder, name)).find((path) => existsSync(path));
+    const file = CONFIG_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
     if (file === undefined) continue;
     return warn(
       `${relative(root, file)} is not read: only the one at the repository's root is. To use it, pass --config ` +

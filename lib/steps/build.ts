@@ -215,9 +215,10 @@ export class BuildValidator extends ContractValidator {
   override async validate(round: Round): Promise<Validation> {
     const { context } = this;
     const validation = await super.validate(round);
-    if (!context.task && validation.findings.length === 0) {
+    const reports = context.task ? [] : reportsOfTasks(context);
+    if (reports.length > 0 && validation.findings.length === 0) {
       const written = String(readWorkspaceText(this.checkout.dir, BUILD_REPORT));
-      validation.findings.push(...forgottenTasks(reportsOfTasks(context), written, BUILD_REPORT));
+      validation.findings.push(...forgottenTasks(reports, written, BUILD_REPORT));
     }
     const stated = readFrontmatter(this.checkout.dir, BUILD_REPORT)?.test;
     const test = this.test ?? (typeof stated === "string" && stated.trim() !== "" ? stated : undefined);

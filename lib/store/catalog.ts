@@ -30,7 +30,10 @@ export function listRuns(gitDir: string | null): Catalog {
   return catalog;
 }
 
-/** The folder of the run with this id, in any repository. The start of an id is enough if only one has it. Those of the repository `gitDir` come first. */
+/**
+ * The folder of the run with this id, in any repository. The start of an id is enough if only one has it. The runs of
+ * the repository `gitDir` come first.
+ */
 export function findRun(id: string, gitDir?: string): string {
   const all = runsNamed(id);
   const own = gitDir === undefined ? [] : runFolders(gitDir).filter((runDir) => all.includes(runDir));

@@ -2,6 +2,7 @@
 
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { CONFIG_NAMES } from "../../config/layers.ts";
 import { loadReviewConfig, loadSettings, type Overrides } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
 import { detectCommands } from "../../config/starter.ts";
@@ -42,7 +43,7 @@ export async function createReview(request: NewReview, listener?: Listener): Pro
   const asked = request.goal === undefined ? undefined : checkGoal(request.goal);
   const [found] = await Promise.all([findRepository(cwd), requireGit()]);
   // Like the files that are copied in, a configuration that git does not track is the person's own.
-  const copied = [...loadSettings(found.root, overrides).settings.workspace.copy, "gatehouse.yaml", "gatehouse.yml"];
+  const copied = [...loadSettings(found.root, overrides).settings.workspace.copy, ...CONFIG_NAMES];
   const repository = await findChange(found, { name: request.branch, against: request.base, copied });
   const { review } = repository;
   if (overrides.config === undefined && await hasReviewedConfig(repository)) {

@@ -146,7 +146,8 @@ export async function* maskedPieces(
     yield { text: masked.slice(0, cut), hadKey: masked !== rest.slice(0, end) };
     rest = masked.slice(cut) + rest.slice(end);
   }
-  yield { text: redact(rest), hadKey: redact(rest) !== rest };
+  const last = redact(rest);
+  yield { text: last, hadKey: last !== rest };
 }
 
 function refuseKeys(paths: string[]): void {

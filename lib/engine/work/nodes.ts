@@ -64,7 +64,7 @@ export async function work(run: Run, node: StepNode): Promise<void> {
       // An author in the run's worktree goes straight to its turn, which is stored. Any other step is stored now, so
       // that the status names it while its set-up or its commands take their time.
       const { role, ownCheckout } = kind.traits;
-      if (role === "author" && kind.brief && !ownCheckout && laneOf(node) === null) {
+      if (role === "author" && !ownCheckout && laneOf(node) === null) {
         run.apply({ type: "started", node });
       } else run.persist({ type: "started", node });
     }

@@ -88,16 +88,16 @@ export function refreshTasks(run: Run, { reopens }: { reopens?: boolean } = {}):
 export async function acceptPlanEdits(run: Run): Promise<void> {
   const source = sourceOf(run);
   if (!source || nodeState(run.state, source.node.id).progress.is !== "running") return;
-  if (!openTaskOf(run.state, source.node)) return;
+  const stopped = openTaskOf(run.state, source.node)?.task;
+  if (!stopped) return;
   const edits = await editsOf(run, run.worktree, run.state.head, [source.path]);
   if (edits.length === 0) return warnOfOriginal(run, source);
-  const stopped = openTaskOf(run.state, source.node)?.task;
   const listed = listing(run, source);
   const tree = await treeWith(run.state.repository, await headTree(run), edits.map(entryAfter));
   run.apply({ type: "accepted", head: await commitAfterHead(run, tree, "Edits to the plan") });
   run.apply(listed);
   run.log("info", `${source.path} has been edited, so the tasks that are not built are read again.`);
-  if (stopped && !listed.tasks.some(({ key, done }) => key === stopped.key && !done)) {
+  if (!listed.tasks.some(({ key, done }) => key === stopped.key && !done)) {
     run.log(
       "warning",
       `Any files that task ${stopped.number} had written stay in the worktree, and go with the next task.`,
@@ -158,16 +158,16 @@ function builtKeys(run: Run, source: TaskSource, ticked: boolean): string[] {
   return tasks.filter(({ key, done }) => done === ticked && built.includes(key)).map(({ key }) => key);
 }
 
+/** The plan's bytes with the tasks that have these keys ticked. */
+function withTicks({ path, tag }: TaskSource, bytes: Uint8Array, keys: string[]): Uint8Array {
+  return keys.reduce((ticked, key) => tick(path, ticked, key, tag), bytes);
+}
+
 /** Ticks the tasks with these keys in the plan under `root`, and says whether that changed it. */
-function tickIn(
-  root: string,
-  { path, tag }: TaskSource,
-  keys: string[],
-  write: typeof replaceWhole = writeFileSync,
-): boolean {
-  const file = resolveInside(root, path);
+function tickIn(root: string, source: TaskSource, keys: string[], write: typeof replaceWhole = writeFileSync): boolean {
+  const file = resolveInside(root, source.path);
   const before = readBytes(file);
-  const after = keys.reduce((bytes, key) => tick(path, bytes, key, tag), before);
+  const after = withTicks(source, before, keys);
   if (Buffer.compare(before, after) === 0) return false;
   write(file, after);
   return true;
@@ -188,19 +188,13 @@ export function tickOriginal(run: Run): void {
   try {
     const [{ root }, original] = [run.state.repository, { ...source, path: source.original }];
     const [keys, copy] = [builtKeys(run, source, true), readTasks(run.worktree.dir, source).tasks];
-    const ticked = keys.reduce(
-      (bytes, key) => tick(original.path, bytes, key, source.tag),
-      readBytes(resolveInside(root, original.path)),
-    );
-    const [same, changed] = [[] as string[], [] as string[]];
-    for (const { key, title, text } of readTaskList(original.path, ticked, source.tag).tasks) {
-      if (!keys.includes(key)) continue;
-      if (copy.some((built) => built.key === key && built.text === text)) same.push(key);
-      else changed.push(title);
-    }
-    if (tickIn(root, original, same, replaceWhole)) {
+    const ticked = withTicks(original, readBytes(resolveInside(root, original.path)), keys);
+    const built = readTaskList(original.path, ticked, source.tag).tasks.filter(({ key }) => keys.includes(key));
+    const isSame = ({ key, text }: Task): boolean => copy.some((task) => task.key === key && task.text === text);
+    if (tickIn(root, original, built.filter(isSame).map(({ key }) => key), replaceWhole)) {
       run.log("info", `Ticked the tasks that were built in ${original.path}, which stays uncommitted.`);
     }
+    const changed = built.filter((task) => !isSame(task)).map(({ title }) => title);
     if (changed.length > 0) {
       run.log(
         "warning",
