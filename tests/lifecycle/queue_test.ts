@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { lockFolder } from "../../lib/store/folders.ts";
 import { observeStatus } from "../../lib/store/run_files.ts";
 import { lockHolder } from "../../lib/system/lock.ts";
@@ -127,4 +128,15 @@ scenario("a run that follows one on a branch keeps that work through a failed st
   assert.match(scene.read("saw-second", scene.out), /first.md/);
   await scene.start(["update", "--run", second.id]).done;
   assert.ok(scene.exists("first.md", observeStatus(second.dir).worktree_path));
+});
+
+scenario("--after takes the start of an id from this repository's runs", async (scene) => {
+  scene.commit({ "gatehouse.yaml": JSON.stringify({ phases: [{ id: "note", run: "echo a > note.txt" }] }) });
+  const other = join(scene.dir, "other");
+  scene.git("clone", "-q", ".", other);
+  await scene.exits(3, ["run", "first"], { cwd: other });
+  const idOf = ({ stdout }) => JSON.parse(stdout.split("\n")[0]).run_id;
+  const own = idOf(await scene.exits(3, ["run", "--json", "first"]));
+  const second = idOf(await scene.exits(0, ["run", "--json", "--after", "first", "second"]));
+  assert.equal((await scene.state("--run", second)).queue.after, own);
 });

@@ -201,3 +201,17 @@ build-*) echo $GATEHOUSE_TASK >> "$OUT/built"; if [ $GATEHOUSE_TASK = 1 ]; then 
   assert.deepEqual(statuses(await scene.state()), ["done", "done"]);
   assert.doesNotMatch(scene.read("prompt-seal-1", scene.out), /Signs/);
 });
+
+scenario("when the task in hand is deleted from the plan, the person is told where its files go", async (scene) => {
+  givenPlan(
+    scene,
+    2,
+    `build-1-*) if once 1; then part; finish fatal ',"message":"no credit"'; else build; fi ;;`,
+    ONLY_TASKS,
+  );
+  await scene.exits(1, ["run", "parts"]);
+  const { worktree_path } = await scene.state();
+  scene.write({ "tasks.md": planOf(2).replace(/## 1\.[^#]*/, "") }, worktree_path);
+  assert.match((await scene.exits(3, ["resume"])).output, /files that task 1 had written stay in the worktree/);
+  assert.deepEqual((await scene.state()).tasks.map(({ title }) => title), ["2. Part 2"]);
+});
